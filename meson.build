@@ -1,0 +1,45 @@
+project(
+  'corral', 'cpp',
+  version: '0.1.0',
+  license: 'GPL-3.0-or-later',
+  meson_version: '>= 1.0',
+  default_options: ['cpp_std=c++20', 'warning_level=2', 'buildtype=debugoptimized', 'b_pie=true'],
+)
+
+cpp = meson.get_compiler('cpp')
+add_project_arguments(
+  cpp.get_supported_arguments(
+    '-Wconversion', '-Wshadow=local', '-Wnon-virtual-dtor', '-fstack-protector-strong',
+    # GCC 12 reports these falsely inside libstdc++ (its bugs 105329 and 80635).
+    '-Wno-restrict', '-Wno-maybe-uninitialized',
+  ),
+  '-D_GLIBCXX_ASSERTIONS',
+  language: 'cpp',
+)
+
+prefix = get_option('prefix')
+bindir = prefix / get_option('bindir')
+datadir = prefix / get_option('datadir')
+libexecdir = prefix / get_option('libexecdir') / 'corral'
+systemd_dir = prefix / 'lib/systemd'
+install_paths = configuration_data({'bindir': bindir, 'libexecdir': libexecdir})
+
+src_inc = include_directories('src')
+fmt = dependency('fmt')
+libsystemd = dependency('libsystemd', version: '>= 252')
+threads = dependency('threads')
+
+subdir('src/base')
+subdir('src/bus')
+subdir('src/systemd')
+subdir('src/energy')
+subdir('src/broadcast')
+subdir('src/cli')
+
+subdir('dbus')
+subdir('daemon/energyd')
+subdir('daemon/bcast')
+
+if get_option('tests')
+  subdir('tests')
+endif

@@ -1,0 +1,82 @@
+#include "base/channel.h"
+
+#include <poll.h>
+
+namespace corral {
+namespace {
+
+constexpr int format_version = 1;
+constexpr std::string_view see_last_fd = "@";
+constexpr size_t largest_letter = 64 << 20;
+
+} // namespace
+
+Packet seal(Letter letter) {
+    Value envelope;
+    envelope.set("version", format_version).set("type", letter.type);
+    Packet packet{to_cbor(envelope.set("body", std::move(letter.body))), std::move(letter.fds)};
+    if (packet.data.size() > largest_letter_packet) {
+        packet.fds.push_back(make_memory_file(packet.data));
+        packet.data = see_last_fd;
+    }
+    return packet;
+}
+
+Letter unseal(Packet packet) {
+    if (packet.data == see_last_fd && !packet.fds.empty()) {
+        packet.data = read_all(packet.fds.back().get(), largest_letter);
+        packet.fds.pop_back();
+    }
+    const Value envelope = parse_cbor(packet.data);
+    return {envelope["type"].string(), envelope["body"], std::move(packet.fds)};
+}
+
+Channel::Channel(EventLoop& loop, Fd socket, std::function<void(Letter)> received,
+                 std::function<void()> closed)
+    : socket_(std::move(socket)), received_(std::move(received)), closed_(std::move(closed)),
+      watch_(loop.on_io(socket_.get(), EPOLLIN, [this] { on_ready(); })) {}
+
+void Channel::send(Letter letter) {
+    if (!watch_)
+        return;
+    outbox_.push_back(seal(std::move(letter)));
+    send_queued();
+}
+
+void Channel::send_queued() {
+    for (; !outbox_.empty(); outbox_.pop_front()) {
+        std::vector<int> fds;
+        for (const Fd& fd : outbox_.front().fds)
+            fds.push_back(fd.get());
+        if (send_packet(socket_.get(), outbox_.front().data, fds) == Delivery::WouldBlock)
+            break;
+    }
+    watch_.set_events(outbox_.empty() ? EPOLLIN : EPOLLIN | EPOLLOUT);
+}
+
+void Channel::flush(Usec patience) {
+    const Usec deadline = monotonic_now() + patience;
+    while (!outbox_.empty() && monotonic_now() < deadline) {
+        pollfd room{socket_.get(), POLLOUT, 0};
+        poll(&room, 1, static_cast<int>(std::max(deadline - monotonic_now(), 0us) / 1ms) + 1);
+        send_queued();
+    }
+}
+
+void Channel::on_ready() {
+    send_queued();
+    Packet packet;
+    const Delivery delivery = receive_packet(socket_.get(), largest_letter_packet, packet);
+    // The callbacks run from copies, because they may destroy this channel.
+    if (delivery == Delivery::Done) {
+        const auto received = received_;
+        received(unseal(std::move(packet)));
+    } else if (delivery == Delivery::Closed) {
+        watch_.reset();
+        outbox_.clear();
+        const auto closed = closed_;
+        closed();
+    }
+}
+
+} // namespace corral

@@ -1,0 +1,75 @@
+// Typed messages of any size between corral's own processes, without ever blocking.
+//
+// A message is a struct with fields() and a `type` name. It travels as one packet of CBOR,
+// {"version", "type", "body"}; one too large for a packet travels in a sealed memory file.
+// Receivers ignore the types and fields that they do not know.
+#pragma once
+
+#include "base/event_loop.h"
+#include "base/fields.h"
+#include "base/socket.h"
+
+#include <deque>
+
+namespace corral {
+
+struct Letter {
+    std::string type;
+    Value body;
+    std::vector<Fd> fds;
+
+    template <class Message>
+    static Letter of(const Message& message, Fd attachment = {}) {
+        Letter letter{Message::type, to_value(message), {}};
+        if (attachment)
+            letter.fds.push_back(std::move(attachment));
+        return letter;
+    }
+
+    /// The message, if it is of this type.
+    template <class Message>
+    std::optional<Message> as() const {
+        return type == Message::type ? std::optional(from_value<Message>(body)) : std::nullopt;
+    }
+
+    Fd take_fd() { return fds.empty() ? Fd() : std::move(fds.front()); }
+};
+
+Packet seal(Letter letter);
+/// Only for packets from a trusted peer.
+Letter unseal(Packet packet);
+
+inline constexpr size_t largest_letter_packet = 32 << 10;
+
+class Channel {
+public:
+    /// Either callback may destroy the channel. `closed` comes after all that the peer sent.
+    Channel(EventLoop& loop, Fd socket, std::function<void(Letter)> received,
+            std::function<void()> closed);
+    Channel(const Channel&) = delete;
+    Channel& operator=(const Channel&) = delete;
+
+    /// Queues what the socket cannot take yet. What is sent to a peer that has gone is dropped.
+    void send(Letter letter);
+    template <class Message>
+    void send(const Message& message, Fd attachment = {}) {
+        send(Letter::of(message, std::move(attachment)));
+    }
+
+    /// Letters that the peer has not made room for.
+    size_t backlog() const { return outbox_.size(); }
+    /// For a process about to exit: waits, at most this long, until the queue has been sent.
+    void flush(Usec patience);
+
+private:
+    void send_queued();
+    void on_ready();
+
+    Fd socket_;
+    std::function<void(Letter)> received_;
+    std::function<void()> closed_;
+    std::deque<Packet> outbox_;
+    Watch watch_;
+};
+
+} // namespace corral

@@ -1,0 +1,100 @@
+#include "base/config_file.h"
+
+#include "base/directory.h"
+#include "base/error.h"
+#include "base/text.h"
+
+#include <fcntl.h>
+#include <ini.h>
+
+namespace corral {
+namespace {
+
+constexpr size_t largest_file = 1 << 20;
+constexpr int longest_line = 8192;
+
+struct Assignment {
+    std::optional<std::string> key;
+    std::string value;
+    std::string section;
+};
+
+/// One line at a time, because inih reports line numbers only for its own syntax errors.
+Assignment parse_line(const std::string& section, std::string_view line) {
+    if (line.size() >= longest_line - 2)
+        fail_invalid("the line is longer than {} bytes", longest_line - 3);
+    if (line.find('\0') != std::string_view::npos)
+        fail_invalid("this is not UTF-8 text (was it saved as UTF-16?)");
+    // The trailing assignment makes inih tell which section the line leaves in force.
+    const std::string text = format("[{}]\n{}\nend=\n", section, line);
+    std::vector<Assignment> seen;
+    const auto collect = [](void* data, const char* in, const char* key, const char* value) {
+        static_cast<std::vector<Assignment>*>(data)->push_back({key, value, std::string(trim(in))});
+        return 1;
+    };
+    if (ini_parse_string(text.c_str(), collect, &seen) != 0)
+        fail_invalid("\"{}\" is neither a [Section] nor a Key=value", ellipsize(line, 60));
+    if (seen.size() == 1)
+        seen.front().key.reset();
+    return seen.front();
+}
+
+void assign(const Assignment& line, const Setters& setters) {
+    const auto setter = setters.find(*line.key);
+    if (setter == setters.end()) {
+        std::vector<std::string> keys;
+        for (const auto& known : setters)
+            keys.push_back(known.first);
+        fail_invalid("[{}] has no setting {}= (it has {})", line.section, *line.key,
+                     join(keys, ", "));
+    }
+    try {
+        setter->second(line.value);
+    } catch (const Error& error) {
+        fail_invalid("{}=: {}", *line.key, error.what());
+    }
+}
+
+void read_one(const Directory& directory, const std::string& name, const std::string& wanted,
+              const Setters& setters) {
+    const Fd file = directory.open(name, O_RDONLY | O_NONBLOCK);
+    std::string section;
+    int number = 1;
+    try {
+        std::string content = read_all(file.get(), largest_file);
+        if (content.starts_with("\xEF\xBB\xBF"))
+            content.erase(0, 3);
+        const char line_end = content.find('\n') == std::string::npos ? '\r' : '\n';
+        for (const std::string& text : split(content, line_end)) {
+            const Assignment line = parse_line(section, trim(text));
+            section = line.section;
+            if (line.key && section.empty())
+                fail_invalid("{}= comes before any section (put [{}] above it)", *line.key, wanted);
+            if (!section.empty() && section != "Node" && section != "Energy")
+                fail_invalid("there is no section [{}] (there are [Node] and [Energy])", section);
+            if (line.key && section == wanted)
+                assign(line, setters);
+            ++number;
+        }
+    } catch (const Error& error) {
+        fail_invalid("{}:{}: {}", directory.path_of(name), number, error.what());
+    }
+}
+
+} // namespace
+
+void read_config(const std::string& directory, const std::string& section, const Setters& setters) {
+    // Debian's inih takes its options at run time. systemd's style has no trailing comments.
+    ini_allow_multiline = false;
+    ini_allow_inline_comments = false;
+    ini_max_line = longest_line;
+
+    if (const auto top = Directory::open_if_exists(directory); top && top->has("corral.conf"))
+        read_one(*top, "corral.conf", section, setters);
+    if (const auto drop_ins = Directory::open_if_exists(directory + "/corral.conf.d"))
+        for (const std::string& name : drop_ins->list())
+            if (name.ends_with(".conf") && !name.starts_with('.'))
+                read_one(*drop_ins, name, section, setters);
+}
+
+} // namespace corral

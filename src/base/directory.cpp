@@ -1,0 +1,122 @@
+#include "base/directory.h"
+
+#include "base/error.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <memory>
+
+namespace corral {
+namespace {
+
+constexpr int directory_flags = O_RDONLY | O_DIRECTORY | O_CLOEXEC;
+constexpr size_t largest_small_file = 64 << 20;
+
+std::optional<std::string> read_at(int directory, const std::string& name) {
+    const Fd file(openat(directory, name.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY));
+    if (!file)
+        return std::nullopt;
+    try {
+        return read_all(file.get(), largest_small_file);
+    } catch (const Error&) {
+        return std::nullopt;
+    }
+}
+
+} // namespace
+
+std::optional<std::string> read_file(const std::string& path) {
+    return read_at(AT_FDCWD, path);
+}
+
+Directory::Directory(const std::string& path)
+    : fd_(check(::open(path.c_str(), directory_flags), "cannot open {}", path)), path_(path) {}
+
+std::optional<Directory> Directory::open_if_exists(const std::string& path) {
+    Fd fd(::open(path.c_str(), directory_flags));
+    if (!fd && (errno == ENOENT || errno == ENOTDIR || errno == ENODEV))
+        return std::nullopt;
+    check(fd.get(), "cannot open {}", path);
+    return Directory(std::move(fd), path);
+}
+
+Directory Directory::create(const std::string& path, mode_t mode) {
+    if (auto existing = open_if_exists(path))
+        return std::move(*existing);
+    const size_t slash = path.rfind('/');
+    if (slash == std::string::npos)
+        return Directory(".").make_child(path, mode);
+    return create(path.substr(0, std::max<size_t>(slash, 1)), 0755)
+        .make_child(path.substr(slash + 1), mode);
+}
+
+Fd Directory::open(const std::string& name, int flags, mode_t mode) const {
+    return Fd(check(openat(fd(), name.c_str(), flags | O_CLOEXEC | O_NOCTTY, mode),
+                    "cannot open {}/{}", path_, name));
+}
+
+Directory Directory::make_child(const std::string& name, mode_t mode) const {
+    if (mkdirat(fd(), name.c_str(), mode) < 0 && errno != EEXIST)
+        check(-1, "cannot make {}/{}", path_, name);
+    return {open(name, directory_flags | O_NOFOLLOW), path_of(name)};
+}
+
+bool Directory::has(const std::string& name) const {
+    return faccessat(fd(), name.c_str(), F_OK, 0) == 0;
+}
+
+std::vector<std::string> Directory::list() const {
+    struct Close {
+        void operator()(DIR* stream) const { closedir(stream); }
+    };
+    Fd own = open(".", directory_flags);
+    const std::unique_ptr<DIR, Close> stream(fdopendir(own.get()));
+    check(stream ? own.release() : -1, "cannot list {}", path_);
+    std::vector<std::string> names;
+    while (const dirent* entry = readdir(stream.get())) {
+        const std::string_view name = entry->d_name;
+        if (name != "." && name != "..")
+            names.emplace_back(name);
+    }
+    std::sort(names.begin(), names.end());
+    return names;
+}
+
+std::optional<std::string> Directory::read(const std::string& name) const {
+    return read_at(fd(), name);
+}
+
+void Directory::write(const std::string& name, std::string_view content) const {
+    check(::write(open(name, O_WRONLY).get(), content.data(), content.size()),
+          "cannot write {} to {}/{}", content, path_, name);
+}
+
+void Directory::replace(const std::string& name, std::string_view content, mode_t mode) const {
+    const std::string draft = format(".{}.{}", name, gettid());
+    const Fd file = open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW, mode);
+    try {
+        write_all(file.get(), content);
+        check(fchmod(file.get(), mode), "chmod");
+        check(fsync(file.get()), "fsync");
+        check(renameat(fd(), draft.c_str(), fd(), name.c_str()), "rename");
+    } catch (const Error& error) {
+        unlinkat(fd(), draft.c_str(), 0);
+        fail_with_errno(error.error_number(), "cannot write " + path_of(name));
+    }
+    sync();
+}
+
+void Directory::remove(const std::string& name) const {
+    if (unlinkat(fd(), name.c_str(), 0) < 0 && errno != ENOENT)
+        check(-1, "cannot remove {}/{}", path_, name);
+}
+
+void Directory::sync() const {
+    check(fsync(fd()), "cannot sync {}", path_);
+}
+
+} // namespace corral

@@ -1,0 +1,76 @@
+// The one exception type. Its message says what failed, on what, and what to do.
+#pragma once
+
+#include "base/format.h"
+
+#include <array>
+#include <cerrno>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+namespace corral {
+
+enum class ErrorKind {
+    Failed,
+    InvalidArgument,
+    NotFound,
+    AccessDenied,
+    LimitExceeded,
+    Busy,
+    Unsupported,
+    Unavailable,
+};
+
+/// On the bus, each is prefixed with "org.corral.Error.".
+constexpr auto names_of(ErrorKind) {
+    return std::to_array<std::string_view>({"Failed", "InvalidArgument", "NotFound", "AccessDenied",
+                                            "LimitExceeded", "Busy", "Unsupported", "Unavailable"});
+}
+
+class Error : public std::runtime_error {
+public:
+    Error(ErrorKind kind, const std::string& message, int error_number = 0)
+        : std::runtime_error(message), kind_(kind), error_number_(error_number) {}
+
+    ErrorKind kind() const { return kind_; }
+    /// The errno behind this error, or 0.
+    int error_number() const { return error_number_; }
+
+private:
+    ErrorKind kind_;
+    int error_number_;
+};
+
+template <class... Args>
+[[noreturn]] void fail(ErrorKind kind, FormatString<Args...> message, Args&&... args) {
+    throw Error(kind, format(message, std::forward<Args>(args)...));
+}
+
+template <class... Args>
+[[noreturn]] void fail_invalid(FormatString<Args...> message, Args&&... args) {
+    fail(ErrorKind::InvalidArgument, message, std::forward<Args>(args)...);
+}
+
+std::string describe_errno(int error_number);
+
+[[noreturn]] void fail_with_errno(int error_number, const std::string& what);
+
+/// Passes a system call's result through, or throws "WHAT: No such file or directory".
+template <class Result, class... Args>
+Result check(Result result, FormatString<Args...> what, Args&&... args) {
+    if (result < 0) {
+        const int error_number = errno;
+        fail_with_errno(error_number, format(what, std::forward<Args>(args)...));
+    }
+    return result;
+}
+
+/// The same for libsystemd, whose functions return a negated errno.
+inline int check_sd(int result, const char* what) {
+    if (result < 0)
+        fail_with_errno(-result, what);
+    return result;
+}
+
+} // namespace corral

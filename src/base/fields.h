@@ -1,0 +1,115 @@
+// Converts structs to and from Value, by one list of their fields:
+//
+//     static void fields(auto& self, auto&& visit) { visit("name", self.name); }
+//
+// A field that is missing or null keeps its default and an unknown one is ignored, so a stored or
+// sent format can gain fields and still be read by both older and newer programs.
+#pragma once
+
+#include "base/enum_names.h"
+#include "base/value.h"
+
+#include <optional>
+#include <utility>
+
+namespace corral {
+
+/// A typed number: Usec, Bytes.
+template <class T>
+concept Quantity = requires(const T& value) {
+    { value.count() } -> std::same_as<int64_t>;
+};
+
+template <class T>
+inline constexpr bool is_optional = false;
+template <class T>
+inline constexpr bool is_optional<std::optional<T>> = true;
+template <class T>
+inline constexpr bool is_vector = false;
+template <class T>
+inline constexpr bool is_vector<std::vector<T>> = true;
+
+template <class T>
+Value to_value(const T& source) {
+    if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool>) {
+        return static_cast<int64_t>(source);
+    } else if constexpr (is_optional<T>) {
+        return source ? to_value(*source) : Value();
+    } else if constexpr (is_vector<T>) {
+        Value::Array elements;
+        elements.reserve(source.size());
+        for (const auto& element : source)
+            elements.push_back(to_value(element));
+        return elements;
+    } else if constexpr (std::is_convertible_v<T, Value>) {
+        return source;
+    } else if constexpr (NamedEnum<T>) {
+        return name_of(source);
+    } else if constexpr (Quantity<T>) {
+        return source.count();
+    } else if constexpr (HasText<T>) {
+        return source.text();
+    } else {
+        Value object = Value::Object();
+        T::fields(source,
+                  [&](const char* key, const auto& field) { object.set(key, to_value(field)); });
+        return object;
+    }
+}
+
+template <class T>
+T from_value(const Value& value) {
+    if constexpr (std::is_same_v<T, Value>) {
+        return value;
+    } else if constexpr (std::is_same_v<T, bool>) {
+        return value.boolean();
+    } else if constexpr (std::is_integral_v<T>) {
+        if (!std::in_range<T>(value.integer()))
+            fail_invalid("{} is out of range", value.integer());
+        return static_cast<T>(value.integer());
+    } else if constexpr (std::is_same_v<T, double>) {
+        return value.number();
+    } else if constexpr (std::is_same_v<T, std::string>) {
+        return value.string();
+    } else if constexpr (is_optional<T>) {
+        return value.is_null() ? T() : T(from_value<typename T::value_type>(value));
+    } else if constexpr (is_vector<T>) {
+        T elements;
+        for (const Value& element : value.array())
+            elements.push_back(from_value<typename T::value_type>(element));
+        return elements;
+    } else if constexpr (NamedEnum<T>) {
+        return parse_enum<T>(value.string());
+    } else if constexpr (Quantity<T>) {
+        return T(value.integer());
+    } else if constexpr (HasText<T>) {
+        return T::parse(value.string());
+    } else {
+        T result{};
+        value.object(); // Throws if it is anything else.
+        T::fields(result, [&](const char* key, auto& field) {
+            try {
+                if (const Value& member = value[key]; !member.is_null())
+                    field = from_value<std::remove_reference_t<decltype(field)>>(member);
+            } catch (const Error& error) {
+                fail_invalid("{}: {}", key, error.what());
+            }
+        });
+        return result;
+    }
+}
+
+/// For a caller's options, where an unknown key is a mistake.
+template <class T>
+T from_options(const Value& options) {
+    T result = from_value<T>(options);
+    for (const Value::Member& option : options.object()) {
+        bool known = false;
+        T::fields(result, [&](const char* key, auto&) { known = known || option.key == key; });
+        if (!known)
+            fail_invalid("unknown option \"{}\"", option.key.substr(0, 64));
+    }
+    return result;
+}
+
+} // namespace corral

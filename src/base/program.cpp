@@ -1,0 +1,65 @@
+#include "base/program.h"
+
+#include "base/journal.h"
+#include "base/text.h"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdio>
+#include <cstring>
+
+namespace corral {
+namespace {
+
+void on_crash(int signal) {
+    close_range(3, ~0U, 0);
+    char name[17] = {};
+    prctl(PR_GET_NAME, name);
+    char entry[256];
+    char* end = entry;
+    const char* signal_name = sigabbrev_np(signal);
+    for (const char* piece : std::initializer_list<const char*>{
+             "PRIORITY=2\nMESSAGE_ID=c41e7a90d25b4f38a6c3e8f17b0d9246\nSYSLOG_IDENTIFIER=", name,
+             "\nCORRAL_SIGNAL=SIG", signal_name, "\nMESSAGE=", name, " crashed with SIG",
+             signal_name, "\n"})
+        end = stpcpy(end, piece);
+    send_journal_datagram({entry, end});
+    raise(signal);
+}
+
+void report_crashes() {
+    struct sigaction action {};
+    action.sa_handler = on_crash;
+    action.sa_flags = static_cast<int>(SA_RESETHAND);
+    for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGSYS})
+        sigaction(signal, &action, nullptr);
+}
+
+/// Otherwise the next file opened would be taken for the closed stream.
+void open_closed_standard_streams() {
+    for (int fd = 0; fd <= 2; ++fd)
+        if (fcntl(fd, F_GETFD) < 0)
+            open("/dev/null", O_RDWR);
+}
+
+} // namespace
+
+int run_main(int argc, char** argv, const std::function<int(std::vector<std::string>)>& body) {
+    open_closed_standard_streams();
+    report_crashes();
+    try {
+        return body({argv + std::min(argc, 1), argv + argc});
+    } catch (const std::exception& error) {
+        complain(error.what());
+        return exit_corral_failed;
+    }
+}
+
+void complain(std::string_view message) {
+    std::fprintf(stderr, "%s: %s\n", program_invocation_short_name, printable(message).c_str());
+}
+
+} // namespace corral

@@ -1,0 +1,21 @@
+// What every corral program does around its main().
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace corral {
+
+/// The exit status for "corral failed or refused".
+inline constexpr int exit_corral_failed = 125;
+
+/// Runs the body with the arguments after the program's name, and with stdin, stdout and stderr
+/// open. An exception becomes a line on stderr and status 125. A crash leaves a journal entry and
+/// a core dump, and closes every descriptor first, so that peers need not wait for the dump.
+int run_main(int argc, char** argv, const std::function<int(std::vector<std::string>)>& body);
+
+/// Prints "PROGRAM: message" on stderr, made printable.
+void complain(std::string_view message);
+
+} // namespace corral

@@ -1,0 +1,54 @@
+// Splitting and parsing text, and making other people's bytes safe to show.
+#pragma once
+
+#include <charconv>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace corral {
+
+std::string_view trim(std::string_view text);
+std::string lowercase(std::string_view text);
+std::string uppercase(std::string_view text);
+
+/// Keeps empty pieces: "a,,b" gives three.
+std::vector<std::string> split(std::string_view text, char separator);
+/// The pieces between runs of white space.
+std::vector<std::string> words(std::string_view text);
+/// What comes before and after the first separator; without one, all of it and "".
+std::pair<std::string_view, std::string_view> cut(std::string_view text, char separator);
+std::string join(const std::vector<std::string>& pieces, std::string_view separator);
+
+/// The whole text as a number that fits, or nothing.
+template <class Integer>
+std::optional<Integer> to_integer(std::string_view text, int base = 10) {
+    Integer value{};
+    const char* end = text.data() + text.size();
+    const auto parsed = std::from_chars(text.data(), end, value, base);
+    if (parsed.ec != std::errc() || parsed.ptr != end)
+        return std::nullopt;
+    return value;
+}
+
+/// A whole number within bounds, or an error that states them.
+int parse_count(std::string_view text, int least, int most);
+bool parse_boolean(std::string_view text);
+
+/// Valid UTF-8 on one line: control characters, bidirectional overrides and stray bytes are
+/// written as \n or \x1b. Applying it twice changes nothing more.
+std::string printable(std::string_view bytes);
+/// Columns that printable text takes, counting one for each character.
+size_t display_width(std::string_view text);
+/// Printable text cut to `width` characters, ending in "…" if it was longer.
+std::string ellipsize(std::string_view text, size_t width);
+
+/// One word for a POSIX shell, quoted only if it needs it.
+std::string shell_quote(std::string_view word);
+std::string shell_join(const std::vector<std::string>& command);
+
+/// "1 task", "2 tasks".
+std::string count_of(size_t count, std::string_view noun);
+
+} // namespace corral

@@ -1,0 +1,102 @@
+#include "bus/connection.h"
+
+namespace corral::bus {
+namespace {
+
+int dispatch(sd_bus_message* raw, void* data, sd_bus_error*) {
+    Message message(raw);
+    (*static_cast<Connection::Handler*>(data))(message);
+    return 0;
+}
+
+void check_connected(int result, const std::string& bus) {
+    if (result < 0)
+        fail(ErrorKind::Unavailable, "cannot connect to the {}: {}", bus, describe_errno(-result));
+}
+
+} // namespace
+
+Connection::Connection(Mode mode) {
+    if (mode == Mode::System)
+        check_connected(sd_bus_open_system(&bus_), "system bus");
+    else
+        check_connected(sd_bus_open_user(&bus_), "session bus");
+}
+
+Connection::Connection(const std::string& host) {
+    check_connected(sd_bus_open_system_remote(&bus_, host.c_str()), "system bus of " + host);
+}
+
+Connection::Connection(sd_bus* borrowed) : bus_(sd_bus_ref(borrowed)) {}
+
+Connection::~Connection() {
+    unanswered_.clear();
+    sd_bus_detach_event(bus_);
+    sd_bus_flush_close_unref(bus_);
+}
+
+void Connection::attach(EventLoop& loop) {
+    loop_ = &loop;
+    check_sd(sd_bus_attach_event(bus_, loop.raw(), 0), "cannot watch the bus");
+}
+
+Message Connection::method(const Target& target, const char* member) const {
+    sd_bus_message* raw = nullptr;
+    check_sd(sd_bus_message_new_method_call(bus_, &raw, target.service, target.path.c_str(),
+                                            target.interface, member),
+             "cannot build a bus call");
+    Message message(raw);
+    sd_bus_message_unref(raw);
+    return message;
+}
+
+Message Connection::call(const Message& request, Usec timeout) const {
+    sd_bus_error error{};
+    const std::unique_ptr<sd_bus_error, void (*)(sd_bus_error*)> owner(&error, sd_bus_error_free);
+    sd_bus_message* raw = nullptr;
+    if (sd_bus_call(bus_, request.raw(), static_cast<uint64_t>(timeout.count()), &error, &raw) < 0)
+        throw RemoteError(error);
+    Message reply(raw);
+    sd_bus_message_unref(raw);
+    return reply;
+}
+
+Subscription Connection::own(sd_bus_slot* slot, Handler handler) {
+    sd_bus_slot_set_userdata(slot, new Handler([this, run = std::move(handler)](Message& message) {
+                                 loop_->guard([&] { run(message); });
+                             }));
+    sd_bus_slot_set_destroy_callback(slot, [](void* data) { delete static_cast<Handler*>(data); });
+    return {slot, sd_bus_slot_unref};
+}
+
+void Connection::call_async(const Message& request, Handler replied, Usec timeout) {
+    sd_bus_slot* slot = nullptr;
+    check_sd(sd_bus_call_async(bus_, &slot, request.raw(), dispatch, nullptr,
+                               static_cast<uint64_t>(timeout.count())),
+             "cannot send a bus call");
+    const auto entry = unanswered_.emplace(unanswered_.end());
+    // sd-bus holds the slot, and so this handler, until the handler returns.
+    *entry = own(slot, [this, entry, run = std::move(replied)](Message& reply) {
+        unanswered_.erase(entry);
+        run(reply);
+    });
+}
+
+Subscription Connection::on_signal(const std::string& match_rule, Handler received) {
+    sd_bus_slot* slot = nullptr;
+    check_sd(sd_bus_add_match_async(bus_, &slot, match_rule.c_str(), dispatch, nullptr, nullptr),
+             "cannot subscribe to a bus signal");
+    // sd-bus also offers a match the signals that anyone sends straight to this connection, and
+    // cannot tell whether their sender owns a well-known name. The bus has vetted a broadcast.
+    return own(slot, [run = std::move(received)](Message& signal) {
+        if (!sd_bus_message_get_destination(signal.raw()))
+            run(signal);
+    });
+}
+
+std::string signal_rule(const Target& source, const std::string& member) {
+    return format("type='signal',sender='{}',path='{}',interface='{}'{}", source.service,
+                  source.path, source.interface, member.empty() ? "" : ",member='" + member + "'");
+}
+
+} // namespace corral::bus

@@ -1,0 +1,63 @@
+// The calling side of a bus connection: method calls and signal matches.
+#pragma once
+
+#include "base/event_loop.h"
+#include "base/paths.h"
+#include "bus/message.h"
+
+#include <list>
+
+namespace corral::bus {
+
+struct Target {
+    const char* service;
+    std::string path;
+    const char* interface;
+};
+
+inline const Target bus_driver{"org.freedesktop.DBus", "/org/freedesktop/DBus",
+                               "org.freedesktop.DBus"};
+
+/// Keeps a signal match or a filter installed for as long as it lives.
+using Subscription = std::shared_ptr<sd_bus_slot>;
+
+class Connection {
+public:
+    using Handler = std::function<void(Message&)>;
+
+    explicit Connection(Mode mode);
+    /// The system bus of another host, through ssh. No descriptor can cross it.
+    explicit Connection(const std::string& host);
+    /// Shares a connection that something else opened.
+    explicit Connection(sd_bus* borrowed);
+    Connection(const Connection&) = delete;
+    Connection& operator=(const Connection&) = delete;
+    ~Connection();
+
+    /// Needed for call_async() and on_signal().
+    void attach(EventLoop& loop);
+
+    Message method(const Target& target, const char* member) const;
+    /// Blocks. Throws RemoteError.
+    Message call(const Message& request, Usec timeout = 2min) const;
+    /// `replied` gets the reply or an error reply. The bus allows 128 unanswered calls, so each
+    /// kind of caller bounds its own with a FairQueue.
+    void call_async(const Message& request, Handler replied, Usec timeout = 25s);
+
+    /// In force before any call that is made afterwards.
+    Subscription on_signal(const std::string& match_rule, Handler received);
+
+    sd_bus* raw() const { return bus_; }
+
+private:
+    Subscription own(sd_bus_slot* slot, Handler handler);
+
+    sd_bus* bus_ = nullptr;
+    EventLoop* loop_ = nullptr;
+    std::list<Subscription> unanswered_;
+};
+
+/// The match rule for one signal of a target, or for all of its interface.
+std::string signal_rule(const Target& source, const std::string& member = {});
+
+} // namespace corral::bus

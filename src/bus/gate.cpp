@@ -1,0 +1,201 @@
+#include "bus/gate.h"
+
+#include "base/enum_names.h"
+#include "base/text.h"
+
+#include <unistd.h>
+
+namespace corral::bus {
+namespace {
+
+const Target polkit{"org.freedesktop.PolicyKit1", "/org/freedesktop/PolicyKit1/Authority",
+                    "org.freedesktop.PolicyKit1.Authority"};
+
+constexpr size_t most_known_senders = 1024;
+constexpr size_t most_unidentified_calls = 256;
+constexpr int most_options = 64;
+constexpr int most_elements = 300'000;
+
+/// Counts off the values in a message, and gives false as soon as there are too many.
+bool fits(sd_bus_message* message, int& budget, int most_here) {
+    char type = 0;
+    const char* contents = nullptr;
+    while (sd_bus_message_peek_type(message, &type, &contents) > 0) {
+        if (--budget < 0 || --most_here < 0)
+            return false;
+        if (!contents) {
+            sd_bus_message_skip(message, nullptr);
+        } else if (type == 'a' && contents[0] == 'y') {
+            const void* bytes = nullptr;
+            size_t size = 0;
+            sd_bus_message_read_array(message, 'y', &bytes, &size);
+            budget -= static_cast<int>(size / 64);
+        } else {
+            const int most_inside =
+                type == 'a' && contents[0] == '{' ? most_options : most_elements;
+            if (sd_bus_message_enter_container(message, type, contents) <= 0 ||
+                !fits(message, budget, most_inside))
+                return false;
+            sd_bus_message_exit_container(message);
+        }
+    }
+    return budget >= 0;
+}
+
+/// sdbus-c++ unpacks every argument before a handler can look at it, slowly, on the event loop.
+int refuse_oversized(sd_bus_message* message, void*, sd_bus_error* error) {
+    if (sd_bus_message_is_method_call(message, nullptr, nullptr) <= 0)
+        return 0;
+    int budget = most_elements;
+    if (fits(message, budget, most_elements))
+        return 0;
+    return sd_bus_error_set(error, "org.corral.Error.LimitExceeded",
+                            "the call is too large (at most 64 options and 300,000 elements)");
+}
+
+} // namespace
+
+Value Call::argument(int index) const {
+    Message message = message_;
+    sd_bus_message_rewind(message.raw(), 1);
+    for (; index > 0; --index)
+        sd_bus_message_skip(message.raw(), nullptr);
+    return message.read();
+}
+
+void Call::attempt(const std::function<void()>& work) const {
+    try {
+        work();
+    } catch (const std::exception& error) {
+        fail(error);
+    }
+}
+
+void Call::fail(const std::exception& error) const {
+    const auto* own = dynamic_cast<const Error*>(&error);
+    const std::string name = "org.corral.Error." + name_of(own ? own->kind() : ErrorKind::Failed);
+    sd_bus_reply_method_errorf(message_.raw(), name.c_str(), "%s",
+                               ellipsize(printable(error.what()), 2000).c_str());
+}
+
+void Call::require(const Action& action, std::function<void()> then) const {
+    const bool may_prompt = sd_bus_message_get_allow_interactive_authorization(message_.raw()) > 0;
+    gate_->authorize(*this, action, may_prompt,
+                     [action, run = std::move(then)](Gate::Verdict verdict) {
+                         if (verdict != Gate::Verdict::Allowed)
+                             corral::fail(ErrorKind::AccessDenied,
+                                          "you may not {} (it takes the polkit action {})",
+                                          action.description, action.id);
+                         run();
+                     });
+}
+
+void Call::require_unless_owner(uid_t owner, const Action& action,
+                                std::function<void()> then) const {
+    if (owner == uid_)
+        attempt(then);
+    else
+        require(action, std::move(then));
+}
+
+void Call::ask(const Action& action, std::function<void(bool)> then) const {
+    gate_->authorize(*this, action, false, [run = std::move(then)](Gate::Verdict verdict) {
+        run(verdict == Gate::Verdict::Allowed);
+    });
+}
+
+Gate::Gate(Service& service) : service_(service) {
+    sd_bus_slot* slot = nullptr;
+    check_sd(sd_bus_add_filter(service.calls().raw(), &slot, refuse_oversized, nullptr),
+             "cannot filter the bus");
+    size_filter_ = {slot, sd_bus_slot_unref};
+}
+
+void Gate::identify(Identified then) {
+    Call call(*this, service_.current_call());
+    const std::string sender = sd_bus_message_get_sender(call.message_.raw());
+    call.attempt([&] {
+        if (const auto known = uid_of_sender_.find(sender); known != uid_of_sender_.end()) {
+            call.uid_ = known->second;
+            return then(call);
+        }
+        if (!unidentified_.contains(sender)) {
+            // The bus's own answer. Credentials from /proc would be open to races.
+            lookups_.submit(0, [this, sender](FairQueue::Turn turn) {
+                auto request = service_.calls().method(bus_driver, "GetConnectionUnixUser");
+                service_.calls().call_async(
+                    request.append("s", sender.c_str()),
+                    [this, sender, turn](Message& reply) { on_identified(sender, reply); });
+            });
+        }
+        auto& waiting = unidentified_[sender];
+        if (waiting.size() == most_unidentified_calls)
+            corral::fail(ErrorKind::Busy, "too many calls at once; wait for the replies");
+        waiting.emplace_back(call, std::move(then));
+    });
+}
+
+void Gate::on_identified(const std::string& sender, Message& reply) {
+    auto waiting = std::move(unidentified_.extract(sender).mapped());
+    if (const auto error = reply.error()) {
+        for (const auto& entry : waiting)
+            entry.first.fail(*error);
+        return;
+    }
+    const auto uid = static_cast<uid_t>(reply.read().integer());
+    if (uid_of_sender_.size() == most_known_senders)
+        uid_of_sender_.clear();
+    uid_of_sender_[sender] = uid;
+    for (auto& entry : waiting) {
+        entry.first.uid_ = uid;
+        entry.first.attempt([&] { entry.second(entry.first); });
+    }
+}
+
+void Gate::authorize(const Call& call, const Action& action, bool may_prompt,
+                     std::function<void(Verdict)> then) {
+    if (call.uid() == 0 || call.uid() == geteuid())
+        return call.attempt([&] { then(Verdict::Allowed); });
+    ask_polkit(checks_, call, action, [=, this](Verdict verdict) {
+        if (verdict != Verdict::NeedsPrompt || !may_prompt)
+            return then(verdict);
+        if (!open_prompts_[call.uid()].expired())
+            corral::fail(ErrorKind::Busy, "answer your other password prompt first");
+        const auto open_prompt = std::make_shared<bool>();
+        open_prompts_[call.uid()] = open_prompt;
+        ask_polkit(prompts_, call, action, [then, open_prompt](Verdict answer) { then(answer); });
+    });
+}
+
+void Gate::ask_polkit(FairQueue& queue, const Call& call, const Action& action,
+                      std::function<void(Verdict)> then) {
+    const bool prompt = &queue == &prompts_;
+    const auto on_reply = [call, action, run = std::move(then)](Message& reply) {
+        if (const auto error = reply.error())
+            corral::fail(ErrorKind::AccessDenied, "cannot ask polkit whether you may {}: {}",
+                         action.description, error->what());
+        const Value::Array answer = reply.read().array();
+        run(answer.at(0).boolean()   ? Verdict::Allowed
+            : answer.at(1).boolean() ? Verdict::NeedsPrompt
+                                     : Verdict::Denied);
+    };
+    const auto send = [=, this](const FairQueue::Turn& turn) {
+        auto request = service_.calls().method(polkit, "CheckAuthorization");
+        request.append("(sa{sv})s", "system-bus-name", 1, "name", "s",
+                       sd_bus_message_get_sender(call.message_.raw()), action.id);
+        request.open('a', "{ss}");
+        for (const auto& [key, value] : action.details)
+            request.append("{ss}", key.c_str(), value.c_str());
+        request.close().append("us", uint32_t{prompt}, "");
+        service_.calls().call_async(
+            request,
+            [call, on_reply, turn](Message& reply) { call.attempt([&] { on_reply(reply); }); },
+            prompt ? Usec(2min) : Usec(25s));
+    };
+    call.attempt([&] {
+        queue.submit(call.uid(),
+                     [call, send](FairQueue::Turn turn) { call.attempt([&] { send(turn); }); });
+    });
+}
+
+} // namespace corral::bus

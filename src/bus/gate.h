@@ -1,0 +1,93 @@
+// Learns who is calling, and asks polkit what they may do, without blocking.
+#pragma once
+
+#include "base/fair_queue.h"
+#include "bus/service.h"
+
+namespace corral::bus {
+
+struct Action {
+    const char* id;
+    /// Completes "you may not …".
+    const char* description;
+    /// For polkit rules, as action.lookup(key).
+    std::map<std::string, std::string> details = {};
+};
+
+class Gate;
+
+/// A method call that has not been answered yet. Copies refer to the same call.
+class Call {
+public:
+    uid_t uid() const { return uid_; }
+    /// An argument as plain data, in which "s" and "ay" are both strings and all integers alike.
+    Value argument(int index) const;
+
+    /// Runs the work. If it throws, the call is answered with that error.
+    void attempt(const std::function<void()>& work) const;
+    void fail(const std::exception& error) const;
+
+    /// Attempts `then` if polkit allows the action, prompting if the caller permits that;
+    /// otherwise answers AccessDenied.
+    void require(const Action& action, std::function<void()> then) const;
+    /// The same, but the owner needs no permission.
+    void require_unless_owner(uid_t owner, const Action& action, std::function<void()> then) const;
+    /// Attempts `then` with polkit's answer. Never prompts.
+    void ask(const Action& action, std::function<void(bool allowed)> then) const;
+
+private:
+    friend class Gate;
+    Call(Gate& gate, Message message) : gate_(&gate), message_(std::move(message)) {}
+
+    Gate* gate_;
+    Message message_;
+    uid_t uid_ = static_cast<uid_t>(-1);
+};
+
+/// A call together with the means to answer it.
+template <class... Results>
+struct Answerable : Call {
+    void reply(const Results&... results) const { result->returnResults(results...); }
+
+    std::shared_ptr<sdbus::Result<Results...>> result;
+};
+
+/// Root, and in session mode the daemon's own user, may do everything.
+class Gate {
+public:
+    explicit Gate(Service& service);
+
+    /// For the body of an asynchronous method: attempts `handler(call)` once the caller is known.
+    template <class... Results, class Handler>
+    void accept(sdbus::Result<Results...>&& result, Handler handler) {
+        auto shared = std::make_shared<sdbus::Result<Results...>>(std::move(result));
+        identify([shared, run = std::move(handler)](const Call& call) {
+            run(Answerable<Results...>{call, shared});
+        });
+    }
+
+private:
+    friend class Call;
+    using Identified = std::function<void(const Call&)>;
+    enum class Verdict { Allowed, Denied, NeedsPrompt };
+
+    void identify(Identified then);
+    void on_identified(const std::string& sender, Message& reply);
+    void authorize(const Call& call, const Action& action, bool may_prompt,
+                   std::function<void(Verdict)> then);
+    void ask_polkit(FairQueue& queue, const Call& call, const Action& action,
+                    std::function<void(Verdict)> then);
+
+    Service& service_;
+    Subscription size_filter_;
+    /// The bus never reuses a unique name, so this cannot go stale.
+    std::map<std::string, uid_t> uid_of_sender_;
+    std::map<std::string, std::vector<std::pair<Call, Identified>>> unidentified_;
+    FairQueue lookups_{16, 4096};
+    FairQueue checks_{4, 512};
+    /// Apart from the checks, because a prompt can stay open for minutes.
+    FairQueue prompts_{32, 4};
+    std::map<uid_t, std::weak_ptr<void>> open_prompts_;
+};
+
+} // namespace corral::bus

@@ -1,0 +1,7 @@
+# Callers need only sd-bus; the client stays quick to load by not linking sdbus-c++.
+bus_lib = static_library('bus', 'connection.cpp', 'message.cpp', dependencies: [base_dep, libsystemd])
+bus_dep = declare_dependency(link_with: bus_lib, dependencies: [base_dep, libsystemd])
+
+sdbus = dependency('sdbus-c++', include_type: 'system')
+bus_service_lib = static_library('bus-service', 'gate.cpp', 'service.cpp', dependencies: [bus_dep, sdbus])
+bus_service_dep = declare_dependency(link_with: bus_service_lib, dependencies: [bus_dep, sdbus])

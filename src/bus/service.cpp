@@ -1,0 +1,52 @@
+// All that differs between sdbus-c++ 1 and 2 belongs in this file.
+#include "bus/service.h"
+
+#include "base/journal.h"
+
+#include <cstdlib>
+
+namespace corral::bus {
+namespace {
+
+/// sdbus-c++ 1 offers no way to the sd-bus handle, which the event loop and polkit's interactive
+/// flag need. A message keeps its own in a protected member.
+struct MessageAccess : sdbus::Message {
+    static sd_bus_message* raw(const sdbus::Message& message) {
+        return static_cast<sd_bus_message*>(message.*&MessageAccess::msg_);
+    }
+};
+
+sd_bus* handle_of(sdbus::IConnection& connection) {
+    const auto object = sdbus::createObject(connection, sdbus::ObjectPath("/"));
+    const auto signal = object->createSignal("org.corral.Probe", "Probe");
+    return sd_bus_message_get_bus(MessageAccess::raw(signal));
+}
+
+std::unique_ptr<sdbus::IConnection> connect(Mode mode) {
+    return mode == Mode::System ? sdbus::createSystemBusConnection()
+                                : sdbus::createSessionBusConnection();
+}
+
+} // namespace
+
+Service::Service(EventLoop& loop, Mode mode)
+    : objects_(connect(mode)), calls_(handle_of(*objects_)) {
+    calls_.attach(loop);
+    disconnected_ =
+        calls_.on_signal(signal_rule({"org.freedesktop.DBus.Local", "/org/freedesktop/DBus/Local",
+                                      "org.freedesktop.DBus.Local"}),
+                         [](Message&) {
+                             log(Priority::Error, "the bus has gone away");
+                             std::_Exit(EXIT_FAILURE);
+                         });
+}
+
+void Service::request_name(const char* name) {
+    check_sd(sd_bus_request_name(calls_.raw(), name, 0), "cannot take the name on the bus");
+}
+
+Message Service::current_call() {
+    return Message(sd_bus_get_current_message(calls_.raw()));
+}
+
+} // namespace corral::bus

@@ -1,0 +1,42 @@
+// Declares and parses one command's flags.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace corral::cli {
+
+/// Thrown once --help has been printed.
+struct HelpShown {};
+
+class Flags {
+public:
+    using Setter = std::function<void(const std::string&)>;
+
+    /// `usage` is like "corral cancel [OPTIONS] ID...".
+    Flags(const std::string& usage, const std::string& summary);
+    ~Flags();
+
+    /// `names` is like "-n,--ntasks". An error from a setter is reported with the flag's name.
+    void option(const std::string& names, const std::string& value_name, const std::string& help,
+                Setter set);
+    void option(const std::string& names, const std::string& value_name, const std::string& help,
+                std::string& value);
+    void flag(const std::string& names, const std::string& help, bool& value);
+    /// A flag that may be given a value, but only as --name=VALUE. Without one, it gets "true".
+    void flag(const std::string& names, const std::string& help, Setter set);
+    void examples(const std::string& text);
+
+    /// Gives the arguments that are not flags, untouched.
+    std::vector<std::string> parse(const std::vector<std::string>& arguments);
+    /// The same, but flags end at the first other argument: the rest is someone's command line.
+    std::vector<std::string> parse_until_command(const std::vector<std::string>& arguments);
+
+private:
+    struct Parser;
+    std::unique_ptr<Parser> parser_;
+};
+
+} // namespace corral::cli

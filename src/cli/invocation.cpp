@@ -1,0 +1,93 @@
+#include "cli/invocation.h"
+
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+
+namespace corral::cli {
+
+/// polkit's terminal agent, for as long as this lives.
+class Invocation::PasswordAgent {
+public:
+    PasswordAgent() {
+        Pipe registered = make_pipe();
+        pid_ = check(fork(), "cannot start the password agent");
+        if (pid_ == 0) {
+            prctl(PR_SET_PDEATHSIG, SIGTERM);
+            sigset_t none;
+            sigemptyset(&none);
+            sigprocmask(SIG_SETMASK, &none, nullptr);
+            const std::string fd = std::to_string(dup(registered.write.get()));
+            execlp("pkttyagent", "pkttyagent", "--notify-fd", fd.c_str(), "--fallback", nullptr);
+            _exit(127);
+        }
+        registered.write.reset();
+        pollfd closed{registered.read.get(), POLLIN, 0};
+        poll(&closed, 1, 10'000);
+    }
+    PasswordAgent(const PasswordAgent&) = delete;
+    PasswordAgent& operator=(const PasswordAgent&) = delete;
+    ~PasswordAgent() {
+        kill(pid_, SIGTERM);
+        waitpid(pid_, nullptr, 0);
+    }
+
+private:
+    pid_t pid_;
+};
+
+Invocation::Invocation(std::vector<std::string> words) : arguments(std::move(words)) {}
+
+Invocation::~Invocation() = default;
+
+void Invocation::add_global_flags(Flags& flags) {
+    flags.flag("--session", "Use your own daemon on the session bus",
+               [this](const std::string&) { mode = Mode::Session; });
+    flags.option("-H,--host", "HOST", "Act on another host, over ssh", host);
+    flags.flag("--no-ask-password", "Never prompt for a password", no_password_);
+}
+
+bus::Connection& Invocation::bus() {
+    if (!host.empty() && mode == Mode::Session)
+        fail_invalid("-H and --session cannot be combined");
+    if (!bus_)
+        bus_ = host.empty() ? std::make_unique<bus::Connection>(mode)
+                            : std::make_unique<bus::Connection>(host);
+    return *bus_;
+}
+
+bus::Message Invocation::call(const bus::Message& request) {
+    try {
+        return bus().call(request);
+    } catch (const bus::RemoteError& error) {
+        if (!error.name().starts_with("org.corral."))
+            fail(error.kind(), "cannot reach {}{}: {} (run \"corral doctor\")",
+                 sd_bus_message_get_destination(request.raw()), host.empty() ? "" : " on " + host,
+                 error.what());
+        if (error.kind() != ErrorKind::AccessDenied || no_password_ || !host.empty() ||
+            tcgetpgrp(STDIN_FILENO) != getpgrp())
+            throw;
+    }
+    // The agent costs more than a launch does, so it starts only once it is known to be needed.
+    if (!agent_)
+        agent_ = std::make_unique<PasswordAgent>();
+    sd_bus_message* sent = request.raw();
+    const bus::Target target{sd_bus_message_get_destination(sent), sd_bus_message_get_path(sent),
+                             sd_bus_message_get_interface(sent)};
+    const bus::Message again = bus().method(target, sd_bus_message_get_member(sent));
+    sd_bus_message_set_allow_interactive_authorization(again.raw(), 1);
+    sd_bus_message_rewind(sent, 1);
+    check_sd(sd_bus_message_copy(again.raw(), sent, 1), "cannot repeat a bus call");
+    return bus().call(again);
+}
+
+void Invocation::require_local(const std::string& command) const {
+    if (!host.empty())
+        fail_invalid("{} does not work with -H (run \"ssh {} corral {} ...\")", command, host,
+                     command);
+}
+
+} // namespace corral::cli

@@ -1,0 +1,37 @@
+// What a command is given: its arguments, the global flags, and the bus.
+#pragma once
+
+#include "bus/connection.h"
+#include "cli/flags.h"
+
+namespace corral::cli {
+
+class Invocation {
+public:
+    explicit Invocation(std::vector<std::string> words);
+    ~Invocation();
+
+    /// Adds --session, -H and --no-ask-password, which may stand before or after the command.
+    void add_global_flags(Flags& flags);
+
+    /// Connects on first use.
+    bus::Connection& bus();
+    /// Calls one of corral's daemons, and explains its absence if it does not answer.
+    /// On a terminal, polkit may ask for a password.
+    bus::Message call(const bus::Message& request);
+    /// Refuses -H, for a command that needs descriptors or this machine's files.
+    void require_local(const std::string& command) const;
+
+    std::vector<std::string> arguments;
+    Mode mode = Mode::System;
+    std::string host;
+
+private:
+    class PasswordAgent;
+
+    bool no_password_ = false;
+    std::unique_ptr<bus::Connection> bus_;
+    std::unique_ptr<PasswordAgent> agent_;
+};
+
+} // namespace corral::cli

@@ -1,0 +1,1 @@
+energy_account_dep = base_dep

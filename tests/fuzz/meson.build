@@ -1,0 +1,20 @@
+# Each is {'NAME': [its source file, what it links]}, and becomes the program fuzz-NAME.
+fuzz_targets = {}
+subdir('broadcast')
+subdir('energy')
+
+libfuzzer = get_option('libfuzzer')
+fuzz_driver = static_library(
+  'fuzz-driver', 'driver.cpp',
+  cpp_args: libfuzzer ? ['-DCORRAL_LIBFUZZER'] : [],
+  dependencies: base_dep,
+)
+foreach name, target : fuzz_targets
+  executable(
+    'fuzz-' + name, target[0],
+    include_directories: include_directories('.'),
+    link_whole: fuzz_driver,
+    link_args: libfuzzer ? ['-fsanitize=fuzzer'] : [],
+    dependencies: target[1],
+  )
+endforeach

@@ -1,0 +1,3 @@
+subdir('fuzz')
+subdir('programs')
+subdir('unit')

@@ -1,0 +1,58 @@
+#include "base/channel.h"
+#include "base/fair_queue.h"
+#include "fixtures.h"
+
+namespace corral {
+
+TEST(Channel, DeliversAnySizeInOrderAndThenCloses) {
+    EventLoop loop;
+    auto ends = make_socket_pair();
+    std::vector<size_t> sent;
+    std::vector<size_t> received;
+    std::optional<Channel> writer;
+    writer.emplace(
+        loop, std::move(ends.first), [](Letter) {}, [] {});
+    for (size_t i = 0; i < 200; ++i) {
+        sent.push_back(i % 50 == 7 ? 3'000'000 : 20'000 + i);
+        writer->send(Letter{"text", std::string(sent.back(), 'x'), {}});
+    }
+    EXPECT_GT(writer->backlog(), 0U);
+    const Channel reader(
+        loop, std::move(ends.second),
+        [&](Letter letter) {
+            received.push_back(letter.body.string().size());
+            if (writer && writer->backlog() == 0)
+                writer.reset();
+        },
+        [&] { loop.stop(); });
+    loop.run();
+    EXPECT_EQ(received, sent);
+}
+
+TEST(Socket, LastPacketSurvivesAPeerThatLeftOursUnread) {
+    auto ends = make_socket_pair();
+    send_packet(ends.first.get(), "never read");
+    send_packet(ends.second.get(), "last words");
+    ends.second.reset();
+    EXPECT_EQ(await_packet(ends.first.get(), 100).value().data, "last words");
+}
+
+TEST(FairQueue, AFloodDelaysAnotherUserByOneTurn) {
+    FairQueue queue(1, 100);
+    std::vector<uid_t> order;
+    FairQueue::Turn held;
+    const auto submit = [&](uid_t user) {
+        queue.submit(user, [&, user](FairQueue::Turn turn) {
+            order.push_back(user);
+            held = std::move(turn);
+        });
+    };
+    for (int i = 0; i < 101; ++i)
+        submit(1);
+    EXPECT_THAT(error_of([&] { submit(1); }), HasSubstr("100 requests waiting"));
+    submit(2);
+    FairQueue::Turn(std::move(held)).reset();
+    EXPECT_THAT(order, ElementsAre(1, 2));
+}
+
+} // namespace corral

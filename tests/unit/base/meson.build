@@ -1,0 +1,2 @@
+unit_sources += files('channel_test.cpp', 'config_file_test.cpp', 'text_test.cpp', 'value_test.cpp')
+unit_deps += base_dep

@@ -1,0 +1,11 @@
+gtest = [dependency('gtest', main: true), dependency('gmock')]
+unit_inc = include_directories('.')
+
+# Each folder adds its files and what they link. All go into one program, unit-tests.
+unit_sources = []
+unit_deps = []
+subdir('base')
+subdir('broadcast')
+subdir('energy')
+
+executable('unit-tests', unit_sources, include_directories: unit_inc, dependencies: [gtest, unit_deps])
