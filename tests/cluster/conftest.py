@@ -1,0 +1,11 @@
+"""These tests run on the host and drive whole testbeds: several nodes, resets, simulated devices."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture(scope="session")
+def build():
+    return Path(os.environ["CORRAL_BUILD"])

@@ -1,0 +1,1 @@
+"""Disposable machines with real systemd: a container, and a virtual machine."""
