@@ -1,6 +1,7 @@
 // The energy and GPU fields of a record.
 #pragma once
 
+#include "base/bytes.h"
 #include "base/duration.h"
 
 #include <optional>
@@ -9,16 +10,22 @@
 namespace corral::energy {
 
 struct Figures {
-    std::optional<double> joules;
-    std::optional<double> node_joules;
-    std::optional<std::string> source;
+    std::optional<double> joules;      ///< Its share of the node, its GPUs included.
+    std::optional<double> node_joules; ///< The whole node meanwhile.
+    std::optional<std::string> source; ///< Like "xcc", or "xcc,rapl" after a fallback.
     std::optional<Usec> gap;
+    std::optional<double> gpu_joules;
+    std::optional<double> gpu_busy_percent; ///< The mean over its GPUs and its time.
+    std::optional<Bytes> gpu_memory_peak;   ///< The highest sample, of all its GPUs together.
 
     static void fields(auto& self, auto&& visit) {
         visit("energy_joules", self.joules);
         visit("node_energy_joules", self.node_joules);
         visit("energy_source", self.source);
         visit("energy_gap_usec", self.gap);
+        visit("gpu_energy_joules", self.gpu_joules);
+        visit("gpu_busy_percent", self.gpu_busy_percent);
+        visit("gpu_memory_peak_bytes", self.gpu_memory_peak);
     }
 };
 

@@ -1,1 +1,1 @@
-cli_energy_dep = declare_dependency(sources: files('command.cpp'))
+cli_energy_dep = declare_dependency(sources: files('command.cpp', 'queries.cpp'))

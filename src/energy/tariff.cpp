@@ -1,0 +1,130 @@
+#include "energy/tariff.h"
+
+#include "base/text.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+namespace corral::energy {
+namespace {
+
+void store(Balance::Text& stored, const std::string& text) {
+    if (text.size() < stored.size())
+        text.copy(stored.data(), text.size());
+}
+
+void note_source(Balance& balance, const std::string& source) {
+    const std::string known(Balance::text(balance.sources));
+    if (known == source)
+        return;
+    const auto names = split(known, ',');
+    if (std::find(names.begin(), names.end(), source) == names.end())
+        store(balance.sources, known.empty() ? source : known + "," + source);
+}
+
+Usec part_of(Usec span, double fraction) {
+    return Usec(std::llround(static_cast<double>(span.count()) * fraction));
+}
+
+struct GpuCharge {
+    double joules = 0;
+    double coverage = 1; ///< That of the worst.
+};
+
+GpuCharge charge_gpus(Balance& balance, const Opening& opening, const Tariff& tariff, Usec span) {
+    GpuCharge total;
+    std::optional<Bytes> memory;
+    for (const std::string& address : opening.gpus) {
+        const auto gpu =
+            std::find_if(tariff.gpus.begin(), tariff.gpus.end(),
+                         [&](const GpuRate& rate) { return rate.pci_address == address; });
+        if (gpu == tariff.gpus.end())
+            continue;
+        total.coverage = std::min(total.coverage, gpu->coverage);
+        total.joules += gpu->watts * to_seconds(span) / (opening.is_job() ? gpu->jobs : gpu->steps);
+        balance.gpu_covered += part_of(span, gpu->coverage);
+        // An earlier sample shows the GPU's previous holder.
+        if (gpu->sampled < opening.time)
+            continue;
+        if (gpu->busy_percent) {
+            balance.gpu_sampled += span;
+            balance.gpu_busy_percent_seconds += *gpu->busy_percent * to_seconds(span);
+        }
+        if (gpu->memory)
+            memory = memory.value_or(Bytes()) + *gpu->memory;
+    }
+    if (memory) {
+        ++balance.gpu_memory_samples;
+        balance.gpu_memory_peak = std::max(balance.gpu_memory_peak, *memory);
+    }
+    balance.gpu_joules += total.joules;
+    return total;
+}
+
+double rounded(double value, double steps_per_unit) {
+    return std::round(value * steps_per_unit) / steps_per_unit;
+}
+
+} // namespace
+
+Balance Balance::of(const Opening& opening) {
+    Balance balance;
+    store(balance.key, opening.key());
+    balance.time = opening.time;
+    balance.cpu = opening.cpu;
+    return balance;
+}
+
+std::string_view Balance::text(const Text& stored) {
+    return {stored.data(), strnlen(stored.data(), stored.size())};
+}
+
+void charge(Balance& balance, const Opening& opening, const Tariff& tariff, Usec now, Usec cpu) {
+    const Usec elapsed = now - balance.time;
+    if (elapsed <= 0us)
+        return;
+    const Usec span =
+        std::max(std::min(now, tariff.until) - std::max(balance.time, tariff.from), 0us);
+    const double busy_cpus = to_seconds(std::max(cpu - balance.cpu, 0us)) / to_seconds(elapsed);
+    balance.time = now;
+    balance.cpu = std::max(cpu, balance.cpu);
+    balance.watts = 0;
+
+    const GpuCharge gpus = charge_gpus(balance, opening, tariff, span);
+    const Usec covered = tariff.source.empty() ? 0us : part_of(span, tariff.coverage);
+    balance.gap += elapsed - std::min(covered, part_of(span, gpus.coverage));
+    if (covered == 0us)
+        return;
+
+    double host_watts = tariff.node_watts;
+    for (const GpuRate& gpu : tariff.gpus)
+        host_watts -= gpu.watts;
+    const double share = std::min(busy_cpus / tariff.cpus, 1.0);
+    const double joules = std::max(host_watts, 0.0) * share * to_seconds(span) + gpus.joules;
+    balance.joules += joules;
+    balance.watts = joules / to_seconds(span);
+    balance.node_joules += tariff.node_watts * to_seconds(span);
+    balance.covered += covered;
+    note_source(balance, tariff.source);
+}
+
+Figures figures_of(const Balance& balance) {
+    Figures figures;
+    if (balance.covered > 0us) {
+        figures.joules = rounded(balance.joules, 1e6);
+        figures.node_joules = rounded(balance.node_joules, 1e6);
+        figures.source = Balance::text(balance.sources);
+        figures.gap = balance.gap;
+    }
+    if (balance.gpu_covered > 0us)
+        figures.gpu_joules = rounded(balance.gpu_joules, 1e6);
+    if (balance.gpu_sampled > 0us)
+        figures.gpu_busy_percent =
+            rounded(balance.gpu_busy_percent_seconds / to_seconds(balance.gpu_sampled), 10);
+    if (balance.gpu_memory_samples > 0)
+        figures.gpu_memory_peak = balance.gpu_memory_peak;
+    return figures;
+}
+
+} // namespace corral::energy
