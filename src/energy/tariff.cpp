@@ -9,6 +9,9 @@
 namespace corral::energy {
 namespace {
 
+/// An account can be stamped just before a settlement and be filed just after it.
+constexpr Usec filing_delay = 100ms;
+
 void store(Balance::Text& stored, const std::string& text) {
     if (text.size() < stored.size())
         text.copy(stored.data(), text.size());
@@ -84,8 +87,8 @@ void charge(Balance& balance, const Opening& opening, const Tariff& tariff, Usec
     const Usec elapsed = now - balance.time;
     if (elapsed <= 0us)
         return;
-    const Usec span =
-        std::max(std::min(now, tariff.until) - std::max(balance.time, tariff.from), 0us);
+    const Usec span = std::max(
+        std::min(now, tariff.until) - std::max(balance.time, tariff.from - filing_delay), 0us);
     const double busy_cpus = to_seconds(std::max(cpu - balance.cpu, 0us)) / to_seconds(elapsed);
     balance.time = now;
     balance.cpu = std::max(cpu, balance.cpu);

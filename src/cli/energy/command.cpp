@@ -89,10 +89,12 @@ void watch(Invocation& invocation, bool json) {
                    report.source.value_or("-")});
         print(table.take());
     };
+    const bus::Target properties{energy_manager.service, energy_manager.path,
+                                 "org.freedesktop.DBus.Properties"};
     EventLoop loop;
     invocation.bus().attach(loop);
-    const bus::Subscription sampled =
-        invocation.bus().on_signal(bus::signal_rule(energy_manager, "Sampled"), [&](bus::Message&) {
+    const bus::Subscription sampled = invocation.bus().on_signal(
+        bus::signal_rule(properties, "PropertiesChanged"), [&](bus::Message&) {
             try {
                 show_line();
             } catch (const Error& error) {

@@ -1,0 +1,174 @@
+#include "energy/ledger.h"
+
+#include <fcntl.h>
+#include <sys/select.h>
+
+#include <algorithm>
+#include <cstring>
+
+namespace corral::energy {
+namespace {
+
+std::optional<Usec> read_cpu(Fd& kept, const std::string& cgroup) {
+    if (kept)
+        return read_cpu_usage(kept.get());
+    const Fd file(open((cgroup + "/cpu.stat").c_str(), O_RDONLY | O_CLOEXEC));
+    // It is kept open to save time, but only above the descriptors that freeipmi can use.
+    kept.reset(fcntl(file.get(), F_DUPFD_CLOEXEC, FD_SETSIZE));
+    return read_cpu_usage(file.get());
+}
+
+} // namespace
+
+Ledger::Ledger(Directory accounts, FaultLog& faults)
+    : accounts_(std::move(accounts)), faults_(faults) {}
+
+void Ledger::restore(const Statement& statement) {
+    for (size_t row = 0; row < statement.size(); ++row) {
+        const Balance balance = statement.at(row);
+        entries_.emplace(Balance::text(balance.key), Entry{balance});
+    }
+}
+
+bool Ledger::admit(const std::string& key, Usage& jobs) {
+    auto found = entries_.find(key);
+    if (found == entries_.end() || !found->second.opening) {
+        if (found == entries_.end() && entries_.size() >= most_accounts) {
+            is_full_ = true;
+            return true;
+        }
+        auto opening = decode_entry<Opening>(accounts_.read(key));
+        if (!opening || opening->key() != key)
+            return false;
+        found = entries_.try_emplace(key, Entry{Balance::of(*opening)}).first;
+        found->second.opening = std::move(opening);
+    }
+    Entry& entry = found->second;
+    entry.cpu = read_cpu(entry.cpu_stat, entry.opening->cgroup);
+    if (entry.cpu && entry.opening->is_job())
+        jobs.cpu += std::max(*entry.cpu - entry.balance.cpu, 0us);
+    return true;
+}
+
+bool Ledger::book_closing(const std::string& name, Usage& jobs) {
+    const auto closing = decode_entry<Closing>(accounts_.read(name));
+    if (!closing)
+        return false;
+    const std::string key = name.substr(0, name.size() - closed_suffix.size());
+    accounts_.remove(key);
+    accounts_.remove(name);
+    jobs.joules += closing->joules;
+    if (const auto known = entries_.extract(key); !known) {
+        jobs.cpu += closing->cpu_used;
+    } else {
+        const Entry& entry = known.mapped();
+        jobs.joules -= entry.balance.joules;
+        if (entry.opening && !entry.cpu)
+            jobs.cpu += closing->cpu_used - (entry.balance.cpu - entry.opening->cpu);
+    }
+    return true;
+}
+
+Ledger::Usage Ledger::read_accounts() {
+    for (auto& keyed : entries_)
+        keyed.second.cpu.reset();
+    is_full_ = false;
+    Usage jobs;
+    std::set<std::string> unreadable;
+    for (const std::string& name : accounts_.list()) {
+        if (name.ends_with(closed_suffix) ? book_closing(name, jobs) : admit(name, jobs))
+            continue;
+        // The first time, its keeper may be writing it.
+        if (unreadable_.contains(name))
+            accounts_.remove(name);
+        else
+            unreadable.insert(name);
+    }
+    unreadable_ = std::move(unreadable);
+    if (is_full_)
+        faults_.report("the ledger", format("more than {} jobs and steps are open; the newest get "
+                                            "a gap until others end",
+                                            most_accounts));
+    else
+        faults_.clear("the ledger");
+    return jobs;
+}
+
+/// An account that closed during the listing is kept for one more, which will show its closing.
+void Ledger::drop_absent() {
+    for (auto keyed = entries_.begin(); keyed != entries_.end();) {
+        Entry& entry = keyed->second;
+        entry.absences = entry.cpu ? 0 : entry.absences + 1;
+        if (entry.absences < 2) {
+            ++keyed;
+            continue;
+        }
+        accounts_.remove(keyed->first);
+        keyed = entries_.erase(keyed);
+    }
+}
+
+void Ledger::share_gpus(Tariff& measured, Tariff& outlook) const {
+    const Usec since = measured.from;
+    const double elapsed = to_seconds(std::max(measured.until - since, 1us));
+    for (size_t index = 0; index < measured.gpus.size(); ++index) {
+        GpuRate& gpu = measured.gpus[index];
+        double jobs = 0;
+        double steps = 0;
+        for (const auto& keyed : entries_) {
+            const Entry& entry = keyed.second;
+            if (!entry.cpu || std::count(entry.opening->gpus.begin(), entry.opening->gpus.end(),
+                                         gpu.pci_address) == 0)
+                continue;
+            const Usec held = std::max(measured.until - std::max(entry.balance.time, since), 0us);
+            (entry.opening->is_job() ? jobs : steps) += to_seconds(held) / elapsed;
+        }
+        outlook.gpus.at(index).jobs = gpu.jobs = std::max(jobs, 1.0);
+        outlook.gpus.at(index).steps = gpu.steps = std::max(steps, 1.0);
+    }
+}
+
+double Ledger::settle(Tariff& measured, Tariff& outlook, int cores) {
+    Usage jobs = read_accounts();
+    drop_absent();
+    const double elapsed = to_seconds(std::max(measured.until - measured.from, 1us));
+    outlook.cpus = measured.cpus = std::max<double>(cores, to_seconds(jobs.cpu) / elapsed);
+    share_gpus(measured, outlook);
+    for (auto& keyed : entries_) {
+        Entry& entry = keyed.second;
+        if (!entry.cpu)
+            continue;
+        const double before = entry.balance.joules;
+        charge(entry.balance, *entry.opening, measured, measured.until, *entry.cpu);
+        if (entry.opening->is_job())
+            jobs.joules += entry.balance.joules - before;
+    }
+    return jobs.joules;
+}
+
+std::vector<Balance> Ledger::balances() const {
+    std::vector<Balance> rows;
+    rows.reserve(entries_.size());
+    for (const auto& keyed : entries_)
+        rows.push_back(keyed.second.balance);
+    return rows;
+}
+
+std::vector<AccountReport> Ledger::reports() const {
+    std::vector<const Entry*> running;
+    for (const auto& keyed : entries_)
+        if (keyed.second.cpu)
+            running.push_back(&keyed.second);
+    std::sort(running.begin(), running.end(), [](const Entry* left, const Entry* right) {
+        return strverscmp(left->opening->id.c_str(), right->opening->id.c_str()) < 0;
+    });
+    std::vector<AccountReport> reports;
+    for (const Entry* entry : running) {
+        const std::optional<double> joules = figures_of(entry->balance).joules;
+        reports.push_back({entry->opening->id, entry->opening->uid,
+                           joules ? std::optional(entry->balance.watts) : std::nullopt, joules});
+    }
+    return reports;
+}
+
+} // namespace corral::energy
