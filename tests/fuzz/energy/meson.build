@@ -1,0 +1,1 @@
+fuzz_targets += {'bmc-replies': [files('bmc_replies.cpp'), energy_dep]}

@@ -1,0 +1,143 @@
+"""A simulated /sys for the real energy service, and ways to watch that service."""
+
+import contextlib
+import json
+import os
+import select
+import shutil
+import threading
+import time
+from pathlib import Path
+
+from harness.users import PATIENCE, root, run, start
+
+SYSFS = Path("/run/simulated-sys")
+LIBRARIES = Path("/opt/simulated-libraries")
+CONFIG = Path("/etc/corral/corral.conf.d/energy-test.conf")
+DROP_IN = Path("/run/systemd/system/corral-energyd.service.d/test.conf")
+BOOKS = Path("/run/corral-energy")
+UNIT = "corral-energyd.service"
+MANAGER = ("org.corral.Energy1", "/org/corral/Energy1", "org.corral.Energy1.Manager")
+CORES = 4
+
+
+class LiveFile:
+    """A FIFO that gives each reader the value of that moment, as a driver's file does."""
+
+    def __init__(self, path, value):
+        self.path, self.value, self.reads = path, value, 0
+        self.answering = threading.Event()
+        self.answering.set()
+        self._closing = False
+        path.parent.mkdir(parents=True, exist_ok=True)
+        os.mkfifo(path)
+        self._thread = threading.Thread(target=self._serve)
+        self._thread.start()
+
+    def _serve(self):
+        while not self._closing:
+            with contextlib.suppress(BrokenPipeError), open(self.path, "w") as reader:
+                os.mkfifo(f"{self.path}.next")
+                os.rename(f"{self.path}.next", self.path)
+                self.reads += 1
+                self.answering.wait()
+                reader.write(f"{self.value(time.monotonic())}\n")
+
+    def close(self):
+        self._closing = True
+        last_reader = os.open(self.path, os.O_RDONLY | os.O_NONBLOCK)
+        self.answering.set()
+        self._thread.join()
+        os.close(last_reader)
+
+
+class Node:
+    def __init__(self):
+        self._files = []
+        self.clear()
+        for cpu in range(2 * CORES):
+            self.write(f"devices/system/cpu/cpu{cpu}/topology/thread_siblings_list",
+                       f"{cpu % CORES},{cpu % CORES + CORES}")
+        self.configure()
+
+    def clear(self):
+        root("systemctl", "stop", UNIT)
+        for file in self._files:
+            file.close()
+        for tree in (SYSFS, LIBRARIES, BOOKS):
+            shutil.rmtree(tree, ignore_errors=True)
+        CONFIG.unlink(missing_ok=True)
+        if DROP_IN.exists():
+            DROP_IN.unlink()
+            root("systemctl", "daemon-reload")
+
+    def configure(self, *lines):
+        CONFIG.parent.mkdir(parents=True, exist_ok=True)
+        CONFIG.write_text("\n".join(["[Energy]", "IntervalSec=1", f"SysfsRoot={SYSFS}", *lines]))
+
+    def write(self, name, text):
+        (SYSFS / name).parent.mkdir(parents=True, exist_ok=True)
+        (SYSFS / name).write_text(f"{text}\n")
+
+    def live(self, name, value):
+        self._files.append(LiveFile(SYSFS / name, value))
+        return self._files[-1]
+
+    def cray(self, joules_at):
+        return self.live("cray/pm_counters/energy", lambda now: f"{int(joules_at(now))} J")
+
+    def rapl(self, entry, name, joules_at, wrap=262_144):
+        self.write(f"class/powercap/{entry}/name", name)
+        self.write(f"class/powercap/{entry}/max_energy_range_uj", wrap * 10**6)
+        return self.live(f"class/powercap/{entry}/energy_uj",
+                         lambda now: int(joules_at(now) % wrap * 1e6))
+
+    def nvidia(self):
+        """Puts the GPUs of nvml.c where the service looks for libraries."""
+        LIBRARIES.mkdir()
+        root("gcc", "-shared", "-fPIC", "-o", LIBRARIES / "libnvidia-ml.so.1",
+             Path(__file__).with_name("nvml.c"))
+        DROP_IN.parent.mkdir(exist_ok=True)
+        DROP_IN.write_text(f"[Service]\nEnvironment=LD_LIBRARY_PATH={LIBRARIES}\n")
+        root("systemctl", "daemon-reload")
+
+
+def steady(watts):
+    return lambda now: watts * now
+
+
+def report(user="alice"):
+    return json.loads(run("corral", "energy", "--json", user=user).stdout)
+
+
+def await_report(wanted):
+    """The first report, from now on, of which `wanted` is true."""
+    deadline = time.monotonic() + PATIENCE
+    with start("corral", "energy", "--watch", "--json", text=False, bufsize=0) as watcher:
+        try:
+            latest = None
+            while select.select([watcher.stdout], [], [], max(deadline - time.monotonic(), 0))[0]:
+                latest = json.loads(watcher.stdout.readline() or watcher.stderr.read())
+                if wanted(latest):
+                    return latest
+            raise AssertionError(f"still {latest}")
+        finally:
+            watcher.kill()
+
+
+def await_source(source):
+    return await_report(lambda latest: latest["source"] == source)
+
+
+def await_rounds(count):
+    """A report from at least that many seconds ahead."""
+    then = (time.monotonic() + count) * 1e6
+    return await_report(lambda latest: latest["monotonic_usec"] >= then)
+
+
+def meters(report):
+    return {meter["name"]: meter for meter in report["meters"]}
+
+
+def seconds(report):
+    return report["monotonic_usec"] / 1e6
