@@ -1,3 +1,11 @@
+executable(
+  'corral-bcast',
+  'command.cpp', 'display.cpp', 'main.cpp', 'receiver_start.cpp', 'receiver_unit.cpp',
+  dependencies: [broadcast_dep, cli_dep],
+  install: true,
+  install_dir: libexecdir,
+)
+
 # corrald's side. It links no codec: data never passes through the daemon.
 broadcast_xml = files('../../dbus/org.corral.Node1.Broadcast.xml')
 broadcast_service_lib = static_library(

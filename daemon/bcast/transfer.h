@@ -30,7 +30,7 @@ struct Assignment {
     bool session = false;
     Placement placement;
     /// If set, the receiver reads this path itself, not a stream.
-    std::string source;
+    std::string source = {};
     bool preserve = false;
     bool update = false;
 

@@ -38,9 +38,9 @@ JournalEntry entry_for(const JournalEvent& event, const Transfer& transfer,
 void log_end(const Transfer& transfer) {
     const TransferStatus& status = transfer.status;
     const bool completed = status.state == TransferState::Completed;
-    const std::string detail =
-        completed ? format("{} in {}", status.progress.done, format_duration(transfer.elapsed))
-                  : status.reason;
+    const std::string detail = completed ? format("{} in {}", status.progress.done.text(),
+                                                  format_duration(transfer.elapsed))
+                                         : status.reason;
     entry_for(completed ? transfer_completed : transfer_failed, transfer,
               format("{}: {}", name_of(status.state), detail))
         .field("CORRAL_STATE", name_of(status.state))
