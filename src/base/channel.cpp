@@ -9,6 +9,10 @@ constexpr int format_version = 1;
 constexpr std::string_view see_last_fd = "@";
 constexpr size_t largest_letter = 64 << 20;
 
+Delivery send_sealed(int socket, const Packet& packet) {
+    return send_packet(socket, packet.data, numbers_of(packet.fds));
+}
+
 } // namespace
 
 Packet seal(Letter letter) {
@@ -31,6 +35,10 @@ Letter unseal(Packet packet) {
     return {envelope["type"].string(), envelope["body"], std::move(packet.fds)};
 }
 
+void send_or_drop(int socket, Letter letter) {
+    send_sealed(socket, seal(std::move(letter)));
+}
+
 Channel::Channel(EventLoop& loop, Fd socket, std::function<void(Letter)> received,
                  std::function<void()> closed)
     : socket_(std::move(socket)), received_(std::move(received)), closed_(std::move(closed)),
@@ -45,10 +53,7 @@ void Channel::send(Letter letter) {
 
 void Channel::send_queued() {
     for (; !outbox_.empty(); outbox_.pop_front()) {
-        std::vector<int> fds;
-        for (const Fd& fd : outbox_.front().fds)
-            fds.push_back(fd.get());
-        if (send_packet(socket_.get(), outbox_.front().data, fds) == Delivery::WouldBlock)
+        if (send_sealed(socket_.get(), outbox_.front()) == Delivery::WouldBlock)
             break;
     }
     watch_.set_events(outbox_.empty() ? EPOLLIN : EPOLLIN | EPOLLOUT);

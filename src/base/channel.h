@@ -39,6 +39,9 @@ Packet seal(Letter letter);
 /// Only for packets from a trusted peer.
 Letter unseal(Packet packet);
 
+/// For a peer that is not trusted to read: one that has no room for it misses the letter.
+void send_or_drop(int socket, Letter letter);
+
 inline constexpr size_t largest_letter_packet = 32 << 10;
 
 class Channel {

@@ -33,6 +33,12 @@ std::optional<std::string> read_file(const std::string& path) {
     return read_at(AT_FDCWD, path);
 }
 
+void replace_file(const std::string& path, std::string_view content, mode_t mode) {
+    const size_t name = path.rfind('/') + 1;
+    Directory(name == 0 ? "." : path.substr(0, std::max<size_t>(name - 1, 1)))
+        .replace(path.substr(name), content, mode);
+}
+
 Directory::Directory(const std::string& path)
     : fd_(check(::open(path.c_str(), directory_flags), "cannot open {}", path)), path_(path) {}
 

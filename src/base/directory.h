@@ -14,6 +14,9 @@ namespace corral {
 /// The file's content, or nothing if it cannot be read for any reason.
 std::optional<std::string> read_file(const std::string& path);
 
+/// Directory::replace() for a path.
+void replace_file(const std::string& path, std::string_view content, mode_t mode);
+
 class Directory {
 public:
     explicit Directory(const std::string& path);

@@ -70,6 +70,16 @@ Watch EventLoop::on_io(int fd, uint32_t events, Callback callback) {
     });
 }
 
+Watch EventLoop::on_readable(int fd, const Callback& callback) {
+    try {
+        return on_io(fd, EPOLLIN, callback);
+    } catch (const Error& error) {
+        if (error.error_number() != EPERM)
+            throw;
+        return repeat(callback);
+    }
+}
+
 Watch EventLoop::on_signal(int signal, Callback callback) {
     sigset_t mask;
     sigemptyset(&mask);
@@ -102,6 +112,15 @@ Watch EventLoop::every(Usec interval, Callback callback) {
 Watch EventLoop::soon(Callback callback) {
     return add(std::move(callback), 0us, [&](sd_event_source** source, Handler* handler) {
         return sd_event_add_defer(loop_, source, Handler::dispatch<>, handler);
+    });
+}
+
+Watch EventLoop::repeat(Callback callback) {
+    // A timer that is always due. A deferred source that stays on would starve the others.
+    return add(std::move(callback), 0us, [&](sd_event_source** source, Handler* handler) {
+        const int result = sd_event_add_time(loop_, source, CLOCK_MONOTONIC, 0, 1,
+                                             Handler::dispatch<uint64_t>, handler);
+        return result < 0 ? result : sd_event_source_set_enabled(*source, SD_EVENT_ON);
     });
 }
 

@@ -43,6 +43,8 @@ public:
 
     /// Destroy the Watch before closing the descriptor.
     Watch on_io(int fd, uint32_t events, Callback callback);
+    /// For a descriptor that may be a regular file, which epoll refuses and which is always ready.
+    Watch on_readable(int fd, const Callback& callback);
     /// Blocks the signal in this thread, so call it before starting others.
     Watch on_signal(int signal, Callback callback);
     /// Once, after the delay, on the monotonic clock.
@@ -50,6 +52,8 @@ public:
     Watch every(Usec interval, Callback callback);
     /// Once, from the loop, so that the caller's own frames have returned by then.
     Watch soon(Callback callback);
+    /// On every turn of the loop, between its other events.
+    Watch repeat(Callback callback);
 
     /// For a daemon: logs a callback's exception and goes on, so that one fault stays one fault.
     void survive_errors() { survive_errors_ = true; }

@@ -23,6 +23,18 @@ void Fd::reset(int fd) noexcept {
     errno = saved;
 }
 
+std::vector<int> numbers_of(const std::vector<Fd>& fds) {
+    std::vector<int> numbers;
+    numbers.reserve(fds.size());
+    for (const Fd& fd : fds)
+        numbers.push_back(fd.get());
+    return numbers;
+}
+
+Fd open_null() {
+    return Fd(check(open("/dev/null", O_RDWR | O_CLOEXEC), "cannot open /dev/null"));
+}
+
 Pipe make_pipe() {
     int ends[2];
     check(pipe2(ends, O_CLOEXEC), "cannot make a pipe");

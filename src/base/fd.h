@@ -30,6 +30,10 @@ private:
     int fd_ = -1;
 };
 
+std::vector<int> numbers_of(const std::vector<Fd>& fds);
+
+Fd open_null();
+
 struct Pipe {
     Fd read;
     Fd write;

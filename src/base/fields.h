@@ -99,6 +99,19 @@ T from_value(const Value& value) {
     }
 }
 
+/// Only the fields that differ from their defaults, so that an older daemon is sent no option that
+/// it does not know unless that option is really used.
+template <class T>
+Value changed_from_default(const T& source) {
+    const Value defaults = to_value(T{});
+    const Value all = to_value(source);
+    Value::Object changed;
+    for (const Value::Member& member : all.object())
+        if (member.value != defaults[member.key])
+            changed.push_back(member);
+    return changed;
+}
+
 /// For a caller's options, where an unknown key is a mistake.
 template <class T>
 T from_options(const Value& options) {

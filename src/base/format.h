@@ -22,9 +22,10 @@ concept HasText = requires(const T& value) {
 } // namespace corral
 
 template <corral::HasText T>
-struct fmt::formatter<T> : fmt::formatter<fmt::string_view> {
-    template <class Context>
-    auto format(const T& value, Context& context) const {
-        return fmt::formatter<fmt::string_view>::format(value.text(), context);
+struct fmt::formatter<T> {
+    constexpr auto parse(fmt::format_parse_context& context) { return context.begin(); }
+
+    auto format(const T& value, fmt::format_context& context) const {
+        return fmt::format_to(context.out(), "{}", value.text());
     }
 };

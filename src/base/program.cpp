@@ -5,6 +5,7 @@
 
 #include <fcntl.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -30,14 +31,6 @@ void on_crash(int signal) {
     raise(signal);
 }
 
-void report_crashes() {
-    struct sigaction action {};
-    action.sa_handler = on_crash;
-    action.sa_flags = static_cast<int>(SA_RESETHAND);
-    for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGSYS})
-        sigaction(signal, &action, nullptr);
-}
-
 /// Otherwise the next file opened would be taken for the closed stream.
 void open_closed_standard_streams() {
     for (int fd = 0; fd <= 2; ++fd)
@@ -47,15 +40,30 @@ void open_closed_standard_streams() {
 
 } // namespace
 
+void report_crash_on(int signal) {
+    struct sigaction action {};
+    action.sa_handler = on_crash;
+    action.sa_flags = static_cast<int>(SA_RESETHAND);
+    sigaction(signal, &action, nullptr);
+}
+
 int run_main(int argc, char** argv, const std::function<int(std::vector<std::string>)>& body) {
     open_closed_standard_streams();
-    report_crashes();
+    for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGSYS, SIGTRAP})
+        report_crash_on(signal);
     try {
         return body({argv + std::min(argc, 1), argv + argc});
     } catch (const std::exception& error) {
         complain(error.what());
         return exit_corral_failed;
     }
+}
+
+void raise_soft_limit(int resource) {
+    rlimit limit{};
+    getrlimit(resource, &limit);
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(resource, &limit);
 }
 
 void complain(std::string_view message) {

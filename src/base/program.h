@@ -15,6 +15,12 @@ inline constexpr int exit_corral_failed = 125;
 /// a core dump, and closes every descriptor first, so that peers need not wait for the dump.
 int run_main(int argc, char** argv, const std::function<int(std::vector<std::string>)>& body);
 
+/// Treats one more signal as a crash.
+void report_crash_on(int signal);
+
+/// Raises an RLIMIT_* to its hard limit.
+void raise_soft_limit(int resource);
+
 /// Prints "PROGRAM: message" on stderr, made printable.
 void complain(std::string_view message);
 

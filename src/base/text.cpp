@@ -158,6 +158,13 @@ std::string shell_join(const std::vector<std::string>& command) {
     return join(quoted, " ");
 }
 
+std::vector<char*> to_argv(const std::vector<std::string>& strings) {
+    std::vector<char*> pointers(strings.size() + 1);
+    std::transform(strings.begin(), strings.end(), pointers.begin(),
+                   [](const std::string& string) { return const_cast<char*>(string.c_str()); });
+    return pointers;
+}
+
 std::string count_of(size_t count, std::string_view noun) {
     return format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }

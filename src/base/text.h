@@ -48,6 +48,9 @@ std::string ellipsize(std::string_view text, size_t width);
 std::string shell_quote(std::string_view word);
 std::string shell_join(const std::vector<std::string>& command);
 
+/// The strings as execve() wants them. They must outlive the result.
+std::vector<char*> to_argv(const std::vector<std::string>& strings);
+
 /// "1 task", "2 tasks".
 std::string count_of(size_t count, std::string_view noun);
 

@@ -2,6 +2,7 @@
 #include "bus/service.h"
 
 #include "base/journal.h"
+#include "base/text.h"
 
 #include <cstdlib>
 
@@ -43,6 +44,27 @@ Service::Service(EventLoop& loop, Mode mode)
 
 void Service::request_name(const char* name) {
     check_sd(sd_bus_request_name(calls_.raw(), name, 0), "cannot take the name on the bus");
+}
+
+void Service::disconnect() {
+    sd_bus_flush(calls_.raw());
+    sd_bus_close(calls_.raw());
+}
+
+void Service::announce(const std::string& path, const char* interface) {
+    check_sd(sd_bus_emit_interfaces_added(calls_.raw(), path.c_str(), interface, nullptr),
+             "cannot announce an object");
+}
+
+void Service::withdraw(const std::string& path, const char* interface) noexcept {
+    sd_bus_emit_interfaces_removed(calls_.raw(), path.c_str(), interface, nullptr);
+}
+
+void Service::announce_changes(const std::string& path, const char* interface,
+                               const std::vector<std::string>& properties) {
+    check_sd(sd_bus_emit_properties_changed_strv(calls_.raw(), path.c_str(), interface,
+                                                 to_argv(properties).data()),
+             "cannot announce a change");
 }
 
 Message Service::current_call() {

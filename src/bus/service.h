@@ -20,6 +20,15 @@ public:
     /// Once the objects are in place.
     void request_name(const char* name);
 
+    /// Sends what is queued, and then nothing more.
+    void disconnect();
+
+    // The signals of ObjectManager and Properties, for one interface of an object.
+    void announce(const std::string& path, const char* interface);
+    void withdraw(const std::string& path, const char* interface) noexcept;
+    void announce_changes(const std::string& path, const char* interface,
+                          const std::vector<std::string>& properties);
+
     /// What adaptors are constructed on.
     sdbus::IConnection& objects() { return *objects_; }
     /// The same connection, to make calls on.

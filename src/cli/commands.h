@@ -5,6 +5,24 @@
 
 namespace corral::cli {
 
+int acct_command(Invocation& invocation);
+int alloc_command(Invocation& invocation);
+int attach_command(Invocation& invocation);
+int cancel_command(Invocation& invocation);
+int doctor_command(Invocation& invocation);
 int energy_command(Invocation& invocation);
+int list_command(Invocation& invocation);
+int logs_command(Invocation& invocation);
+int metrics_command(Invocation& invocation);
+int node_command(Invocation& invocation);
+int report_command(Invocation& invocation);
+int resume_command(Invocation& invocation);
+int run_command(Invocation& invocation);
+int signal_command(Invocation& invocation);
+int status_command(Invocation& invocation);
+int suspend_command(Invocation& invocation);
+int top_command(Invocation& invocation);
+int update_command(Invocation& invocation);
+int wait_command(Invocation& invocation);
 
 } // namespace corral::cli

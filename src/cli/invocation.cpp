@@ -59,9 +59,9 @@ bus::Connection& Invocation::bus() {
     return *bus_;
 }
 
-bus::Message Invocation::call(const bus::Message& request) {
+bus::Message Invocation::call(const bus::Message& request, Usec timeout) {
     try {
-        return bus().call(request);
+        return bus().call(request, timeout);
     } catch (const bus::RemoteError& error) {
         if (!error.name().starts_with("org.corral."))
             fail(error.kind(), "cannot reach {}{}: {} (run \"corral doctor\")",
@@ -81,7 +81,21 @@ bus::Message Invocation::call(const bus::Message& request) {
     sd_bus_message_set_allow_interactive_authorization(again.raw(), 1);
     sd_bus_message_rewind(sent, 1);
     check_sd(sd_bus_message_copy(again.raw(), sent, 1), "cannot repeat a bus call");
-    return bus().call(again);
+    return bus().call(again, timeout);
+}
+
+void Invocation::disconnect() {
+    agent_.reset();
+    bus_.reset();
+    loop_.reset();
+}
+
+EventLoop& Invocation::loop() {
+    if (!loop_) {
+        loop_ = std::make_unique<EventLoop>();
+        bus().attach(*loop_);
+    }
+    return *loop_;
 }
 
 void Invocation::require_local(const std::string& command) const {

@@ -18,7 +18,11 @@ public:
     bus::Connection& bus();
     /// Calls one of corral's daemons, and explains its absence if it does not answer.
     /// On a terminal, polkit may ask for a password.
-    bus::Message call(const bus::Message& request);
+    bus::Message call(const bus::Message& request, Usec timeout = 2min);
+    /// For a command that runs long and needs no daemon meanwhile. bus() connects again.
+    void disconnect();
+    /// An event loop that serves the bus.
+    EventLoop& loop();
     /// Refuses -H, for a command that needs descriptors or this machine's files.
     void require_local(const std::string& command) const;
 
@@ -30,6 +34,7 @@ private:
     class PasswordAgent;
 
     bool no_password_ = false;
+    std::unique_ptr<EventLoop> loop_;
     std::unique_ptr<bus::Connection> bus_;
     std::unique_ptr<PasswordAgent> agent_;
 };

@@ -1,5 +1,6 @@
 // The corral command: finds the subcommand and runs it.
 #include "base/program.h"
+#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/table.h"
 
@@ -17,19 +18,34 @@ struct Command {
 /// A program of its own, so that the other commands do not load its codecs.
 int bcast_command(Invocation& invocation) {
     invocation.require_local("bcast");
-    std::string program = internal_program("corral-bcast");
+    std::vector<std::string> words{internal_program("corral-bcast")};
     if (invocation.mode == Mode::Session)
-        invocation.arguments.insert(invocation.arguments.begin(), "--session");
-    std::vector<char*> argv{program.data()};
-    for (std::string& argument : invocation.arguments)
-        argv.push_back(argument.data());
-    argv.push_back(nullptr);
-    return check(execv(program.c_str(), argv.data()), "cannot run {}", program);
+        words.emplace_back("--session");
+    words.insert(words.end(), invocation.arguments.begin(), invocation.arguments.end());
+    return check(execv(words[0].c_str(), to_argv(words).data()), "cannot run {}", words[0]);
 }
 
 const std::initializer_list<Command> commands = {
+    {"run", run_command, "Run a command as a step, and wait for it"},
+    {"alloc", alloc_command, "Make a job, and run a shell or script in it"},
+    {"list", list_command, "List the jobs that run or wait"},
+    {"status", status_command, "Show a job or step"},
+    {"top", top_command, "Show the jobs' use, live"},
+    {"wait", wait_command, "Wait for jobs or steps to end"},
+    {"logs", logs_command, "Print a detached step's output"},
+    {"attach", attach_command, "Connect to a detached step's terminal"},
+    {"cancel", cancel_command, "End jobs or steps"},
+    {"signal", signal_command, "Send their tasks a signal"},
+    {"suspend", suspend_command, "Freeze them"},
+    {"resume", resume_command, "Let them go on"},
+    {"update", update_command, "Change their time limit or name"},
+    {"acct", acct_command, "Show the history, like sacct"},
+    {"report", report_command, "Say why a job ended, and what to ask for next time"},
     {"energy", energy_command, "Show the node's meters, watts and joules"},
     {"bcast", bcast_command, "Copy a file or tree to this node or to many"},
+    {"metrics", metrics_command, "Print figures for Prometheus"},
+    {"node", node_command, "Show, drain or reload the node"},
+    {"doctor", doctor_command, "Say what on this machine would stop a feature"},
 };
 
 int dispatch(std::vector<std::string> arguments) {

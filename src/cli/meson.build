@@ -9,13 +9,21 @@ cli_dep = declare_dependency(link_with: cli_lib, dependencies: bus_dep)
 
 subdir('energy')
 
-executable(
-  'corral',
-  'main.cpp',
-  cpp_args: '-DCORRAL_VERSION="@0@"'.format(meson.project_version()),
-  dependencies: [
-    cli_dep,
-    cli_energy_dep,
-  ],
-  install: true,
+commands_deps = [cli_dep, cli_energy_dep, job_dep]
+commands_lib = static_library(
+  'commands',
+  'describe.cpp', 'node_client.cpp', 'slurm_syntax.cpp',
+  'admin/doctor.cpp', 'admin/metrics.cpp', 'admin/node.cpp',
+  'history/acct.cpp', 'history/analysis.cpp', 'history/columns.cpp', 'history/report.cpp',
+  'history/row_writer.cpp', 'history/search.cpp', 'history/totals.cpp',
+  'jobs/control.cpp', 'jobs/list.cpp', 'jobs/logs.cpp', 'jobs/top.cpp',
+  'run/attach.cpp', 'run/keyboard_relay.cpp', 'run/launcher.cpp', 'run/request_flags.cpp',
+  'run/run.cpp', 'run/step_client.cpp', 'run/terminal_view.cpp',
+  dependencies: commands_deps,
 )
+commands_dep = declare_dependency(
+  link_with: [commands_lib, accounting_lib, launch_lib],
+  dependencies: [cli_dep, job_dep],
+)
+
+executable('corral', 'main.cpp', cpp_args: version_flag, dependencies: commands_dep, install: true)

@@ -1,0 +1,58 @@
+// The calls about one job or step, which the Manager, Job and Step interfaces all offer.
+#pragma once
+
+#include "bus/gate.h"
+#include "node/node.h"
+
+#include <list>
+
+namespace corral {
+
+class JobCalls {
+public:
+    using Done = bus::Answerable<>;
+    using Json = bus::Answerable<std::string>;
+
+    JobCalls(EventLoop& loop, Node& node) : node_(node), reader_(loop) {}
+
+    void list(const Json& call, const Value& options);
+    void get_status(const Json& call, const Id& id);
+    void wait(const Json& call, const Id& id);
+    void query_history(const bus::Answerable<std::string, std::string, bool>& call,
+                       HistoryQuery query);
+
+    void cancel(const Done& call, const Id& id) {
+        control(call, {.id = id, .cancelled_by = call.uid()});
+    }
+    void suspend(const Done& call, const Id& id) { control(call, {.id = id, .suspend = true}); }
+    void resume(const Done& call, const Id& id) { control(call, {.id = id, .suspend = false}); }
+    void signal(const Done& call, const Id& id, int signal);
+    void update(const Done& call, const Id& id, const Value& options);
+    void attach(const bus::Answerable<sdbus::UnixFd>& call, const Id& id);
+
+    /// Answers those who wait for it.
+    void on_ended(const Id& id);
+
+private:
+    void control(const Done& call, const message::Control& control);
+    uid_t owner(const Id& id) const;
+    void reply_record(const Json& call, const Id& id);
+    /// Statuses are shown in full if they are the caller's own, or with `may_read_all`.
+    void reply_views(const Json& call, std::function<std::vector<const Status*>()> select,
+                     bool may_read_all, bool as_array);
+    /// Runs work that is slow enough to need rationing between users.
+    void in_turn(FairQueue& queue, const bus::Call& call,
+                 std::function<void(FairQueue::Turn)> work);
+
+    Node& node_;
+    std::map<uid_t, std::list<std::pair<Id, Json>>> waiting_;
+    FairQueue history_turns_{2, 2048};
+    FairQueue view_turns_{1, 64};
+    Worker reader_;
+};
+
+/// Answers the call with the failure of work on another thread, if there was one; else runs `then`.
+void complete(const bus::Call& call, const std::exception_ptr& failure,
+              const std::function<void()>& then);
+
+} // namespace corral

@@ -1,0 +1,48 @@
+// corrald [--session]: the node daemon.
+#include "base/program.h"
+#include "broadcast_service.h"
+#include "manager_object.h"
+
+namespace corral {
+namespace {
+
+void serve(Mode mode) {
+    EventLoop loop;
+    std::optional<ManagerObject> manager;
+    systemd::Lifecycle lifecycle(loop, [&] { manager->node().reload(); });
+    bus::Service service(loop, mode);
+    bus::Gate gate(service);
+    systemd::Manager systemd(loop, service.calls());
+
+    Node& node = manager.emplace(loop, mode, service, gate, systemd, lifecycle).node();
+    const BroadcastService broadcast(
+        loop, service, gate, systemd, mode, [&](const std::string& text) {
+            const Id id = Id::parse(text).job();
+            const Job& job = node.job(id);
+            return BroadcastJob{job.status().record.uid, id.keeper_unit(),
+                                job.policy().scratch_of(id)};
+        });
+    // The name is taken only once the daemon knows what is running.
+    node.recover([&] {
+        service.request_name("org.corral.Node1");
+        lifecycle.ready();
+    });
+    loop.run();
+    // The jobs go on, so their objects must not be announced as gone.
+    service.disconnect();
+    manager.reset();
+}
+
+} // namespace
+} // namespace corral
+
+int main(int argc, char** argv) {
+    using namespace corral;
+    return run_main(argc, argv, [](std::vector<std::string> arguments) {
+        const Mode mode = std::erase(arguments, "--session") ? Mode::Session : Mode::System;
+        if (!arguments.empty())
+            fail_invalid("usage: corrald [--session]");
+        serve(mode);
+        return 0;
+    });
+}

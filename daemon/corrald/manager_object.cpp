@@ -1,0 +1,206 @@
+#include "manager_object.h"
+
+#include "actions.h"
+#include "base/text.h"
+#include "node/view.h"
+
+#include <algorithm>
+
+namespace corral {
+namespace {
+
+constexpr size_t longest_drain_reason = 1024;
+constexpr size_t most_waiting_for_idle = 256;
+
+} // namespace
+
+ManagerObject::ManagerObject(EventLoop& loop, Mode mode, bus::Service& service, bus::Gate& gate,
+                             systemd::Manager& systemd, systemd::Lifecycle& lifecycle)
+    : AdaptorInterfaces(service.objects(), sdbus::ObjectPath(manager_path)), service_(service),
+      gate_(gate), lifecycle_(lifecycle), node_(loop, mode, systemd, *this), calls_(loop, node_) {
+    registerAdaptor();
+}
+
+ManagerObject::~ManagerObject() {
+    unregisterAdaptor();
+}
+
+void ManagerObject::changed(const Status& status) {
+    auto& object = objects_[status.id()];
+    if (!object)
+        object = JobObject::publish(service_, gate_, calls_, status);
+    else if (!object->update(status))
+        return;
+    emitStateChanged(status.id().text(), name_of(status.progress.phase));
+}
+
+void ManagerObject::ended(const Id& id, State state) {
+    calls_.on_ended(id);
+    if (!objects_.contains(id))
+        return;
+    emitStateChanged(id.text(), name_of(state));
+    objects_.erase(id);
+    steps_ended_[state] += id.is_step() ? 1 : 0;
+}
+
+void ManagerObject::node_changed() {
+    lifecycle_.set_status(summarize(node_));
+    if (std::exchange(announced_drain_, DrainReason()) != DrainReason())
+        service_.announce_changes(manager_path, Manager_adaptor::INTERFACE_NAME,
+                                  {"Drained", "DrainReason"});
+    if (!waiting_for_idle_.empty() && node_.idle())
+        for (const JobCalls::Done& call : std::exchange(waiting_for_idle_, {}))
+            call.attempt([&] { call.reply(); });
+}
+
+void ManagerObject::submit(const bus::Call& call, bool has_client,
+                           std::function<void(const Id&, const Fd&)> reply) {
+    const auto submission = std::make_shared<Submission>(
+        Submission{call.uid(), from_value<std::vector<std::string>>(call.argument(0)),
+                   from_options<Request>(call.argument(1))});
+    submission->request.detach = submission->request.detach || !has_client;
+    validate(submission->command, submission->request);
+    const auto start = [=, this] {
+        auto [ours, theirs] = has_client ? make_socket_pair() : std::pair<Fd, Fd>();
+        const auto client = std::make_shared<Fd>(std::move(theirs));
+        node_.submit(std::move(*submission), std::move(ours),
+                     [=](const Id& id, const Error* error) {
+                         if (error)
+                             call.fail(*error);
+                         else
+                             call.attempt([&] { reply(id, *client); });
+                     });
+    };
+    const auto job = submission->request.job;
+    if (!job)
+        call.require(action::run(call.uid()), start);
+    else if (node_.job(*job).status().record.uid == call.uid())
+        start();
+    else
+        call.require(action::manage_jobs, [=] { call.require(action::run(call.uid()), start); });
+}
+
+void ManagerObject::Run(Result<std::string, sdbus::ObjectPath>&& result, std::vector<std::string>,
+                        bus::Options) {
+    gate_.accept(std::move(result), [this](const auto& call) {
+        submit(call, false, [call](const Id& id, const Fd&) {
+            call.reply(id.text(), sdbus::ObjectPath(object_path(id)));
+        });
+    });
+}
+
+void ManagerObject::Launch(Result<std::string, sdbus::UnixFd>&& result,
+                           std::vector<std::vector<uint8_t>>, bus::Options) {
+    gate_.accept(std::move(result), [this](const auto& call) {
+        submit(call, true, [call](const Id& id, const Fd& socket) {
+            call.reply(id.text(), sdbus::UnixFd(socket.get()));
+        });
+    });
+}
+
+void ManagerObject::List(Result<std::string>&& result, bus::Options) {
+    gate_.accept(std::move(result),
+                 [this](const auto& call) { calls_.list(call, call.argument(0)); });
+}
+
+template <class Method, class... Results>
+void ManagerObject::forward(Result<Results...>&& result, const std::string& id, Method method) {
+    gate_.accept(std::move(result),
+                 [=, this](const auto& call) { (calls_.*method)(call, Id::parse(id)); });
+}
+
+void ManagerObject::GetStatus(Result<std::string>&& result, std::string id) {
+    forward(std::move(result), id, &JobCalls::get_status);
+}
+
+void ManagerObject::Wait(Result<std::string>&& result, std::string id) {
+    forward(std::move(result), id, &JobCalls::wait);
+}
+
+void ManagerObject::Cancel(Result<>&& result, std::string id) {
+    forward(std::move(result), id, &JobCalls::cancel);
+}
+
+void ManagerObject::Suspend(Result<>&& result, std::string id) {
+    forward(std::move(result), id, &JobCalls::suspend);
+}
+
+void ManagerObject::Resume(Result<>&& result, std::string id) {
+    forward(std::move(result), id, &JobCalls::resume);
+}
+
+void ManagerObject::Attach(Result<sdbus::UnixFd>&& result, std::string id) {
+    forward(std::move(result), id, &JobCalls::attach);
+}
+
+void ManagerObject::Signal(Result<>&& result, std::string id, int32_t number) {
+    gate_.accept(std::move(result),
+                 [=, this](const auto& call) { calls_.signal(call, Id::parse(id), number); });
+}
+
+void ManagerObject::Update(Result<>&& result, std::string id, bus::Options) {
+    gate_.accept(std::move(result), [=, this](const auto& call) {
+        calls_.update(call, Id::parse(id), call.argument(1));
+    });
+}
+
+void ManagerObject::QueryHistory(Result<std::string, std::string, bool>&& result, bus::Options) {
+    gate_.accept(std::move(result), [this](const auto& call) {
+        calls_.query_history(call, from_options<HistoryQuery>(call.argument(0)));
+    });
+}
+
+void ManagerObject::GetNode(Result<std::string>&& result) {
+    gate_.accept(std::move(result), [this](const auto& call) {
+        Value ended;
+        for (const std::string_view state : names_of(State()))
+            ended.set(state, steps_ended_[parse_enum<State>(state)]);
+        call.reply(to_json(view_node(node_).set("version", Version()).set("steps_ended", ended)));
+    });
+}
+
+void ManagerObject::set_drain(const JobCalls::Done& call, std::optional<corral::Drain> drain) {
+    call.require(action::manage_node, [=, this] {
+        node_.set_drain(drain, [call](const std::exception_ptr& failure) {
+            complete(call, failure, [&] { call.reply(); });
+        });
+    });
+}
+
+void ManagerObject::Drain(Result<>&& result, std::string reason) {
+    gate_.accept(std::move(result), [=, this](const auto& call) {
+        if (trim(reason).empty() || reason.size() > longest_drain_reason)
+            fail_invalid("give a reason for draining, of at most {} bytes", longest_drain_reason);
+        set_drain(call, corral::Drain{.reason = reason, .since = wall_now()});
+    });
+}
+
+void ManagerObject::Undrain(Result<>&& result) {
+    gate_.accept(std::move(result), [this](const auto& call) { set_drain(call, std::nullopt); });
+}
+
+void ManagerObject::WaitIdle(Result<>&& result) {
+    gate_.accept(std::move(result), [this](const auto& call) {
+        call.require(action::manage_node, [=, this] {
+            if (waiting_for_idle_.size() == most_waiting_for_idle)
+                waiting_for_idle_.pop_front();
+            waiting_for_idle_.push_back(call);
+            node_changed();
+        });
+    });
+}
+
+void ManagerObject::Reload(Result<>&& result) {
+    gate_.accept(std::move(result), [this](const auto& call) {
+        call.require(action::manage_node, [=, this] {
+            node_.reload();
+            call.reply();
+        });
+    });
+}
+
+std::string ManagerObject::DrainReason() {
+    return node_.drain() ? printable(node_.drain()->reason) : "";
+}
+
+} // namespace corral

@@ -1,0 +1,69 @@
+// org.corral.Node1.Manager: the node's face on the bus.
+#pragma once
+
+#include "job_objects.h"
+#include "org.corral.Node1.Manager.h"
+#include "systemd/lifecycle.h"
+
+namespace corral {
+
+class ManagerObject final : public NodeObserver,
+                            public sdbus::AdaptorInterfaces<org::corral::Node1::Manager_adaptor,
+                                                            sdbus::ObjectManager_adaptor> {
+public:
+    ManagerObject(EventLoop& loop, Mode mode, bus::Service& service, bus::Gate& gate,
+                  systemd::Manager& systemd, systemd::Lifecycle& lifecycle);
+    ~ManagerObject() override;
+
+    Node& node() { return node_; }
+
+private:
+    template <class... Results>
+    using Result = sdbus::Result<Results...>;
+
+    void changed(const Status& status) override;
+    void ended(const Id& id, State state) override;
+    void node_changed() override;
+
+    void submit(const bus::Call& call, bool has_client,
+                std::function<void(const Id&, const Fd&)> reply);
+    void set_drain(const JobCalls::Done& call, std::optional<corral::Drain> drain);
+    template <class Method, class... Results>
+    void forward(Result<Results...>&& result, const std::string& id, Method method);
+
+    void Run(Result<std::string, sdbus::ObjectPath>&& result, std::vector<std::string>,
+             bus::Options) override;
+    void Launch(Result<std::string, sdbus::UnixFd>&& result, std::vector<std::vector<uint8_t>>,
+                bus::Options) override;
+    void List(Result<std::string>&& result, bus::Options) override;
+    void GetStatus(Result<std::string>&& result, std::string id) override;
+    void Wait(Result<std::string>&& result, std::string id) override;
+    void Cancel(Result<>&& result, std::string id) override;
+    void Signal(Result<>&& result, std::string id, int32_t number) override;
+    void Suspend(Result<>&& result, std::string id) override;
+    void Resume(Result<>&& result, std::string id) override;
+    void Update(Result<>&& result, std::string id, bus::Options) override;
+    void Attach(Result<sdbus::UnixFd>&& result, std::string id) override;
+    void QueryHistory(Result<std::string, std::string, bool>&& result, bus::Options) override;
+    void GetNode(Result<std::string>&& result) override;
+    void Drain(Result<>&& result, std::string reason) override;
+    void Undrain(Result<>&& result) override;
+    void WaitIdle(Result<>&& result) override;
+    void Reload(Result<>&& result) override;
+
+    std::string Version() override { return CORRAL_VERSION; }
+    bool Drained() override { return node_.drain().has_value(); }
+    std::string DrainReason() override;
+
+    bus::Service& service_;
+    bus::Gate& gate_;
+    systemd::Lifecycle& lifecycle_;
+    Node node_;
+    JobCalls calls_;
+    std::map<Id, std::unique_ptr<JobObject>> objects_;
+    std::deque<JobCalls::Done> waiting_for_idle_;
+    std::map<State, int64_t> steps_ended_;
+    std::string announced_drain_;
+};
+
+} // namespace corral

@@ -1,0 +1,113 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!-- docs/bus.md has the options, the errors and who may call what. -->
+<node>
+  <interface name="org.corral.Node1.Manager">
+    <!-- Starts a detached step. -->
+    <method name="Run">
+      <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>
+      <arg type="as" name="command" direction="in"/>
+      <arg type="a{sv}" name="options" direction="in"/>
+      <arg type="s" name="id" direction="out"/>
+      <arg type="o" name="path" direction="out"/>
+    </method>
+    <!-- Makes a step that starts when its client says so on the socket. -->
+    <method name="Launch">
+      <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>
+      <arg type="aay" name="command" direction="in"/>
+      <arg type="a{sv}" name="options" direction="in"/>
+      <arg type="s" name="id" direction="out"/>
+      <arg type="h" name="socket" direction="out"/>
+    </method>
+    <!-- As JSON: what runs or waits, each job followed by its steps. Options: job_id, mine. -->
+    <method name="List">
+      <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>
+      <arg type="a{sv}" name="options" direction="in"/>
+      <arg type="s" name="statuses" direction="out"/>
+    </method>
+    <!-- As JSON: its record, or while it runs, its record so far. -->
+    <method name="GetStatus">
+      <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>
+      <arg type="s" name="id" direction="in"/>
+      <arg type="s" name="status" direction="out"/>
+    </method>
+    <!-- Answers with its record, as JSON, once it has ended. -->
+    <method name="Wait">
+      <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>
+      <arg type="s" name="id" direction="in"/>
+      <arg type="s" name="record" direction="out"/>
+    </method>
+    <!-- SIGTERM, and SIGKILL after the kill grace. -->
+    <method name="Cancel">
+      <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>
+      <arg type="s" name="id" direction="in"/>
+    </method>
+    <!-- To each task's process group. -->
+    <method name="Signal">
+      <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>
+      <arg type="s" name="id" direction="in"/>
+      <arg type="i" name="number" direction="in"/>
+    </method>
+    <!-- Freezes the tasks and stops the clock. -->
+    <method name="Suspend">
+      <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>
+      <arg type="s" name="id" direction="in"/>
+    </method>
+    <!-- Undoes Suspend. -->
+    <method name="Resume">
+      <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>
+      <arg type="s" name="id" direction="in"/>
+    </method>
+    <!-- Options: name, time_limit_usec. -->
+    <method name="Update">
+      <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>
+      <arg type="s" name="id" direction="in"/>
+      <arg type="a{sv}" name="options" direction="in"/>
+    </method>
+    <!-- A socket to the step's terminal. -->
+    <method name="Attach">
+      <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>
+      <arg type="s" name="id" direction="in"/>
+      <arg type="h" name="terminal" direction="out"/>
+    </method>
+    <!-- One page of records, as JSON. While there is more, ask again with the cursor. -->
+    <method name="QueryHistory">
+      <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>
+      <arg type="a{sv}" name="options" direction="in"/>
+      <arg type="s" name="records" direction="out"/>
+      <arg type="s" name="cursor" direction="out"/>
+      <arg type="b" name="more" direction="out"/>
+    </method>
+    <!-- As JSON: state, topology, and who holds what. -->
+    <method name="GetNode">
+      <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>
+      <arg type="s" name="node" direction="out"/>
+    </method>
+    <!-- New jobs wait until Undrain; running ones go on. -->
+    <method name="Drain">
+      <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>
+      <arg type="s" name="reason" direction="in"/>
+    </method>
+    <!-- Takes jobs again. -->
+    <method name="Undrain">
+      <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>
+    </method>
+    <!-- Answers once no job is running. -->
+    <method name="WaitIdle">
+      <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>
+    </method>
+    <!-- Reads the configuration again; on an error, keeps the old one. -->
+    <method name="Reload">
+      <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>
+    </method>
+    <!-- A job or step has a new state; the last is that of its record. -->
+    <signal name="StateChanged">
+      <arg type="s" name="id"/>
+      <arg type="s" name="state"/>
+    </signal>
+    <property name="Version" type="s" access="read">
+      <annotation name="org.freedesktop.DBus.Property.EmitsChangedSignal" value="const"/>
+    </property>
+    <property name="Drained" type="b" access="read"/>
+    <property name="DrainReason" type="s" access="read"/>
+  </interface>
+</node>

@@ -1,0 +1,3 @@
+install_data('org.corral.policy', install_dir: datadir / 'polkit-1/actions')
+install_data('50-corral.rules', install_dir: datadir / 'polkit-1/rules.d')
+install_data('10-corral-operators.rules', install_dir: datadir / 'doc/corral/examples')

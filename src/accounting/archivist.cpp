@@ -1,0 +1,171 @@
+#include "accounting/archivist.h"
+
+#include "base/error.h"
+
+namespace corral {
+namespace {
+
+/// Long enough for a burst of short steps to share one sync.
+constexpr Usec batch_delay = 10ms;
+constexpr size_t records_a_transaction = 2000;
+constexpr size_t most_unspooled = 10'000;
+
+} // namespace
+
+Archivist::Archivist(EventLoop& loop, const Paths& paths, FaultLog& faults)
+    : loop_(loop), faults_(faults), path_(paths.history()), spool_(paths.spool()),
+      upkeep_(loop.every(10min, [this] { set_max_age(max_age_); })), worker_(loop) {}
+
+template <class Work>
+auto Archivist::with_history(Work work) {
+    try {
+        if (!history_)
+            history_.emplace(path_);
+        return work(*history_);
+    } catch (const Error& error) {
+        if (error.kind() == ErrorKind::InvalidArgument)
+            throw;
+        history_.reset(); // So that a file that has been mended or moved aside is opened anew.
+        fail(ErrorKind::Failed,
+             "cannot use the history in {}: {}. New records wait in the spool. Make room, mend the "
+             "disk, or move a damaged file aside; then run \"systemctl reload corrald\"",
+             path_, error.what());
+    }
+}
+
+int64_t Archivist::highest_job() {
+    try {
+        return with_history([](History& history) { return history.highest_job(); });
+    } catch (const Error& error) {
+        faults_.report("the history", error.what());
+        return 0;
+    }
+}
+
+Archivist::Batch& Archivist::next_batch() {
+    if (!batch_) {
+        batch_ = std::make_shared<Batch>();
+        batch_timer_ = loop_.after(batch_delay, [this] { post_batch(); });
+    }
+    return *batch_;
+}
+
+void Archivist::file(const Id& id, std::optional<Record> unspooled) {
+    if (unspooled)
+        next_batch().unspooled.push_back(std::move(*unspooled));
+    else
+        next_batch().ids.insert(id);
+}
+
+void Archivist::sweep(const Id& job, int steps_made, std::set<Id> alive) {
+    next_batch().sweeps.emplace(job, Sweep{steps_made, std::move(alive)});
+}
+
+void Archivist::secure_marker(const Id& id) {
+    next_batch().markers.push_back(id);
+}
+
+void Archivist::set_max_age(std::optional<Usec> age) {
+    max_age_ = age;
+    next_batch();
+    expire();
+}
+
+void Archivist::expire() {
+    if (!max_age_)
+        return;
+    // In pieces, so that records and questions get their turn in between.
+    ask<bool>(
+        [this, before = wall_now() - *max_age_] {
+            return with_history([&](History& history) { return history.expire(before); });
+        },
+        [this](bool more, const std::exception_ptr&) {
+            if (more)
+                expire();
+        });
+}
+
+void Archivist::post_batch() {
+    batch_timer_.reset();
+    if (!batch_)
+        return;
+    worker_.post([this, batch = std::exchange(batch_, nullptr)] { process(*batch); },
+                 [this](const std::exception_ptr& failure) {
+                     try {
+                         if (failure)
+                             std::rethrow_exception(failure);
+                         faults_.clear("the history");
+                     } catch (const Error& error) {
+                         faults_.report("the history", error.what());
+                     }
+                 });
+}
+
+/// Adds the batch to the backlog, and writes a lost record for each marker that is left alone.
+void Archivist::gather(Batch& batch) {
+    for (const Id& id : batch.sweeps.empty() ? std::vector<Id>() : spool_.ids()) {
+        const auto [first, last] = batch.sweeps.equal_range(id.job());
+        for (auto sweep = first; sweep != last; ++sweep) {
+            if (id.step_number() >= sweep->second.steps_made || sweep->second.alive.contains(id) ||
+                backlog_.ids.contains(id) || !batch.ids.insert(id).second || spool_.read(id))
+                continue;
+            bool spooled = true;
+            if (Record lost = spool_.finish(spool_.as_lost(id), spooled); !spooled)
+                batch.unspooled.push_back(std::move(lost));
+        }
+    }
+    backlog_.ids.merge(batch.ids);
+    for (Record& record : batch.unspooled)
+        if (backlog_.unspooled.size() < most_unspooled)
+            backlog_.unspooled.push_back(std::move(record));
+}
+
+void Archivist::process(Batch& batch) {
+    gather(batch);
+    std::erase_if(batch.markers, [this](const Id& id) { return backlog_.ids.contains(id); });
+    if (!batch.markers.empty())
+        spool_.sync_markers(batch.markers);
+    with_history([](History&) {});
+    while (!backlog_.ids.empty() || !backlog_.unspooled.empty()) {
+        std::vector<Record> records = backlog_.unspooled;
+        auto end = backlog_.ids.begin();
+        for (; end != backlog_.ids.end() && records.size() < records_a_transaction; ++end)
+            if (auto record = spool_.read(*end))
+                records.push_back(std::move(*record));
+        with_history([&](History& history) { history.add(records); });
+        backlog_.unspooled.clear();
+        backlog_.ids.erase(backlog_.ids.begin(), end);
+        for (const Record& record : records)
+            spool_.remove(record.id);
+    }
+}
+
+template <class Answer>
+void Archivist::ask(std::function<Answer()> question, Reply<Answer> reply) {
+    post_batch();
+    const auto answer = std::make_shared<Answer>();
+    worker_.post([answer, run = std::move(question)] { *answer = run(); },
+                 [answer, then = std::move(reply)](const std::exception_ptr& failure) {
+                     then(*answer, failure);
+                 });
+}
+
+void Archivist::find(const Id& id, Reply<std::optional<Record>> reply) {
+    ask<std::optional<Record>>(
+        [this, id] {
+            auto waiting = spool_.read(id);
+            return waiting ? waiting
+                           : with_history([&](History& history) { return history.find(id); });
+        },
+        std::move(reply));
+}
+
+void Archivist::query(HistoryQuery query, std::optional<uid_t> owner, Reply<HistoryPage> reply) {
+    ask<HistoryPage>(
+        [this, owner, asked = std::move(query)] {
+            return with_history([&](History& history) { return history.query(asked, owner); });
+        },
+        std::move(reply));
+}
+
+} // namespace corral

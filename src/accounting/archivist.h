@@ -1,0 +1,82 @@
+// Moves records from the spool to the history, and answers questions, on a thread of its own.
+//
+// A record leaves the spool only once the history has it durably. While the history is unusable,
+// records wait in the spool and can still be looked up by id.
+#pragma once
+
+#include "accounting/history.h"
+#include "base/journal.h"
+#include "base/paths.h"
+#include "base/worker.h"
+#include "job/spool.h"
+
+#include <set>
+
+namespace corral {
+
+class Archivist {
+public:
+    Archivist(EventLoop& loop, const Paths& paths, FaultLog& faults);
+
+    /// For start-up, before any other call; they block.
+    std::vector<Id> spooled() const { return spool_.ids(); }
+    int64_t highest_job();
+
+    /// Its keeper has finished with it. `unspooled` is a record that the spool would not take.
+    void file(const Id& id, std::optional<Record> unspooled = {});
+    /// Files whatever the spool has of the job's steps below `steps_made`, except those `alive`,
+    /// and of the job itself unless that is alive. A marker without a record becomes `lost`.
+    void sweep(const Id& job, int steps_made, std::set<Id> alive);
+    /// Makes the marker survive a reset of the machine.
+    void secure_marker(const Id& id);
+    /// Also tries a broken history again.
+    void set_max_age(std::optional<Usec> age);
+
+    // Each answer takes in all that was filed before the question.
+    template <class Answer>
+    using Reply = std::function<void(const Answer&, std::exception_ptr)>;
+    void find(const Id& id, Reply<std::optional<Record>> reply);
+    void query(HistoryQuery query, std::optional<uid_t> owner, Reply<HistoryPage> reply);
+
+    /// Other work that must wait for the state disk.
+    void on_disk_thread(Worker::Task work, Worker::Completion done) {
+        worker_.post(std::move(work), std::move(done));
+    }
+
+private:
+    struct Sweep {
+        int steps_made;
+        std::set<Id> alive;
+    };
+    struct Batch {
+        std::set<Id> ids;
+        std::vector<Record> unspooled;
+        std::multimap<Id, Sweep> sweeps;
+        std::vector<Id> markers;
+    };
+    Batch& next_batch();
+    void post_batch();
+    void expire();
+    template <class Answer>
+    void ask(std::function<Answer()> question, Reply<Answer> reply);
+
+    // These run on the thread, and only they touch history_ and backlog_.
+    void process(Batch& batch);
+    void gather(Batch& batch);
+    template <class Work>
+    auto with_history(Work work);
+
+    EventLoop& loop_;
+    FaultLog& faults_;
+    std::string path_;
+    Spool spool_;
+    std::optional<Usec> max_age_;
+    std::shared_ptr<Batch> batch_;
+    Watch batch_timer_;
+    Watch upkeep_;
+    std::optional<History> history_;
+    Batch backlog_;
+    Worker worker_;
+};
+
+} // namespace corral

@@ -1,0 +1,29 @@
+// The records of finished jobs and steps, in SQLite. Every call blocks.
+#pragma once
+
+#include "accounting/query.h"
+#include "accounting/sqlite.h"
+
+namespace corral {
+
+class History {
+public:
+    /// Never alters a file that it does not understand.
+    explicit History(const std::string& path);
+
+    /// Durably, and all or none. A record that is there already stays as it is.
+    void add(const std::vector<Record>& records);
+    std::optional<Record> find(const Id& id);
+    /// With `owner`, only that user's records.
+    HistoryPage query(const HistoryQuery& query, std::optional<uid_t> owner);
+    int64_t highest_job();
+    /// Removes a bounded number of records that ended before then. False once none is left.
+    bool expire(Usec before);
+
+private:
+    std::string document(int64_t arrival);
+
+    Database database_;
+};
+
+} // namespace corral

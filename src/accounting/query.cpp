@@ -1,0 +1,33 @@
+#include "accounting/query.h"
+
+#include "base/enum_names.h"
+#include "base/text.h"
+
+#include <algorithm>
+
+namespace corral {
+namespace {
+
+template <class T, class Test>
+bool empty_or_any(const std::vector<T>& wanted, Test test) {
+    return wanted.empty() || std::any_of(wanted.begin(), wanted.end(), test);
+}
+
+} // namespace
+
+bool HistoryQuery::matches(const Searchable& record) const {
+    return !(jobs_only && record.id.is_step()) && record.end >= since.value_or(Usec::min()) &&
+           record.begin <= until.value_or(Usec::max()) &&
+           empty_or_any(ids,
+                        [&](const Id& id) { return id == record.id || id == record.id.job(); }) &&
+           empty_or_any(names, [&](const std::string& name) { return name == record.name; }) &&
+           empty_or_any(states,
+                        [&](State state) {
+                            return record.state.empty() || name_of(state) == record.state;
+                        }) &&
+           empty_or_any(users, [&](const std::string& user) {
+               return user == record.user || to_integer<int64_t>(user) == record.uid;
+           });
+}
+
+} // namespace corral

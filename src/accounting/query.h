@@ -1,0 +1,58 @@
+// A question to the history. The field names are the keys of QueryHistory's options.
+#pragma once
+
+#include "job/record.h"
+
+namespace corral {
+
+/// The fields of a record that a query can select by.
+struct Searchable {
+    Id id;
+    int64_t uid;
+    std::string_view user;
+    std::string_view name;
+    std::string_view state; ///< Empty while it is alive, which any list of states lets through.
+    Usec begin;
+    Usec end;
+};
+
+struct HistoryQuery {
+    /// Records whose life overlaps this span.
+    std::optional<Usec> since;
+    std::optional<Usec> until;
+    std::vector<std::string> users; ///< Names or uids.
+    std::vector<State> states;
+    std::vector<Id> ids; ///< A job stands for its steps too.
+    std::vector<std::string> names;
+    bool jobs_only = false;
+    /// Without it, a caller who may not read others' records is silently given only their own.
+    bool all_users = false;
+    /// In the order of arrival instead of by id, so that a cursor stays good for later records.
+    bool by_arrival = false;
+    /// From the page before.
+    std::string cursor;
+
+    bool matches(const Searchable& record) const;
+
+    static void fields(auto& self, auto&& visit) {
+        visit("since_usec", self.since);
+        visit("until_usec", self.until);
+        visit("users", self.users);
+        visit("states", self.states);
+        visit("ids", self.ids);
+        visit("names", self.names);
+        visit("jobs_only", self.jobs_only);
+        visit("all_users", self.all_users);
+        visit("by_arrival", self.by_arrival);
+        visit("cursor", self.cursor);
+    }
+};
+
+/// The work for one page is bounded, so a page may be empty and still have more behind it.
+struct HistoryPage {
+    std::string records; ///< A JSON array.
+    std::string cursor;
+    bool more = false;
+};
+
+} // namespace corral

@@ -1,0 +1,52 @@
+// Owners for SQLite's connections and statements. Failures are thrown as Error.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+
+struct sqlite3;
+struct sqlite3_stmt;
+
+namespace corral {
+
+/// One run of a prepared statement, which is reset when this goes.
+class Rows {
+public:
+    Rows(sqlite3* database, sqlite3_stmt* statement);
+
+    Rows& bind(int64_t value);
+    Rows& bind(std::string_view text);
+    /// Steps; false once there are no more rows.
+    bool next();
+    int64_t integer(int column) const;
+    std::string_view text(int column) const;
+
+private:
+    sqlite3* database_;
+    std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> statement_;
+    int bound_ = 0;
+};
+
+class Database {
+public:
+    explicit Database(const std::string& path);
+
+    void execute(const char* statements);
+    /// The statement is prepared once. Values only ever reach it as parameters.
+    template <class... Values>
+    Rows query(const char* statement, const Values&... values) {
+        Rows rows(database_.get(), prepare(statement));
+        (rows.bind(values), ...);
+        return rows;
+    }
+
+private:
+    sqlite3_stmt* prepare(const char* statement);
+
+    std::unique_ptr<sqlite3, int (*)(sqlite3*)> database_;
+    std::map<std::string_view, std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>> prepared_;
+};
+
+} // namespace corral

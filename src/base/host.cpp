@@ -1,0 +1,20 @@
+#include "base/host.h"
+
+#include "base/directory.h"
+#include "base/text.h"
+
+#include <sys/utsname.h>
+
+namespace corral {
+
+std::string host_name() {
+    utsname system{};
+    uname(&system);
+    return system.nodename;
+}
+
+std::string boot_id() {
+    return std::string(trim(read_file("/proc/sys/kernel/random/boot_id").value_or("")));
+}
+
+} // namespace corral

@@ -1,0 +1,11 @@
+// Which machine this is, and which boot of it.
+#pragma once
+
+#include <string>
+
+namespace corral {
+
+std::string host_name();
+std::string boot_id();
+
+} // namespace corral

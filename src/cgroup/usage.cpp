@@ -1,0 +1,86 @@
+#include "cgroup/usage.h"
+
+#include "base/text.h"
+#include "cgroup/cgroup.h"
+
+namespace corral {
+namespace {
+
+template <class Unit>
+std::optional<Unit> in(std::optional<int64_t> count) {
+    return count ? std::optional(Unit(*count)) : std::nullopt;
+}
+
+/// The number in a line's "key=number".
+std::optional<int64_t> assigned(std::string_view line, std::string_view key) {
+    for (const std::string& word : words(line))
+        if (const auto [name, value] = cut(word, '='); name == key)
+            return to_integer<int64_t>(value);
+    return std::nullopt;
+}
+
+/// Time in which some task waited for the resource: the first line of its pressure file.
+std::optional<Usec> read_stall(const Cgroup& cgroup, const std::string& file) {
+    return in<Usec>(assigned(cut(cgroup.files().read(file).value_or(""), '\n').first, "total"));
+}
+
+/// LVM, RAID and their like pass each request down, where it is counted again.
+bool is_stacked(std::string_view device) {
+    const auto below =
+        Directory::open_if_exists("/sys/dev/block/" + std::string(device) + "/slaves");
+    return below && !below->list().empty();
+}
+
+void read_io(const Cgroup& cgroup, Usage& usage) {
+    const auto content = cgroup.files().read("io.stat");
+    if (!content)
+        return;
+    Bytes read;
+    Bytes written;
+    for (const std::string& line : split(*content, '\n')) {
+        const auto line_read = assigned(line, "rbytes");
+        const auto line_written = assigned(line, "wbytes");
+        if (line.find("bytes=") == std::string::npos || is_stacked(cut(line, ' ').first))
+            continue;
+        if (!line_read || !line_written)
+            return;
+        read = read + Bytes(*line_read);
+        written = written + Bytes(*line_written);
+    }
+    usage.io_read = read;
+    usage.io_write = written;
+}
+
+} // namespace
+
+Usage read_task_usage(const Cgroup& cgroup) {
+    Usage usage;
+    const std::string cpu = cgroup.files().read("cpu.stat").value_or("");
+    usage.cpu_user = in<Usec>(find_number(cpu, "user_usec"));
+    usage.cpu_system = in<Usec>(find_number(cpu, "system_usec"));
+    usage.memory_peak = in<Bytes>(cgroup.number("memory.peak"));
+    usage.oom_kills = cgroup.number("memory.events", "oom_kill");
+    return usage;
+}
+
+Usage read_usage(const Cgroup& cgroup) {
+    Usage usage = read_task_usage(cgroup);
+    read_io(cgroup, usage);
+    usage.pids_peak = cgroup.number("pids.peak");
+    usage.cpu_stall = read_stall(cgroup, "cpu.pressure");
+    usage.memory_stall = read_stall(cgroup, "memory.pressure");
+    usage.io_stall = read_stall(cgroup, "io.pressure");
+    return usage;
+}
+
+std::optional<MemoryUse> read_memory(const Cgroup& cgroup) {
+    const std::string stat = cgroup.files().read("memory.stat").value_or("");
+    const auto anon = find_number(stat, "anon");
+    const auto shared = find_number(stat, "shmem");
+    const auto total = cgroup.number("memory.current");
+    if (!anon || !shared || !total)
+        return std::nullopt;
+    return MemoryUse{Bytes(*anon + *shared), Bytes(std::max<int64_t>(*total - *anon - *shared, 0))};
+}
+
+} // namespace corral

@@ -1,0 +1,105 @@
+#include "cli/describe.h"
+
+#include "base/text.h"
+#include "cli/energy/queries.h"
+#include "cli/table.h"
+
+#include <pwd.h>
+
+namespace corral::cli {
+namespace {
+
+std::string describe_time(const Record& record) {
+    std::string text = show(record.elapsed);
+    if (record.time_limit)
+        text += " of " + show(record.time_limit);
+    if (record.suspended > 0us)
+        text += ", and suspended for " + show(record.suspended);
+    return text;
+}
+
+std::string describe_cpu(const Record& record) {
+    std::string text = format("{} ({} user, {} system)", show(record.usage.cpu()),
+                              show(record.usage.cpu_user), show(record.usage.cpu_system));
+    if (const auto efficiency = cpu_efficiency(record))
+        text += format(", {:.0f}% of {}", *efficiency * 100,
+                       count_of(static_cast<size_t>(record.allocated_cpus), "CPU"));
+    return text;
+}
+
+std::string describe_memory(const Record& record) {
+    std::vector<std::string> parts;
+    if (record.memory_anon_peak)
+        parts.push_back(show(record.memory_anon_peak) + " peak" +
+                        (record.memory_limit ? " of " + show(record.memory_limit) : ""));
+    else if (record.memory_limit)
+        parts.push_back("limit " + show(record.memory_limit));
+    if (record.usage.memory_peak)
+        parts.push_back(show(record.usage.memory_peak) + " peak with page cache");
+    if (record.max_task_rss)
+        parts.push_back(show(record.max_task_rss) + " in the largest process");
+    return join(parts, ", ");
+}
+
+std::string describe_energy(const energy::Figures& energy) {
+    std::string text = format_joules(*energy.joules);
+    if (energy.node_joules)
+        text += format(" of the node's {}", format_joules(*energy.node_joules));
+    text += format(", from {}", energy.source.value_or("a meter"));
+    return energy.gap > 0us ? text + format(" (no reading for {})", show(energy.gap)) : text;
+}
+
+std::string describe_gpus(const Record& record) {
+    std::string text = join(record.gpus, ", ");
+    if (record.energy.gpu_busy_percent)
+        text += format("; {:.0f}% busy", *record.energy.gpu_busy_percent);
+    if (record.energy.gpu_memory_peak)
+        text += format("; {} peak", *record.energy.gpu_memory_peak);
+    return text;
+}
+
+} // namespace
+
+std::string show(const std::optional<Bytes>& size) {
+    return size ? size->text() : "-";
+}
+
+std::string show(const std::optional<Usec>& duration) {
+    return duration ? format_duration(*duration) : "-";
+}
+
+std::string owner_of(const View& view) {
+    const passwd* entry =
+        view.record.user == std::to_string(view.record.uid) ? getpwuid(view.record.uid) : nullptr;
+    return entry ? entry->pw_name : view.record.user;
+}
+
+std::string state_and_reason(const View& view) {
+    return view.record.reason ? view.state + ": " + *view.record.reason : view.state;
+}
+
+std::optional<double> cpu_efficiency(const Record& record) {
+    if (!record.usage.cpu() || !(record.elapsed > 0us) || record.allocated_cpus == 0)
+        return std::nullopt;
+    return to_seconds(*record.usage.cpu()) / to_seconds(*record.elapsed) / record.allocated_cpus;
+}
+
+std::string describe_use(const Record& record) {
+    std::string text;
+    if (record.elapsed)
+        text += labelled("Time", describe_time(record));
+    if (record.usage.cpu())
+        text += labelled("CPU", describe_cpu(record));
+    if (const std::string memory = describe_memory(record); !memory.empty())
+        text += labelled("Memory", memory);
+    if (record.usage.io_read)
+        text += labelled("Disk", format("{} read, {} written", show(record.usage.io_read),
+                                        show(record.usage.io_write)));
+    if (!record.gpus.empty())
+        text += labelled("GPUs", describe_gpus(record));
+    if (record.energy.joules)
+        text += labelled("Energy", describe_energy(record.energy));
+    return text;
+}
+
+} // namespace corral::cli

@@ -1,0 +1,149 @@
+// corral acct.
+#include "base/directory.h"
+#include "base/enum_names.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/history/columns.h"
+#include "cli/history/search.h"
+#include "cli/history/totals.h"
+#include "cli/slurm_syntax.h"
+
+#include <pwd.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+namespace corral::cli {
+namespace {
+
+struct Options {
+    Search search;
+    std::vector<Column> columns =
+        parse_columns("JobID,JobName,User,AllocCPUS,State,ExitCode,Elapsed,TotalCPU,MaxRSS");
+    RowStyle style = RowStyle::Table;
+    bool no_headings = false;
+    bool list_columns = false;
+    std::optional<Grouping> grouping;
+    std::string cursor_file;
+};
+
+Flags::Setter append_to(std::vector<std::string>& list) {
+    return [&list](const std::string& text) {
+        for (std::string& item : split(text, ','))
+            list.push_back(std::move(item));
+    };
+}
+
+Options parse_options(Invocation& invocation) {
+    Options options;
+    HistoryQuery& query = options.search.query;
+    std::vector<std::string> ids;
+    const auto style = [&options](RowStyle chosen) {
+        return [&options, chosen](const std::string&) { options.style = chosen; };
+    };
+    Flags flags("corral acct [OPTIONS] [ID...]",
+                "Shows the history of jobs and steps; without ids or -S, since midnight.");
+    flags.option("-S,--starttime", "WHEN", "From: 2026-03-01, 2026-03-01T14:00, now-7days",
+                 [&](const std::string& text) { query.since = parse_moment(text, wall_now()); });
+    flags.option("-E,--endtime", "WHEN", "Until",
+                 [&](const std::string& text) { query.until = parse_moment(text, wall_now()); });
+    flags.option("-u,--user", "USERS", "Only these users' jobs", append_to(query.users));
+    flags.flag("-a,--allusers", "Everyone's jobs, asking for a password if need be",
+               query.all_users);
+    flags.option("-s,--state", "STATES", "Only these states, like failed,timeout",
+                 [&](const std::string& text) { options.search.set_states(text); });
+    flags.option("-j,--jobs", "IDS", "Only these jobs or steps", append_to(ids));
+    flags.option("--name", "NAMES", "Only these names", append_to(query.names));
+    flags.flag("-X,--allocations", "Jobs without their steps", query.jobs_only);
+    flags.option("-o,--format", "COLUMNS", "Like JobID,Elapsed,memory_peak_bytes",
+                 [&](const std::string& text) { options.columns = parse_columns(text); });
+    flags.flag("-e,--helpformat", "List the columns", options.list_columns);
+    flags.flag("-n,--noheader", "No headings", options.no_headings);
+    flags.flag("-P,--parsable2", "With | between the columns", style(RowStyle::Parsable));
+    flags.flag("--csv", "As CSV", style(RowStyle::Csv));
+    flags.flag("--json", "As an array of whole records", style(RowStyle::Json));
+    flags.option("--group-by", "KEY", "Totals by user, name or day",
+                 [&](const std::string& text) { options.grouping = parse_enum<Grouping>(text); });
+    flags.option("--cursor-file", "FILE",
+                 "Only records that are new since the last run with this file",
+                 options.cursor_file);
+    invocation.add_global_flags(flags);
+    flags.examples("corral acct -S now-7days -s failed,timeout -X\n"
+                   "corral acct -a -S 2026-03-01 -E 2026-04-01 --group-by user --csv\n"
+                   "corral acct --json --cursor-file ~/.corral-export");
+    for (std::string& word : flags.parse(invocation.arguments))
+        ids.push_back(std::move(word));
+    query.ids = parse_ids(ids);
+    return options;
+}
+
+void complete_search(Options& options) {
+    HistoryQuery& query = options.search.query;
+    if (query.since && query.until && query.until < query.since)
+        fail_invalid("--endtime is before --starttime");
+    if (!query.since && !query.until && query.ids.empty() && options.cursor_file.empty())
+        query.since = midnight(wall_now());
+    // Naming someone else without the right to must be an error, not an empty list.
+    const passwd* self = query.users.empty() ? nullptr : getpwuid(getuid());
+    for (const std::string& user : query.users)
+        query.all_users = query.all_users ||
+                          (user != std::to_string(getuid()) && (!self || user != self->pw_name));
+    query.jobs_only = query.jobs_only || options.grouping;
+    options.search.alive = options.search.alive && !options.grouping && options.cursor_file.empty();
+    if (!options.cursor_file.empty()) {
+        query.by_arrival = true;
+        const auto stored = read_file(options.cursor_file);
+        if (!stored && access(options.cursor_file.c_str(), F_OK) == 0)
+            fail(ErrorKind::Failed, "cannot read {}", options.cursor_file);
+        query.cursor = trim(stored.value_or(""));
+    }
+}
+
+std::string print_rows(NodeClient& node, const Options& options) {
+    std::vector<std::string> headings;
+    headings.reserve(options.columns.size());
+    for (const Column& column : options.columns)
+        headings.push_back((column.numeric ? ">" : "") + column.name);
+    RowWriter writer(options.style, headings, !options.no_headings);
+    std::string cursor = options.search.run(node, [&](const View& view) {
+        writer.add(view.json, [&] {
+            std::vector<std::string> cells(options.columns.size());
+            std::transform(options.columns.begin(), options.columns.end(), cells.begin(),
+                           [&](const Column& column) { return column.text(view); });
+            return cells;
+        });
+    });
+    writer.finish();
+    return cursor;
+}
+
+std::string print_totals(NodeClient& node, const Options& options) {
+    Totals totals(*options.grouping, options.search.query.since, options.search.query.until);
+    std::string cursor =
+        options.search.run(node, [&](const View& view) { totals.add(view.record); });
+    totals.print(options.style, !options.no_headings);
+    return cursor;
+}
+
+} // namespace
+
+int acct_command(Invocation& invocation) {
+    Options options = parse_options(invocation);
+    if (options.list_columns) {
+        print(join(column_names(), "\n") + "\n");
+        return 0;
+    }
+    complete_search(options);
+    NodeClient node(invocation);
+    // An id that does not exist, or is someone else's, gets its own error this way.
+    for (const Id& id : options.search.query.ids)
+        node.status(id);
+    const std::string cursor =
+        options.grouping ? print_totals(node, options) : print_rows(node, options);
+    // Only now that all has been written, so that a failed export is repeated and nothing is lost.
+    if (!options.cursor_file.empty())
+        replace_file(options.cursor_file, cursor + "\n", 0644);
+    return 0;
+}
+
+} // namespace corral::cli

@@ -1,0 +1,64 @@
+#include "cli/history/search.h"
+
+#include "base/fields.h"
+#include "base/text.h"
+#include "cli/describe.h"
+#include "job/status.h"
+
+#include <algorithm>
+#include <deque>
+#include <map>
+
+namespace corral::cli {
+
+void Search::set_states(const std::string& list) {
+    const std::map<std::string, std::string> slurm_names{
+        {"cd", "completed"}, {"f", "failed"},          {"ca", "cancelled"},
+        {"to", "timeout"},   {"oom", "out-of-memory"}, {"out_of_memory", "out-of-memory"},
+        {"nf", "lost"},      {"node_fail", "lost"},    {"pd", "pending"},
+        {"r", "running"},    {"s", "suspended"},       {"cg", "completing"}};
+    for (std::string name : split(lowercase(list), ',')) {
+        name = slurm_names.contains(name) ? slurm_names.at(name) : name;
+        if (find_enum<Phase>(name))
+            phases.push_back(name);
+        else
+            query.states.push_back(parse_enum<State>(name));
+    }
+    ended = !query.states.empty();
+    alive = !phases.empty();
+}
+
+std::string Search::run(NodeClient& node, const std::function<void(const View&)>& each) const {
+    // Asked first: what ends in between is then found twice, rather than not at all.
+    std::deque<View> running;
+    for (View& view : alive ? node.list() : std::vector<View>()) {
+        const Record& record = view.record;
+        const std::string user = owner_of(view);
+        const bool hidden = record.command.empty();
+        if (!hidden &&
+            (phases.empty() || std::count(phases.begin(), phases.end(), view.state) > 0) &&
+            query.matches({record.id,
+                           record.uid,
+                           user,
+                           record.name,
+                           {},
+                           record.start.value_or(record.submitted),
+                           Usec::max()}))
+            running.push_back(std::move(view));
+    }
+    std::string cursor;
+    if (ended) {
+        cursor = node.read_history(changed_from_default(query), [&](const Value& json) {
+            const View view(json);
+            for (; !running.empty() && running.front().record.id <= view.record.id;
+                 running.pop_front())
+                if (running.front().record.id != view.record.id)
+                    each(running.front());
+            each(view);
+        });
+    }
+    std::for_each(running.begin(), running.end(), each);
+    return cursor;
+}
+
+} // namespace corral::cli

@@ -1,0 +1,24 @@
+// Finds the records that a query asks for: the history's, and those of what is still running.
+#pragma once
+
+#include "accounting/query.h"
+#include "cli/node_client.h"
+
+namespace corral::cli {
+
+struct Search {
+    HistoryQuery query;
+    /// Leave out the history, or what is alive.
+    bool ended = true;
+    bool alive = true;
+    /// The phases wanted of what is alive; empty for all.
+    std::vector<std::string> phases;
+
+    /// Takes sacct's -s: names like "failed" or "F", with commas between.
+    void set_states(const std::string& list);
+
+    /// In the query's order. Gives the cursor after the last record.
+    std::string run(NodeClient& node, const std::function<void(const View&)>& each) const;
+};
+
+} // namespace corral::cli

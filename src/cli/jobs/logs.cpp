@@ -1,0 +1,174 @@
+// corral logs.
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/node_client.h"
+#include "cli/table.h"
+#include "job/events.h"
+#include "streams/plan.h"
+
+#include <fcntl.h>
+#include <grp.h>
+#include <pwd.h>
+#include <sys/inotify.h>
+#include <systemd/sd-journal.h>
+#include <unistd.h>
+
+namespace corral::cli {
+namespace {
+
+/// Some of a step's output, which can be shown as far as it goes, and then again.
+class Source {
+public:
+    virtual ~Source() = default;
+    /// Readable when there may be more.
+    virtual int changes() const = 0;
+    virtual void show_new() = 0;
+};
+
+class Files : public Source {
+public:
+    explicit Files(const std::vector<std::string>& paths)
+        : changes_(check(inotify_init1(IN_CLOEXEC | IN_NONBLOCK), "cannot watch files")) {
+        for (const std::string& path : paths) {
+            files_.emplace_back(
+                check(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK),
+                      "cannot read {}", path));
+            inotify_add_watch(changes_.get(), path.c_str(), IN_MODIFY);
+        }
+    }
+
+    int changes() const override { return changes_.get(); }
+
+    void show_new() override {
+        char buffer[64 << 10];
+        while (read(changes_.get(), buffer, sizeof buffer) > 0) {
+        }
+        for (const Fd& file : files_)
+            for (ssize_t count = 0; (count = read(file.get(), buffer, sizeof buffer)) > 0;)
+                print({buffer, static_cast<size_t>(count)});
+    }
+
+private:
+    Fd changes_;
+    std::vector<Fd> files_;
+};
+
+class Journal : public Source {
+public:
+    explicit Journal(const Record& step) {
+        sd_journal* opened = nullptr;
+        check_sd(sd_journal_open(&opened, SD_JOURNAL_LOCAL_ONLY), "cannot open the journal");
+        journal_.reset(opened);
+        // _UID comes from the kernel, so nobody else can add lines to this output.
+        for (const std::string& match :
+             {format("MESSAGE_ID={}", event::output.message_id),
+              format("CORRAL_STEP_ID={}", step.id), format("_UID={}", step.uid)})
+            check_sd(sd_journal_add_match(opened, match.data(), match.size()),
+                     "cannot search the journal");
+        changes_ = check_sd(sd_journal_get_fd(opened), "cannot follow the journal");
+    }
+
+    int changes() const override { return changes_; }
+
+    void show_new() override {
+        sd_journal_process(journal_.get());
+        const void* field = nullptr;
+        size_t size = 0;
+        while (sd_journal_next(journal_.get()) > 0)
+            if (sd_journal_get_data(journal_.get(), "MESSAGE", &field, &size) >= 0)
+                print(printable(cut({static_cast<const char*>(field), size}, '=').second) + "\n");
+    }
+
+private:
+    std::unique_ptr<sd_journal, void (*)(sd_journal*)> journal_{nullptr, sd_journal_close};
+    int changes_ = -1;
+};
+
+/// Root does not open a path that a user chose.
+void give_up_root_for(uid_t uid) {
+    if (geteuid() != 0 || uid == 0)
+        return;
+    const passwd* user = getpwuid(uid);
+    if (!user)
+        fail(ErrorKind::NotFound, "no user has the uid {}, as whom the output would be read", uid);
+    check(initgroups(user->pw_name, user->pw_gid) | setgid(user->pw_gid) | setuid(uid),
+          "cannot become {}", user->pw_name);
+}
+
+/// Returns once the step has started or ended.
+View await_start(Invocation& invocation, NodeClient& node, EventLoop& loop, const Id& id) {
+    const auto news = invocation.bus().on_signal(bus::signal_rule(node_manager, "StateChanged") +
+                                                     format(",arg0='{}'", id),
+                                                 [&](bus::Message&) { loop.stop(); });
+    for (;; loop.run())
+        if (View view = node.status(id); !view.alive || view.record.start)
+            return view;
+}
+
+void show_until_end(Invocation& invocation, EventLoop& loop, const Id& id,
+                    const std::vector<std::unique_ptr<Source>>& sources) {
+    std::vector<Watch> watches;
+    watches.reserve(sources.size());
+    for (const auto& source : sources)
+        watches.push_back(
+            loop.on_io(source->changes(), EPOLLIN, [&source] { source->show_new(); }));
+    const std::function<void()> wait = [&] {
+        auto request = invocation.bus().method(node_manager, "Wait");
+        invocation.bus().call_async(
+            request.append("s", id.text().c_str()),
+            [&](bus::Message& reply) {
+                const auto error = reply.error();
+                if (!error)
+                    return loop.stop();
+                if (error->name() != SD_BUS_ERROR_NO_REPLY)
+                    throw Error(*error);
+                wait(); // The daemon was restarted.
+            },
+            longest_duration);
+    };
+    wait();
+    loop.run();
+}
+
+} // namespace
+
+int logs_command(Invocation& invocation) {
+    Flags flags("corral logs [OPTIONS] ID",
+                "Prints the output that a step sent to files or to the journal.");
+    bool follow = false;
+    flags.flag("-f,--follow", "Go on until the step ends", follow);
+    invocation.add_global_flags(flags);
+    flags.examples("corral logs -f 42");
+    const Id given = single_id(flags.parse(invocation.arguments), "logs");
+    const Id id = given.is_step() ? given : given.step(0);
+    invocation.require_local("logs");
+
+    NodeClient node(invocation);
+    EventLoop& loop = invocation.loop();
+    const View view = follow ? await_start(invocation, node, loop, id) : node.status(id);
+    std::vector<std::string> paths = view.record.output_files;
+    if (paths.empty())
+        fail(ErrorKind::NotFound, "{} {}", id.title(),
+             view.record.start ? "sent its output to its client, not to a file"
+                               : "has not started");
+
+    std::vector<std::unique_ptr<Source>> sources;
+    if (std::erase(paths, StreamPlan::journal) > 0)
+        sources.push_back(std::make_unique<Journal>(view.record));
+    if (!paths.empty()) {
+        give_up_root_for(view.record.uid);
+        sources.push_back(std::make_unique<Files>(paths));
+    }
+    const auto show_all = [&] {
+        for (const auto& source : sources)
+            source->show_new();
+    };
+    show_all();
+    if (follow && view.alive) {
+        show_until_end(invocation, loop, id, sources);
+        show_all();
+    }
+    return 0;
+}
+
+} // namespace corral::cli

@@ -1,0 +1,96 @@
+#include "cli/node_client.h"
+
+#include "base/enum_names.h"
+#include "base/text.h"
+
+namespace corral::cli {
+namespace {
+
+constexpr int most_quick_failures = 5;
+
+} // namespace
+
+View::View(Value shown)
+    : json(std::move(shown)), state(json["state"].string()), alive(!find_enum<State>(state)) {
+    record = read_record(alive ? Value(json).set("state", Value()) : json);
+}
+
+bus::Message NodeClient::call(const char* method, const Arguments& arguments, Usec timeout) {
+    for (int failures = 0;;) {
+        bus::Message request = invocation_.bus().method(node_manager, method);
+        if (arguments)
+            arguments(request);
+        const Usec sent = monotonic_now();
+        try {
+            return invocation_.call(request, timeout);
+        } catch (const Error& error) {
+            const Usec waited = monotonic_now() - sent;
+            failures = waited > 1min ? 0 : failures + 1;
+            if (error.kind() != ErrorKind::Unavailable || failures == most_quick_failures ||
+                waited >= timeout)
+                throw;
+        }
+    }
+}
+
+bus::Message NodeClient::call(const char* method, const Id& id, Usec timeout) {
+    return call(
+        method, [&](bus::Message& request) { request.append("s", id.text().c_str()); }, timeout);
+}
+
+std::vector<View> NodeClient::list(std::optional<Id> job, bool only_mine) {
+    const Value options =
+        Value().set("job_id", job ? Value(job->text()) : Value()).set("mine", only_mine);
+    const Value all =
+        parse_json(call("List", [&](bus::Message& request) { request.append_options(options); })
+                       .read()
+                       .string());
+    return {all.array().begin(), all.array().end()};
+}
+
+View NodeClient::status(const Id& id) {
+    return View(parse_json(call("GetStatus", id).read().string()));
+}
+
+View NodeClient::wait(const Id& id) {
+    return View(parse_json(call("Wait", id, longest_duration).read().string()));
+}
+
+Value NodeClient::node() {
+    return parse_json(call("GetNode").read().string());
+}
+
+std::string NodeClient::read_history(const Value& query,
+                                     const std::function<void(const Value&)>& each) {
+    for (Value options = query;;) {
+        bus::Message reply =
+            call("QueryHistory", [&](bus::Message& request) { request.append_options(options); });
+        const Value page = parse_json(reply.read().string());
+        for (const Value& record : page.array())
+            each(record);
+        options.set("cursor", reply.read());
+        if (!reply.read().boolean())
+            return options["cursor"].string();
+    }
+}
+
+std::vector<Id> parse_ids(const std::vector<std::string>& words) {
+    std::vector<Id> ids;
+    for (const std::string& word : words)
+        for (const std::string& piece : split(word, ','))
+            ids.push_back(Id::parse(piece));
+    return ids;
+}
+
+Id single_id(const std::vector<std::string>& words, const char* command) {
+    if (words.size() != 1)
+        fail_invalid("name one job or step, as in \"corral {} 42\"", command);
+    return Id::parse(words[0]);
+}
+
+void refuse_arguments(const std::vector<std::string>& words, const char* command) {
+    if (!words.empty())
+        fail_invalid("unexpected argument \"{}\" (see \"corral {} --help\")", words[0], command);
+}
+
+} // namespace corral::cli

@@ -1,0 +1,50 @@
+// corrald's methods, as the commands use them.
+#pragma once
+
+#include "cli/invocation.h"
+#include "job/record.h"
+
+namespace corral::cli {
+
+inline const bus::Target node_manager{"org.corral.Node1", "/org/corral/Node1",
+                                      "org.corral.Node1.Manager"};
+
+/// A job or step as the daemon shows it, running or ended.
+struct View {
+    explicit View(Value shown);
+
+    Value json;
+    Record record; ///< Its `state` means nothing while it is alive.
+    std::string state;
+    bool alive;
+};
+
+class NodeClient {
+public:
+    using Arguments = std::function<void(bus::Message&)>;
+
+    explicit NodeClient(Invocation& invocation) : invocation_(invocation) {}
+
+    /// Asks again if the daemon goes away before it answers, so the call must be safe to repeat.
+    bus::Message call(const char* method, const Arguments& arguments = {}, Usec timeout = 2min);
+    bus::Message call(const char* method, const Id& id, Usec timeout = 2min);
+
+    std::vector<View> list(std::optional<Id> job = {}, bool only_mine = false);
+    View status(const Id& id);
+    /// Blocks until it has ended.
+    View wait(const Id& id);
+    Value node();
+
+    /// Calls back with each record, a page at a time, and gives the cursor after the last.
+    std::string read_history(const Value& query, const std::function<void(const Value&)>& each);
+
+private:
+    Invocation& invocation_;
+};
+
+/// Accepts "1 2" and "1,2" alike.
+std::vector<Id> parse_ids(const std::vector<std::string>& words);
+Id single_id(const std::vector<std::string>& words, const char* command);
+void refuse_arguments(const std::vector<std::string>& words, const char* command);
+
+} // namespace corral::cli

@@ -1,0 +1,30 @@
+// Copies a terminal's input into a pipe. Tasks in another session could read the terminal itself,
+// but would go on stealing its keys after Ctrl-Z or "bg".
+#pragma once
+
+#include "base/event_loop.h"
+#include "base/fd.h"
+
+namespace corral::cli {
+
+class KeyboardRelay {
+public:
+    explicit KeyboardRelay(EventLoop& loop);
+
+    Fd take_reader() { return std::move(pipe_.read); }
+    /// Starts, or looks again after a move to the foreground.
+    void start();
+
+private:
+    void pump();
+
+    EventLoop& loop_;
+    Pipe pipe_ = make_pipe();
+    std::string unsent_;
+    Watch watch_;
+};
+
+/// Whether stdin is a terminal that this process may read without being stopped.
+bool in_foreground();
+
+} // namespace corral::cli

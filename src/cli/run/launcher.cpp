@@ -1,0 +1,106 @@
+#include "cli/run/launcher.h"
+
+#include "base/program.h"
+#include "base/text.h"
+#include "cli/describe.h"
+#include "cli/run/step_client.h"
+#include "cli/table.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+namespace corral::cli {
+namespace {
+
+bool stdin_is_null() {
+    struct stat status {};
+    return fstat(STDIN_FILENO, &status) == 0 && S_ISCHR(status.st_mode) &&
+           status.st_rdev == makedev(1, 3);
+}
+
+/// Finds out before the launch, and without touching the file, whether the record can be written.
+void require_writable(const std::string& path) {
+    const size_t slash = path.rfind('/');
+    const std::string folder = slash == std::string::npos ? "." : path.substr(0, slash + 1);
+    struct stat status {};
+    const bool exists = stat(path.c_str(), &status) == 0;
+    if (exists && S_ISDIR(status.st_mode))
+        fail_with_errno(EISDIR, "cannot write the record to " + path);
+    check(access(exists ? path.c_str() : folder.c_str(), W_OK), "cannot write the record to {}",
+          path);
+}
+
+} // namespace
+
+Launcher::Launcher(Invocation& invocation, Flags& flags) : invocation_(invocation) {
+    flags.option("--record", "FILE", "Write the step's record there, as JSON", record_path_);
+    flags.flag("--summary", "Show what it used, on stderr", summary_);
+    invocation.add_global_flags(flags);
+}
+
+int Launcher::launch(const std::vector<std::string>& command, Request request,
+                     std::optional<Usec> patience, std::function<void()> prepare) {
+    invocation_.require_local("run");
+    if (request.detach && (summary_ || !record_path_.empty()))
+        fail_invalid("--record and --summary do not go with --detach (use \"corral wait\" and "
+                     "\"corral report\")");
+    if (!record_path_.empty())
+        require_writable(record_path_);
+    Streams& streams = request.streams;
+    if (const auto size = streams.pty ? window_size() : std::nullopt) {
+        streams.rows = size->ws_row;
+        streams.columns = size->ws_col;
+    }
+    if (!streams.pty && streams.input.empty() && stdin_is_null())
+        streams.input = "none"; // Which spares a step of several tasks its helper.
+    validate(command, request);
+
+    // Safe to repeat: a step whose socket never reached us cancels itself before any task starts.
+    NodeClient node(invocation_);
+    const Value options = changed_from_default(request);
+    bus::Message reply = node.call("Launch", [&](bus::Message& call) {
+        call.append_byte_strings(command).append_options(options);
+    });
+    id_ = Id::parse(reply.read().string());
+    StepClient client(reply.read_fd(),
+                      {id_, request.detach, streams.pty, patience, std::move(prepare)});
+    // The reply holds a copy of the socket, and the bus has only so many connections to give.
+    reply = bus::Message(nullptr);
+    invocation_.disconnect();
+
+    client.run();
+    if (client.result())
+        return conclude(client.result()->record, client.result()->by_corral);
+    if (request.detach && client.under_way()) {
+        print(id_.text() + "\n");
+        return 0;
+    }
+    try {
+        return conclude(node.wait(id_).record, true);
+    } catch (const Error& error) {
+        fail(ErrorKind::Failed,
+             "{} is lost: its keepers died, and systemd is ending its tasks ({})", id_.title(),
+             error.what());
+    }
+}
+
+int Launcher::conclude(const Record& record, bool by_corral) const {
+    const View view(to_value(record));
+    if (summary_)
+        write_all(STDERR_FILENO, labelled("Step", format("{} ({}) {}", record.id, record.name,
+                                                         state_and_reason(view))) +
+                                     describe_use(record));
+    else if (by_corral)
+        complain(format("{} {}", record.id.title(), state_and_reason(view)));
+    if (!record_path_.empty()) {
+        const Fd file(
+            check(open(record_path_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666),
+                  "cannot write the record to {}", record_path_));
+        write_all(file.get(), to_json(view.json, JsonStyle::Indented) + "\n");
+    }
+    return record.exit_status();
+}
+
+} // namespace corral::cli

@@ -1,0 +1,126 @@
+#include "cli/run/request_flags.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "cli/slurm_syntax.h"
+
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <memory>
+
+namespace corral::cli {
+namespace {
+
+Flags::Setter count(std::optional<int>& target, int least, int most) {
+    return [&target, least, most](const std::string& text) {
+        target = parse_count(text, least, most);
+    };
+}
+
+Flags::Setter size(std::optional<Bytes>& target) {
+    return [&target](const std::string& text) { target = Bytes::parse(text, mebibyte); };
+}
+
+Flags::Setter checked(std::string& target, auto parse) {
+    return [&target, parse](const std::string& text) {
+        parse(text);
+        target = text;
+    };
+}
+
+std::string current_directory() {
+    // The shell's name for it, through symbolic links, if that is still the same place.
+    const std::unique_ptr<char, void (*)(void*)> path(get_current_dir_name(), std::free);
+    check(path ? 0 : -1, "cannot tell the current folder");
+    return path.get();
+}
+
+} // namespace
+
+void RequestFlags::add_job_flags(Flags& flags) {
+    Resources& asked = request.resources;
+    flags.option("-c,--cpus-per-task", "N", "CPUs for each task",
+                 count(asked.cpus_per_task, 1, CpuSet::capacity));
+    flags.flag("-O,--overcommit", "Share CPUs, and reserve none", asked.overcommit);
+    flags.flag("--exclusive", "Take the whole node", asked.exclusive);
+    flags.option("--threads-per-core", "N", "Take whole cores, and use N threads of each",
+                 count(asked.threads_per_core, 1, 64));
+    flags.option("--mem", "SIZE", "Memory for all tasks together, in MiB or like 4G",
+                 size(asked.memory));
+    flags.option("--mem-per-cpu", "SIZE", "Memory for each CPU", size(asked.memory_per_cpu));
+    flags.option("--swap", "SIZE", "Swap beyond the memory limit (default: none)",
+                 size(asked.swap));
+    flags.option("--pids", "N", "Most processes and threads at once",
+                 count(asked.pids, 1, most_pids));
+    flags.option("-G,--gpus", "N", "GPUs (default: none)", count(asked.gpus, 0, 1024));
+    flags.option("-t,--time", "TIME", "Time limit: MINUTES, H:M:S, D-H, 90s, 2h",
+                 [this](const std::string& text) { request.time_limit = parse_time_limit(text); });
+    flags.flag("-I,--immediate", "Fail rather than wait; or wait only =SECONDS",
+               [this](const std::string& text) {
+                   if (text == "true" || parse_time_span(text) == 0us)
+                       request.immediate = true;
+                   else
+                       patience = parse_time_span(text);
+               });
+    flags.option("-J,--job-name", "NAME", "Name (default: the program's)", request.name);
+    flags.option("-D,--chdir", "FOLDER", "Working directory", directory_);
+    flags.option("--export", "LIST", "Environment: ALL, NONE, or ALL,NAME,NAME=value", export_);
+    flags.option("-o,--output", "FILE", "stdout: a pattern like out-%J-%t, none, or journal",
+                 request.streams.output);
+    flags.option("-e,--error", "FILE", "stderr (default: with stdout)", request.streams.error);
+    flags.flag("-d,--detach", "Print the step's id and return", request.detach);
+}
+
+void RequestFlags::add_step_flags(Flags& flags) {
+    Resources& asked = request.resources;
+    flags.option("-n,--ntasks", "N", "Number of tasks", count(asked.ntasks, 1, most_tasks));
+    flags.option("-N,--nodes", "1", "corral runs on one node", [](const std::string& text) {
+        if (text != "1" && !text.starts_with("1-"))
+            fail_invalid("corral runs on one node; for {}, use Slurm's \"srun -N {}\"", text, text);
+    });
+    flags.flag("--overlap", "Share CPUs with the job's other steps", asked.overlap);
+    flags.option("--cpu-bind", "HOW",
+                 "[verbose,]none|threads|cores|sockets|ldoms|map_cpu:LIST|mask_cpu:LIST",
+                 checked(asked.cpu_bind, CpuBind::parse));
+    flags.option("--mem-bind", "HOW", "[verbose,][prefer,]none|local|map_mem:LIST|mask_mem:LIST",
+                 checked(asked.mem_bind, MemBind::parse));
+    flags.option("-m,--distribution", "HOW", "Ranks over sockets: cyclic (default) or block",
+                 checked(asked.distribution, parse_distribution));
+    flags.option("--signal", "SIG[@SECS]", "Send SIG that long (60 s) before the time limit",
+                 [this](const std::string& text) { request.warning = parse_warning(text); });
+    flags.flag("-K,--kill-on-bad-exit", "End the step when a task fails", request.kill_on_bad_exit);
+    flags.flag("-l,--label", "Start each line of output with its rank", request.streams.label);
+    flags.option("-i,--input", "FILE", "stdin: all (default), none, a rank, or a file",
+                 request.streams.input);
+    flags.flag("--pty", "Give rank 0 a terminal", request.streams.pty);
+}
+
+Request RequestFlags::finish() {
+    Context& context = request.context;
+    context.cwd = directory_.starts_with('/') ? directory_
+                  : directory_.empty()        ? current_directory()
+                                              : current_directory() + "/" + directory_;
+    std::vector<std::string> own;
+    for (char** variable = environ; *variable; ++variable)
+        own.emplace_back(*variable);
+    apply_export(export_, own, context);
+    if (!directory_.empty())
+        for (std::string& variable : context.environment)
+            if (variable.starts_with("PWD="))
+                variable = "PWD=" + context.cwd;
+
+    context.umask = umask(0);
+    umask(context.umask);
+    for (int resource = 0; resource < RLIM_NLIMITS; ++resource) {
+        rlimit limit{};
+        getrlimit(resource, &limit);
+        context.rlimits.push_back(static_cast<int64_t>(limit.rlim_cur));
+        context.rlimits.push_back(static_cast<int64_t>(limit.rlim_max));
+    }
+    return request;
+}
+
+} // namespace corral::cli

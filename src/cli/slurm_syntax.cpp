@@ -1,0 +1,126 @@
+#include "cli/slurm_syntax.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "job/signal_names.h"
+
+#include <algorithm>
+#include <ctime>
+
+namespace corral::cli {
+namespace {
+
+tm local_time(Usec moment) {
+    const time_t seconds = moment / 1s;
+    tm local{};
+    localtime_r(&seconds, &local);
+    return local;
+}
+
+Usec moment_of(tm& local) {
+    local.tm_isdst = -1;
+    return std::chrono::seconds(mktime(&local));
+}
+
+} // namespace
+
+Usec parse_time_limit(std::string_view text) {
+    const std::string input = lowercase(trim(text));
+    if (input == "infinite" || input == "infinity" || input == "unlimited")
+        return 0us;
+    if (input.find_first_of("abcdefghijklmnopqrstuvwxyz") != std::string::npos)
+        return parse_time_span(input);
+
+    const bool has_days = input.find('-') != std::string::npos;
+    std::vector<std::string> parts = split(has_days ? cut(input, '-').second : input, ':');
+    std::vector<Usec> units{24h, 1h, 1min, 1s};
+    if (has_days)
+        parts.emplace(parts.begin(), cut(input, '-').first);
+    else
+        units.erase(units.begin(), units.begin() + (parts.size() == 3 ? 1 : 2));
+    double total = 0;
+    for (size_t i = 0; i < parts.size(); ++i) {
+        const auto number = to_integer<uint32_t>(parts[i]);
+        if (!number || i >= units.size())
+            fail_invalid("\"{}\" is not a time (write it like 90s, 2h, MINUTES, H:M:S or D-H:M:S)",
+                         text);
+        total += *number * to_seconds(units[i]);
+    }
+    if (total > to_seconds(longest_duration))
+        fail_invalid("\"{}\" is longer than 100 years", text);
+    return std::chrono::seconds(static_cast<int64_t>(total));
+}
+
+Warning parse_warning(std::string_view text) {
+    Warning warning;
+    warning.to_leader = text.starts_with("B:");
+    const auto [name, lead] = cut(text.substr(warning.to_leader ? 2 : 0), '@');
+    warning.signal = parse_signal(name);
+    if (text.find('@') != std::string_view::npos)
+        warning.lead = parse_time_span(lead);
+    return warning;
+}
+
+Usec midnight(Usec moment, int days) {
+    tm local = local_time(moment);
+    local.tm_hour = local.tm_min = local.tm_sec = 0;
+    local.tm_mday += days;
+    return moment_of(local);
+}
+
+Usec parse_moment(std::string_view text, Usec now) {
+    const std::string input = lowercase(trim(text));
+    if (input == "now")
+        return now;
+    if (input.starts_with("now-") || input.starts_with("now+"))
+        return now + parse_time_span(input.substr(4)) * (input[3] == '-' ? -1 : 1);
+    if (input == "today" || input == "midnight" || input == "yesterday" || input == "tomorrow")
+        return midnight(now, input == "yesterday" ? -1 : input == "tomorrow" ? 1 : 0);
+
+    for (const char* pattern : {"%Y-%m-%dt%H:%M:%S", "%Y-%m-%d %H:%M:%S", "%Y-%m-%dt%H:%M",
+                                "%Y-%m-%d %H:%M", "%Y-%m-%d", "%H:%M:%S", "%H:%M"}) {
+        tm local = local_time(midnight(now));
+        const char* end = strptime(input.c_str(), pattern, &local);
+        if (!end || *end != '\0' || local.tm_year < 70 || local.tm_year > 1000)
+            continue;
+        // mktime would make February 30th a day in March.
+        const int day = local.tm_mday;
+        if (const Usec moment = moment_of(local); local.tm_mday == day)
+            return moment;
+    }
+    fail_invalid(
+        "\"{}\" is not a moment (write it like 2026-03-01, 2026-03-01T14:00, today or now-7days)",
+        text);
+}
+
+void apply_export(std::string_view text, const std::vector<std::string>& own, Context& context) {
+    const std::vector<std::string> items = split(text, ',');
+    const auto is_all = [](const std::string& item) { return uppercase(item) == "ALL"; };
+    context.login_environment = std::none_of(items.begin(), items.end(), is_all);
+    context.environment = context.login_environment ? std::vector<std::string>() : own;
+    for (const std::string& item : items) {
+        const std::string prefix = std::string(cut(item, '=').first) + "=";
+        const auto same_name = [&](const std::string& variable) {
+            return variable.starts_with(prefix);
+        };
+        if (prefix == "=" || (uppercase(item) == "NONE" && items.size() > 1))
+            fail_invalid("--export takes ALL, NONE, or a list like ALL,NAME,NAME=value, not \"{}\"",
+                         text);
+        if (is_all(item) || uppercase(item) == "NONE")
+            continue;
+        std::erase_if(context.environment, same_name);
+        if (same_name(item))
+            context.environment.push_back(item);
+        else
+            std::copy_if(own.begin(), own.end(), std::back_inserter(context.environment),
+                         same_name);
+    }
+}
+
+std::string format_clock(Usec duration) {
+    const std::string clock = format("{:02}:{:02}:{:02}", duration % 24h / 1h, duration % 1h / 1min,
+                                     duration % 1min / 1s);
+    return duration < 24h ? clock : format("{}-{}", duration / 24h, clock);
+}
+
+} // namespace corral::cli

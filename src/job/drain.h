@@ -1,0 +1,33 @@
+// The file that says the node is drained. It survives reboots, and keepers write it too.
+#pragma once
+
+#include "base/duration.h"
+#include "base/paths.h"
+
+#include <optional>
+
+namespace corral {
+
+struct Drain {
+    int version = 1;
+    std::string reason;
+    Usec since{};
+    /// Whether the daemon has logged it and run DrainHook.
+    bool announced = false;
+
+    /// A file that cannot be understood still drains the node.
+    static std::optional<Drain> load(const Paths& paths);
+    /// Stores or removes it. Blocks for the disk.
+    static void store(const Paths& paths, const std::optional<Drain>& drain);
+    /// For a keeper: drains the node unless it is drained already. Never throws.
+    static void request(const Paths& paths, const std::string& reason);
+
+    static void fields(auto& self, auto&& visit) {
+        visit("version", self.version);
+        visit("reason", self.reason);
+        visit("since_usec", self.since);
+        visit("announced", self.announced);
+    }
+};
+
+} // namespace corral

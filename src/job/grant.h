@@ -1,0 +1,39 @@
+// What admission has given to a job or a step.
+#pragma once
+
+#include "topology/binding.h"
+#include "topology/gpu.h"
+
+namespace corral {
+
+struct Grant {
+    CpuSet cpus;          ///< Where it may run.
+    CpuSet held;          ///< What nobody else is given meanwhile. Empty if it only shares.
+    int charged_cpus = 0; ///< What counts against its user's cap, and in CPU-hours.
+    std::vector<Gpu> gpus;
+    std::optional<Bytes> memory;
+    std::optional<Bytes> swap;
+    std::optional<int> pids;
+
+    /// For a job: a device of each GPU that it is shut out of.
+    std::vector<std::string> denied_devices;
+    /// For a step: whether its GPUs are withheld from the job's other steps.
+    bool holds_gpus = false;
+    /// For a step: one a rank.
+    std::vector<TaskBinding> bindings;
+
+    static void fields(auto& self, auto&& visit) {
+        visit("cpus", self.cpus);
+        visit("held", self.held);
+        visit("charged_cpus", self.charged_cpus);
+        visit("gpus", self.gpus);
+        visit("memory", self.memory);
+        visit("swap", self.swap);
+        visit("pids", self.pids);
+        visit("denied_devices", self.denied_devices);
+        visit("holds_gpus", self.holds_gpus);
+        visit("bindings", self.bindings);
+    }
+};
+
+} // namespace corral

@@ -1,0 +1,44 @@
+// The id of a job ("42") or of a step ("42.0"), and the names that follow from it.
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+namespace corral {
+
+class Id {
+public:
+    Id() = default;
+    explicit Id(int64_t job, int step = -1) : job_(job), step_(step) {}
+
+    static std::optional<Id> try_parse(std::string_view text);
+    static Id parse(std::string_view text);
+    std::string text() const;
+
+    int64_t job_number() const { return job_; }
+    int step_number() const { return step_; }
+    bool is_step() const { return step_ >= 0; }
+    /// The first step is the job's reason to exist: when it ends, the job does.
+    bool is_leader() const { return step_ == 0; }
+    Id job() const { return Id(job_); }
+    Id step(int number) const { return Id(job_, number); }
+
+    /// "job 42", "step 42.0".
+    std::string title() const;
+    /// The job's slice, or the step's scope.
+    std::string unit() const;
+    std::string keeper_unit() const;
+    /// The unit's cgroup, given that of corral.slice.
+    std::string cgroup(const std::string& root) const;
+
+    /// A job sorts just before its steps.
+    auto operator<=>(const Id&) const = default;
+
+private:
+    int64_t job_ = 0;
+    int step_ = -1;
+};
+
+} // namespace corral

@@ -1,0 +1,97 @@
+#include "job/record.h"
+
+#include "base/fields.h"
+#include "base/program.h"
+
+#include <sys/wait.h>
+
+namespace corral {
+namespace {
+
+template <class T>
+void add(std::optional<T>& total, const std::optional<T>& part) {
+    if (part)
+        total = total.value_or(T{}) + *part;
+}
+
+} // namespace
+
+Outcome Outcome::of(int wait_status) {
+    if (WIFSIGNALED(wait_status))
+        return {std::nullopt, WTERMSIG(wait_status)};
+    return {WEXITSTATUS(wait_status), std::nullopt};
+}
+
+void Record::take_grant(const Grant& grant) {
+    cpus = grant.cpus | grant.held;
+    allocated_cpus = grant.charged_cpus;
+    memory_limit = grant.memory;
+    gpus.clear();
+    for (const Gpu& gpu : grant.gpus)
+        gpus.push_back(gpu.name);
+}
+
+void Record::take_cause(const Cause& cause) {
+    state = cause.state;
+    reason = cause.reason;
+    cancelled_by = cause.by;
+    if (cause.outcome.ended())
+        outcome = cause.outcome;
+    else if (!outcome.ended() && state == State::Failed)
+        outcome.exit_code = exit_corral_failed;
+    else if (!outcome.ended())
+        outcome.signal = state == State::Lost ? SIGKILL : SIGTERM;
+}
+
+void Record::add_step(const Record& step) {
+    add(usage.cpu_user, step.usage.cpu_user);
+    add(usage.cpu_system, step.usage.cpu_system);
+    add(usage.io_read, step.usage.io_read);
+    add(usage.io_write, step.usage.io_write);
+    add(usage.oom_kills, step.usage.oom_kills);
+    add(usage.cpu_stall, step.usage.cpu_stall);
+    add(usage.memory_stall, step.usage.memory_stall);
+    add(usage.io_stall, step.usage.io_stall);
+    usage.memory_peak = std::max(usage.memory_peak, step.usage.memory_peak);
+    usage.pids_peak = std::max(usage.pids_peak, step.usage.pids_peak);
+    memory_anon_peak = std::max(memory_anon_peak, step.memory_anon_peak);
+    max_task_rss = std::max(max_task_rss, step.max_task_rss);
+}
+
+int Record::exit_status() const {
+    switch (state) {
+    case State::Timeout:
+        return 124;
+    case State::Lost:
+        return exit_corral_failed;
+    case State::OutOfMemory:
+        return 128 + SIGKILL;
+    default:
+        return outcome.signal ? 128 + *outcome.signal
+                              : outcome.exit_code.value_or(exit_corral_failed);
+    }
+}
+
+Value to_value(const Record& record) {
+    return to_value<Record>(record);
+}
+
+Record read_record(const Value& value) {
+    return from_value<Record>(value);
+}
+
+std::vector<std::string> abridge_command(const std::vector<std::string>& command) {
+    std::vector<std::string> kept;
+    size_t room = 16 << 10;
+    for (const std::string& argument : command) {
+        if (argument.size() >= room) {
+            kept.push_back(argument.substr(0, room) + "…");
+            break;
+        }
+        kept.push_back(argument);
+        room -= argument.size() + 1;
+    }
+    return kept;
+}
+
+} // namespace corral

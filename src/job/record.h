@@ -1,0 +1,185 @@
+// The record of a job or a step. docs/record.md explains each field.
+#pragma once
+
+#include "cgroup/usage.h"
+#include "energy/figures.h"
+#include "job/grant.h"
+#include "job/id.h"
+
+#include <sys/types.h>
+
+namespace corral {
+
+enum class State { Completed, Failed, Cancelled, Timeout, OutOfMemory, Lost };
+
+constexpr auto names_of(State) {
+    return std::to_array<std::string_view>(
+        {"completed", "failed", "cancelled", "timeout", "out-of-memory", "lost"});
+}
+
+/// How a process ended: once it has, exactly one of the two is set.
+struct Outcome {
+    std::optional<int> exit_code;
+    std::optional<int> signal;
+
+    static Outcome of(int wait_status);
+    bool ended() const { return exit_code || signal; }
+
+    static void fields(auto& self, auto&& visit) {
+        visit("exit_code", self.exit_code);
+        visit("signal", self.signal);
+    }
+};
+
+/// Why corral ends something.
+struct Cause {
+    State state = State::Failed;
+    std::string reason;
+    std::optional<std::string> by = {};
+    /// Stands for the tasks' own outcome, if they have none or it would mislead.
+    Outcome outcome = {};
+
+    static void fields(auto& self, auto&& visit) {
+        visit("state", self.state);
+        visit("reason", self.reason);
+        visit("by", self.by);
+        Outcome::fields(self.outcome, visit);
+    }
+};
+
+struct TaskRecord {
+    int rank = 0;
+    Outcome outcome;
+    CpuSet cpus;
+    std::optional<Usec> cpu_user;
+    std::optional<Usec> cpu_system;
+    std::optional<Bytes> memory_peak;
+    std::optional<Bytes> max_rss;
+
+    std::optional<Usec> cpu() const {
+        return cpu_user && cpu_system ? std::optional(*cpu_user + *cpu_system) : std::nullopt;
+    }
+    void take_usage(const Usage& usage) {
+        cpu_user = usage.cpu_user;
+        cpu_system = usage.cpu_system;
+        memory_peak = usage.memory_peak;
+    }
+
+    static void fields(auto& self, auto&& visit) {
+        visit("rank", self.rank);
+        Outcome::fields(self.outcome, visit);
+        visit("cpus", self.cpus);
+        visit("cpu_user_usec", self.cpu_user);
+        visit("cpu_system_usec", self.cpu_system);
+        visit("memory_peak_bytes", self.memory_peak);
+        visit("max_rss_bytes", self.max_rss);
+    }
+};
+
+/// Use over time, one point an interval.
+struct Samples {
+    using Series = std::vector<std::optional<int64_t>>;
+
+    Usec interval = 1s;
+    Series millicpus;
+    Series memory_bytes;
+    Series milliwatts;
+
+    static void fields(auto& self, auto&& visit) {
+        visit("interval_usec", self.interval);
+        visit("millicpus", self.millicpus);
+        visit("memory_bytes", self.memory_bytes);
+        visit("milliwatts", self.milliwatts);
+    }
+};
+
+struct Record {
+    Id id;
+    std::string node;
+    std::optional<std::string> slurm_job_id;
+    std::string name;
+    std::string user;
+    uid_t uid = static_cast<uid_t>(-1);
+    std::vector<std::string> command;
+    std::string cwd;
+    std::vector<std::string> output_files;
+    int ntasks = 1;
+    CpuSet cpus;
+    int allocated_cpus = 0;
+    std::optional<std::string> cpu_confinement;
+    std::vector<std::string> gpus;
+    std::optional<Bytes> memory_limit;
+    std::optional<Usec> time_limit;
+
+    State state = State::Lost;
+    std::optional<std::string> reason;
+    std::optional<std::string> cancelled_by;
+    std::optional<int> first_failed_rank;
+    Outcome outcome;
+
+    Usec submitted{};
+    std::optional<Usec> start;
+    std::optional<Usec> end;
+    std::optional<Usec> elapsed;
+    std::optional<Usec> suspended;
+
+    Usage usage;
+    std::optional<Bytes> memory_anon_peak;
+    std::optional<Bytes> max_task_rss;
+    energy::Figures energy;
+    std::vector<TaskRecord> tasks;
+    std::optional<Samples> samples;
+
+    void take_grant(const Grant& grant);
+    void take_cause(const Cause& cause);
+    /// For a job's record: adds a finished step's use.
+    void add_step(const Record& step);
+    /// What "corral run" exits with.
+    int exit_status() const;
+
+    static void fields(auto& self, auto&& visit) {
+        visit("id", self.id);
+        visit("node", self.node);
+        visit("slurm_job_id", self.slurm_job_id);
+        visit("name", self.name);
+        visit("user", self.user);
+        visit("uid", self.uid);
+        visit("command", self.command);
+        visit("cwd", self.cwd);
+        visit("output_files", self.output_files);
+        visit("ntasks", self.ntasks);
+        visit("cpus", self.cpus);
+        visit("allocated_cpus", self.allocated_cpus);
+        visit("cpu_confinement", self.cpu_confinement);
+        visit("gpus", self.gpus);
+        visit("memory_limit_bytes", self.memory_limit);
+        visit("time_limit_usec", self.time_limit);
+        visit("state", self.state);
+        visit("reason", self.reason);
+        visit("cancelled_by", self.cancelled_by);
+        visit("first_failed_rank", self.first_failed_rank);
+        Outcome::fields(self.outcome, visit);
+        visit("submit_usec", self.submitted);
+        visit("start_usec", self.start);
+        visit("end_usec", self.end);
+        visit("elapsed_usec", self.elapsed);
+        visit("suspended_usec", self.suspended);
+        Usage::fields(self.usage, visit);
+        visit("memory_anon_peak_bytes", self.memory_anon_peak);
+        visit("max_task_rss_bytes", self.max_task_rss);
+        energy::Figures::fields(self.energy, visit);
+        visit("tasks", self.tasks);
+        visit("samples", self.samples);
+    }
+};
+
+class Value;
+
+// Compiled once here, because every part of corral converts records.
+Value to_value(const Record& record);
+Record read_record(const Value& value);
+
+/// The command as a record keeps it: its first 16 KiB, and then "…".
+std::vector<std::string> abridge_command(const std::vector<std::string>& command);
+
+} // namespace corral

@@ -1,0 +1,111 @@
+#include "job/request.h"
+
+#include "base/error.h"
+
+#include <sys/resource.h>
+
+#include <csignal>
+
+namespace corral {
+namespace {
+
+/// Above the 6 MiB that execve takes at the most.
+constexpr Bytes largest_command = mebibyte * 8;
+constexpr size_t longest_path = 4095;
+constexpr size_t longest_binding = 64 << 10;
+
+template <class T>
+void require_range(const char* flag, const std::optional<T>& value, T least, T most) {
+    if (value && (*value < least || *value > most))
+        fail_invalid("{} must be from {} to {}, not {}", flag, least, most, *value);
+}
+
+void require_text(const char* what, const std::string& text, size_t longest) {
+    if (text.size() > longest)
+        fail(ErrorKind::LimitExceeded, "{} is longer than {} bytes", what, longest);
+    if (text.find('\0') != std::string::npos)
+        fail_invalid("{} holds a NUL byte", what);
+}
+
+void validate_resources(const Resources& asked) {
+    require_range("--ntasks", asked.ntasks, 1, most_tasks);
+    require_range("--cpus-per-task", asked.cpus_per_task, 1, CpuSet::capacity);
+    require_range("--threads-per-core", asked.threads_per_core, 1, 64);
+    require_range("--gpus", asked.gpus, 0, 1024);
+    require_range("--pids", asked.pids, 1, most_pids);
+    require_range("--swap", asked.swap, Bytes(0), pebibyte);
+    require_range("--mem-per-cpu", asked.memory_per_cpu, mebibyte, gibibyte * 65536);
+    if (asked.memory != Bytes(0))
+        require_range("--mem", asked.memory, mebibyte, pebibyte);
+    if (asked.memory && asked.memory_per_cpu)
+        fail_invalid("--mem and --mem-per-cpu cannot be combined");
+    if (asked.exclusive && asked.overlap)
+        fail_invalid("--exclusive and --overlap cannot be combined");
+    if (asked.pids && *asked.pids < asked.task_count())
+        fail_invalid("--pids {} leaves no room for {} tasks", *asked.pids, asked.task_count());
+    for (const std::string* text : {&asked.cpu_bind, &asked.mem_bind, &asked.distribution})
+        require_text("a binding", *text, longest_binding);
+    asked.binding();
+}
+
+void validate_streams(const Streams& streams) {
+    for (const std::string* path : {&streams.input, &streams.output, &streams.error})
+        require_text("a file name", *path, longest_path);
+    if (streams.pty && (streams.label || !streams.input.empty() || !streams.error.empty() ||
+                        streams.output == "journal"))
+        fail_invalid("--pty cannot be combined with --label, --input, --error or -o journal");
+}
+
+void validate_context(const std::vector<std::string>& command, const Context& context) {
+    if (command.empty() || command[0].empty())
+        fail_invalid("name a command to run");
+    size_t size = 0;
+    for (const auto* strings : {&command, &context.environment}) {
+        for (const std::string& string : *strings) {
+            require_text("an argument or variable", string, SIZE_MAX);
+            size += string.size() + 1;
+        }
+    }
+    if (size > static_cast<size_t>(largest_command.count()))
+        fail(ErrorKind::LimitExceeded, "the arguments and environment exceed {}", largest_command);
+    require_text("the working directory", context.cwd, longest_path);
+    if (!context.cwd.empty() && context.cwd[0] != '/')
+        fail_invalid("the working directory {} is not an absolute path", context.cwd);
+    require_range("umask", std::optional(context.umask), 0U, 0777U);
+    if (context.rlimits.size() % 2 != 0 || context.rlimits.size() > 2 * RLIM_NLIMITS)
+        fail_invalid("rlimits must be at most {} pairs of a soft and a hard limit",
+                     int{RLIM_NLIMITS});
+}
+
+} // namespace
+
+BindingRequest Resources::binding() const {
+    return {task_count(), cpus_per_task, CpuBind::parse(cpu_bind), MemBind::parse(mem_bind),
+            parse_distribution(distribution)};
+}
+
+void validate_name(const std::string& name) {
+    require_text("the name", name, longest_name);
+}
+
+void validate_time_limit(Usec limit) {
+    if (limit < 0us || limit > longest_duration)
+        fail_invalid("--time must be from 0 to 100 years");
+}
+
+void validate(const std::vector<std::string>& command, const Request& request) {
+    if (request.job && request.job->is_step())
+        fail_invalid("--jobid takes a job like {}, not a step", request.job->job());
+    if (request.job && request.resources.allocate)
+        fail_invalid("an allocation is a job of its own, and cannot join {}", request.job->title());
+    validate_name(request.name);
+    validate_time_limit(request.time_limit.value_or(0us));
+    require_range("--signal", request.warning.signal, 1, SIGRTMAX);
+    if (request.warning.lead < 0us || request.warning.lead > longest_duration)
+        fail_invalid("--signal cannot come after the time limit");
+    validate_resources(request.resources);
+    validate_streams(request.streams);
+    validate_context(command, request.context);
+}
+
+} // namespace corral

@@ -1,0 +1,148 @@
+// What a user asks for. The field names are the keys of the bus's launch options.
+#pragma once
+
+#include "base/bytes.h"
+#include "base/duration.h"
+#include "job/id.h"
+#include "topology/binding.h"
+
+namespace corral {
+
+inline constexpr int most_tasks = 4096;
+inline constexpr int most_pids = 4 << 20;
+inline constexpr size_t longest_name = 256;
+
+/// The part of a request that admission looks at.
+struct Resources {
+    std::optional<int> ntasks;
+    std::optional<int> cpus_per_task;
+    std::optional<int> threads_per_core;
+    bool overcommit = false;
+    bool overlap = false;
+    bool exclusive = false;
+    /// The resources are for later steps; the command itself runs once, and reserves none.
+    bool allocate = false;
+    /// The step that this one was launched from, whose CPUs it may share.
+    std::optional<Id> parent;
+    std::optional<Bytes> memory;
+    std::optional<Bytes> memory_per_cpu;
+    std::optional<Bytes> swap;
+    std::optional<int> pids;
+    std::optional<int> gpus;
+    std::string cpu_bind;
+    std::string mem_bind;
+    std::string distribution;
+
+    int task_count() const { return ntasks.value_or(1); }
+    int cpu_count() const { return task_count() * cpus_per_task.value_or(1); }
+    BindingRequest binding() const;
+
+    static void fields(auto& self, auto&& visit) {
+        visit("ntasks", self.ntasks);
+        visit("cpus_per_task", self.cpus_per_task);
+        visit("threads_per_core", self.threads_per_core);
+        visit("overcommit", self.overcommit);
+        visit("overlap", self.overlap);
+        visit("exclusive", self.exclusive);
+        visit("allocate", self.allocate);
+        visit("parent_step", self.parent);
+        visit("memory_limit_bytes", self.memory);
+        visit("memory_per_cpu_bytes", self.memory_per_cpu);
+        visit("swap_limit_bytes", self.swap);
+        visit("pids_limit", self.pids);
+        visit("gpus", self.gpus);
+        visit("cpu_bind", self.cpu_bind);
+        visit("mem_bind", self.mem_bind);
+        visit("distribution", self.distribution);
+    }
+};
+
+/// A signal some time before the time limit.
+struct Warning {
+    std::optional<int> signal;
+    Usec lead = 60s;
+    /// In an allocation, signal its command instead of its other steps.
+    bool to_leader = false;
+
+    static void fields(auto& self, auto&& visit) {
+        visit("warning_signal", self.signal);
+        visit("warning_lead_usec", self.lead);
+        visit("warning_to_leader", self.to_leader);
+    }
+};
+
+/// Where the tasks' input and output go. An empty name means the client's own descriptor.
+struct Streams {
+    std::string input;
+    std::string output;
+    std::string error;
+    bool label = false;
+    bool pty = false;
+    uint16_t rows = 24;
+    uint16_t columns = 80;
+
+    static void fields(auto& self, auto&& visit) {
+        visit("input", self.input);
+        visit("output", self.output);
+        visit("error", self.error);
+        visit("label", self.label);
+        visit("pty", self.pty);
+        visit("pty_rows", self.rows);
+        visit("pty_columns", self.columns);
+    }
+};
+
+/// What the tasks inherit from the caller.
+struct Context {
+    std::string cwd; ///< Empty for the user's home.
+    std::vector<std::string> environment;
+    /// Add PATH, HOME, USER, LOGNAME and SHELL where the environment lacks them.
+    bool login_environment = true;
+    unsigned umask = 022;
+    /// The program's name is relative to the job's scratch folder.
+    bool program_in_scratch = false;
+    /// Soft and hard in turn, for resource 0, 1, ...; -1 is unlimited.
+    std::vector<int64_t> rlimits;
+
+    static void fields(auto& self, auto&& visit) {
+        visit("cwd", self.cwd);
+        visit("environment", self.environment);
+        visit("login_environment", self.login_environment);
+        visit("umask", self.umask);
+        visit("program_in_scratch", self.program_in_scratch);
+        visit("rlimits", self.rlimits);
+    }
+};
+
+struct Request {
+    std::optional<Id> job; ///< To join. Without it, the request makes a job.
+    std::string name;
+    bool immediate = false;
+    bool detach = false;
+    bool kill_on_bad_exit = false;
+    std::optional<Usec> time_limit; ///< 0 is unlimited.
+    Resources resources;
+    Warning warning;
+    Streams streams;
+    Context context;
+
+    static void fields(auto& self, auto&& visit) {
+        visit("job_id", self.job);
+        visit("name", self.name);
+        visit("immediate", self.immediate);
+        visit("detach", self.detach);
+        visit("kill_on_bad_exit", self.kill_on_bad_exit);
+        visit("time_limit_usec", self.time_limit);
+        Resources::fields(self.resources, visit);
+        Warning::fields(self.warning, visit);
+        Streams::fields(self.streams, visit);
+        Context::fields(self.context, visit);
+    }
+};
+
+/// Throws unless the request makes sense on some node. Messages name the command-line flag.
+void validate(const std::vector<std::string>& command, const Request& request);
+void validate_name(const std::string& name);
+void validate_time_limit(Usec limit);
+
+} // namespace corral

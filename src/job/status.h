@@ -1,0 +1,71 @@
+// A job or step that has not ended, as its keeper and the daemon both know it.
+#pragma once
+
+#include "job/record.h"
+#include "job/request.h"
+
+namespace corral {
+
+enum class Phase { Pending, Starting, Running, Suspended, Completing };
+
+constexpr auto names_of(Phase) {
+    return std::to_array<std::string_view>(
+        {"pending", "starting", "running", "suspended", "completing"});
+}
+
+/// Time spent running and suspended, on the monotonic clock, which all processes share.
+struct Stopwatch {
+    std::optional<Usec> started;
+    std::optional<Usec> paused_since;
+    Usec paused_before{};
+
+    Usec suspended(Usec now) const { return paused_before + now - paused_since.value_or(now); }
+    Usec elapsed(Usec now) const { return now - started.value_or(now) - suspended(now); }
+
+    static void fields(auto& self, auto&& visit) {
+        visit("started", self.started);
+        visit("paused_since", self.paused_since);
+        visit("paused_before", self.paused_before);
+    }
+};
+
+/// The part of a status that changes as things run.
+struct Progress {
+    Phase phase = Phase::Pending;
+    std::string reason;
+    std::optional<Usec> start;
+    Stopwatch stopwatch;
+    std::vector<std::string> output_files;
+
+    static void fields(auto& self, auto&& visit) {
+        visit("phase", self.phase);
+        visit("reason", self.reason);
+        visit("start", self.start);
+        visit("stopwatch", self.stopwatch);
+        visit("output_files", self.output_files);
+    }
+};
+
+struct Status {
+    Record record; ///< As far as it is known at launch.
+    Resources resources;
+    std::optional<Grant> grant;
+    Progress progress;
+    pid_t keeper_pid = 0;
+    bool pty = false;
+
+    const Id& id() const { return record.id; }
+    /// The record so far, with its grant and its times.
+    Record record_now() const;
+
+    static void fields(auto& self, auto&& visit) {
+        visit("record", self.record);
+        visit("resources", self.resources);
+        visit("grant", self.grant);
+        visit("progress", self.progress);
+        visit("keeper_pid", self.keeper_pid);
+        visit("pty", self.pty);
+    }
+};
+
+} // namespace corral

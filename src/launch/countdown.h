@@ -1,0 +1,32 @@
+// A time limit, and a warning before it, that do not run while the work is suspended.
+#pragma once
+
+#include "base/event_loop.h"
+#include "job/status.h"
+
+namespace corral {
+
+class Countdown {
+public:
+    Countdown(EventLoop& loop, const Warning& warning, EventLoop::Callback warn,
+              std::function<void(Cause)> expired);
+
+    void start();
+    void set_limit(std::optional<Usec> limit);
+    void set_paused(bool paused);
+    const Stopwatch& stopwatch() const { return stopwatch_; }
+
+private:
+    void arm();
+
+    EventLoop& loop_;
+    Warning warning_;
+    EventLoop::Callback warn_;
+    std::function<void(Cause)> expired_;
+    std::optional<Usec> limit_;
+    Stopwatch stopwatch_;
+    bool warned_ = false;
+    Watch timer_;
+};
+
+} // namespace corral

@@ -1,0 +1,329 @@
+#include "launch/step_keeper.h"
+
+#include "base/program.h"
+#include "job/events.h"
+#include "job/signal_names.h"
+#include "launch/client_protocol.h"
+#include "launch/custody.h"
+
+#include <csignal>
+
+namespace corral {
+namespace {
+
+/// Few enough that a client that is not reading still has room for the result.
+constexpr int most_repeated_notices = 16;
+
+const Warning no_warning;
+
+} // namespace
+
+StepKeeper::StepKeeper(StepBrief brief, Fd parent, Fd client)
+    : brief_(std::move(brief)), status_(brief_.step.status),
+      // The socket closes before a crashing parent has dumped core, so it tells sooner than a
+      // pidfd.
+      parent_(
+          loop_, std::move(parent), [this](Letter letter) { on_letter(std::move(letter)); },
+          [this] {
+              end({State::Lost, "its job keeper died"});
+          }),
+      reaper_(loop_, [this] { settle(); }),
+      terminate_(loop_.on_signal(SIGTERM, [this] { end(stopped_by_systemd()); })),
+      // The job keeper times the first step, whose limit is the job's.
+      countdown_(
+          loop_, status_.id().is_leader() ? no_warning : brief_.step.request.warning,
+          [this] { ranks_->signal(*brief_.step.request.warning.signal); },
+          [this](Cause cause) { end(std::move(cause)); }),
+      spawner_(loop_, [this](Cause cause) { end(std::move(cause)); }) {
+    if (!status_.id().is_leader())
+        countdown_.set_limit(status_.record.time_limit);
+    if (client)
+        client_.emplace(
+            loop_, std::move(client), ClientWord::size,
+            [this](Packet packet) { on_client(std::move(packet)); },
+            [this] {
+                if (!brief_.step.request.detach || !client_fds_)
+                    end({State::Cancelled, "its client went away"});
+            });
+    else
+        client_fds_.emplace();
+}
+
+void StepKeeper::run() {
+    try {
+        loop_.run();
+    } catch (const Error& error) {
+        // If even ending it fails, this process exits, and the job keeper clears up.
+        end({State::Failed, error.what(), {}, {exit_corral_failed, {}}});
+        loop_.run();
+    }
+}
+
+void StepKeeper::on_letter(Letter letter) {
+    if (const auto control = letter.as<message::Control>()) {
+        on_control(*control, letter.take_fd());
+    } else if (auto go = letter.as<message::Go>(); go && !go_ && stage_ == Stage::Waiting) {
+        go_ = std::move(go);
+        status_.grant = go_->grant;
+        if (std::string& cwd = brief_.step.request.context.cwd; cwd.empty())
+            status_.record.cwd = cwd = go_->account.home;
+        if (brief_.step.request.context.program_in_scratch)
+            brief_.step.command[0].insert(0, go_->scratch + "/");
+        announce(Phase::Starting);
+        start_if_ready();
+    }
+}
+
+void StepKeeper::on_control(const message::Control& control, Fd attachment) {
+    control.update(status_.record);
+    if (control.time_limit && !status_.id().is_leader())
+        countdown_.set_limit(status_.record.time_limit);
+    if (control.waits_for && !go_)
+        announce(Phase::Pending, *control.waits_for);
+    if (control.signal && ranks_)
+        ranks_->signal(*control.signal);
+    if (control.suspend && stage_ == Stage::Running)
+        set_suspended(*control.suspend);
+    if (control.attach && helper_)
+        helper_->attach(std::move(attachment));
+    if (control.end)
+        end(*control.end);
+}
+
+void StepKeeper::on_client(Packet packet) {
+    const ClientWord word = ClientWord::decode(packet.data, packet.fds.size());
+    const bool ends_waiting = !ranks_ || ranks_->started() == 0;
+    if (word.verb == ClientWord::Verb::Begin) {
+        if (client_fds_)
+            return;
+        client_fds_ = std::move(packet.fds);
+        start_if_ready();
+    } else if (word.verb == ClientWord::Verb::Signal && !ends_waiting) {
+        ranks_->signal(word.signal);
+    } else if (word.signal != SIGSTOP && word.signal != SIGCONT) {
+        end({State::Cancelled, "its client got " + signal_name(word.signal), status_.record.user,
+             ends_waiting ? Outcome{{}, word.signal} : Outcome()});
+    }
+}
+
+void StepKeeper::start_if_ready() {
+    if (stage_ != Stage::Waiting || !go_ || !client_fds_)
+        return;
+    enclosure_.emplace(status_.id().cgroup(brief_.cgroup_root));
+    enclosure_->confine(go_->grant, go_->job_grant);
+    const Cgroup& tasks = enclosure_->tasks();
+    status_.record.cpu_confinement = enclosure_->has_cpuset() ? "cpuset" : "affinity";
+    population_.emplace(loop_, tasks, "cgroup.events", [this] { settle(); });
+    memory_events_.emplace(loop_, tasks, "memory.events", [this] { check_memory(); });
+    meter_.emplace(
+        loop_, tasks,
+        open_energy_account(brief_.paths, status_.record, go_->grant, tasks.files().path()));
+    ranks_.emplace(spawner_, reaper_, tasks, brief_.step, *go_,
+                   [this](int rank, int status) { on_rank_exit(rank, status); });
+
+    StreamPlan plan = plan_streams(status_.record, brief_.step.request);
+    plan.program = brief_.step.command[0];
+    plan.search_path = ranks_->environment().get("PATH");
+    stage_ = Stage::Running;
+    status_.progress.start = wall_now();
+    status_.progress.output_files = plan.output_files();
+    countdown_.start();
+    if (plan.needs_helper())
+        start_helper(plan);
+    else
+        start_ranks(plan);
+}
+
+void StepKeeper::start_helper(const StreamPlan& plan) {
+    const Fd null = open_null();
+    std::vector<Fd> given = std::exchange(*client_fds_, {});
+    helper_.emplace(loop_, spawner_, reaper_, enclosure_->helper(), go_->account,
+                    brief_.step.request.context, plan,
+                    given.size() == 3 ? numbers_of(given) : std::vector(3, null.get()),
+                    HelperLink::Handlers{
+                        [this](const std::vector<int>& fds, std::vector<std::string> variables) {
+                            start_rank(fds, std::move(variables));
+                        },
+                        [this](Cause cause) { end(std::move(cause)); }});
+    if (given.size() == 1)
+        helper_->attach(std::move(given[0]));
+}
+
+/// One rank a turn of the loop, so that a wide launch delays nothing else.
+void StepKeeper::start_ranks(const StreamPlan& plan) {
+    const auto shared = std::make_shared<StreamPlan>(plan);
+    next_rank_ = loop_.repeat([this, shared] {
+        const Fd null = open_null();
+        const auto& streams = shared->ranks.at(static_cast<size_t>(ranks_->started()));
+        std::vector<int> fds;
+        for (size_t i = 0; i < 3; ++i)
+            fds.push_back(streams[i] == StreamPlan::client && client_fds_->size() == 3
+                              ? (*client_fds_)[i].get()
+                              : null.get());
+        start_rank(fds, {});
+    });
+}
+
+void StepKeeper::start_rank(const std::vector<int>& fds, std::vector<std::string> variables) {
+    if (stage_ != Stage::Running)
+        return;
+    ranks_->start_next(fds, std::move(variables));
+    if (!ranks_->all_started())
+        return;
+    next_rank_.reset();
+    client_fds_->clear();
+    const Record started = status_.record_now();
+    Spool(brief_.paths.spool()).mark_started(started);
+    event::log_start(started);
+    spawner_.close([this] {
+        if (stage_ == Stage::Running && status_.progress.phase == Phase::Starting)
+            announce(Phase::Running);
+    });
+}
+
+void StepKeeper::set_suspended(bool suspended) {
+    enclosure_->tasks().freeze(suspended);
+    countdown_.set_paused(suspended);
+    announce(suspended ? Phase::Suspended : Phase::Running);
+}
+
+void StepKeeper::on_rank_exit(int rank, int status) {
+    spawner_.collect();
+    if (status == 0 || cause_ || record_.first_failed_rank)
+        return;
+    check_memory();
+    if (cause_)
+        return;
+    record_.first_failed_rank = rank;
+    record_.reason = format("rank {} {}", rank, describe_wait_status(status));
+    if (brief_.step.request.kill_on_bad_exit && status_.record.ntasks > 1)
+        end({State::Failed, *record_.reason, {}, Outcome::of(status)});
+}
+
+void StepKeeper::check_memory() {
+    if (cause_ || !(enclosure_->tasks().number("memory.events", "oom_kill") > 0))
+        return;
+    record_.first_failed_rank = ranks_->killed_for_memory();
+    end(out_of_memory(enclosure_->tasks(), go_->grant.memory, record_.first_failed_rank));
+}
+
+void StepKeeper::end(Cause cause) {
+    const bool lost = cause.state == State::Lost;
+    if (stage_ == Stage::Done || (cause_ && !lost))
+        return;
+    cause_ = std::move(cause);
+    if (stage_ == Stage::Waiting)
+        return finish();
+    next_rank_.reset();
+    if (lost && helper_)
+        helper_->kill();
+    if (stage_ < Stage::Killing && (lost || cause_->state == State::OutOfMemory)) {
+        kill_tasks();
+    } else if (stage_ == Stage::Running) {
+        stage_ = Stage::Stopping;
+        enclosure_->tasks().signal(SIGTERM);
+        enclosure_->tasks().signal(SIGCONT);
+        enclosure_->tasks().freeze(false);
+    }
+    // A helper that is still opening files has nothing to pass on.
+    if (helper_ && ranks_->started() == 0)
+        helper_->kill();
+    countdown_.set_paused(false);
+    grace_ = loop_.after(brief_.policy.kill_wait, [this] {
+        if (stage_ == Stage::Stopping)
+            kill_tasks();
+        // The helper gets a moment more, for what the tasks wrote last.
+        if (helper_)
+            grace_ = loop_.after(1s, [this] { helper_->kill(); });
+        settle();
+    });
+    announce(Phase::Completing, cause_->reason);
+    settle();
+}
+
+void StepKeeper::kill_tasks() {
+    stage_ = Stage::Killing;
+    if (enclosure_->tasks().populated())
+        enclosure_->tasks().kill();
+    unkillable_ = loop_.after(1s, [this] {
+        announce(Phase::Completing, "its last processes have been killed, and are slow to die");
+        unkillable_ =
+            loop_.after(brief_.policy.unkillable_timeout - 1s, [this] { report_unkillable(); });
+    });
+}
+
+/// Moves on as far as the state of the processes allows.
+void StepKeeper::settle() {
+    if (stage_ == Stage::Running && ranks_->all_started() && !ranks_->any_running()) {
+        check_memory();
+        // systemd signals the tasks and the keeper together, and the tasks may be reaped first.
+        if (termination_pending())
+            end(stopped_by_systemd());
+        if (stage_ == Stage::Running)
+            kill_tasks();
+    }
+    if (stage_ == Stage::Stopping && !ranks_->any_running() && !enclosure_->tasks().populated())
+        kill_tasks();
+    if (stage_ == Stage::Killing && reaper_.kill_strays().empty() &&
+        !enclosure_->tasks().populated()) {
+        stage_ = Stage::Flushing;
+        unkillable_.reset();
+        take_readings();
+        if (helper_)
+            helper_->finish();
+    }
+    if (stage_ == Stage::Flushing && !(helper_ && helper_->running()) &&
+        reaper_.kill_strays().empty())
+        finish();
+}
+
+void StepKeeper::report_unkillable() {
+    std::vector<pid_t> stuck = enclosure_->tasks().processes();
+    if (stuck.empty())
+        stuck = reaper_.kill_strays();
+    announce(Phase::Completing, drain_for_unkillable(brief_.paths, status_.record, stuck));
+}
+
+void StepKeeper::take_readings() {
+    status_.progress.stopwatch = countdown_.stopwatch();
+    Record measured = status_.record_now();
+    measured.first_failed_rank = record_.first_failed_rank;
+    measured.reason = record_.reason;
+    measured.outcome = ranks_->outcome();
+    measured.tasks = ranks_->records();
+    measured.max_task_rss = reaper_.max_rss();
+    meter_->finish(measured);
+    record_ = std::move(measured);
+}
+
+void StepKeeper::finish() {
+    if (stage_ == Stage::Waiting)
+        record_ = status_.record_now();
+    stage_ = Stage::Done;
+    record_.end = wall_now();
+    record_.state = record_.outcome.exit_code == 0 ? State::Completed : State::Failed;
+    if (cause_)
+        record_.take_cause(*cause_);
+
+    message::Ended ended{.record = {}, .by_corral = cause_.has_value()};
+    ended.record = Spool(brief_.paths.spool()).finish(record_, ended.spooled);
+    parent_.send(ended);
+    parent_.flush(10s);
+    if (client_)
+        send_or_drop(client_->socket(), Letter::of(ended));
+    loop_.stop();
+}
+
+void StepKeeper::announce(Phase phase, std::string reason) {
+    status_.progress.phase = phase;
+    status_.progress.reason = std::move(reason);
+    status_.progress.stopwatch = countdown_.stopwatch();
+    const message::Progressed news{status_.id(), status_.progress};
+    parent_.send(news);
+    const bool repeats =
+        phase == Phase::Pending || status_.progress.stopwatch.suspended(monotonic_now()) > 0us;
+    if (client_ && (!repeats || ++repeated_notices_ <= most_repeated_notices))
+        send_or_drop(client_->socket(), Letter::of(news));
+}
+
+} // namespace corral

@@ -1,0 +1,101 @@
+// The daemon's view of one job: its keeper, its units, and the admission of its steps.
+#pragma once
+
+#include "accounting/archivist.h"
+#include "base/channel.h"
+#include "cgroup/cgroup.h"
+#include "job/messages.h"
+#include "node/machine.h"
+#include "systemd/manager.h"
+
+namespace corral {
+
+/// Hears of jobs and steps from when their keeper has them until they end.
+class JobObserver {
+public:
+    virtual ~JobObserver() = default;
+    virtual void changed(const Status& status) = 0;
+    /// Its record can be asked for.
+    virtual void ended(const Id& id, State state) = 0;
+};
+
+/// What all jobs share.
+struct JobServices {
+    EventLoop& loop;
+    Mode mode;
+    const Paths& paths;
+    systemd::Manager& systemd;
+    Archivist& archivist;
+    const Machine& machine;
+    JobObserver& observer;
+    /// Resources may have become free, or the node drained. A job that is `over` is to be dropped.
+    std::function<void(const Id& job)> reconsider;
+};
+
+/// Called once the keeper has taken the step; or, with an error, when it has not.
+using Acceptance = std::function<void(const Id& step, const Error*)>;
+
+class Job : public std::enable_shared_from_this<Job> {
+public:
+    Job(const JobServices& services, Id id);
+
+    /// A new job: starts its keeper.
+    void launch(message::Setup setup, Fd client, Acceptance accepted);
+    /// A job of an earlier daemon's: asks its keeper about it, or clears up after it.
+    void adopt();
+
+    /// False from adopt() until the keeper has answered.
+    bool known() const { return known_; }
+    bool over() const { return over_; }
+    const Status& status() const { return status_; }
+    const JobPolicy& policy() const { return policy_; }
+    const Status* find_step(const Id& id) const;
+    std::vector<const Status*> steps() const;
+    size_t step_count() const { return steps_.size(); }
+    Id next_step_id() const { return id_.step(steps_made_); }
+
+    /// Throws if the step can never fit, or cannot start now and asked to.
+    void add_step(message::AddStep step, Fd client, Acceptance accepted);
+    /// Applies admission's verdict on the job itself.
+    void decide(const Verdict& verdict);
+    void control(const message::Control& control, Fd attachment = {});
+    /// Fails the job, or one of its steps.
+    void end(const Id& id, const std::string& reason);
+
+private:
+    struct Step {
+        Status status;
+        Acceptance accepted = {};
+        bool in_scope = false;
+    };
+
+    void connect(Fd socket);
+    void on_letter(const Letter& letter);
+    void on_snapshot(message::Snapshot snapshot);
+    void on_added(const message::Added& added);
+    void on_progress(const message::Progressed& news);
+    void on_ended(message::Ended ended);
+    void on_silence();
+    void finish_lost();
+
+    StepAdmission admit_steps();
+    void note_wait(Status& status, const std::string& waits_for);
+    void make_scope(const Status& step);
+    void release(const Step& step);
+    /// For systemd's answers, which may come after this job has gone.
+    systemd::Manager::Done while_alive(systemd::Manager::Done done);
+
+    const JobServices& services_;
+    Id id_;
+    Status status_;
+    JobPolicy policy_;
+    std::map<Id, Step> steps_;
+    int steps_made_ = 0;
+    bool known_ = false;
+    bool over_ = false;
+    std::optional<Channel> keeper_;
+    std::optional<Cgroup> remains_;
+    std::optional<CgroupWatch> population_;
+};
+
+} // namespace corral

@@ -1,0 +1,127 @@
+#include "node/units.h"
+
+#include "base/text.h"
+
+namespace corral::units {
+namespace {
+
+/// What a slice has beyond its job's limits, for keepers and helpers.
+constexpr Bytes memory_headroom = mebibyte * 64;
+constexpr int pids_headroom = 256;
+
+uint64_t amount(auto quantity) {
+    return static_cast<uint64_t>(quantity.count());
+}
+
+systemd::Unit transient(std::string name, std::string description) {
+    systemd::Unit unit{std::move(name), {}};
+    unit.properties.text("Description", std::move(description))
+        .text("CollectMode", "inactive-or-failed");
+    return unit;
+}
+
+void allow_cpus(systemd::Properties& properties, const CpuSet& cpus) {
+    std::string bitmap;
+    for (const uint64_t word : cpus.words())
+        for (unsigned shift = 0; shift < 64; shift += 8)
+            bitmap += static_cast<char>(word >> shift);
+    properties.bytes("AllowedCPUs", bitmap);
+}
+
+void allow_gpus(systemd::Properties& properties, const std::vector<Gpu>& all,
+                const std::vector<Gpu>& granted) {
+    properties.allow_devices({}); // Empties the list; the next one adds to it.
+    properties.text("DevicePolicy", granted.size() < all.size() ? "closed" : "auto");
+    if (granted.size() < all.size())
+        properties.allow_devices(devices_allowed(all, granted));
+}
+
+void limit(systemd::Properties& properties, const Grant& grant, const Hardware& hardware) {
+    allow_cpus(properties, grant.cpus);
+    // A job that reserves nothing gives way to those that do.
+    if (grant.held.empty())
+        properties.uint64("CPUWeight", 1);
+    if (grant.memory)
+        properties.uint64("MemoryMax", amount(*grant.memory + memory_headroom));
+    if (grant.memory || grant.swap)
+        properties.uint64("MemorySwapMax", amount(grant.swap.value_or(Bytes(0))));
+    if (grant.pids)
+        properties.uint64("TasksMax", static_cast<uint64_t>(*grant.pids) + pids_headroom);
+    if (!hardware.gpus.empty())
+        allow_gpus(properties, hardware.gpus, grant.gpus);
+}
+
+} // namespace
+
+systemd::Unit slice(const Status& job, const Hardware& hardware) {
+    systemd::Unit unit =
+        transient(job.id().unit(), format("corral {} of uid {}", job.id().title(), job.record.uid));
+    unit.properties.flag("StopWhenUnneeded", true);
+    if (job.grant)
+        limit(unit.properties, *job.grant, hardware);
+    return unit;
+}
+
+systemd::Unit slice_limits(const Id& job, const Grant& grant, const Hardware& hardware) {
+    systemd::Unit unit{job.unit(), {}};
+    limit(unit.properties, grant, hardware);
+    return unit;
+}
+
+systemd::Unit keeper(const Id& job, const JobPolicy& policy, Mode mode, Fd listener) {
+    std::vector<std::string> command{internal_program("corral-keeper"), job.text()};
+    if (mode == Mode::Session)
+        command.emplace_back("--session");
+    systemd::Unit unit = transient(job.keeper_unit(), "Keeper of corral " + job.title());
+    unit.properties.command("ExecStart", command);
+    command.emplace_back("--clean-up");
+    unit.properties.command("ExecStopPost", command)
+        .descriptor("StandardInputFileDescriptor", std::move(listener))
+        .text("Slice", "corral.slice")
+        .texts("BindsTo", {job.unit()})
+        .texts("After", {job.unit(), "remote-fs.target", "nss-user-lookup.target"})
+        .text("KillMode", "mixed")
+        .text("OOMPolicy", "continue")
+        .uint64("TasksMax", UINT64_MAX)
+        .uint64("TimeoutStopUSec",
+                amount(policy.kill_wait + policy.unkillable_timeout + 3 * policy.hook_timeout));
+    if (mode == Mode::System)
+        unit.properties.int32("OOMScoreAdjust", -1000);
+    return unit;
+}
+
+systemd::Unit scope(const Status& step, const JobPolicy& policy) {
+    const Id& id = step.id();
+    systemd::Unit unit =
+        transient(id.unit(), format("corral {} of uid {}", id.title(), step.record.uid));
+    unit.properties.pid(step.keeper_pid)
+        .text("Slice", id.job().unit())
+        .texts("DelegateControllers", {"cpuset", "io", "memory", "pids"})
+        .texts("BindsTo", {id.keeper_unit()})
+        .texts("After", {id.keeper_unit()})
+        .text("OOMPolicy", "continue")
+        .uint64("TasksMax", UINT64_MAX)
+        // Later than the keeper's own SIGKILL, so that it has time to write the record.
+        .uint64("TimeoutStopUSec", amount(policy.kill_wait + 5s));
+    return unit;
+}
+
+systemd::Unit logins(const NodeConfig& config, const Hardware& hardware) {
+    systemd::Unit unit{"user.slice", {}};
+    allow_cpus(unit.properties, config.confine_logins ? config.reserved_cpus : CpuSet());
+    allow_gpus(unit.properties, hardware.gpus,
+               config.confine_logins ? std::vector<Gpu>() : hardware.gpus);
+    return unit;
+}
+
+systemd::Unit drain_hook(const NodeConfig& config, const std::string& reason) {
+    systemd::Unit unit = transient(format("corral-drain-hook-{}.service", monotonic_now().count()),
+                                   "corral's DrainHook");
+    unit.properties.command("ExecStart", {config.drain_hook})
+        .text("Type", "oneshot")
+        .texts("Environment", {"CORRAL_DRAIN_REASON=" + printable(reason)})
+        .uint64("TimeoutStartUSec", amount(config.policy.hook_timeout));
+    return unit;
+}
+
+} // namespace corral::units

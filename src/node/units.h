@@ -1,0 +1,20 @@
+// The settings of the units that corral makes. None holds any user's text.
+#pragma once
+
+#include "job/admission.h"
+#include "systemd/manager.h"
+
+namespace corral::units {
+
+/// With its limits, if it has been admitted.
+systemd::Unit slice(const Status& job, const Hardware& hardware);
+/// Only the limits, for a slice that exists.
+systemd::Unit slice_limits(const Id& job, const Grant& grant, const Hardware& hardware);
+systemd::Unit keeper(const Id& job, const JobPolicy& policy, Mode mode, Fd listener);
+systemd::Unit scope(const Status& step, const JobPolicy& policy);
+
+/// The change to user.slice that puts ConfineLogins= into force, or lifts it.
+systemd::Unit logins(const NodeConfig& config, const Hardware& hardware);
+systemd::Unit drain_hook(const NodeConfig& config, const std::string& reason);
+
+} // namespace corral::units

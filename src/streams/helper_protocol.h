@@ -1,0 +1,32 @@
+// What passes between a step keeper and its helper, after the plan.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace corral {
+
+/// To the helper, with a viewer's socket. When the keeper shuts its side, no task is left.
+struct AttachViewer {
+    static constexpr const char* type = "attach";
+    static void fields(auto&, auto&&) {}
+};
+
+/// All that a helper can say. Root reads it, so it is one byte and some text.
+struct HelperWord {
+    static constexpr size_t largest = 16 << 10;
+
+    /// Throws on anything that encode() would not give.
+    static HelperWord decode(std::string_view packet, size_t descriptors);
+    std::string encode() const;
+    std::vector<std::string> variables() const;
+
+    /// If set, the step must end with this exit code, and the text says why. If not, the packet
+    /// carries the next rank's descriptors, and the text holds NAME=value strings, each ended by
+    /// NUL.
+    std::optional<int> failure;
+    std::string text;
+};
+
+} // namespace corral

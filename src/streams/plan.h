@@ -1,0 +1,48 @@
+// Decides where each rank's stdin, stdout and stderr lead. Opens nothing.
+#pragma once
+
+#include "job/record.h"
+#include "job/request.h"
+
+namespace corral {
+
+/// Also the first letter from a step keeper to its helper.
+struct StreamPlan {
+    static constexpr const char* type = "streams";
+
+    // A stream is one of these, or the absolute path of a file.
+    static constexpr const char* client = "client";
+    static constexpr const char* none = "none";
+    static constexpr const char* journal = "journal";
+
+    Id step;
+    /// For each rank: stdin, stdout, stderr.
+    std::vector<std::vector<std::string>> ranks;
+    Streams options;
+    bool detached = false;
+    /// To check before any file is truncated.
+    std::string program;
+    std::optional<std::string> search_path;
+
+    bool shares_input() const;
+    /// Without one, tasks get the client's own descriptors, and no byte is copied.
+    bool needs_helper() const;
+    /// Each file that is written, once; or just "journal".
+    std::vector<std::string> output_files() const;
+
+    static void fields(auto& self, auto&& visit) {
+        visit("step", self.step);
+        visit("ranks", self.ranks);
+        visit("options", self.options);
+        visit("detached", self.detached);
+        visit("program", self.program);
+        visit("search_path", self.search_path);
+    }
+};
+
+StreamPlan plan_streams(const Record& step, const Request& request);
+
+/// srun's file name patterns: %j %s %J %t %n %N %u %x %%, with a width as in %4t.
+std::string expand_file_name(std::string_view pattern, const Record& step, int rank);
+
+} // namespace corral

@@ -1,0 +1,16 @@
+// Whether a program can be run, and the shell's exit statuses for when it cannot.
+#pragma once
+
+#include <optional>
+#include <string>
+
+namespace corral {
+
+/// 127 if it was not found, or else 126.
+int exit_status_for_exec(int error_number);
+std::string describe_exec_failure(const std::string& program, int error_number);
+
+/// The errno that execvp() would give this user, as far as can be told beforehand; or 0.
+int predict_exec(const std::string& program, const std::optional<std::string>& search_path);
+
+} // namespace corral

@@ -1,0 +1,8 @@
+foreach unit : ['corrald.service', 'corral-metrics.service']
+  configure_file(input: unit + '.in', output: unit, configuration: install_paths, install_dir: systemd_dir / 'system')
+endforeach
+install_data('corral.slice', 'corral-metrics.timer', install_dir: systemd_dir / 'system')
+install_data('corral.catalog', install_dir: systemd_dir / 'catalog')
+install_data('tmpfiles.conf', rename: 'corral.conf', install_dir: prefix / 'lib/tmpfiles.d')
+# At boot, so that jobs that a reset cut short get their records at once.
+install_symlink('corrald.service', pointing_to: '../corrald.service', install_dir: systemd_dir / 'system/multi-user.target.wants')
