@@ -37,6 +37,7 @@ int serve(const std::vector<std::string>& arguments) {
     objects.emplace(loop, *monitor);
     lifecycle.ready();
     loop.run();
+    monitor->withdraw_status();
     // All was saved after the last round, and a thread may be stuck in a meter for good.
     std::_Exit(EXIT_SUCCESS);
 }

@@ -51,6 +51,7 @@ void Counter::add_energy(const MeterInfo& meter, Sample sample, Usec patience) {
     };
     if (sample.value == last_->value) {
         suspect_.reset();
+        confirmed_ = sample.time;
         if (sample.time - last_->time > patience)
             fail_invalid("its counter does not advance");
         return;
@@ -72,7 +73,7 @@ void Counter::add_energy(const MeterInfo& meter, Sample sample, Usec patience) {
     const double rise = sample.value + offset - last_->value;
     const Usec elapsed = sample.time - last_->time;
     // In a long silence it may have wrapped more than once, and the rise is only a lower bound.
-    const bool is_whole = elapsed <= patience || meter.range_joules == 0 ||
+    const bool is_whole = sample.time - confirmed_ <= patience || meter.range_joules == 0 ||
                           most_joules(*last_) < rise + meter.range_joules;
     advance(sample, rise, is_whole);
     watts_ = is_whole ? std::optional(rise / to_seconds(elapsed)) : std::nullopt;
@@ -82,6 +83,7 @@ void Counter::advance(Sample sample, double joules, bool is_whole) {
     (is_whole ? covered_ : gap_) += sample.time - last_->time;
     joules_ += joules;
     last_ = sample;
+    confirmed_ = sample.time;
     suspect_.reset();
 }
 

@@ -29,6 +29,7 @@ public:
         visit("watts", self.watts_);
         visit("covered_usec", self.covered_);
         visit("gap_usec", self.gap_);
+        visit("confirmed_usec", self.confirmed_);
         visit("last", self.last_);
         visit("suspect", self.suspect_);
     }
@@ -53,6 +54,7 @@ private:
     std::optional<double> watts_;
     Usec covered_{};
     Usec gap_{};
+    Usec confirmed_{}; ///< When the last reading was last seen, changed or not.
     std::optional<Sample> last_;
     std::optional<Sample> suspect_;
 };

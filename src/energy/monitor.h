@@ -15,6 +15,8 @@ public:
 
     /// Throws, and keeps the old settings, if the configuration has a mistake.
     void reload();
+    /// For a service about to stop: "corral doctor" will no longer find it running.
+    void withdraw_status() const { books_.remove("status"); }
 
     /// As of the last round, and without the accounts.
     const Report& report() const { return report_; }

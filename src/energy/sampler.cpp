@@ -97,12 +97,10 @@ Sampler::Sampler(EventLoop& loop, FaultLog& faults, std::vector<MeterKind> kinds
 Sampler::~Sampler() = default;
 
 void Sampler::reconfigure(Settings settings) {
+    const bool moved =
+        settings.sysfs != settings_.sysfs || settings.sdr_sensor != settings_.sdr_sensor;
     for (const auto& [name, probe] : probes_) {
-        const bool wanted = std::count(settings.sources.begin(), settings.sources.end(), name) > 0;
-        const bool moved = probe->kind.keeps_searching
-                               ? settings.sysfs != settings_.sysfs
-                               : settings.sdr_sensor != settings_.sdr_sensor;
-        if (!wanted || moved)
+        if (moved || std::count(settings.sources.begin(), settings.sources.end(), name) == 0)
             forget(*probe);
         probe->next_search = probe->search_pause = 0us;
     }
@@ -111,11 +109,15 @@ void Sampler::reconfigure(Settings settings) {
 }
 
 void Sampler::forget(Probe& probe) {
-    for (const auto& [name, tracked] : probe.meters)
-        unclaimed_[name] = tracked.gauge.counter;
-    probe.meters.clear();
     probe.absence = Probe().absence;
     ++probe.generation;
+    if (probe.meters.empty())
+        return;
+    for (const auto& [name, tracked] : probe.meters)
+        unclaimed_[name] = tracked.gauge.counter;
+    // Closing a meter can block as reading it can.
+    const auto obsolete = std::make_shared<decltype(probe.meters)>(std::exchange(probe.meters, {}));
+    lanes_.at(probe.kind.lane).post([obsolete] { obsolete->clear(); }, [](std::exception_ptr) {});
 }
 
 void Sampler::schedule() {

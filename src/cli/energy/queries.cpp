@@ -127,7 +127,7 @@ std::vector<EnergyFinding> energy_findings(const Paths& paths) {
                  "see \"systemctl status corral-energyd\""}};
     std::vector<EnergyFinding> findings{describe_total(*report)};
     for (const MeterReport& meter : report->meters)
-        if (meter.health == Health::Failing)
+        if (meter.health == Health::Failing && meter.scope != energy::Scope::Detail)
             findings.push_back(
                 {false, format("meter {} fails: {}", meter.name, meter.last_error.value_or("")),
                  "see \"journalctl -u corral-energyd\""});

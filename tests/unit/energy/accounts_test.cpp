@@ -2,6 +2,8 @@
 #include "energy/ledger.h"
 #include "fixtures.h"
 
+#include <fcntl.h>
+
 namespace corral::energy {
 namespace {
 
@@ -189,6 +191,19 @@ TEST_F(EnergyBooks, SharesNeverExceedTheNode) {
         joules.push_back(report.joules.value());
     EXPECT_THAT(joules, ElementsAre(6000, 3000, 3000, 1000));
     EXPECT_EQ(jobs, 7000);
+}
+
+TEST_F(EnergyBooks, RefusesAccountsPastItsLimitAndSaysSo) {
+    start_service();
+    use_cpu("shared", 0s);
+    const Directory accounts = books().make_child("accounts", 0700);
+    for (size_t id = 0; id <= most_accounts; ++id) {
+        const Opening opening{std::to_string(id), 1000, tree.path() + "/shared", {}, 10s};
+        write_all(accounts.open(opening.key(), O_WRONLY | O_CREAT).get(), encode_entry(opening));
+    }
+    settle(tariff_of(10s, 20s, 400));
+    EXPECT_EQ(ledger->balances().size(), most_accounts);
+    EXPECT_THAT(faults.active().at("the ledger").message, HasSubstr("more than 16384"));
 }
 
 TEST_F(EnergyBooks, FindsEachBalanceAmongMany) {

@@ -32,6 +32,12 @@ TEST(EnergyCounter, SurvivesWraps) {
     EXPECT_EQ(counter.gap(), 0s);
 }
 
+TEST(EnergyCounter, SurvivesAWrapAfterAStall) {
+    const Counter counter = count(1000, {900, 900, 900, 900, 900, 900, 100});
+    EXPECT_EQ(counter.joules(), 200);
+    EXPECT_EQ(counter.gap(), 0s);
+}
+
 TEST(EnergyCounter, DoesNotTakeAResetForAWrap) {
     const Counter counter = count(262'144, {5000, error, 5200, 10, 110});
     EXPECT_EQ(counter.joules(), 300);
