@@ -11,3 +11,4 @@ install_data(
 )
 install_data('org.corral.Node1.conf', install_dir: datadir / 'dbus-1/system.d')
 install_data('org.corral.Node1.service', install_dir: datadir / 'dbus-1/system-services')
+install_data('session/org.corral.Node1.service', install_dir: datadir / 'dbus-1/services')

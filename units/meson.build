@@ -6,3 +6,9 @@ install_data('corral.catalog', install_dir: systemd_dir / 'catalog')
 install_data('tmpfiles.conf', rename: 'corral.conf', install_dir: prefix / 'lib/tmpfiles.d')
 # At boot, so that jobs that a reset cut short get their records at once.
 install_symlink('corrald.service', pointing_to: '../corrald.service', install_dir: systemd_dir / 'system/multi-user.target.wants')
+install_data('needrestart.conf', rename: 'corral.conf', install_dir: get_option('sysconfdir') / 'needrestart/conf.d')
+
+# Under a prefix like ~/.local, systemd looks for user units in share/ only.
+user_unit_dir = (prefix in ['/usr', '/usr/local'] ? systemd_dir : datadir / 'systemd') / 'user'
+install_data('corral.slice', install_dir: user_unit_dir)
+subdir('user')
