@@ -52,6 +52,8 @@ subdir('daemon/keeper')
 subdir('daemon/corrald')
 subdir('polkit')
 subdir('units')
+subdir('man')
+subdir('completion')
 
 if get_option('tests')
   subdir('tests')

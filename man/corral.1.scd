@@ -1,0 +1,644 @@
+corral(1)
+
+# NAME
+
+corral - run jobs in systemd units, and account for them
+
+# SYNOPSIS
+
+*corral* [_OPTIONS_] _COMMAND_ [_ARGUMENT_...]
+
+# DESCRIPTION
+
+A _job_ holds CPUs, memory and GPUs of this node. A _step_ is one command in a
+job, started as one or more _tasks_. A job's id is like 42, and its steps are
+42.0, 42.1 and so on. The job ends when its first step does. No process of a step
+outlives the step, and each job and step leaves one record in the history.
+
+Flags that exist in Slurm's srun, sbcast or sacct keep their spelling. A flag
+shown as *--flag*[=_VALUE_] takes its value only after an equals sign.
+
+```
+$ corral run -n 2 -l printenv CORRAL_PROCID
+0: 0
+1: 1
+```
+
+# OPTIONS
+
+These may stand before or after the command; *--version* only before it.
+
+*-h*, *--help*
+	Show the commands, or one command's flags and examples.
+
+*--version*
+	Show the version.
+
+*--session*
+	Use your own daemon on the session bus, which needs no root. See SESSION MODE
+	in *corrald*(8).
+
+*-H*, *--host* _HOST_
+	Act on another host, over ssh. This is for queries and control. Commands that
+	need this machine's files or descriptors, such as *run*, *logs*, *attach*,
+	*bcast* and *doctor*, refuse it.
+
+*--no-ask-password*
+	Never prompt. Without it, polkit may ask for an administrator's password on a
+	terminal.
+
+# RUNNING
+
+## corral run
+
+*corral run* [_OPTIONS_] _COMMAND_ [_ARGUMENT_...]
+
+Runs a command as a step, and waits for it. Inside a job it joins that job;
+otherwise it makes one. Flags end at the command.
+
+The tasks get your environment, working directory, umask and resource limits,
+and write straight to your stdout and stderr. SIGHUP, SIGINT, SIGQUIT, SIGTERM,
+SIGUSR1, SIGUSR2 and SIGALRM are passed on to them, and Ctrl-Z stops them. A
+second Ctrl-C within a second cancels the step, and so does the death of *corral
+run*.
+
+A job that does not fit waits its turn, in order of submission. One that could
+never fit is refused. So is a limit that this machine cannot enforce.
+
+*-n*, *--ntasks* _N_
+	The number of tasks, up to 4096. The default is 1, or inside *corral alloc*
+	the job's number.
+
+*-c*, *--cpus-per-task* _N_
+	CPUs for each task. This also sets OMP_NUM_THREADS, unless you have.
+
+*-N*, *--nodes* 1
+	Accepted for srun's sake. A step runs on one node.
+
+*-O*, *--overcommit*
+	Share CPUs, and reserve none. Such a job gives way to jobs that reserve theirs.
+
+*--overlap*
+	Share CPUs and GPUs with the job's other steps, instead of waiting for them.
+
+*--exclusive*
+	Take the whole node.
+
+*--threads-per-core* _N_
+	Take whole cores, and use _N_ threads of each.
+
+*--mem* _SIZE_
+	Memory for all tasks together. A bare number is in MiB; K, M, G and T are
+	powers of 1024. In a step, 0 means the job's memory.
+
+*--mem-per-cpu* _SIZE_
+	Memory for each CPU, instead of *--mem*.
+
+*--swap* _SIZE_
+	Swap beyond the memory limit. A job with a memory limit has none by default.
+
+*--pids* _N_
+	The most processes and threads at once, up to *MaxPidsPerJob=*.
+
+*-G*, *--gpus* _N_
+	NVIDIA or AMD GPUs. A job can open only its own, and has none by default.
+
+*--cpu-bind* [verbose,]_HOW_
+	Bind each task: *none*, *threads*, *cores*, *sockets*, *ldoms* (NUMA nodes),
+	*map_cpu:*_LIST_ or *mask_cpu:*_LIST_. A list has an entry for each rank,
+	starts over when it runs out, and may repeat an entry as in 0\*2. By default
+	tasks are bound to threads if they divide the step's CPUs between them.
+
+*--mem-bind* [verbose,][prefer,]_HOW_
+	Bind each task's memory: *none*, *local*, *map_mem:*_LIST_ or
+	*mask_mem:*_LIST_.
+
+*-m*, *--distribution* _HOW_
+	How ranks spread over sockets: *cyclic* (the default) or *block*. Of a pair
+	like block:cyclic, the second counts.
+
+*-t*, *--time* _TIME_
+	The time limit: M, M:S, H:M:S, D-H, D-H:M, D-H:M:S, or a span like 90s or 2h.
+	Seconds are kept, and 0 means none. At the limit the tasks get SIGTERM, and
+	SIGKILL after *KillWaitSec=*. Time spent suspended does not count.
+
+*--signal* [B:]_SIGNAL_[@_SECONDS_]
+	Send the signal that long before the time limit; 60 seconds by default. With
+	*corral alloc*, it goes to the job's other steps, or with B: to the command.
+
+*-I*, *--immediate*[=_SECONDS_]
+	Fail rather than wait for resources, or wait only that long.
+
+*-K*, *--kill-on-bad-exit*
+	End the step when a task fails.
+
+*-J*, *--job-name* _NAME_
+	A name of up to 256 bytes. The default is the program's.
+
+*-D*, *--chdir* _FOLDER_
+	The tasks' working directory.
+
+*--export* _LIST_
+	The environment: *ALL* (the default), *NONE*, or a list like
+	ALL,NAME,NAME=value. Without ALL, PATH, HOME, USER, LOGNAME and SHELL are set
+	as for a login.
+
+*-i*, *--input* _FILE_
+	Stdin: *all* (the default: each task reads a copy), *none*, a rank, or a file.
+
+*-o*, *--output* _FILE_
+	Stdout: a file, *none*, a rank, or *journal*. See FILE NAMES.
+
+*-e*, *--error* _FILE_
+	The same for stderr. By default it goes where *--output* says.
+
+*-l*, *--label*
+	Start each line of output with its rank.
+
+*--pty*
+	Give rank 0 a terminal. This excludes *--label*, *--input* and *--error*.
+
+*-d*, *--detach*
+	Print the step's id and return. Output goes to corral-%J.out by default.
+
+*--jobid* _ID_
+	Join that job.
+
+*--bcast*[=_DEST_]
+	Copy the program to the job's scratch folder, or to _DEST_, and run the copy.
+
+*--record* _FILE_
+	Write the step's record there, as JSON.
+
+*--summary*
+	Show what the step used, on stderr.
+
+```
+$ seq 100000 >numbers
+$ corral run -c 2 -t 10min --summary xz -T2 -k numbers
+$ corral run -n 2 -o 'rank-%t.txt' printenv CORRAL_PROCID
+$ cat rank-1.txt
+1
+$ corral run -t 1s sleep 60
+$ echo $?
+124
+```
+
+## corral alloc
+
+*corral alloc* [_OPTIONS_] [_COMMAND_ [_ARGUMENT_...]]
+
+Makes a job and runs the command, or your shell, in it. The command runs once and
+reserves none of the job's CPUs. Each *corral run* from there is a step of the
+job, and the job ends with the command.
+
+It takes the flags of *corral run*, except *--jobid* and *--bcast*.
+
+```
+$ corral alloc -n 2 sh -c 'corral run -n 1 echo one; corral run echo two'
+one
+two
+two
+```
+
+# WATCHING
+
+Of other users' jobs you see only what they hold, unless polkit grants you
+*org.corral.read-all*.
+
+## corral list
+
+*corral list* [_OPTIONS_]
+
+Lists the jobs that run or wait. A job is *pending* (the reason is shown),
+*starting*, *running*, *suspended* or *completing*.
+
+*-s*, *--steps*
+	Show each job's steps too.
+
+*--me*
+	Only your jobs.
+
+*-n*, *--name* _NAME_
+	Only those of that name.
+
+*--json*
+	Print an array of the records so far, with the steps.
+
+## corral status
+
+*corral status* [_OPTIONS_] _ID_
+
+Shows a job or step, running or ended: its state, its tasks and what it has used.
+
+*--json*
+	Print an array: its record, and then those of a job's running steps.
+
+## corral top
+
+*corral top* [_OPTIONS_]
+
+Shows the jobs' use of CPU and memory until Ctrl-C.
+
+*-d*, *--delay* _TIME_
+	The time between updates; 2s by default, and at least 100ms.
+
+*-n*, *--iterations* _N_
+	Stop after _N_ updates. Off a terminal, and with *--json*, the default is 1.
+
+*--json*
+	Print a line of JSON for each update.
+
+## corral wait
+
+*corral wait* [_OPTIONS_] _ID_...
+
+Waits for jobs or steps to end, and exits with the highest of their statuses.
+
+*-n*, *--name* _NAME_; *--me*
+	Select as under CONTROLLING.
+
+*--json*
+	Print their records.
+
+## corral logs
+
+*corral logs* [_OPTIONS_] _ID_
+
+Prints the output that a step sent to files or to the journal. A job stands for
+its first step.
+
+*-f*, *--follow*
+	Go on until the step ends.
+
+```
+$ id=$(corral run -d echo hello)
+$ corral wait $id
+$ corral logs $id
+hello
+```
+
+## corral attach
+
+*corral attach* [_OPTIONS_] _ID_
+
+Connects to the terminal of a step that was started with *-d --pty*, in place of
+whoever was attached. Press Ctrl-] three times to leave it running. Only its
+owner and root may attach.
+
+# CONTROLLING
+
+These commands take ids, apart or joined by commas, or else pick your own jobs:
+*--name* those of that name, and *--me* all. One that fails does not stop the
+others. Other users' jobs take the polkit action *org.corral.manage-jobs*.
+
+## corral cancel
+
+*corral cancel* {_ID_... | *-n*, *--name* _NAME_ | *--me*}
+
+Ends jobs or steps: SIGTERM, and SIGKILL after *KillWaitSec=*.
+
+## corral signal
+
+*corral signal* _SIGNAL_ {_ID_... | *-n*, *--name* _NAME_ | *--me*}
+
+Sends a signal, by name or number, to each task's process group.
+
+## corral suspend
+
+*corral suspend* {_ID_... | *-n*, *--name* _NAME_ | *--me*}
+
+Freezes jobs or steps. They keep their resources, and their clock stops.
+
+## corral resume
+
+*corral resume* {_ID_... | *-n*, *--name* _NAME_ | *--me*}
+
+Lets suspended jobs or steps go on.
+
+## corral update
+
+*corral update* [_OPTIONS_] {_ID_... | *-n*, *--name* _NAME_ | *--me*}
+
+*-t*, *--time* _TIME_
+	A new time limit, counted from the start; 0 for none. Going beyond
+	*MaxTimeSec=* takes *org.corral.manage-jobs*.
+
+*-J*, *--job-name* _NAME_
+	A new name.
+
+```
+$ corral run -d -J nap -t 1h sleep 1000
+42.0
+$ corral update -t 8h --name nap
+$ corral suspend --name nap
+$ corral resume --name nap
+$ corral cancel --name nap
+```
+
+# HISTORY
+
+A record's state is *completed*, *failed*, *cancelled*, *timeout*,
+*out-of-memory*, or *lost* if a keeper or the node died. A figure that was not
+measured is null in JSON, and empty or a dash in a table.
+
+## corral acct
+
+*corral acct* [_OPTIONS_] [_ID_...]
+
+Shows the history of jobs and steps, and those that still run. Without ids, times
+or a cursor, it starts at midnight.
+
+*-S*, *--starttime* _WHEN_; *-E*, *--endtime* _WHEN_
+	Only what ran between these: 2026-03-01, 2026-03-01T14:00, 14:00, today,
+	yesterday or now-7days.
+
+*-u*, *--user* _USERS_
+	Only these users' jobs, by name or uid.
+
+*-a*, *--allusers*
+	Everyone's jobs, asking for a password if need be.
+
+*-s*, *--state* _STATES_
+	Only these states, like failed,timeout. Slurm's short names work too.
+
+*-j*, *--jobs* _IDS_
+	Only these jobs or steps.
+
+*--name* _NAMES_
+	Only these names.
+
+*-X*, *--allocations*
+	Jobs without their steps.
+
+*-o*, *--format* _COLUMNS_
+	The columns: sacct's, like JobID,Elapsed,MaxRSS, or any field of the record.
+
+*-e*, *--helpformat*
+	List the columns.
+
+*-n*, *--noheader*
+	Print no headings.
+
+*-P*, *--parsable2*; *--csv*; *--json*
+	Print with | between the columns, as CSV, or as an array of whole records.
+
+*--group-by* _KEY_
+	Totals by *user*, *name* or *day*. A job that crosses midnight or an end of
+	the span is shared out by time.
+
+*--cursor-file* _FILE_
+	Only records that are new since the last run with this file. The file changes
+	only once all has been printed, so an export that fails loses nothing.
+
+```
+$ corral run -J probe false
+$ echo $?
+1
+$ corral acct -X -n -P --name probe -o JobName,State,ExitCode
+probe|failed|1:0
+$ corral acct -S now-7days --group-by day --csv
+$ corral acct --json --cursor-file cursor >new-records.json
+```
+
+## corral report
+
+*corral report* [_OPTIONS_] _ID_
+
+Says why a job or step ended, how well it used what it had, and what to ask for
+next time.
+
+*--json*
+	Print its record, with cpu_efficiency, memory_efficiency and suggested_flags.
+
+# COPYING
+
+## corral bcast
+
+*corral bcast* [_OPTIONS_] _SOURCE_ _DEST_
+
+Copies a file or tree to this node or to many. Each node gets an exact copy or
+none. A _DEST_ that ends in a slash is a folder to put it in.
+
+The nodes are those that you list, or else those of the Slurm allocation that you
+are in, or else this one. They pass the stream on to each other over ssh or srun,
+so each must be able to reach the others. In a job of corral's, a relative _DEST_
+goes to the job's scratch folder.
+
+*-w*, *--nodelist* _HOSTLIST_
+	The nodes, like n[01-16],gpu3; up to 65536. With a slash in it, a host file.
+
+*--hostfile* _FILE_
+	A file that lists the nodes, or - for stdin.
+
+*--local*
+	Only this node, even in a Slurm allocation.
+
+*-j*, *--jobid* _JOB_
+	Copy for that job of this node, or else to that Slurm job's nodes.
+	slurm:_JOB_ always means Slurm's.
+
+*-f*, *--force*
+	Replace _DEST_ if it exists.
+
+*-u*, *--update*
+	Replace _DEST_, sending only what differs from it.
+
+*-p*, *--preserve*
+	Keep modification times. Modes are always kept.
+
+*--sync*
+	Wait until the copy is on the disk.
+
+*-C*, *--compress*[=_CODEC_]
+	*auto*, *none*, *lz4*, *zlib*[:_LEVEL_] or *zstd*[:_LEVEL_]; alone, lz4. The
+	default is auto between nodes, and none within one.
+
+*-s*, *--size* _SIZE_
+	The block size, from 4K to 64M; 1M by default.
+
+*--send-libs*
+	Also send a program's shared libraries, to the folder _DEST_\_libs.
+
+*--exclude* _FOLDERS_
+	Whose libraries not to send, or *none*. The default is
+	/lib,/usr/lib,/lib64,/usr/lib64.
+
+*-F*, *--fanout*, *--treewidth* _N_
+	How many nodes each one serves, up to 64; 2 by default.
+
+*-t*, *--timeout* _TIME_
+	Give up on a node that is silent for this long, from 1s to 24h; 30s by default.
+
+*--rsh* _COMMAND_
+	How to reach a node: *ssh* (the default), *srun*, or a command with %h for the
+	host. Quotes hold a word together, and nothing is expanded.
+
+*--remote-corral* _PATH_
+	Where corral is on the nodes.
+
+*--direct*
+	Receive without corrald, with the mounts that ssh or srun gave. Use it where a
+	job has a /tmp of its own.
+
+*-v*, *--verbose*; *--json*
+	Print a summary, as text or as JSON.
+
+```
+$ mkdir data && seq 1000 >data/input
+$ corral bcast -p data copy
+$ diff -r data copy
+```
+
+# THE NODE
+
+## corral node
+
+*corral node* [_OPTIONS_] [*topology* | *drain* _REASON_ | *undrain* | *reload*]
+
+Alone, it shows the node's state, what is free, and faults that have not cleared.
+*topology* draws the sockets, NUMA nodes, cores and GPUs, with the job on each.
+
+After *drain*, running jobs go on and new ones wait until *undrain*, across
+reboots too. *reload* reads *corral.conf*(5) again. These three take the polkit
+action *org.corral.manage-node*.
+
+*--wait*
+	With *drain*: return once no job is running.
+
+*--json*
+	Print the state and the topology as JSON.
+
+```
+# corral node drain --wait kernel update
+# corral node undrain
+```
+
+## corral energy
+
+*corral energy* [_OPTIONS_]
+
+Shows the node's power and energy, its meters, and the share of each running job.
+See *corral-energyd*(8).
+
+*-w*, *--watch*
+	Print a line at each new reading, until interrupted.
+
+*-a*, *--all*
+	Also say why each other kind of meter was not found.
+
+*--json*
+	Print JSON; with *--watch*, one object a line.
+
+## corral metrics
+
+*corral metrics* [_OPTIONS_]
+
+Prints the figures of the node and the running jobs in Prometheus's text format.
+If corrald does not answer, it prints corral_up 0 and fails. Enable
+corral-metrics.timer to have them written every 30 seconds for node_exporter.
+
+*-o*, *--output* _FILE_
+	Replace that file atomically.
+
+*--names*
+	Include job names, which whoever reads the metrics will see.
+
+```
+$ corral metrics | grep '^corral_up'
+corral_up 1
+```
+
+## corral doctor
+
+*corral doctor* [_OPTIONS_]
+
+Says what on this machine would stop a feature, and the cure. It works with the
+daemon or the bus down. It exits with 1 after a failure, and with 0 if there were
+only warnings.
+
+*--json*
+	Print the findings as JSON.
+
+# FILE NAMES
+
+The names of *--input*, *--output* and *--error* are relative to the tasks'
+working directory, and are opened as you. In them:
+
+[[ *%j*, *%A*
+:[ the job's number
+|  *%s*
+:  the step's number
+|  *%J*
+:  both, as in 42.0
+|  *%t*
+:  the rank, which gives each task a file
+|  *%x*
+:  the name
+|  *%u*
+:  the user
+|  *%N*, *%n*
+:  the short host name; 0
+|  *%%*
+:  a percent sign
+
+A width, as in %4j, pads a number with zeros, to 10 digits at most. A backslash
+anywhere turns all of this off.
+
+# ENVIRONMENT
+
+Tasks get:
+
+*CORRAL_JOB_ID*, *CORRAL_STEP_ID*
+	Like 42 and 42.0. *corral run* and *corral bcast* read them, to stay in the job.
+
+*CORRAL_PROCID*, *CORRAL_NTASKS*, *CORRAL_CPUS_PER_TASK*
+	The task's rank, from 0, and the step's size.
+
+*CORRAL_SCRATCH*
+	A private folder of the job's, which is removed when the job ends.
+
+*CUDA_VISIBLE_DEVICES*, *ROCR_VISIBLE_DEVICES*
+	The step's GPUs, on a node that has any.
+
+corral also reads:
+
+*CORRAL_SESSION*
+	If 1, as if *--session* were given. Tasks in session mode have it set.
+
+*CORRAL_RSH*
+	The default of *--rsh*.
+
+*NO_COLOR*
+	If not empty, no colour is used. Colour is only ever sent to a terminal.
+
+# EXIT STATUS
+
+*run*, *alloc*, *wait* and *attach* exit with 128 plus the signal if a task died
+of one, and otherwise with the highest exit code of the tasks, or:
+
+[[ *124*
+:[ the time limit was reached
+|  *125*
+:  corral failed or refused, or the step was lost
+|  *126*
+:  the command cannot be executed
+|  *127*
+:  the command was not found
+|  *137*
+:  out of memory
+
+The other commands exit with 0, or with 125 on an error.
+
+# LIMITS
+
+A command and its environment may take 8 MiB together, or what the kernel allows
+if that is less. At most 4096 steps of a user, and 16384 in all, run or wait at
+once. At most 128 broadcasts of a user, and 256 in all, arrive at a node at once.
+
+# SEE ALSO
+
+*corrald*(8), *corral-energyd*(8), *corral.conf*(5), *org.corral.Node1*(5),
+*corral-slurm*(7)
+
+/usr/share/doc/corral/docs/record.md describes the fields of a record.

@@ -1,0 +1,113 @@
+corral.conf(5)
+
+# NAME
+
+corral.conf - the configuration of corral
+
+# SYNOPSIS
+
+/etc/corral/corral.conf++
+/etc/corral/corral.conf.d/\*.conf
+
+In session mode, the same under $XDG_CONFIG_HOME/corral.
+
+# DESCRIPTION
+
+No file is needed. corral.conf is read first, then the drop-ins in the order of
+their names, and the last assignment wins. An empty value restores the default.
+
+A line is a [Section], a Key=value, or a comment that starts with # or ;. Files
+are UTF-8, of at most 1 MiB, with lines of at most 8189 bytes. A _TIME_ is a number
+of seconds or a span like 90s, 15min, 2h or 1y.
+
+Apply a change with *systemctl reload corrald corral-energyd*. A mistake, such as
+an unknown key, is reported with its file and line, and the old configuration
+stays. A corrald that starts with a mistake takes no jobs until it is mended. A
+running job keeps the configuration that it started with.
+
+# [NODE]
+
+*KillWaitSec=*_TIME_
+	The grace between SIGTERM and SIGKILL, from 0 to 24h. The default is 30s.
+
+*UnkillableTimeoutSec=*_TIME_
+	If processes outlast SIGKILL by this long, the node drains and they are named.
+	From 1s to 24h; the default is 60s.
+
+*ReservedCPUs=*_LIST_
+	CPUs that no job gets, like 0-1,64-65. None by default.
+
+*ConfineLogins=*_BOOLEAN_
+	Keep user.slice, which holds all logins, on the reserved CPUs and off the GPUs.
+	It needs *ReservedCPUs=* and the cpuset controller. The default is no.
+
+*DefaultMemPerCPU=*_SIZE_
+	The memory limit of a job that asks for none, for each of its CPUs: in MiB or
+	like 2G, from 1M to 64T. It needs the memory controller. By default such a job
+	has no limit.
+
+*DefaultTimeSec=*_TIME_
+	The time limit of a job that asks for none. The default is *MaxTimeSec=*.
+
+*MaxTimeSec=*_TIME_
+	The longest time limit that a job may ask for. The default is infinity.
+
+*MaxCPUsPerUser=*_N_, *MaxGPUsPerUser=*_N_
+	What one user's jobs may hold together; further jobs wait. The default is
+	infinity.
+
+*MaxPidsPerJob=*_N_
+	The most processes and threads of a job, from 16 to 4194304. It needs the pids
+	controller. The default is 15% of the kernel's limit.
+
+*ScratchDirectory=*_PATH_
+	Where each job gets its CORRAL_SCRATCH. It must belong to root and be writable
+	by nobody else. The default is /var/tmp/corral, which is also cleared at boot.
+
+*Prolog=*_PATH_, *Epilog=*_PATH_
+	Programs that run as root, without arguments, before and after each job. They
+	get CORRAL_JOB_ID, CORRAL_UID, CORRAL_USER, CORRAL_CPUS, CORRAL_GPUS and
+	CORRAL_SCRATCH. If one fails, its output goes to the journal and the node
+	drains. After a failed prolog the job does not run.
+
+*DrainHook=*_PATH_
+	A program that runs as root when the node drains, with CORRAL_DRAIN_REASON.
+
+*HookTimeoutSec=*_TIME_
+	How long each of those three may take, and the emptying of a scratch folder.
+	From 1s to 24h; the default is 5min.
+
+*HistoryMaxAgeSec=*_TIME_
+	Records older than this are deleted. The default is infinity.
+
+# [ENERGY]
+
+*Sources=*_KINDS_
+	The kinds of meter to use, the best first; see *corral-energyd*(8). *auto*, the
+	default, stands for all that are not named. "auto -sdr" leaves one out, and
+	*none* all.
+
+*IntervalSec=*_TIME_
+	The time between readings, from 1s to 30s. The default is 5s.
+
+*SDRSensor=*_NAME_
+	The BMC's sensor of the whole node's power. By default, one with a usual name
+	such as "Pwr Consumption". *corral energy --all* lists the candidates if none
+	has.
+
+*SysfsRoot=*_PATH_
+	Where to look for meters. The default is /sys.
+
+# EXAMPLE
+
+```
+# mkdir -p /etc/corral/corral.conf.d && cd /etc/corral/corral.conf.d
+# printf '[Node]\\nMaxTimeSec=2d\\nHistoryMaxAgeSec=1y\\n' >limits.conf
+# systemctl reload corrald
+# corral run -t 3d true
+corral: --time may be 2d at the most on this node (MaxTimeSec=)
+```
+
+# SEE ALSO
+
+*corral*(1), *corrald*(8), *corral-energyd*(8)

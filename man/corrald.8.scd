@@ -1,0 +1,121 @@
+corrald(8)
+
+# NAME
+
+corrald - the node daemon of corral
+
+# SYNOPSIS
+
+*corrald.service*
+
+*/usr/libexec/corral/corrald* [*--session*]
+
+# DESCRIPTION
+
+corrald admits jobs, hands out CPUs, memory and GPUs, has systemd make their
+units, and keeps their history. It serves *org.corral.Node1*(5) on the system bus
+and listens on no network port. It starts at boot, and on the first call.
+
+Running jobs do not depend on it. It can be restarted, killed or upgraded at any
+time, and then learns from the keepers what is running.
+
+# UNITS
+
+```
+corral.slice
+|- corral-keeper-42.service    the job's keeper
+|- corral-transfer-7.service   the receiver of a broadcast
+`- corral-42.slice             the job: its limits and totals
+   `- corral-42-0.scope        a step: its keeper and its tasks
+```
+
+Each keeper kills what lies below a keeper that dies. Stopping a job's slice or
+its keeper's service ends the job.
+
+# PERMISSIONS
+
+Root may do everything, and users may see and control their own jobs. For the
+rest, corrald asks *polkit*(8):
+
+*org.corral.run*
+	Start a job. Ordinary users may, however they logged in. System accounts (below
+	UID_MIN of /etc/login.defs, or from 61184 to 65535) need an administrator, and
+	so does everyone while slurmd.service runs. Rules can read the details
+	"account" (ordinary or system) and "slurm" (yes or no).
+
+*org.corral.manage-jobs*
+	Control or join other users' jobs, or go beyond *MaxTimeSec=*. For
+	administrators.
+
+*org.corral.manage-node*
+	Drain, undrain or reload the node. For administrators.
+
+*org.corral.read-all*
+	Read other users' commands and history. For administrators.
+
+*org.corral.broadcast*
+	Have files written on this node, as oneself. For everyone.
+
+/usr/share/doc/corral/examples/10-corral-operators.rules gives the three
+administrators' actions to a group.
+
+# SESSION MODE
+
+With *--session*, corrald runs under a user's own systemd manager and serves the
+session bus. It needs no root. The bus starts the user unit corrald.service on
+the first *corral --session* command; export CORRAL_SESSION=1 to leave out the
+flag.
+
+It differs from the system's daemon in these ways:
+
+- It has only the controllers that user@.service delegates: on Debian, memory and
+  pids, but not cpuset or io. *corral --session doctor* lists them.
+- It knows nothing of the system daemon's jobs, or other users', and hands out
+  the same CPUs.
+- It cannot deny a job a GPU, so it refuses *--gpus* for fewer than all.
+- Jobs have no energy figures, and *ConfineLogins=* is ignored.
+- Keepers are not exempt from the OOM killer, and the daemon is not sandboxed.
+- Jobs end with the user's manager: at the last logout, unless *loginctl
+  enable-linger* is in force.
+
+# JOURNAL
+
+Each event has a MESSAGE_ID, which *journalctl -x* explains, and the fields
+CORRAL_JOB_ID, CORRAL_STEP_ID and CORRAL_UID where they apply. The end of a step
+also carries its record, a field each.
+
+```
+# id=$(corral run -d -o none true) && corral wait $id
+# journalctl CORRAL_JOB_ID=${id%.*}
+```
+
+# SIGNALS
+
+*SIGHUP*
+	Reads *corral.conf*(5) again. *systemctl reload corrald* does the same, and
+	fails if the configuration has a mistake.
+
+*SIGTERM*, *SIGINT*
+	Stop the daemon. Jobs go on.
+
+# FILES
+
+The second name of each is that of session mode.
+
+/etc/corral, $XDG_CONFIG_HOME/corral
+	The configuration.
+
+/var/lib/corral, $XDG_STATE_HOME/corral
+	history.db is the history, an SQLite database; spool holds records on their
+	way there. The next job id and the drain reason are here too. If the disk is
+	full, launches are refused.
+
+/run/corral, $XDG_RUNTIME_DIR/corral
+	The keepers' sockets, and the state of broadcasts.
+
+/var/tmp/corral, /var/tmp/corral-_UID_
+	The jobs' scratch folders.
+
+# SEE ALSO
+
+*corral*(1), *corral.conf*(5), *org.corral.Node1*(5), *corral-energyd*(8)

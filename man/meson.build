@@ -1,0 +1,17 @@
+scdoc = find_program('scdoc', native: true)
+
+pages = [
+  'corral.1', 'corral.conf.5', 'org.corral.Energy1.5', 'org.corral.Node1.5', 'corral-energyd.8',
+  'corrald.8',
+]
+foreach page : pages
+  custom_target(
+    input: page + '.scd',
+    output: page,
+    command: scdoc,
+    feed: true,
+    capture: true,
+    install: true,
+    install_dir: get_option('mandir') / 'man' + page.split('.')[-1],
+  )
+endforeach

@@ -1,0 +1,284 @@
+org.corral.Node1(5)
+
+# NAME
+
+org.corral.Node1 - the D-Bus interface of corrald
+
+# DESCRIPTION
+
+*corrald*(8) owns the name org.corral.Node1 on the system bus, or in session mode
+on the session bus. It offers all that *corral*(1) does. PERMISSIONS in
+*corrald*(8) says who may call what; polkit prompts only if the call allows
+interactive authorization.
+
+An _id_ is a job like "42" or a step like "42.0". Records travel as JSON strings.
+In _options_, an unknown key is an error, any integer type will do for an integer,
+and a string may be s or, if it is not UTF-8, ay.
+
+Run a command, wait for its record, and look at the node:
+
+```
+$ node='org.corral.Node1 /org/corral/Node1 org.corral.Node1.Manager'
+$ busctl call $node Run 'asa{sv}' 2 echo hello 2 ntasks i 2 output s none
+so "42.0" "/org/corral/Node1/job/42/step/0"
+$ busctl call $node Wait s 42.0
+$ busctl get-property $node Drained
+b false
+```
+
+# INTERFACES
+
+## org.corral.Node1.Manager
+
+At /org/corral/Node1.
+
+method *Run*(as _command_, a{sv} _options_) -> (s _id_, o _path_)
+	Starts a detached step, in a new job unless job_id is given. See LAUNCH OPTIONS.
+
+method *Launch*(aay _command_, a{sv} _options_) -> (s _id_, h _socket_)
+	Makes a step that starts when its client says so on the socket, and is
+	cancelled if the socket closes. This is what *corral run* uses; what is said on
+	the socket is private to it.
+
+method *List*(a{sv} _options_) -> (s _statuses_)
+	An array of what runs or waits, each job followed by its steps. Options: job_id
+	(s) for one job, and mine (b).
+
+method *GetStatus*(s _id_) -> (s _status_)
+	Its record, or while it runs, its record so far.
+
+method *Wait*(s _id_) -> (s _record_)
+	Answers once it has ended. Set a long timeout, and call again if the daemon
+	restarts meanwhile. Beyond 1024 waiting calls of a user, the oldest fails.
+
+method *Cancel*(s _id_)
+	SIGTERM, and SIGKILL after the grace. It answers at once.
+
+method *Signal*(s _id_, i _number_)
+	Signals each task's process group.
+
+method *Suspend*(s _id_)++
+method *Resume*(s _id_)
+	Freeze the tasks and stop the clock, and undo that.
+
+method *Update*(s _id_, a{sv} _options_)
+	Options: name (s), and time_limit_usec (t), with 0 for none.
+
+method *Attach*(s _id_) -> (h _terminal_)
+	A socket to the step's terminal, as *corral attach* uses it.
+
+method *QueryHistory*(a{sv} _options_) -> (s _records_, s _cursor_, b _more_)
+	One page of records, which may be empty. While there is more, call again with
+	the cursor. See HISTORY OPTIONS.
+
+method *GetNode*() -> (s _node_)
+	What *corral node --json* prints.
+
+method *Drain*(s _reason_)++
+method *Undrain*()
+	Make new jobs wait, and undo that. The reason takes 1 to 1024 bytes.
+
+method *WaitIdle*()
+	Answers once no job is running.
+
+method *Reload*()
+	Reads the configuration again. A mistake is an error, and changes nothing.
+
+signal *StateChanged*(s _id_, s _state_)
+	A job or step has a new state. The last is that of its record.
+
+property s *Version*++
+property b *Drained*++
+property s *DrainReason*
+
+## org.corral.Node1.Job
+
+At /org/corral/Node1/job/42, until the job ends. The methods are the Manager's,
+without the id. Anyone can read the properties.
+
+method *GetStatus*() -> (s _status_)++
+method *Wait*() -> (s _record_)++
+method *Cancel*()++
+method *Signal*(i _number_)++
+method *Suspend*()++
+method *Resume*()++
+method *Update*(a{sv} _options_)
+
+property s *Id*++
+property u *Uid*++
+property s *Unit*
+	Its id, its owner, and its systemd unit.
+
+property s *State*
+	pending, starting, running, suspended or completing.
+
+property s *CPUs*
+	A list like 0-3,8; empty while it is pending.
+
+## org.corral.Node1.Step
+
+At /org/corral/Node1/job/42/step/0, until the step ends. It is like a job.
+
+method *GetStatus*() -> (s _status_)++
+method *Wait*() -> (s _record_)++
+method *Cancel*()++
+method *Signal*(i _number_)++
+method *Suspend*()++
+method *Resume*()++
+method *Update*(a{sv} _options_)++
+method *Attach*() -> (h _terminal_)
+
+property s *Id*++
+property u *Uid*++
+property s *Unit*++
+property s *State*++
+property s *CPUs*
+
+## org.corral.Node1.Broadcast
+
+At /org/corral/Node1. Files are read and written as the caller. Paths are
+absolute.
+
+method *Copy*(s _source_, s _destination_, a{sv} _options_) -> (o _transfer_)
+	Copies a file or tree within this node. Options: force, sync, preserve and
+	update (b), as the flags of *corral bcast*; and job (s), with which a relative
+	destination is in that job's scratch folder, and the transfer ends with the job.
+
+method *Receive*(ay _destination_, a{sv} _options_) -> (o _transfer_, h _stream_)
+	Starts a receiver, and gives the socket to write a broadcast stream to. Options:
+	force, sync and job; and folder_identity (s), by which *corral bcast* makes
+	sure that the receiver sees the same folder as it does.
+
+## org.corral.Node1.Transfer
+
+At /org/corral/Node1/transfer/7. The last 128 that ended stay. Anyone can read the
+properties, so they hold no path.
+
+method *Wait*() -> (s _state_, s _reason_)
+	Answers once the transfer has ended.
+
+method *Cancel*()
+	Answers once the receiver has gone and cleaned up.
+
+signal *Finished*(s _state_)
+
+property t *Id*++
+property u *Uid*++
+property s *Job*++
+property s *Unit*
+	Its number, its owner, its job if it has one, and its receiver's unit.
+
+property s *State*
+	running, completed, failed, cancelled, or lost if the receiver left no word.
+
+property t *BytesDone*++
+property t *BytesTotal*++
+property t *Entries*++
+property t *BytesPerSecond*
+	Its progress. The total is an estimate until the end, and the rate is the
+	average since the start.
+
+## org.corral.Node1.Receiver
+
+On each transfer, for its receiver's use.
+
+method *Report*(a{sv} _status_)
+	Tells corrald the progress and the result.
+
+# LAUNCH OPTIONS
+
+Most stand for a flag of *corral run*.
+
+*job_id* (s), *name* (s), *time_limit_usec* (t)
+	*--jobid*, *--job-name* and *--time*.
+
+*ntasks* (i), *cpus_per_task* (i), *threads_per_core* (i), *gpus* (i)++
+*overcommit* (b), *overlap* (b), *exclusive* (b), *immediate* (b)++
+*cpu_bind* (s), *mem_bind* (s), *distribution* (s)++
+*detach* (b), *kill_on_bad_exit* (b)++
+*input* (s), *output* (s), *error* (s), *label* (b), *pty* (b)
+	The flags of those names.
+
+*memory_limit_bytes* (t), *memory_per_cpu_bytes* (t)++
+*swap_limit_bytes* (t), *pids_limit* (i)
+	*--mem*, *--mem-per-cpu*, *--swap* and *--pids*.
+
+*warning_signal* (i), *warning_lead_usec* (t), *warning_to_leader* (b)
+	The three parts of *--signal*.
+
+*pty_rows* (q), *pty_columns* (q)
+	The terminal's size at the start; 24 by 80 by default.
+
+*allocate* (b)
+	As *corral alloc*.
+
+*parent_step* (s)
+	The step that this one is launched from, whose CPUs it may share.
+
+*cwd* (s)
+	An absolute path. The default is the caller's home.
+
+*environment* (as), *login_environment* (b)
+	NAME=value strings. Unless the second is false, PATH, HOME, USER, LOGNAME and
+	SHELL are added where they lack.
+
+*umask* (u)
+	The default is 022.
+
+*rlimits* (ax)
+	The soft and the hard limit of resource 0, then of 1, and so on; -1 is
+	unlimited. None goes above the node's hard limit.
+
+*program_in_scratch* (b)
+	The program's name is relative to the job's scratch folder.
+
+# HISTORY OPTIONS
+
+*since_usec* (x), *until_usec* (x)
+	Records whose life overlaps this span, counted from 1970.
+
+*ids* (as), *users* (as), *names* (as), *states* (as)
+	Only these; at most 1000 together. A job stands for its steps too.
+
+*jobs_only* (b)
+	No steps.
+
+*all_users* (b)
+	Fail if the caller may not read others' records, instead of leaving them out.
+
+*by_arrival* (b)
+	In the order of arrival instead of by id, so that the last cursor stays good
+	for later records.
+
+*cursor* (s)
+	From the page before.
+
+# ERRORS
+
+Each name starts with org.corral.Error, and the message says what to do.
+
+[[ *InvalidArgument*
+:[ the call makes no sense
+|  *NotFound*
+:  there is no such job, step or user
+|  *AccessDenied*
+:  polkit said no
+|  *LimitExceeded*
+:  it asks for more than the node has or allows
+|  *Unsupported*
+:  this machine cannot enforce a limit
+|  *Busy*
+:  it cannot be done now
+|  *Unavailable*
+:  something did not answer; call again
+|  *Failed*
+:  anything else
+
+# LIMITS
+
+A call may hold 64 options and 300,000 elements, where 64 bytes of an ay count as
+one. The reply to List may take 30 MiB.
+
+# SEE ALSO
+
+*corrald*(8), *corral*(1), *org.corral.Energy1*(5), *busctl*(1)
