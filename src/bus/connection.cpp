@@ -19,8 +19,11 @@ void check_connected(int result, const std::string& bus) {
 Connection::Connection(Mode mode) {
     if (mode == Mode::System)
         check_connected(sd_bus_open_system(&bus_), "system bus");
-    else
-        check_connected(sd_bus_open_user(&bus_), "session bus");
+    else if (const int result = sd_bus_open_user(&bus_); result < 0)
+        fail(ErrorKind::Unavailable,
+             "cannot connect to the session bus: {} (log in directly, not by su or sudo; or run "
+             "\"loginctl enable-linger\" and set XDG_RUNTIME_DIR)",
+             describe_errno(-result));
 }
 
 Connection::Connection(const std::string& host) {

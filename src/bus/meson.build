@@ -3,5 +3,9 @@ bus_lib = static_library('bus', 'connection.cpp', 'message.cpp', dependencies: [
 bus_dep = declare_dependency(link_with: bus_lib, dependencies: [base_dep, libsystemd])
 
 sdbus = dependency('sdbus-c++', include_type: 'system')
-bus_service_lib = static_library('bus-service', 'gate.cpp', 'service.cpp', dependencies: [bus_dep, sdbus])
+bus_service_lib = static_library(
+  'bus-service', 'gate.cpp', 'service.cpp',
+  cpp_args: '-DCORRAL_SDBUS_MAJOR=' + sdbus.version().split('.')[0],
+  dependencies: [bus_dep, sdbus],
+)
 bus_service_dep = declare_dependency(link_with: bus_service_lib, dependencies: [bus_dep, sdbus])

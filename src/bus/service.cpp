@@ -1,6 +1,7 @@
 // All that differs between sdbus-c++ 1 and 2 belongs in this file.
 #include "bus/service.h"
 
+#include "base/enum_names.h"
 #include "base/journal.h"
 #include "base/text.h"
 
@@ -9,7 +10,17 @@
 namespace corral::bus {
 namespace {
 
-/// sdbus-c++ 1 offers no way to the sd-bus handle, which the event loop and polkit's interactive
+#if CORRAL_SDBUS_MAJOR >= 2
+using ErrorName = sdbus::Error::Name;
+using sdbus::InterfaceName;
+using sdbus::SignalName;
+#else
+using ErrorName = std::string;
+using InterfaceName = std::string;
+using SignalName = std::string;
+#endif
+
+/// sdbus-c++ offers no way to the sd-bus handle, which the event loop and polkit's interactive
 /// flag need. A message keeps its own in a protected member.
 struct MessageAccess : sdbus::Message {
     static sd_bus_message* raw(const sdbus::Message& message) {
@@ -19,7 +30,8 @@ struct MessageAccess : sdbus::Message {
 
 sd_bus* handle_of(sdbus::IConnection& connection) {
     const auto object = sdbus::createObject(connection, sdbus::ObjectPath("/"));
-    const auto signal = object->createSignal("org.corral.Probe", "Probe");
+    const auto signal =
+        object->createSignal(InterfaceName("org.corral.Probe"), SignalName("Probe"));
     return sd_bus_message_get_bus(MessageAccess::raw(signal));
 }
 
@@ -29,6 +41,10 @@ std::unique_ptr<sdbus::IConnection> connect(Mode mode) {
 }
 
 } // namespace
+
+sdbus::Error error_reply(const Error& error) {
+    return {ErrorName("org.corral.Error." + name_of(error.kind())), printable(error.what())};
+}
 
 Service::Service(EventLoop& loop, Mode mode)
     : objects_(connect(mode)), calls_(handle_of(*objects_)) {

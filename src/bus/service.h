@@ -12,6 +12,9 @@ namespace corral::bus {
 /// An a{sv} argument as the generated adaptors pass it. Call::argument() gives it as plain data.
 using Options = std::map<std::string, sdbus::Variant>;
 
+/// For a synchronous method to throw.
+sdbus::Error error_reply(const Error& error);
+
 class Service {
 public:
     /// If the bus goes away, the process exits with an error, for systemd to restart it.

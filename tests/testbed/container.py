@@ -62,13 +62,18 @@ class Container(Machine):
         """The container's file system, as the host reaches it."""
         return Path(f"/proc/{self._init}/root")
 
+    def _lay_out(self, upper: Path) -> Path:
+        """Fills the overlay's upper layer, and gives its lower one."""
+        rootfs.stage(self._build, upper)
+        return rootfs.rootfs()
+
     def _boot(self) -> None:
-        lower = rootfs.rootfs()
+        rootfs.CACHE.mkdir(parents=True, exist_ok=True)
         work = Path(tempfile.mkdtemp(prefix="container-", dir=rootfs.CACHE))
         self._cleanup.callback(shutil.rmtree, work)
         for folder in ("upper", "work", "root"):
             (work / folder).mkdir()
-        rootfs.stage(self._build, work / "upper")
+        lower = self._lay_out(work / "upper")
         (work / "upper/etc").mkdir(exist_ok=True)
         (work / "upper/etc/hostname").write_text(f"{self.name}\n")
         (work / "upper/etc/hosts").write_text(f"127.0.0.1 localhost\n127.0.0.2 {self.name}\n")

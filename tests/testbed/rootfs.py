@@ -1,19 +1,40 @@
-"""Builds the Debian root file system that every testbed boots, and caches it by content."""
+"""Builds the Debian root file systems that testbeds boot, and caches them by content."""
 
 import contextlib
 import fcntl
 import hashlib
 import os
 import platform
+import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Optional
 
 HERE = Path(__file__).resolve().parent
 CHECKOUT = HERE.parent.parent
 CACHE = Path(os.environ.get("CORRAL_TESTBED_CACHE", "/var/cache/corral-testbed"))
+HOST_SUITE = platform.freedesktop_os_release()["VERSION_CODENAME"]
+SUITE = os.environ.get("CORRAL_TESTBED_SUITE", HOST_SUITE)
+
+# Runs in a mount namespace of its own, so nothing that it mounts outlives it.
+CHROOT = """
+lower=$1 upper=$2 checkout=$3 cache=$4 top=$4/chroot
+shift 4
+mkdir -p "$top" && mount -t tmpfs tmpfs "$top"
+upper=${upper:-$top/upper} root=$top/root
+mkdir -p "$upper" "$upper.work" "$root"
+mount -t overlay overlay -o "lowerdir=$lower,upperdir=$upper,workdir=$upper.work" "$root"
+mount --rbind /dev "$root/dev"
+mount -t proc proc "$root/proc"
+mount --rbind /sys "$root/sys"
+for folder in /tmp "$checkout" "$cache"; do
+    mkdir -p "$root$folder" && mount --bind "$folder" "$root$folder"
+done
+exec chroot "$root" env --chdir="$PWD" PATH=/usr/sbin:/usr/bin LANG=C.UTF-8 "$@"
+"""
 
 
 @contextlib.contextmanager
@@ -26,28 +47,36 @@ def cache_lock(name: str) -> Iterator[None]:
 
 def _packages() -> list[str]:
     lines = (HERE / "packages.txt").read_text().splitlines()
-    return sorted(word for line in lines for word in line.partition("#")[0].split())
+    packages = {word for line in lines for word in line.partition("#")[0].split()}
+    if SUITE != HOST_SUITE:
+        # corral is built inside it, and the build's packages bring the libraries, whose names
+        # change with the release. Only containers boot it, so it needs no kernel.
+        packages = {name for name in packages if not re.fullmatch(r"lib.*\d|linux-image.*", name)}
+        for line in (CHECKOUT / "scripts/packages.txt").read_text().splitlines():
+            group, _, names = line.partition(":")
+            if group in ("build", "deb"):
+                packages.update(names.split())
+    return sorted(packages)
 
 
-def _sources(suite: str) -> list[str]:
+def _sources() -> list[str]:
     """The host's own Debian sources, so that both sides get the same library versions."""
     listing = subprocess.check_output(
         ["apt-get", "indextargets", "--format", "$(REPO_URI) $(RELEASE)",
          "Origin: Debian", "Identifier: Packages"], text=True)
     pairs = sorted({tuple(line.split()) for line in listing.splitlines()})
-    sources = [f"deb {uri} {release} main" for uri, release in pairs
-               if release in (suite, f"{suite}-updates", f"{suite}-security")]
+    sources = [f"deb {uri} {release.replace(HOST_SUITE, SUITE)} main" for uri, release in pairs
+               if release in (HOST_SUITE, f"{HOST_SUITE}-updates", f"{HOST_SUITE}-security")]
     if not sources:
-        sys.exit(f'testbed: apt knows no Debian source for {suite} (run "apt-get update")')
+        sys.exit(f'testbed: apt knows no Debian source for {HOST_SUITE} (run "apt-get update")')
     return sources
 
 
-def rootfs() -> Path:
-    suite = platform.freedesktop_os_release()["VERSION_CODENAME"]
-    packages = ",".join(_packages())
-    customize = HERE / "customize"
+def bootstrap(names: Sequence[str], customize: Path) -> Path:
+    """A root file system that has those packages, and in which that script has run."""
+    packages = ",".join(names)
     digest = hashlib.sha256(packages.encode() + customize.read_bytes()).hexdigest()[:12]
-    tree = CACHE / f"{suite}-{digest}"
+    tree = CACHE / f"{SUITE}-{digest}"
     with cache_lock(tree.name):
         if not tree.exists():
             print("testbed: building the root file system (once, about two minutes)",
@@ -57,15 +86,34 @@ def rootfs() -> Path:
             subprocess.run(
                 ["unshare", "--mount", "mmdebstrap", "--quiet", "--variant=apt",
                  f"--include={packages}", f'--customize-hook=chroot "$1" sh <"{customize}"',
-                 suite, str(partial), *_sources(suite)], check=True, stdin=subprocess.DEVNULL)
+                 SUITE, str(partial), *_sources()], check=True, stdin=subprocess.DEVNULL)
             partial.rename(tree)
     return tree
 
 
+def rootfs() -> Path:
+    return bootstrap(_packages(), HERE / "customize")
+
+
+def chroot(tree: Path, command: Sequence[str], upper: Optional[Path] = None) -> list[str]:
+    """The command line that runs a command in that tree, with the host's network, and with /tmp,
+    the checkout and the cache in their places. Other changes go to `upper`, or are dropped."""
+    return ["unshare", "--mount", "sh", "-ec", CHROOT, "sh", str(tree), str(upper or ""),
+            str(CHECKOUT), str(CACHE), *command]
+
+
+def native(command: Sequence[str]) -> list[str]:
+    """The command line that runs a build tool of the testbed's release."""
+    if SUITE == HOST_SUITE:
+        return list(command)
+    return chroot(rootfs(), ["env", f"CCACHE_DIR={CACHE}/ccache-{SUITE}", "CCACHE_NOHASHDIR=1",
+                             *command])
+
+
 def stage(build: Path, destination: Path, strip: bool = False) -> None:
     """Lays out what a testbed gets on top of Debian: corral, installed, and its tests."""
-    subprocess.run(["meson", "install", "-C", str(build), "--quiet", "--no-rebuild",
-                    "--destdir", str(destination), *["--strip"] * strip], check=True)
+    subprocess.run(native(["meson", "install", "-C", str(build), "--quiet", "--no-rebuild",
+                           "--destdir", str(destination), *["--strip"] * strip]), check=True)
     shutil.copytree(CHECKOUT / "tests", destination / "opt/corral/tests",
                     ignore=shutil.ignore_patterns("__pycache__", "unit", "fuzz"))
     programs = destination / "usr/local/bin"
