@@ -1,5 +1,6 @@
 cli_lib = static_library(
   'cli',
+  'colour.cpp',
   'flags.cpp',
   'invocation.cpp',
   'table.cpp',

@@ -3,6 +3,7 @@
 #include "base/fd.h"
 #include "base/format.h"
 #include "base/text.h"
+#include "cli/colour.h"
 
 #include <unistd.h>
 
@@ -39,7 +40,8 @@ std::string Table::take() {
         std::string line;
         for (size_t i = 0; i < row.size(); ++i) {
             const std::string padding(widths_[i] - display_width(row[i]), ' ');
-            line += (to_right_[i] ? padding + row[i] : row[i] + padding) + "  ";
+            const std::string cell = i == coloured_ ? coloured(row[i]) : row[i];
+            line += (to_right_[i] ? padding + cell : cell + padding) + "  ";
         }
         text += line.substr(0, line.find_last_not_of(' ') + 1) + "\n";
     }

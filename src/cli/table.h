@@ -3,6 +3,7 @@
 
 #include "base/value.h"
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,11 +18,14 @@ public:
     /// A heading that starts with ">" has its column aligned to the right.
     explicit Table(std::vector<std::string> headings);
 
+    /// That column holds states, to be shown in colour.
+    void colour(size_t column) { coloured_ = column; }
     void add(std::vector<std::string> cells);
     /// The rows added since the last call, under the headings the first time. Columns only widen.
     std::string take();
 
 private:
+    std::optional<size_t> coloured_;
     std::vector<bool> to_right_;
     std::vector<size_t> widths_;
     std::vector<std::vector<std::string>> rows_;

@@ -2,6 +2,7 @@
 #include "base/fields.h"
 #include "base/text.h"
 #include "cgroup/cgroup.h"
+#include "cli/colour.h"
 #include "cli/commands.h"
 #include "cli/energy/queries.h"
 #include "cli/node_client.h"
@@ -183,9 +184,9 @@ int doctor_command(Invocation& invocation) {
     std::string text;
     bool broken = false;
     for (const Finding& finding : findings) {
-        text += printable(
-                    format("{:<8} {}: {}", name_of(finding.grade), finding.subject, finding.text)) +
-                "\n";
+        const std::string grade = name_of(finding.grade);
+        text += format("{}{:{}} {}: {}\n", coloured(grade), "", 8 - grade.size(), finding.subject,
+                       printable(finding.text));
         if (!finding.cure.empty())
             text += printable(format("{:<8} To cure it, {}.", "", finding.cure)) + "\n";
         broken = broken || finding.grade == Grade::Failure;

@@ -1,6 +1,7 @@
 // corral list and corral status.
 #include "base/fields.h"
 #include "base/text.h"
+#include "cli/colour.h"
 #include "cli/commands.h"
 #include "cli/describe.h"
 #include "cli/table.h"
@@ -20,6 +21,7 @@ void print_views(const std::vector<View>& views) {
 
 std::string table_of(const std::vector<View>& views) {
     Table table({"ID", "USER", "NAME", "STATE", ">TIME", ">LIMIT", ">TASKS", "CPUS", "REASON"});
+    table.colour(3);
     for (const View& view : views) {
         const Record& record = view.record;
         table.add({record.id.text(), owner_of(view),
@@ -46,7 +48,8 @@ std::string table_of_tasks(const Record& step) {
 std::string describe(const View& view) {
     const Record& record = view.record;
     std::string text = printable(format("{} ({})", record.id.title(), record.name)) + "\n";
-    text += labelled("State", state_and_reason(view));
+    std::string state = labelled("State", state_and_reason(view));
+    text += state.replace(state.find(view.state), view.state.size(), coloured(view.state));
     text += labelled("User", owner_of(view));
     text += labelled("Command", ellipsize(printable(shell_join(record.command)), 400));
     text += labelled("Folder", record.cwd);
