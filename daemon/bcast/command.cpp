@@ -205,8 +205,8 @@ private:
         if (job.empty() && !allocation.empty() && !request_.local)
             return to_hosts(expand_hostlist(allocation), "");
         if (job.empty())
-            return to_this_node(
-                request_.plan.opening.route.direct ? "" : environment_or("CORRAL_JOB_ID", ""));
+            return to_this_node(request_.plan.opening.route.direct ? ""
+                                                                   : invocation_.enclosing_job());
         return request_.local ? to_this_node(job) : to_either_job(job);
     }
 

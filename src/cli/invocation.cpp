@@ -8,6 +8,13 @@
 #include <csignal>
 
 namespace corral::cli {
+namespace {
+
+Mode inherited_mode() {
+    return environment_or("CORRAL_SESSION", "") == "1" ? Mode::Session : Mode::System;
+}
+
+} // namespace
 
 /// polkit's terminal agent, for as long as this lives.
 class Invocation::PasswordAgent {
@@ -39,7 +46,8 @@ private:
     pid_t pid_;
 };
 
-Invocation::Invocation(std::vector<std::string> words) : arguments(std::move(words)) {}
+Invocation::Invocation(std::vector<std::string> words)
+    : arguments(std::move(words)), mode(inherited_mode()) {}
 
 Invocation::~Invocation() = default;
 
@@ -96,6 +104,10 @@ EventLoop& Invocation::loop() {
         bus().attach(*loop_);
     }
     return *loop_;
+}
+
+std::string Invocation::enclosing_job() const {
+    return mode == inherited_mode() ? environment_or("CORRAL_JOB_ID", "") : "";
 }
 
 void Invocation::require_local(const std::string& command) const {

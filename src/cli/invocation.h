@@ -23,11 +23,13 @@ public:
     void disconnect();
     /// An event loop that serves the bus.
     EventLoop& loop();
+    /// The job that this command runs in, unless that is the other daemon's. Empty if none.
+    std::string enclosing_job() const;
     /// Refuses -H, for a command that needs descriptors or this machine's files.
     void require_local(const std::string& command) const;
 
     std::vector<std::string> arguments;
-    Mode mode = Mode::System;
+    Mode mode;
     std::string host;
 
 private:

@@ -30,6 +30,18 @@ std::string describe(const message::Control& control) {
     return control.cancelled_by ? "cancelled" : control.attach ? "attached to" : "updated";
 }
 
+/// Whatever was exported, a corral command within the job must find this daemon.
+void lead_back_to_session(std::vector<std::string>& environment) {
+    for (const std::string& variable :
+         {std::string("CORRAL_SESSION=1"),
+          "XDG_RUNTIME_DIR=" + environment_or("XDG_RUNTIME_DIR", "")}) {
+        std::erase_if(environment, [&](const std::string& old) {
+            return cut(old, '=').first == cut(variable, '=').first;
+        });
+        environment.push_back(variable);
+    }
+}
+
 } // namespace
 
 Node::Node(EventLoop& loop, Mode mode, systemd::Manager& systemd, NodeObserver& observer)
@@ -121,6 +133,8 @@ void Node::confine_logins() {
 
 void Node::submit(Submission submission, Fd client, Acceptance accepted) {
     require_room(submission.uid);
+    if (mode_ == Mode::Session)
+        lead_back_to_session(submission.request.context.environment);
     const auto joins = submission.request.job;
     machine_.require_controllers(submission.request.resources, joins ? NodeConfig() : config_);
     if (!joins)

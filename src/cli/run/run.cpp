@@ -75,8 +75,9 @@ int run_command(Invocation& invocation) {
     RequestFlags asked;
     asked.add_step_flags(flags);
     asked.add_job_flags(flags);
-    std::string job = environment_or("CORRAL_JOB_ID", "");
-    flags.option("--jobid", "ID", "Join that job (default: $CORRAL_JOB_ID)", job);
+    std::optional<std::string> named_job;
+    flags.option("--jobid", "ID", "Join that job (default: $CORRAL_JOB_ID)",
+                 [&](const std::string& text) { named_job = text; });
     std::optional<std::string> broadcast;
     flags.flag("--bcast",
                "Copy the program to the job's scratch folder, or to =DEST, and run the copy",
@@ -88,7 +89,7 @@ int run_command(Invocation& invocation) {
     std::vector<std::string> command = flags.parse_until_command(invocation.arguments);
 
     Request request = asked.finish();
-    if (!job.empty()) {
+    if (const std::string job = named_job.value_or(invocation.enclosing_job()); !job.empty()) {
         request.job = Id::parse(job);
         if (const auto parent = Id::try_parse(environment_or("CORRAL_STEP_ID", ""));
             parent && parent->job() == request.job)
