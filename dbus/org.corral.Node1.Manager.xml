@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- docs/bus.md has the options, the errors and who may call what. -->
+<!-- org.corral.Node1(5) has the options, the errors and who may call what. -->
 <node>
   <interface name="org.corral.Node1.Manager">
     <!-- Starts a detached step. -->

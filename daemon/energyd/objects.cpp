@@ -89,8 +89,7 @@ private:
         try {
             monitor_.reload();
         } catch (const Error& error) {
-            throw sdbus::Error("org.corral.Error." + name_of(error.kind()),
-                               printable(error.what()));
+            throw bus::error_reply(error);
         }
     }
 

@@ -6,7 +6,8 @@ energy_account_lib = static_library(
 energy_account_dep = declare_dependency(link_with: energy_account_lib, dependencies: base_dep)
 
 # Each is a file in meters/; see meter.h.
-meter_files = ['cray', 'hwmon', 'ipmi', 'nvidia', 'rapl']
+freeipmi = dependency('libfreeipmi', required: get_option('ipmi'))
+meter_files = ['cray', 'hwmon', 'nvidia', 'rapl'] + (freeipmi.found() ? ['ipmi'] : [])
 
 meter_sources = []
 meter_list = ''
@@ -19,6 +20,6 @@ energy_lib = static_library(
   'bmc_replies.cpp', 'counter.cpp', 'kinds.cpp', 'ledger.cpp', 'monitor.cpp', 'node_total.cpp',
   'sampler.cpp', 'settings.cpp', 'sysfs.cpp', meter_sources,
   cpp_args: '-DCORRAL_METER_FILES=' + meter_list,
-  dependencies: [energy_account_dep, dependency('libfreeipmi'), dependency('dl')],
+  dependencies: [energy_account_dep, freeipmi, dependency('dl')],
 )
 energy_dep = declare_dependency(link_with: energy_lib, dependencies: energy_account_dep)
