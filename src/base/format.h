@@ -8,10 +8,16 @@
 
 namespace corral {
 
-using fmt::format;
-
 template <class... Args>
 using FormatString = fmt::format_string<Args...>;
+
+/// An object, because a call of a function by this name would also find std::format.
+inline constexpr struct Formatter {
+    template <class... Args>
+    [[nodiscard]] std::string operator()(FormatString<Args...> text, Args&&... args) const {
+        return fmt::vformat(text, fmt::make_format_args(args...));
+    }
+} format{};
 
 /// A type with a text form of its own; it can be formatted, and stored as a string.
 template <class T>
