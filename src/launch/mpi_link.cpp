@@ -35,8 +35,8 @@ MpiLink::MpiLink(EventLoop& loop, Reaper& reaper, const Enclosure& enclosure,
     const MpiMode mode = parse_mpi_mode(step.request.mpi);
     const int size = static_cast<int>(go.grant.bindings.size());
     // One task is a whole MPI job by itself, and may well be an mpirun.
-    if (mode == MpiMode::None || step.request.resources.allocate ||
-        (mode == MpiMode::Auto && size == 1)) {
+    const bool has_ranks = !step.request.resources.allocate && !step.request.resources.sweep;
+    if (mode == MpiMode::None || !has_ranks || (mode == MpiMode::Auto && size == 1)) {
         pmi::add_singleton_variables(environment, go.scratch);
         return;
     }
