@@ -23,11 +23,20 @@ def probe(request, probes):
     return probes[request.param]
 
 
+@pytest.fixture
+def serverless(no_litter):
+    """Without a server, Open MPI 5 leaves these behind, as it does outside corral."""
+    yield
+    if root("ompi_info", "--version").startswith("Open MPI v5."):
+        root("sh", "-c", "rm -rf /dev/shm/sm_segment.* /tmp/ompi.*")
+
+
 @pytest.fixture(autouse=True)
 def no_litter(clean_node):  # noqa: F811
     """No test may leave a file or a shared memory segment, however its step ended."""
     def litter():
         files = {*Path("/dev/shm").iterdir(), *Path("/tmp").iterdir()}
+        files -= set(Path("/tmp").glob("systemd-private-*"))
         return files | set(Path("/proc/sysvipc/shm").read_text().splitlines())
 
     before = litter()

@@ -16,7 +16,8 @@ def failure(*command, status):
     result = recorded("-O", "-n", 4, *command, status=status)
     assert result.record["state"] == "failed"
     assert result.record["reason"] in result.stderr
-    return result.record["first_failed_rank"], result.record["reason"]
+    # MPICH 4.2 adds a message of its own to an abort.
+    return result.record["first_failed_rank"], result.record["reason"].partition(":")[0]
 
 
 @pytest.mark.parametrize("deed, code, status, reason", [

@@ -17,7 +17,9 @@ def lines(result):
 
 
 @pytest.mark.parametrize("size", [1, 2, 16])
-def test_allreduce_needs_no_flag(probe, size):
+def test_allreduce_needs_no_flag(probe, size, request):
+    if size == 1:
+        request.getfixturevalue("serverless")
     result = recorded("-O", "-n", size, probe)
     assert lines(result) == sums(size)
     assert result.stderr == ""
@@ -50,7 +52,7 @@ def test_steps_of_an_allocation_are_worlds_of_their_own(probe):
     assert lines(corral("alloc", "-n", 2, "sh", "-c", script)) == sorted(sums(2) + sums(3))
 
 
-def test_a_step_started_by_a_rank_is_not_taken_for_that_rank(probe):
+def test_a_step_started_by_a_rank_is_not_taken_for_that_rank(probe, serverless):
     result = corral("run", "-O", "-n", 2, "corral", "run", "-O", "-n", 1, probe)
     assert lines(result) == sums(1) * 2
 
@@ -81,7 +83,7 @@ def test_the_wrong_mode_fails_and_names_the_right_one(probes, library, wrong, ri
     assert "sum" not in result.stdout
 
 
-def test_none_runs_each_task_alone(probe):
+def test_none_runs_each_task_alone(probe, serverless):
     assert lines(corral("run", "-O", "-n", 2, "--mpi=none", probe)) == sums(1) * 2
 
 
