@@ -12,6 +12,8 @@ constexpr size_t most_meters_of_a_kind = 256;
 constexpr size_t most_logged_problems = 8;
 /// So that a meter that comes and goes is one fault.
 constexpr int readings_to_recover = 5;
+/// NVML can take seconds for each GPU to start.
+constexpr Usec longest_resumption = 15s;
 
 std::string as_name(std::string_view text) {
     std::string name = lowercase(text);
@@ -91,6 +93,7 @@ Sampler::Sampler(EventLoop& loop, FaultLog& faults, std::vector<MeterKind> kinds
         auto& probe = probes_[kind.name];
         probe = std::make_unique<Probe>(Probe{std::move(kind)});
     }
+    resume_by_ = monotonic_now() + longest_resumption;
     schedule();
 }
 
@@ -151,9 +154,22 @@ void Sampler::start_round() {
         end_round();
 }
 
+/// Settling without a meter that the last run had would give running jobs a gap, or share a GPU's
+/// energy out by CPU time.
+bool Sampler::is_resuming() const {
+    if (!resume_by_ || unclaimed_.empty() || monotonic_now() >= *resume_by_)
+        return false;
+    return std::any_of(probes_.begin(), probes_.end(), [](const auto& named) {
+        return named.second->busy_since && named.second->meters.empty();
+    });
+}
+
 void Sampler::end_round() {
     awaited_.clear();
     round_deadline_.reset();
+    if (is_resuming())
+        return;
+    resume_by_.reset();
     sampled_();
 }
 

@@ -14,7 +14,8 @@ namespace corral::energy {
 class Sampler {
 public:
     /// `sampled` runs once a round: when all have answered, or else after half an interval.
-    /// `counters` are those that an earlier run left, by meter.
+    /// `counters` are those that an earlier run left, by meter. The first call waits a while for
+    /// their meters to be found again.
     Sampler(EventLoop& loop, FaultLog& faults, std::vector<MeterKind> kinds, Settings settings,
             std::map<std::string, Counter> counters, EventLoop::Callback sampled);
     /// Waits for the readings in hand, however long they take.
@@ -37,6 +38,7 @@ private:
 
     void schedule();
     void start_round();
+    bool is_resuming() const;
     void end_round();
     void send(Probe& probe, bool is_awaited);
     void receive(Probe& probe, Errand& errand);
@@ -51,6 +53,7 @@ private:
     std::map<std::string, Counter> unclaimed_;
     EventLoop::Callback sampled_;
     std::map<std::string, std::unique_ptr<Probe>> probes_;
+    std::optional<Usec> resume_by_; ///< Set until the first call of `sampled`.
     std::optional<Usec> round_started_;
     std::set<const Probe*> awaited_;
     Watch next_round_;

@@ -207,5 +207,29 @@ TEST(EnergySampler, AStuckMeterHoldsUpNoOtherAndIsNotAskedAgain) {
         loop.run();
 }
 
+TEST(EnergySampler, AfterARestartWaitsForAMeterThatIsSlowToBeFound) {
+    std::promise<void> release;
+    const auto slow = kind_reading("slow", [released = release.get_future().share()] {
+        released.wait();
+        return Reading{.watts = 500};
+    });
+    const auto quick = kind_reading("quick", [&, reads = std::make_shared<int>()] {
+        if (++*reads == 3)
+            release.set_value();
+        return Reading{.watts = 100};
+    });
+    Settings settings;
+    settings.sources = {"slow", "quick"};
+    settings.interval = 20ms;
+
+    EventLoop loop;
+    FaultLog faults({"00000000000000000000000000000000", Priority::Info});
+    Sampler sampler(loop, faults, {slow, quick}, settings, {{"slow", {}}}, [&] { loop.stop(); });
+    loop.run();
+    EXPECT_EQ(sampler.gauges().size(), 2);
+    while (sampler.gauges().size() < 2)
+        loop.run();
+}
+
 } // namespace
 } // namespace corral::energy
