@@ -5,6 +5,7 @@ import json
 import os
 import select
 import shutil
+import stat
 import threading
 import time
 from pathlib import Path
@@ -14,7 +15,9 @@ from harness.users import PATIENCE, root, run, start
 SYSFS = Path("/run/simulated-sys")
 LIBRARIES = Path("/opt/simulated-libraries")
 CONFIG = Path("/etc/corral/corral.conf.d/energy-test.conf")
-DROP_IN = Path("/run/systemd/system/corral-energyd.service.d/test.conf")
+DROP_INS = {unit: Path(f"/run/systemd/system/{unit}.service.d/energy-test.conf")
+            for unit in ("corral-energyd", "corrald")}
+GPU_NODE = Path("/dev/nvidia0")
 BOOKS = Path("/run/corral-energy")
 UNIT = "corral-energyd.service"
 MANAGER = ("org.corral.Energy1", "/org/corral/Energy1", "org.corral.Energy1.Manager")
@@ -26,6 +29,7 @@ class LiveFile:
 
     def __init__(self, path, value):
         self.path, self.value, self.reads = path, value, 0
+        self.answered = []  # When, on the monotonic clock.
         self.answering = threading.Event()
         self.answering.set()
         self._closing = False
@@ -41,7 +45,12 @@ class LiveFile:
                 os.rename(f"{self.path}.next", self.path)
                 self.reads += 1
                 self.answering.wait()
-                reader.write(f"{self.value(time.monotonic())}\n")
+                self.answered.append(time.monotonic())
+                reader.write(f"{self.value(self.answered[-1])}\n")
+
+    def is_fresh_in(self, report):
+        """Whether the report is of the moment of a reading, which a busy machine can delay."""
+        return any(0 <= seconds(report) - then < 0.01 for then in self.answered)
 
     def close(self):
         self._closing = True
@@ -67,9 +76,11 @@ class Node:
         for tree in (SYSFS, LIBRARIES, BOOKS):
             shutil.rmtree(tree, ignore_errors=True)
         CONFIG.unlink(missing_ok=True)
-        if DROP_IN.exists():
-            DROP_IN.unlink()
+        if GPU_NODE.exists():
+            for path in (GPU_NODE, *DROP_INS.values()):
+                path.unlink()
             root("systemctl", "daemon-reload")
+            root("systemctl", "stop", "corrald")
 
     def configure(self, *lines):
         CONFIG.parent.mkdir(parents=True, exist_ok=True)
@@ -86,6 +97,10 @@ class Node:
     def cray(self, joules_at):
         return self.live("cray/pm_counters/energy", lambda now: f"{int(joules_at(now))} J")
 
+    def acpi(self, watts):
+        self.write("class/hwmon/hwmon0/device/name", "power_meter")
+        return self.live("class/hwmon/hwmon0/device/power1_average", lambda now: watts * 10**6)
+
     def rapl(self, entry, name, joules_at, wrap=262_144):
         self.write(f"class/powercap/{entry}/name", name)
         self.write(f"class/powercap/{entry}/max_energy_range_uj", wrap * 10**6)
@@ -93,13 +108,21 @@ class Node:
                          lambda now: int(joules_at(now) % wrap * 1e6))
 
     def nvidia(self):
-        """Puts the GPUs of nvml.c where the service looks for libraries."""
+        """Puts the GPUs of nvml.c where the service looks for libraries.
+
+        corrald sees only the first, since a container cannot shut a job out of the others.
+        """
         LIBRARIES.mkdir()
         root("gcc", "-shared", "-fPIC", "-o", LIBRARIES / "libnvidia-ml.so.1",
              Path(__file__).with_name("nvml.c"))
-        DROP_IN.parent.mkdir(exist_ok=True)
-        DROP_IN.write_text(f"[Service]\nEnvironment=LD_LIBRARY_PATH={LIBRARIES}\n")
+        os.mknod(GPU_NODE, stat.S_IFCHR, os.makedev(195, 0))
+        self.write("driver/nvidia/gpus/0000:3b:00.0/information", "Device Minor: 0")
+        for unit, setting in (("corral-energyd", f"Environment=LD_LIBRARY_PATH={LIBRARIES}"),
+                              ("corrald", f"BindReadOnlyPaths={SYSFS}/driver:/proc/driver")):
+            DROP_INS[unit].parent.mkdir(exist_ok=True)
+            DROP_INS[unit].write_text(f"[Service]\n{setting}\n")
         root("systemctl", "daemon-reload")
+        root("systemctl", "stop", "corrald")
 
 
 def steady(watts):

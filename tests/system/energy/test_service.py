@@ -65,7 +65,7 @@ def test_users_can_neither_cause_a_reading_nor_see_a_finer_one(node):
 def test_a_hung_meter_is_replaced_by_the_next_and_its_joules_come_back(node):
     cray = node.cray(steady(500))
     node.rapl("intel-rapl:0", "package-0", steady(200))
-    before = await_source("cray")
+    before = await_report(lambda latest: latest["source"] == "cray" and cray.is_fresh_in(latest))
     cray.answering.clear()
     during = await_report(lambda latest: latest["source"] == "rapl"
                           and meters(latest)["cray"]["errors"] >= 2)
@@ -73,7 +73,8 @@ def test_a_hung_meter_is_replaced_by_the_next_and_its_joules_come_back(node):
     assert meters(during)["rapl_package_0"]["errors"] == during["gap_usec"] == 0
 
     cray.answering.set()
-    after = await_source("cray")
+    await_source("cray")
+    after = await_report(cray.is_fresh_in)
     assert after["energy_joules"] - before["energy_joules"] == approx(
         500 * (seconds(after) - seconds(before)), rel=0.01)
     assert [entry["MESSAGE"] for entry in journal.entries(FAULT, this_run())] == [
@@ -86,9 +87,7 @@ def test_a_hung_meter_is_replaced_by_the_next_and_its_joules_come_back(node):
 
 
 def test_time_without_a_reading_is_a_gap_and_power_is_null(node):
-    device = "class/hwmon/hwmon0/device"
-    node.write(f"{device}/name", "power_meter")
-    meter = node.live(f"{device}/power1_average", lambda now: 250 * 10**6)
+    meter = node.acpi(250)
     first = await_source("acpi")
     meter.value = lambda now: 0
     failed = await_source(None)
@@ -131,6 +130,10 @@ def test_a_mistake_in_the_configuration_is_named_and_changes_nothing(node):
 
     root("systemctl", "restart", UNIT, status=1)
     journal.await_entry(f"MESSAGE=corral-energyd: {mistake}")
+
+
+def test_the_sandbox_is_rated_under_three():
+    root("systemd-analyze", "security", "--threshold=29", UNIT)
 
 
 def test_a_damaged_statement_is_named_and_replaced(node):

@@ -3,6 +3,7 @@
 #include "energy/node_total.h"
 #include "fixtures.h"
 
+#include <cmath>
 #include <deque>
 #include <random>
 
@@ -207,6 +208,20 @@ TEST_F(EnergyTotal, CoveredTimeAndGapAddUpForAPowerMeter) {
     run(3);
     EXPECT_EQ(total.gap(), 8s);
     EXPECT_EQ(total.joules(), (15 - 8) * 100);
+}
+
+TEST_F(EnergyTotal, FollowsAPowerCurveWithinOnePercent) {
+    Simulated& bmc = add("dcmi", Scope::Node, 400, false);
+    run(1);
+    const auto joules_at = [](double second) {
+        return 400 * second - 2000 * std::cos(second / 10);
+    };
+    for (int second = 1; second <= 100; ++second) {
+        bmc.watts = 400 + 200 * std::sin(second / 10.0);
+        run(1);
+        const double truth = joules_at(second) - joules_at(0);
+        ASSERT_NEAR(total.joules().value(), truth, truth / 100);
+    }
 }
 
 TEST_F(EnergyTotal, PrefersTheSourceThatCoveredARestart) {
