@@ -159,11 +159,9 @@ Hosts nodes_of_slurm_job(const std::string& job) {
     return expand_hostlist(nodes);
 }
 
-/// The libraries follow to each host that has taken the program.
+/// The libraries follow to each host that has the program.
 void send_libraries(const Libraries& libraries, Plan plan, Summary& summary) {
-    const auto refused = [&](const std::string& host) {
-        return summary.outcomes.at(host).type != ReportType::Copied;
-    };
+    const auto refused = [&](const std::string& host) { return !summary.served(host); };
     Hosts& hosts = plan.opening.below;
     const bool local = hosts.empty();
     std::erase_if(hosts, refused);

@@ -67,9 +67,7 @@ bool show_summary(const Summary& summary, Usec elapsed, Verbosity verbosity) {
     std::map<std::string, Hosts> failed;
     for (const auto& [name, outcome] : summary.outcomes) {
         const std::string host = name.empty() ? own_name() : name;
-        // Among many hosts, the one that holds the source has what was asked for.
-        if (outcome.type == ReportType::Copied ||
-            (outcome.type == ReportType::IsSource && summary.outcomes.size() > 1))
+        if (summary.served(name))
             served.push_back(host);
         else
             failed[without_host(outcome.cause, host)].push_back(host);

@@ -45,8 +45,8 @@ std::vector<Hosts> divide(const Hosts& hosts, int fanout) {
     return runs;
 }
 
-Fanout::Fanout(EventLoop& loop, Opening opening, Reporter concluded, std::function<void()> changed)
-    : loop_(loop), opening_(std::move(opening)), concluded_(std::move(concluded)),
+Fanout::Fanout(EventLoop& loop, Opening opening, Reporter reported, std::function<void()> changed)
+    : loop_(loop), opening_(std::move(opening)), reported_(std::move(reported)),
       changed_(std::move(changed)), start_(loop.soon([this] { settle(); })),
       heartbeat_(loop.every(opening_.route.heartbeat(), [this] { tick(); })) {
     for (const Hosts& run : divide(std::exchange(opening_.below, {}), opening_.route.fanout))
@@ -120,16 +120,20 @@ void Fanout::on_report(Branch& branch, Report report) {
     branch.surveyed = branch.surveyed || report.type == ReportType::Surveyed;
     if (report.type == ReportType::Needs)
         needs_.add(report);
+    if (report.type == ReportType::Ready && branch.is_receiver)
+        reported_({ReportType::Accepted, opening_.host});
+    if (report.type == ReportType::Accepted)
+        reported_(report);
     if (!report.is_outcome())
         return;
     if (branch.is_receiver)
         report.host = opening_.host;
     branch.head_concluded = branch.head_concluded || report.host == branch.head->host;
-    concluded_(report);
+    reported_(report);
 }
 
 void Fanout::fail_host(const std::string& host, const std::string& cause) const {
-    concluded_({ReportType::Failed, host, cause});
+    reported_({ReportType::Failed, host, cause});
 }
 
 void Fanout::settle() {

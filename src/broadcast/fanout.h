@@ -13,9 +13,9 @@ std::vector<Hosts> divide(const Hosts& hosts, int fanout);
 
 class Fanout {
 public:
-    /// Starts the relays for opening.below. `concluded` gets each host's outcome; a host whose
-    /// relay is lost gets none. `changed` follows every change of state.
-    Fanout(EventLoop& loop, Opening opening, Reporter concluded, std::function<void()> changed);
+    /// Starts the relays for opening.below. `reported` gets each host's acceptance and its outcome;
+    /// a host whose relay is lost gets no outcome. `changed` follows every change of state.
+    Fanout(EventLoop& loop, Opening opening, Reporter reported, std::function<void()> changed);
     ~Fanout();
 
     void add_receiver(Peer receiver);
@@ -42,7 +42,7 @@ private:
 
     EventLoop& loop_;
     Opening opening_;
-    Reporter concluded_;
+    Reporter reported_;
     std::function<void()> changed_;
     std::list<Branch> branches_;
     Needs needs_;

@@ -53,7 +53,7 @@ std::vector<std::string> make_launcher(std::string_view rsh, const std::string& 
         launcher.insert(launcher.begin() + 1,
                         {"--nodes=1", "--ntasks=1", "--nodelist=%h", "--overlap", "--quiet",
                          "--cpu-bind=none", "--mpi=none", "--chdir=/", "--input=all",
-                         "--job-name=corral-bcast"});
+                         "--export=ALL", "--job-name=corral-bcast"});
         if (!slurm_job.empty())
             launcher.push_back("--jobid=" + slurm_job);
     } else if (!names_host) {

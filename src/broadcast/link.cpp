@@ -44,6 +44,14 @@ Link::Link(EventLoop& loop, Peer peer, Reporter received, std::function<void()> 
         set_nonblocking(peer_.errors.get());
         errors_watch_ = loop.on_io(peer_.errors.get(), EPOLLIN, [this] { read_errors(); });
     }
+    if (peer_.process) {
+        // A launcher may leave a process behind that holds the socket open. What it has written
+        // can still be read, and then the link ends.
+        exit_watch_ = loop.on_io(peer_.process->ended_fd(), EPOLLIN, [this] {
+            shutdown(peer_.socket.get(), SHUT_RDWR);
+            exit_watch_.reset();
+        });
+    }
 }
 
 void Link::send(std::shared_ptr<const Parcel> parcel) {

@@ -63,6 +63,7 @@ private:
     std::optional<std::string> ended_;
     Watch socket_watch_;
     Watch errors_watch_;
+    Watch exit_watch_;
 };
 
 } // namespace corral::broadcast

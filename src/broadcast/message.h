@@ -76,6 +76,7 @@ struct Opening {
 
 enum class ReportType {
     Alive,
+    Accepted, ///< This host has taken the offer.
     Ready,    ///< Every host from here down has taken or refused the offer.
     Needs,    ///< Chunks that one of them lacks.
     Surveyed, ///< No more Needs will come.
@@ -86,14 +87,14 @@ enum class ReportType {
 
 constexpr auto names_of(ReportType) {
     return std::to_array<std::string_view>(
-        {"alive", "ready", "needs", "surveyed", "copied", "failed", "is-source"});
+        {"alive", "accepted", "ready", "needs", "surveyed", "copied", "failed", "is-source"});
 }
 
 /// One line of text, because srun holds output back until a line ends, and because a login script
 /// may print lines of its own.
 struct Report {
     ReportType type = ReportType::Alive;
-    std::string host = {}; ///< Of an outcome. A receiver leaves it empty.
+    std::string host = {}; ///< Of an outcome or acceptance. A receiver leaves it empty.
     std::string cause = {};
     std::vector<int64_t> chunks = {}; ///< Pairs of first and count.
 

@@ -18,10 +18,10 @@ public:
           waiting_(plan.opening.below.begin(), plan.opening.below.end()),
           packer_(source, plan.opening.offer, plan.packing),
           fanout_(
-              loop_, plan.opening, [this](const Report& outcome) { conclude(outcome); },
+              loop_, plan.opening, [this](const Report& report) { note(report); },
               [this] { pump(); }),
           frames_(loop_.on_io(packer_.ready_fd(), EPOLLIN, [this] { pump(); })) {
-        if (waiting_.empty()) {
+        if (plan.opening.below.empty()) {
             waiting_.emplace();
             fanout_.add_receiver(plan.start_receiver(plan.opening));
         }
@@ -30,18 +30,21 @@ public:
                 100ms, [this] { plan_.progressed(packer_.progress(), waiting_.size()); });
     }
 
-    /// Gives whether the stream's end went out.
-    bool run() {
+    /// Gives the hosts that may have made the copy, whether or not their word of it came through.
+    std::set<std::string> run() {
         loop_.run();
-        if (all_sent_)
-            summary_.progress = packer_.progress();
-        return all_sent_;
+        if (!all_sent_)
+            return {};
+        summary_.progress = packer_.progress();
+        return accepted_;
     }
 
 private:
-    void conclude(const Report& outcome) {
-        if (waiting_.erase(outcome.host) > 0)
-            summary_.outcomes[outcome.host] = outcome;
+    void note(const Report& report) {
+        if (!report.is_outcome())
+            accepted_.insert(report.host);
+        else if (waiting_.erase(report.host) > 0)
+            summary_.outcomes[report.host] = report;
     }
 
     void pump() {
@@ -65,6 +68,7 @@ private:
     const Plan& plan_;
     Summary& summary_;
     std::set<std::string> waiting_;
+    std::set<std::string> accepted_;
     Packer packer_;
     Fanout fanout_;
     bool resumed_ = false;
@@ -73,6 +77,15 @@ private:
     Watch display_;
 };
 
+/// Without hosts, it serves this node.
+std::set<std::string> serve(const Source& source, Plan plan, Hosts hosts, bool force,
+                            Summary& summary) {
+    plan.opening.below = std::move(hosts);
+    plan.opening.options.force = force;
+    plan.opening.offer.seed = static_cast<int64_t>(random_number());
+    return Round(source, plan, summary).run();
+}
+
 } // namespace
 
 Summary send(const Source& source, Plan plan) {
@@ -80,17 +93,23 @@ Summary send(const Source& source, Plan plan) {
     opening.offer.tree = source.is_tree();
     opening.offer.lineage = source.lineage();
     Summary summary;
-    for (int round = 1;; ++round) {
-        opening.offer.seed = static_cast<int64_t>(random_number());
-        // A host may have finished unheard. It had taken the offer, so what it has is our own copy.
-        if (Round(source, plan, summary).run())
-            opening.options.force = true;
+    const bool force = opening.options.force;
+    auto may_have_copy = serve(source, plan, opening.below, force, summary);
+    const auto drop_concluded = [&] {
         std::erase_if(opening.below,
                       [&](const std::string& host) { return summary.outcomes.contains(host); });
-        if (opening.below.empty() || round == most_rounds)
-            break;
-        if (round == 1)
-            summary.reparented = opening.below;
+    };
+    drop_concluded();
+    summary.reparented = opening.below;
+    for (int round = 2; round <= most_rounds; ++round) {
+        // A host that finished unheard must replace our own copy. One that never took the offer
+        // may hold the user's, so it gets no force that the user did not give.
+        std::map<bool, Hosts> by_force;
+        for (const std::string& host : opening.below)
+            by_force[force || opening.offer.update || may_have_copy.contains(host)].push_back(host);
+        for (const auto& [forced, hosts] : by_force)
+            may_have_copy.merge(serve(source, plan, hosts, forced, summary));
+        drop_concluded();
     }
     for (const std::string& host : opening.below)
         summary.outcomes[host] = {ReportType::Failed, host,

@@ -16,6 +16,13 @@ struct Plan {
 };
 
 struct Summary {
+    /// Whether the host now has the content. So has a named host whose destination is the source,
+    /// which lets one script serve an allocation of any size.
+    bool served(const std::string& host) const {
+        const ReportType type = outcomes.at(host).type;
+        return type == ReportType::Copied || (type == ReportType::IsSource && !host.empty());
+    }
+
     /// By host. This node is "".
     std::map<std::string, Report> outcomes;
     Progress progress;

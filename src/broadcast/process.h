@@ -29,6 +29,8 @@ public:
 
     /// Gives whether it has ended by then.
     bool wait(Usec patience);
+    /// Readable once it has ended.
+    int ended_fd() const { return pidfd_.get(); }
     bool succeeded() const { return status_ == 0; }
     /// "ssh exited with status 255".
     std::string fate() const;

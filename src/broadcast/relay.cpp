@@ -37,8 +37,7 @@ private:
         heartbeat_ = loop_.every(route_.heartbeat(), [this] { tick(); });
         // The relays below connect while the receiver starts.
         fanout_.emplace(
-            loop_, opening, [this](const Report& outcome) { report(outcome); },
-            [this] { update(); });
+            loop_, opening, [this](const Report& news) { report(news); }, [this] { update(); });
         try {
             fanout_->add_receiver(start_receiver_(opening));
         } catch (const Error& error) {
