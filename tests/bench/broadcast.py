@@ -1,16 +1,18 @@
 """python3 -m bench.broadcast BUILD [PART...]: corral bcast beside its peers, in one run.
 
-Needs an optimised build, 6 GiB of memory and 10 GiB of disk. The sides of each comparison take
+Needs an optimised build, and 14 GiB of memory. The sides of each comparison take
 turns, and each figure is a median. Exits 1 if a target is missed.
 """
 
 import argparse
 import json
+import os
 import re
 import statistics
 import sys
 import tempfile
 import threading
+import time
 from pathlib import Path
 
 from cluster.broadcast.samples import make_binaries, make_tree
@@ -19,6 +21,9 @@ from testbed.slurm import start_slurm
 
 GIB = 1 << 30
 LINK_MEGABITS = 100
+BLOCK_BITS = 8 << 20
+# The levels of the relay tree with a fanout of 2, by its number of nodes.
+LEVELS = {8: 3, 6000: 12}
 NODES = [f"n{number}" for number in range(9)]
 
 
@@ -33,9 +38,12 @@ class Bench:
     def sh(self, script: str, node: str = "n0") -> str:
         return self.network[node].sh(script, user="alice", timeout=600)
 
+    def allocate(self, node: str) -> str:
+        return re.findall(r"\d+", self.sh(f"salloc --no-shell -w {node} 2>&1"))[0]
+
     def clear(self, nodes: list[str]) -> None:
         for node in nodes:
-            self.sh("rm -rf /scratch/copy /var/tmp/copy", node)
+            self.sh("rm -rf /scratch/copy", node)
 
     def race(self, sides: dict[str, str], nodes: list[str], check: str) -> dict[str, float]:
         """Each side's seconds. The check runs on the first node, after each side's first turn."""
@@ -59,16 +67,22 @@ class Bench:
         print(f"  {what}: {value:.2f} (target {target}: {'met' if met else 'MISSED'})", flush=True)
 
     def file(self) -> None:
-        start_slurm(self.network["n0"], [self.network["n1"]])
         for node, flag, target in (("n0", "", 4), ("n1", "-w n1", 1.5)):
             print(f"1 GiB of binaries to {'another node' if flag else 'the same node'}")
-            job = re.findall(r"\d+", self.sh(f"salloc --no-shell -w {node} 2>&1"))[0]
+            job = self.allocate(node)
             times = self.race({"corral bcast": f"corral bcast {flag} /data/binaries /scratch/copy",
                                "sbcast": f"sbcast -j {job} /data/binaries /scratch/copy",
                                "sbcast -C": f"sbcast -C -j {job} /data/binaries /scratch/copy"},
                               [node], "cmp /data/binaries /scratch/copy")
             self.judge("times the faster sbcast's speed",
                        min(times["sbcast"], times["sbcast -C"]) / times["corral bcast"], target)
+
+    def srun(self) -> None:
+        print("128 MiB of binaries to another node, by launcher")
+        self.sh("head -c 128M /data/binaries >/scratch/part")
+        send = f"corral bcast -j slurm:{self.allocate('n1')} /scratch/part /scratch/copy"
+        self.race({"ssh": send, "srun": f"{send} --rsh srun"}, ["n1"],
+                  "cmp -n 128M /data/binaries /scratch/copy")
 
     def tree(self) -> None:
         send = "corral bcast -p -w n1 /data/tree /scratch/copy"
@@ -125,14 +139,14 @@ class Bench:
         return peaks
 
     def memory(self) -> None:
-        print("Peak memory, sending to a disk on another node")
+        print("Peak memory, sending to another node")
         for gibibytes in (1, 10):
             self.network["n0"].sh(f"""mkdir /run/{gibibytes}; cd /run/{gibibytes}
                 for part in $(seq {gibibytes}); do
                     touch $part; mount --bind /data/binaries $part
                 done""")
-            peaks = self.peaks(f"corral bcast -w n1 /run/{gibibytes} /var/tmp/copy")
-            self.sh(f"cmp /data/binaries /var/tmp/copy/{gibibytes}", "n1")
+            peaks = self.peaks(f"corral bcast -w n1 /run/{gibibytes} /scratch/copy")
+            self.sh(f"cmp /data/binaries /scratch/copy/{gibibytes}", "n1")
             self.clear(["n1"])
             print(f"  {gibibytes} GiB:", ", ".join(f"{k} {v:.1f} MiB" for k, v in peaks.items()))
             self.judge("MiB on the busier node",
@@ -148,9 +162,20 @@ class Bench:
                               NODES[1:], "cmp -n 64M /data/binaries /scratch/copy")
         self.judge("times as long for 8 nodes", times["8 nodes"] / times["1 node"], most=2.5)
 
+        print("A few bytes down a chain of relays")
+        send = "corral bcast -F 1 /etc/hostname /scratch/copy -w"
+        chain = self.race({"1 level": f"{send} n1", "8 levels": f"{send} n[1-8]"}, NODES[1:],
+                          "grep -qx n0 /scratch/copy")
+        login = (chain["8 levels"] - chain["1 level"]) / 7
+        forwarding = 2 * BLOCK_BITS / (LINK_MEGABITS * 1e6)
+        projected = times["8 nodes"] + (LEVELS[6000] - LEVELS[8]) * (login + forwarding)
+        print(f"  each level adds {login:.2f} s to start and {forwarding:.2f} s to pass a block on")
+        print(f"  projected for 6,000 nodes: {projected:.1f} s, "
+              f"{projected / times['1 node']:.1f} times one node")
+
 
 def main() -> int:
-    parts = ["file", "tree", "memory", "scale"]
+    parts = ["file", "srun", "tree", "memory", "scale"]
     parser = argparse.ArgumentParser(prog="python3 -m bench.broadcast", description=__doc__)
     parser.add_argument("build", type=Path)
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))
@@ -159,17 +184,23 @@ def main() -> int:
     if not set(arguments.parts) <= set(parts):
         parser.error(f"the parts are {', '.join(parts)}")
 
+    started = time.monotonic()
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    print(f"{len(os.sched_getaffinity(0))} CPUs ({model[1] if model else os.uname().machine}), "
+          f"load {os.getloadavg()[0]:.1f} at the start, medians of {arguments.rounds}")
     with tempfile.TemporaryDirectory(dir="/dev/shm") as data:
         Path(data).chmod(0o755)
         make_binaries(Path(data, "binaries"), GIB)
         make_tree(Path(data, "tree"))
-        mounts = [f"--bind-ro={data}:/data", "--tmpfs=/scratch:mode=1777,size=2G"]
+        mounts = [f"--bind-ro={data}:/data", "--tmpfs=/scratch:mode=1777,size=11G"]
         with Network(arguments.build, NODES, mounts) as network:
             for node in network.nodes.values():
                 node.sh("systemctl start corrald polkit")
+            start_slurm(network["n0"], [network["n1"]])
             bench = Bench(network, arguments.rounds)
             for part in arguments.parts or parts:
                 getattr(bench, part)()
+    print(f"This took {time.monotonic() - started:.0f} s")
     return int(bench.missed)
 
 

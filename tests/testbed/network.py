@@ -32,7 +32,7 @@ class Network:
         """The options go to every systemd-nspawn."""
         self._build = build
         self._names = names
-        self._options = options
+        self._options = ["--capability=CAP_NET_ADMIN", *options]
         self._addresses = {name: f"10.77.0.{number}"
                            for number, name in enumerate([*names, *absent], 1)}
         self._cleanup = contextlib.ExitStack()

@@ -1,4 +1,4 @@
-"""Real files to send, taken from the host's /usr."""
+"""Real files to send, taken from the host's /usr, and the check that they arrived."""
 
 import os
 import subprocess
@@ -15,7 +15,8 @@ def make_tree(top: Path) -> None:
     count = 0
     for folder in dict.fromkeys(folders):
         if count < LEAST_FILES and folder.is_dir() and not folder.is_symlink():
-            subprocess.run(["cp", "-a", "--parents", str(folder), str(top)], check=True)
+            subprocess.run(["cp", "-a", "--parents", str(folder)[1:], str(top)], check=True,
+                           cwd="/")
             count += sum(not os.path.islink(f"{path}/{name}")
                          for path, _, names in os.walk(folder) for name in names)
     if count < LEAST_FILES:
@@ -36,3 +37,16 @@ def make_binaries(path: Path, size: int) -> None:
                 if output.tell() == size:
                     return
     raise RuntimeError(f"/usr has less than {size} bytes of binaries")
+
+
+def fingerprint(node, path):
+    return node.sh(rf"""cd {path}; {{ find . -printf '%p %y %m %T@ %l\n' | sort
+                        find . -type f -print0 | sort -z | xargs -0 cksum; }} | sha256sum""")
+
+
+def assert_exact(network, names, source, copy):
+    """Each node's copy is n0's source, and nothing unfinished lies beside it."""
+    expected = fingerprint(network["n0"], source)
+    for name in names:
+        assert fingerprint(network[name], copy) == expected, name
+        assert network[name].sh(f"find {copy}/.. -maxdepth 1 -name '.corral-*'") == "", name
