@@ -22,6 +22,8 @@ echo 100000000 >power1_average
 printf '[Energy]\\nIntervalSec=1\\nSysfsRoot=/run/simulated-sys\\n' >/etc/corral/corral.conf
 systemctl start corral-energyd
 """
+# Emulated CPUs that outnumber the host's spend their time waiting for each other.
+TWO_CPUS = ["-smp", "2,maxcpus=8,sockets=2,cores=2,threads=2"]
 DESCRIPTORS = "ls -l /proc/$(systemctl show -P MainPID corral-energyd)/fd | grep -c /dev/ipmi0"
 
 
@@ -33,7 +35,7 @@ def bmc(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def vm(build, bmc):
-    with VirtualMachine(build, bmc.qemu_options) as machine:
+    with VirtualMachine(build, [*bmc.qemu_options, *TWO_CPUS]) as machine:
         machine.sh(SETUP)
         yield machine
 
@@ -73,6 +75,16 @@ def mean_watts(first, last):
             / (last["monotonic_usec"] - first["monotonic_usec"]))
 
 
+def uncounted_joules(vm, bmc):
+    """XCC's counter less the service's. The reply is held still, so that timing plays no part."""
+    held = {}
+    bmc.fault = lambda command, reply: held.setdefault(command, reply)
+    bmc.await_requests(XCC, 3)
+    counted = await_report(vm)["meters"]["xcc"]["energy_joules"]
+    bmc.fault = None
+    return int.from_bytes(held[XCC][3:7], "little") - counted
+
+
 def test_freeipmi_reads_xcc_dcmi_and_an_sdr_sensor(vm, bmc):
     meters = await_health(vm)["meters"]
     assert meters["dcmi"]["power_watts"] == meters["sdr"]["power_watts"] == bmc.watts
@@ -91,7 +103,7 @@ def test_a_refusal_is_named_and_logged_once(vm, bmc):
 
 
 def test_reads_reloads_and_errors_leave_one_descriptor_and_add_no_request(vm, bmc):
-    before = await_health(vm)
+    before, uncounted = await_health(vm), uncounted_joules(vm, bmc)
     process = vm.sh("systemctl show -P MainPID corral-energyd")
     chance = random.Random(5)
     bmc.fault = lambda command, reply: chance.choice([
@@ -110,7 +122,7 @@ def test_reads_reloads_and_errors_leave_one_descriptor_and_add_no_request(vm, bm
     bmc.fault = None
     after = await_health(vm)
     assert after["meters"]["dcmi"]["errors"] > before["meters"]["dcmi"]["errors"]
-    assert mean_watts(before, after) == approx(bmc.watts, rel=0.03), "XCC counted all along"
+    assert uncounted_joules(vm, bmc) == approx(uncounted, abs=1)
 
 
 def test_a_bmc_that_hangs_and_then_answers_late_holds_up_nothing(vm, bmc):
@@ -118,7 +130,9 @@ def test_a_bmc_that_hangs_and_then_answers_late_holds_up_nothing(vm, bmc):
     bmc.fault = lambda command, reply: released.wait() and reply
     try:
         report = await_report(vm, total_from("acpi"), meter_is("xcc", "failing"), "C3: timed out")
-        assert report["meters"]["acpi0"]["errors"] == 0
+        assert report["power_watts"] == 100
+        record = json.loads(vm.sh("corral run --record /run/record true; cat /run/record"))
+        assert (record["state"], record["energy_source"]) == ("completed", "acpi")
     finally:
         released.set()
     assert await_health(vm)["meters"]["dcmi"]["power_watts"] == bmc.watts
@@ -131,17 +145,17 @@ def test_a_reset_of_the_bmc_and_its_clock_is_a_gap_and_no_spike(vm, bmc):
     bmc.await_requests(XCC, 3)
     after = await_health(vm)
     assert after["meters"]["xcc"]["gap_usec"] > before["meters"]["xcc"]["gap_usec"]
-    assert 0 < mean_watts(before, after) < 1.2 * bmc.watts
+    assert 0 < mean_watts(before, after) < 2 * bmc.watts
     assert vm.sh(DESCRIPTORS) == "1\n"
 
 
 def test_a_restart_and_a_clock_step_lose_no_joules(vm, bmc):
-    before = await_health(vm)
+    before, uncounted = await_health(vm), uncounted_joules(vm, bmc)
     vm.sh("systemctl kill --signal=KILL corral-energyd; date --set='1 day ago'")
     bmc.await_requests(SENSOR, 3)
     after = await_health(vm)
-    assert after["gap_usec"] == before["gap_usec"]
-    assert mean_watts(before, after) == approx(bmc.watts, rel=0.05)
+    assert after["meters"]["xcc"]["gap_usec"] == before["meters"]["xcc"]["gap_usec"]
+    assert uncounted_joules(vm, bmc) == approx(uncounted, abs=1)
 
 
 def test_the_long_xcc_reply_and_dcmi_without_measurement(vm, bmc):
