@@ -10,6 +10,8 @@ cpp = meson.get_compiler('cpp')
 add_project_arguments(
   cpp.get_supported_arguments(
     '-Wconversion', '-Wshadow=local', '-Wnon-virtual-dtor', '-fstack-protector-strong',
+    # A unity build makes every source file look like a header.
+    '-Wno-subobject-linkage',
     # GCC 12 reports these falsely inside libstdc++ (its bugs 105329 and 80635).
     '-Wno-restrict', '-Wno-maybe-uninitialized',
   ),
@@ -37,18 +39,22 @@ subdir('src/cgroup')
 subdir('src/topology')
 subdir('src/job')
 subdir('src/energy')
+subdir('src/pmi')
 subdir('src/streams')
+subdir('src/sweep')
 subdir('src/launch')
 subdir('src/accounting')
 subdir('src/node')
 subdir('src/broadcast')
 subdir('src/cli')
+subdir('src/slurm')
 
 subdir('dbus')
 subdir('daemon/energyd')
 subdir('daemon/bcast')
 subdir('daemon/helper')
 subdir('daemon/keeper')
+subdir('daemon/sweep')
 subdir('daemon/corrald')
 subdir('polkit')
 subdir('units')

@@ -18,6 +18,14 @@
       <arg type="s" name="id" direction="out"/>
       <arg type="h" name="socket" direction="out"/>
     </method>
+    <!-- For the Slurm plugin, and only for root: makes a job that keeps one of Slurm's steps. -->
+    <method name="RegisterSlurmStep">
+      <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>
+      <arg type="aay" name="command" direction="in"/>
+      <arg type="a{sv}" name="options" direction="in"/>
+      <arg type="s" name="id" direction="out"/>
+      <arg type="h" name="socket" direction="out"/>
+    </method>
     <!-- As JSON: what runs or waits, each job followed by its steps. Options: job_id, mine. -->
     <method name="List">
       <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>

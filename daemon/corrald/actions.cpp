@@ -1,9 +1,8 @@
 #include "actions.h"
 
 #include "base/directory.h"
+#include "base/host.h"
 #include "base/text.h"
-
-#include <sys/stat.h>
 
 namespace corral::action {
 namespace {
@@ -20,9 +19,7 @@ uid_t first_ordinary_uid() {
 bus::Action run(uid_t uid) {
     // From systemd's dynamic users up to "nobody".
     const bool reserved = uid >= 61184 && uid <= 65535;
-    // systemd keeps this link for as long as the unit runs.
-    struct stat link {};
-    const bool under_slurm = lstat("/run/systemd/units/invocation:slurmd.service", &link) == 0;
+    const bool under_slurm = runs_slurmd();
     return {"org.corral.run",
             under_slurm ? "run jobs here except through Slurm" : "run jobs on this node",
             {{"account", uid < first_ordinary_uid() || reserved ? "system" : "ordinary"},

@@ -53,31 +53,32 @@ void ManagerObject::node_changed() {
             call.attempt([&] { call.reply(); });
 }
 
-void ManagerObject::submit(const bus::Call& call, bool has_client,
-                           std::function<void(const Id&, const Fd&)> reply) {
+void ManagerObject::start(const bus::Call& call, Submission submission, bool has_client,
+                          Launched reply) {
+    auto [ours, theirs] = has_client ? make_socket_pair() : std::pair<Fd, Fd>();
+    const auto client = std::make_shared<Fd>(std::move(theirs));
+    node_.submit(std::move(submission), std::move(ours), [=](const Id& id, const Error* error) {
+        if (error)
+            call.fail(*error);
+        else
+            call.attempt([&] { reply(id, *client); });
+    });
+}
+
+void ManagerObject::submit(const bus::Call& call, bool has_client, Launched reply) {
     const auto submission = std::make_shared<Submission>(
         Submission{call.uid(), from_value<std::vector<std::string>>(call.argument(0)),
                    from_options<Request>(call.argument(1))});
     submission->request.detach = submission->request.detach || !has_client;
     validate(submission->command, submission->request);
-    const auto start = [=, this] {
-        auto [ours, theirs] = has_client ? make_socket_pair() : std::pair<Fd, Fd>();
-        const auto client = std::make_shared<Fd>(std::move(theirs));
-        node_.submit(std::move(*submission), std::move(ours),
-                     [=](const Id& id, const Error* error) {
-                         if (error)
-                             call.fail(*error);
-                         else
-                             call.attempt([&] { reply(id, *client); });
-                     });
-    };
+    const auto go = [=, this] { start(call, std::move(*submission), has_client, reply); };
     const auto job = submission->request.job;
     if (!job)
-        call.require(action::run(call.uid()), start);
+        call.require(action::run(call.uid()), go);
     else if (node_.job(*job).status().record.uid == call.uid())
-        start();
+        go();
     else
-        call.require(action::manage_jobs, [=] { call.require(action::run(call.uid()), start); });
+        call.require(action::manage_jobs, [=] { call.require(action::run(call.uid()), go); });
 }
 
 void ManagerObject::Run(Result<std::string, sdbus::ObjectPath>&& result, std::vector<std::string>,
@@ -95,6 +96,22 @@ void ManagerObject::Launch(Result<std::string, sdbus::UnixFd>&& result,
         submit(call, true, [call](const Id& id, const Fd& socket) {
             call.reply(id.text(), sdbus::UnixFd(socket.get()));
         });
+    });
+}
+
+void ManagerObject::RegisterSlurmStep(Result<std::string, sdbus::UnixFd>&& result,
+                                      std::vector<std::vector<uint8_t>>, bus::Options) {
+    gate_.accept(std::move(result), [this](const auto& call) {
+        // The keeper will kill what the caller names, so no polkit action grants this.
+        if (call.uid() != 0)
+            fail(ErrorKind::AccessDenied, "only root may register a step of Slurm's");
+        // Not from_options(): a newer plugin may say more.
+        start(call,
+              slurms_submission(from_value<std::vector<std::string>>(call.argument(0)),
+                                from_value<slurm::Registration>(call.argument(1))),
+              true, [call](const Id& id, const Fd& socket) {
+                  call.reply(id.text(), sdbus::UnixFd(socket.get()));
+              });
     });
 }
 

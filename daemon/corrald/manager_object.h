@@ -25,8 +25,9 @@ private:
     void ended(const Id& id, State state) override;
     void node_changed() override;
 
-    void submit(const bus::Call& call, bool has_client,
-                std::function<void(const Id&, const Fd&)> reply);
+    using Launched = std::function<void(const Id& step, const Fd& client)>;
+    void submit(const bus::Call& call, bool has_client, Launched reply);
+    void start(const bus::Call& call, Submission submission, bool has_client, Launched reply);
     void set_drain(const JobCalls::Done& call, std::optional<corral::Drain> drain);
     template <class Method, class... Results>
     void forward(Result<Results...>&& result, const std::string& id, Method method);
@@ -35,6 +36,8 @@ private:
              bus::Options) override;
     void Launch(Result<std::string, sdbus::UnixFd>&& result, std::vector<std::vector<uint8_t>>,
                 bus::Options) override;
+    void RegisterSlurmStep(Result<std::string, sdbus::UnixFd>&& result,
+                           std::vector<std::vector<uint8_t>>, bus::Options) override;
     void List(Result<std::string>&& result, bus::Options) override;
     void GetStatus(Result<std::string>&& result, std::string id) override;
     void Wait(Result<std::string>&& result, std::string id) override;

@@ -4,3 +4,10 @@ executable(
   install: true,
   install_dir: libexecdir,
 )
+
+executable(
+  'corral-pmi', 'pmi_main.cpp',
+  dependencies: pmi_server_dep,
+  install: true,
+  install_dir: libexecdir,
+)

@@ -1,6 +1,7 @@
 #include "accounting/archivist.h"
 
 #include "base/error.h"
+#include "job/command_log.h"
 
 namespace corral {
 namespace {
@@ -13,8 +14,9 @@ constexpr size_t most_unspooled = 10'000;
 } // namespace
 
 Archivist::Archivist(EventLoop& loop, const Paths& paths, FaultLog& faults)
-    : loop_(loop), faults_(faults), path_(paths.history()), spool_(paths.spool()),
-      upkeep_(loop.every(10min, [this] { set_max_age(max_age_); })), worker_(loop) {}
+    : loop_(loop), faults_(faults), path_(paths.history()), spool_path_(paths.spool()),
+      spool_(spool_path_), upkeep_(loop.every(10min, [this] { set_max_age(max_age_); })),
+      worker_(loop) {}
 
 template <class Work>
 auto Archivist::with_history(Work work) {
@@ -125,14 +127,21 @@ void Archivist::process(Batch& batch) {
     std::erase_if(batch.markers, [this](const Id& id) { return backlog_.ids.contains(id); });
     if (!batch.markers.empty())
         spool_.sync_markers(batch.markers);
+    const auto add = [this](const std::vector<Record>& records) {
+        with_history([&](History& history) { history.add(records); });
+    };
     with_history([](History&) {});
+    for (const Id& sweep : batch.running_sweeps)
+        collect_commands(spool_path_, sweep, nullptr, add);
     while (!backlog_.ids.empty() || !backlog_.unspooled.empty()) {
         std::vector<Record> records = backlog_.unspooled;
         auto end = backlog_.ids.begin();
         for (; end != backlog_.ids.end() && records.size() < records_a_transaction; ++end)
             if (auto record = spool_.read(*end))
                 records.push_back(std::move(*record));
-        with_history([&](History& history) { history.add(records); });
+        for (const Record& record : records)
+            collect_commands(spool_path_, record.id, &record, add);
+        add(records);
         backlog_.unspooled.clear();
         backlog_.ids.erase(backlog_.ids.begin(), end);
         for (const Record& record : records)

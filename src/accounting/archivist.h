@@ -27,6 +27,8 @@ public:
     /// Files whatever the spool has of the job's steps below `steps_made`, except those `alive`,
     /// and of the job itself unless that is alive. A marker without a record becomes `lost`.
     void sweep(const Id& job, int steps_made, std::set<Id> alive);
+    /// A sweep that is still running has spooled more of its commands' records.
+    void file_commands(const Id& sweep) { next_batch().running_sweeps.insert(sweep); }
     /// Makes the marker survive a reset of the machine.
     void secure_marker(const Id& id);
     /// Also tries a broken history again.
@@ -53,6 +55,7 @@ private:
         std::vector<Record> unspooled;
         std::multimap<Id, Sweep> sweeps;
         std::vector<Id> markers;
+        std::set<Id> running_sweeps;
     };
     Batch& next_batch();
     void post_batch();
@@ -69,6 +72,7 @@ private:
     EventLoop& loop_;
     FaultLog& faults_;
     std::string path_;
+    std::string spool_path_;
     Spool spool_;
     std::optional<Usec> max_age_;
     std::shared_ptr<Batch> batch_;

@@ -18,13 +18,16 @@ constexpr const char* schema = R"(
         arrival INTEGER PRIMARY KEY AUTOINCREMENT,
         job INTEGER NOT NULL,
         step INTEGER NOT NULL, -- -1 for the job itself
+        command INTEGER NOT NULL, -- -1 but for a sweep's commands
         uid INTEGER NOT NULL,
         user TEXT NOT NULL,
         name TEXT NOT NULL,
         state TEXT NOT NULL,
         begin_usec INTEGER NOT NULL,
         end_usec INTEGER NOT NULL,
-        UNIQUE (job, step));
+        slurm_job TEXT NOT NULL, -- empty but for Slurm's steps
+        UNIQUE (job, step, command));
+    CREATE INDEX records_by_slurm_job ON records (slurm_job, job, step) WHERE slurm_job != '';
     CREATE INDEX records_by_end ON records (end_usec);
     CREATE TABLE documents (
         arrival INTEGER PRIMARY KEY REFERENCES records ON DELETE CASCADE,
@@ -33,18 +36,20 @@ constexpr const char* schema = R"(
     COMMIT;
 )";
 
-enum Column { Arrival, Job, Step, Uid, User, Name, StateName, Begin, End };
+enum Column { Arrival, Job, Step, Command, Uid, User, Name, StateName, Begin, End, SlurmJob };
 
 constexpr int most_scanned = 20'000;
 constexpr size_t largest_page = 512 << 10;
 
 Id id_of(const Rows& row) {
-    return Id(row.integer(Job), static_cast<int>(row.integer(Step)));
+    return Id(row.integer(Job), static_cast<int>(row.integer(Step)),
+              static_cast<int>(row.integer(Command)));
 }
 
 Searchable searchable(const Rows& row) {
-    return {id_of(row),          row.integer(Uid),         row.text(User),        row.text(Name),
-            row.text(StateName), Usec(row.integer(Begin)), Usec(row.integer(End))};
+    return {
+        id_of(row),          row.integer(Uid),         row.text(User),         row.text(Name),
+        row.text(StateName), Usec(row.integer(Begin)), Usec(row.integer(End)), row.text(SlurmJob)};
 }
 
 /// "a123" by arrival, "i42.0" by id.
@@ -82,14 +87,14 @@ void History::add(const std::vector<Record>& records) {
     database_.execute("BEGIN IMMEDIATE");
     try {
         for (const Record& record : records) {
-            Rows added = database_.query("INSERT OR IGNORE INTO records (job, step, uid, user, "
-                                         "name, state, begin_usec, end_usec) "
-                                         "VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING arrival",
+            const std::string slurm_job = record.slurm_job_id.value_or("");
+            Rows added = database_.query("INSERT OR IGNORE INTO records VALUES (NULL, ?, ?, ?, ?, "
+                                         "?, ?, ?, ?, ?, ?) RETURNING arrival",
                                          record.id.job_number(), int64_t{record.id.step_number()},
-                                         int64_t{record.uid}, record.user, record.name,
-                                         name_of(record.state),
+                                         int64_t{record.id.command_number()}, int64_t{record.uid},
+                                         record.user, record.name, name_of(record.state),
                                          record.start.value_or(record.submitted).count(),
-                                         record.end.value_or(record.submitted).count());
+                                         record.end.value_or(record.submitted).count(), slurm_job);
             if (added.next())
                 database_
                     .query("INSERT INTO documents VALUES (?, ?)", added.integer(0),
@@ -114,14 +119,14 @@ std::string History::document(int64_t arrival) {
 }
 
 std::optional<Record> History::find(const Id& id) {
-    Rows row = database_.query("SELECT arrival FROM records WHERE job = ? AND step = ?",
-                               id.job_number(), int64_t{id.step_number()});
-    return row.next() ? std::optional(read_record(parse_json(document(row.integer(0)))))
+    Rows row =
+        database_.query("SELECT arrival FROM records WHERE (job, step, command) = (?, ?, ?)",
+                        id.job_number(), int64_t{id.step_number()}, int64_t{id.command_number()});
+    return row.next() ? std::optional(from_value<Record>(parse_json(document(row.integer(0)))))
                       : std::nullopt;
 }
 
 HistoryPage History::query(const HistoryQuery& query, std::optional<uid_t> owner) {
-    int64_t first_job = 0;
     int64_t last_job = INT64_MAX;
     const auto select = [&] {
         if (query.by_arrival)
@@ -132,13 +137,19 @@ HistoryPage History::query(const HistoryQuery& query, std::optional<uid_t> owner
                 }));
         Id after = read_cursor<Id>(query.cursor, 'i', Id::try_parse);
         if (!query.ids.empty()) {
-            first_job = std::min_element(query.ids.begin(), query.ids.end())->job_number();
+            const Id first = *std::min_element(query.ids.begin(), query.ids.end());
             last_job = std::max_element(query.ids.begin(), query.ids.end())->job_number();
-            after = std::max(after, Id(first_job, -2));
+            after = std::max(after, first.command(first.command_number() - 1));
         }
+        const int64_t step = after.step_number();
+        if (!query.slurm_job_id.empty())
+            return database_.query("SELECT * FROM records WHERE slurm_job = ? AND slurm_job != '' "
+                                   "AND (job, step) > (?, ?) ORDER BY job, step",
+                                   query.slurm_job_id, after.job_number(), step);
         return database_.query(
-            "SELECT * FROM records WHERE (job, step) > (?, ?) AND job <= ? ORDER BY job, step",
-            after.job_number(), int64_t{after.step_number()}, last_job);
+            "SELECT * FROM records WHERE (job, step, command) > (?, ?, ?) AND job <= ? "
+            "ORDER BY job, step, command",
+            after.job_number(), step, int64_t{after.command_number()}, last_job);
     };
 
     HistoryPage page{"[", query.cursor.empty() && query.by_arrival ? "a0" : query.cursor};

@@ -18,8 +18,8 @@ bool empty_or_any(const std::vector<T>& wanted, Test test) {
 bool HistoryQuery::matches(const Searchable& record) const {
     return !(jobs_only && record.id.is_step()) && record.end >= since.value_or(Usec::min()) &&
            record.begin <= until.value_or(Usec::max()) &&
-           empty_or_any(ids,
-                        [&](const Id& id) { return id == record.id || id == record.id.job(); }) &&
+           empty_or_any(ids, [&](const Id& id) { return id.covers(record.id); }) &&
+           (slurm_job_id.empty() || slurm_job_id == record.slurm_job_id) &&
            empty_or_any(names, [&](const std::string& name) { return name == record.name; }) &&
            empty_or_any(states,
                         [&](State state) {

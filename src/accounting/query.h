@@ -14,6 +14,7 @@ struct Searchable {
     std::string_view state; ///< Empty while it is alive, which any list of states lets through.
     Usec begin;
     Usec end;
+    std::string_view slurm_job_id;
 };
 
 struct HistoryQuery {
@@ -23,6 +24,7 @@ struct HistoryQuery {
     std::vector<std::string> users; ///< Names or uids.
     std::vector<State> states;
     std::vector<Id> ids; ///< A job stands for its steps too.
+    std::string slurm_job_id;
     std::vector<std::string> names;
     bool jobs_only = false;
     /// Without it, a caller who may not read others' records is silently given only their own.
@@ -40,6 +42,7 @@ struct HistoryQuery {
         visit("users", self.users);
         visit("states", self.states);
         visit("ids", self.ids);
+        visit("slurm_job_id", self.slurm_job_id);
         visit("names", self.names);
         visit("jobs_only", self.jobs_only);
         visit("all_users", self.all_users);

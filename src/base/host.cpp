@@ -3,6 +3,7 @@
 #include "base/directory.h"
 #include "base/text.h"
 
+#include <sys/stat.h>
 #include <sys/utsname.h>
 
 namespace corral {
@@ -15,6 +16,12 @@ std::string host_name() {
 
 std::string boot_id() {
     return std::string(trim(read_file("/proc/sys/kernel/random/boot_id").value_or("")));
+}
+
+bool runs_slurmd() {
+    // systemd keeps this link for as long as the unit runs.
+    struct stat link {};
+    return lstat("/run/systemd/units/invocation:slurmd.service", &link) == 0;
 }
 
 } // namespace corral

@@ -134,7 +134,7 @@ Reception receive(int socket, const Placement& placement, const ReceiverHooks& h
 void send_report(int socket, const Report& report) {
     const std::string line = report.line();
     for (std::string_view rest = line; !rest.empty();) {
-        const ssize_t sent = send(socket, rest.data(), rest.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
+        const ssize_t sent = ::send(socket, rest.data(), rest.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
         pollfd room{socket, POLLOUT, 0};
         if (sent > 0) {
             rest.remove_prefix(static_cast<size_t>(sent));

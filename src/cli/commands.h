@@ -13,6 +13,7 @@ int doctor_command(Invocation& invocation);
 int energy_command(Invocation& invocation);
 int list_command(Invocation& invocation);
 int logs_command(Invocation& invocation);
+int map_command(Invocation& invocation);
 int metrics_command(Invocation& invocation);
 int node_command(Invocation& invocation);
 int report_command(Invocation& invocation);

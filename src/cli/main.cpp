@@ -28,6 +28,7 @@ int bcast_command(Invocation& invocation) {
 const std::initializer_list<Command> commands = {
     {"run", run_command, "Run a command as a step, and wait for it"},
     {"alloc", alloc_command, "Make a job, and run a shell or script in it"},
+    {"map", map_command, "Run a file of commands, each contained and accounted"},
     {"list", list_command, "List the jobs that run or wait"},
     {"status", status_command, "Show a job or step"},
     {"top", top_command, "Show the jobs' use, live"},

@@ -16,14 +16,15 @@ commands_lib = static_library(
   'describe.cpp', 'node_client.cpp', 'slurm_syntax.cpp',
   'admin/doctor.cpp', 'admin/metrics.cpp', 'admin/node.cpp',
   'history/acct.cpp', 'history/analysis.cpp', 'history/columns.cpp', 'history/report.cpp',
-  'history/row_writer.cpp', 'history/search.cpp', 'history/totals.cpp',
+  'history/row_writer.cpp', 'history/search.cpp', 'history/slurm_jobs.cpp', 'history/totals.cpp',
   'jobs/control.cpp', 'jobs/list.cpp', 'jobs/logs.cpp', 'jobs/top.cpp',
   'run/attach.cpp', 'run/keyboard_relay.cpp', 'run/launcher.cpp', 'run/request_flags.cpp',
   'run/run.cpp', 'run/step_client.cpp', 'run/terminal_view.cpp',
+  'sweep/earlier_sweep.cpp', 'sweep/map.cpp',
   dependencies: commands_deps,
 )
 commands_dep = declare_dependency(
-  link_with: [commands_lib, accounting_lib, launch_lib],
+  link_with: [commands_lib, accounting_lib, broadcast_lib, feeder_lib, launch_lib],
   dependencies: [cli_dep, job_dep],
 )
 

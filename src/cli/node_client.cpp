@@ -12,7 +12,7 @@ constexpr int most_quick_failures = 5;
 
 View::View(Value shown)
     : json(std::move(shown)), state(json["state"].string()), alive(!find_enum<State>(state)) {
-    record = read_record(alive ? Value(json).set("state", Value()) : json);
+    record = from_value<Record>(alive ? Value(json).set("state", Value()) : json);
 }
 
 bus::Message NodeClient::call(const char* method, const Arguments& arguments, Usec timeout) {
@@ -82,10 +82,14 @@ std::vector<Id> parse_ids(const std::vector<std::string>& words) {
     return ids;
 }
 
-Id single_id(const std::vector<std::string>& words, const char* command) {
+std::string single_word(const std::vector<std::string>& words, const char* command) {
     if (words.size() != 1)
         fail_invalid("name one job or step, as in \"corral {} 42\"", command);
-    return Id::parse(words[0]);
+    return words[0];
+}
+
+Id single_id(const std::vector<std::string>& words, const char* command) {
+    return Id::parse(single_word(words, command));
 }
 
 void refuse_arguments(const std::vector<std::string>& words, const char* command) {

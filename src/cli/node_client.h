@@ -44,6 +44,7 @@ private:
 
 /// Accepts "1 2" and "1,2" alike.
 std::vector<Id> parse_ids(const std::vector<std::string>& words);
+std::string single_word(const std::vector<std::string>& words, const char* command);
 Id single_id(const std::vector<std::string>& words, const char* command);
 void refuse_arguments(const std::vector<std::string>& words, const char* command);
 

@@ -13,6 +13,7 @@ inline constexpr JournalEvent controlled{"f6b02d94a1e7458cb3c9e5d7082a4f1b", Pri
 inline constexpr JournalEvent step_ended{"71c5e8a3f92d4b06a4d8b1e3c6f9075d", Priority::Info};
 inline constexpr JournalEvent job_ended{"b48a0f27d6c34e91875e2d9a3c1b6f80", Priority::Info};
 inline constexpr JournalEvent keeper_died{"29e6c1b8047f4da5bc73f8e2a5d1940c", Priority::Error};
+inline constexpr JournalEvent stepd_died{"82f1b6d3e9c04a57a3d5c8e0b4f69127", Priority::Error};
 inline constexpr JournalEvent unkillable{"d07f3b6a8e5141c2a96b4c0e7f28d3a5", Priority::Error};
 inline constexpr JournalEvent hook_failed{"64a9d2c7e1b0483f8f25a7d6b3e0c914", Priority::Error};
 inline constexpr JournalEvent output{"a5e14c80f3d7462b9c08e6b2d74f1a3e", Priority::Info};

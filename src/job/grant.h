@@ -21,6 +21,8 @@ struct Grant {
     bool holds_gpus = false;
     /// For a step: one a rank.
     std::vector<TaskBinding> bindings;
+    /// For a sweep: one for each command that may run at once.
+    std::vector<TaskBinding> slots;
 
     static void fields(auto& self, auto&& visit) {
         visit("cpus", self.cpus);
@@ -33,6 +35,7 @@ struct Grant {
         visit("denied_devices", self.denied_devices);
         visit("holds_gpus", self.holds_gpus);
         visit("bindings", self.bindings);
+        visit("slots", self.slots);
     }
 };
 

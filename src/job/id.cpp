@@ -6,6 +6,13 @@
 namespace corral {
 
 std::optional<Id> Id::try_parse(std::string_view text) {
+    if (const auto [owner, index] = cut(text, '_'); owner.size() < text.size()) {
+        const auto sweep = try_parse(owner);
+        const auto number = to_integer<int>(index);
+        if (!sweep || !(number >= 0))
+            return std::nullopt;
+        return (sweep->is_step() ? *sweep : sweep->step(0)).command(*number);
+    }
     const auto [before, after] = cut(text, '.');
     const auto job = to_integer<int64_t>(before);
     const auto step = to_integer<int>(after);
@@ -21,11 +28,13 @@ Id Id::parse(std::string_view text) {
 }
 
 std::string Id::text() const {
+    if (is_command())
+        return format("{}.{}_{}", job_, step_, command_);
     return is_step() ? format("{}.{}", job_, step_) : format("{}", job_);
 }
 
 std::string Id::title() const {
-    return (is_step() ? "step " : "job ") + text();
+    return (is_command() ? "command " : is_step() ? "step " : "job ") + text();
 }
 
 std::string Id::unit() const {

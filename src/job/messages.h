@@ -53,6 +53,8 @@ struct Setup {
     Warning warning;
     std::string cgroup_root;
     AddStep leader;
+    /// False if the job's slice has yet to get its limits; Admit follows when it has them.
+    bool limited = true;
 
     static void fields(auto& self, auto&& visit) {
         visit("job", self.job);
@@ -60,6 +62,27 @@ struct Setup {
         visit("warning", self.warning);
         visit("cgroup_root", self.cgroup_root);
         visit("leader", self.leader);
+        visit("limited", self.limited);
+    }
+};
+
+/// Asks for a spare: a step keeper that is forked, and put in its scope, before it has a step.
+struct Prepare {
+    static constexpr const char* type = "prepare";
+    Id id;
+
+    static void fields(auto& self, auto&& visit) { visit("id", self.id); }
+};
+
+/// The spare is in its scope, and may lay out its cgroups.
+struct Enter {
+    static constexpr const char* type = "enter";
+    Id id;
+    std::string cgroup_root;
+
+    static void fields(auto& self, auto&& visit) {
+        visit("id", self.id);
+        visit("cgroup_root", self.cgroup_root);
     }
 };
 
@@ -111,6 +134,20 @@ struct Control {
     }
 };
 
+/// From the job keeper to a step keeper: its step. Carries the client's socket, if there is one.
+struct Brief {
+    static constexpr const char* type = "brief";
+    JobPolicy policy;
+    std::string cgroup_root;
+    AddStep step;
+
+    static void fields(auto& self, auto&& visit) {
+        visit("policy", self.policy);
+        visit("cgroup_root", self.cgroup_root);
+        visit("step", self.step);
+    }
+};
+
 /// From the job keeper to a step keeper: the go-ahead.
 struct Go {
     static constexpr const char* type = "go";
@@ -129,6 +166,18 @@ struct Go {
 
 // Upwards.
 
+/// Answers Prepare. Without a PID, it says that the spare has died, and its number is spent.
+struct Prepared {
+    static constexpr const char* type = "prepared";
+    Id id;
+    pid_t keeper_pid = 0;
+
+    static void fields(auto& self, auto&& visit) {
+        visit("id", self.id);
+        visit("keeper_pid", self.keeper_pid);
+    }
+};
+
 /// Greets each daemon that connects. A keeper that has no job yet sends it empty.
 struct Snapshot {
     static constexpr const char* type = "snapshot";
@@ -136,12 +185,16 @@ struct Snapshot {
     std::vector<Status> steps;
     JobPolicy policy;
     int steps_made = 0;
+    std::optional<Prepared> spare = {};
+    bool limited = true;
 
     static void fields(auto& self, auto&& visit) {
         visit("job", self.job);
         visit("steps", self.steps);
         visit("policy", self.policy);
         visit("steps_made", self.steps_made);
+        visit("spare", self.spare);
+        visit("limited", self.limited);
     }
 };
 
@@ -169,6 +222,14 @@ struct Progressed {
         visit("id", self.id);
         visit("progress", self.progress);
     }
+};
+
+/// A sweep has put the records of more of its commands in the spool.
+struct CommandsEnded {
+    static constexpr const char* type = "commands-ended";
+    Id id;
+
+    static void fields(auto& self, auto&& visit) { visit("id", self.id); }
 };
 
 /// No process is left, and the record has been written. Also sent to the client.

@@ -1,6 +1,5 @@
 #include "job/record.h"
 
-#include "base/fields.h"
 #include "base/program.h"
 
 #include <sys/wait.h>
@@ -20,6 +19,21 @@ Outcome Outcome::of(int wait_status) {
     if (WIFSIGNALED(wait_status))
         return {std::nullopt, WTERMSIG(wait_status)};
     return {WEXITSTATUS(wait_status), std::nullopt};
+}
+
+Outcome Outcome::worst(const Outcome& a, const Outcome& b) {
+    const auto highest = std::max(a.signal, b.signal);
+    return {highest ? std::nullopt : std::max(a.exit_code, b.exit_code), highest};
+}
+
+std::string Record::label() const {
+    if (!slurm_job_id)
+        return id.text();
+    return "slurm:" + *slurm_job_id + (slurm_step_id ? "." + *slurm_step_id : "");
+}
+
+std::string Record::title() const {
+    return slurm_job_id ? (id.is_step() ? "step " : "job ") + label() : id.title();
 }
 
 void Record::take_grant(const Grant& grant) {
@@ -72,13 +86,8 @@ int Record::exit_status() const {
     }
 }
 
-Value to_value(const Record& record) {
-    return to_value<Record>(record);
-}
-
-Record read_record(const Value& value) {
-    return from_value<Record>(value);
-}
+template Value to_value(const Record&);
+template Record from_value(const Value&);
 
 std::vector<std::string> abridge_command(const std::vector<std::string>& command) {
     std::vector<std::string> kept;

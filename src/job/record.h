@@ -1,6 +1,7 @@
 // The record of a job or a step. docs/record.md explains each field.
 #pragma once
 
+#include "base/fields.h"
 #include "cgroup/usage.h"
 #include "energy/figures.h"
 #include "job/grant.h"
@@ -23,6 +24,8 @@ struct Outcome {
     std::optional<int> signal;
 
     static Outcome of(int wait_status);
+    /// The highest signal, or else the highest exit code.
+    static Outcome worst(const Outcome& a, const Outcome& b);
     bool ended() const { return exit_code || signal; }
 
     static void fields(auto& self, auto&& visit) {
@@ -97,6 +100,8 @@ struct Record {
     Id id;
     std::string node;
     std::optional<std::string> slurm_job_id;
+    std::optional<std::string> slurm_step_id;
+    std::optional<std::string> slurm_account;
     std::string name;
     std::string user;
     uid_t uid = static_cast<uid_t>(-1);
@@ -115,6 +120,7 @@ struct Record {
     std::optional<std::string> reason;
     std::optional<std::string> cancelled_by;
     std::optional<int> first_failed_rank;
+    std::optional<int> attempts;
     Outcome outcome;
 
     Usec submitted{};
@@ -130,6 +136,10 @@ struct Record {
     std::vector<TaskRecord> tasks;
     std::optional<Samples> samples;
 
+    /// The id that its user knows it by: "slurm:123.0" for one of Slurm's.
+    std::string label() const;
+    /// "step 42.0", "job slurm:123".
+    std::string title() const;
     void take_grant(const Grant& grant);
     void take_cause(const Cause& cause);
     /// For a job's record: adds a finished step's use.
@@ -141,6 +151,8 @@ struct Record {
         visit("id", self.id);
         visit("node", self.node);
         visit("slurm_job_id", self.slurm_job_id);
+        visit("slurm_step_id", self.slurm_step_id);
+        visit("slurm_account", self.slurm_account);
         visit("name", self.name);
         visit("user", self.user);
         visit("uid", self.uid);
@@ -158,6 +170,7 @@ struct Record {
         visit("reason", self.reason);
         visit("cancelled_by", self.cancelled_by);
         visit("first_failed_rank", self.first_failed_rank);
+        visit("attempts", self.attempts);
         Outcome::fields(self.outcome, visit);
         visit("submit_usec", self.submitted);
         visit("start_usec", self.start);
@@ -173,11 +186,9 @@ struct Record {
     }
 };
 
-class Value;
-
-// Compiled once here, because every part of corral converts records.
-Value to_value(const Record& record);
-Record read_record(const Value& value);
+// Compiled once, because every part of corral converts records.
+extern template Value to_value(const Record&);
+extern template Record from_value(const Value&);
 
 /// The command as a record keeps it: its first 16 KiB, and then "…".
 std::vector<std::string> abridge_command(const std::vector<std::string>& command);

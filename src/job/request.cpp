@@ -1,6 +1,7 @@
 #include "job/request.h"
 
 #include "base/error.h"
+#include "job/mpi_mode.h"
 
 #include <sys/resource.h>
 
@@ -77,7 +78,21 @@ void validate_context(const std::vector<std::string>& command, const Context& co
                      int{RLIM_NLIMITS});
 }
 
+void validate_sweep(const Request& request) {
+    const EachCommand& each = request.each_command;
+    require_range("--retries", std::optional(each.retries), 0, 1000);
+    validate_time_limit(each.time_limit.value_or(0us));
+    require_range("--mem", each.memory, mebibyte, pebibyte);
+    require_range("--swap", each.swap, Bytes(0), pebibyte);
+    require_range("--pids", each.pids, 1, most_pids);
+    if (request.resources.sweep && (request.resources.allocate || request.streams.pty))
+        fail_invalid("a sweep cannot be an allocation or have a terminal");
+}
+
 } // namespace
+
+template Value to_value(const Request&);
+template Request from_value(const Value&);
 
 BindingRequest Resources::binding() const {
     return {task_count(), cpus_per_task, CpuBind::parse(cpu_bind), MemBind::parse(mem_bind),
@@ -103,7 +118,10 @@ void validate(const std::vector<std::string>& command, const Request& request) {
     require_range("--signal", request.warning.signal, 1, SIGRTMAX);
     if (request.warning.lead < 0us || request.warning.lead > longest_duration)
         fail_invalid("--signal cannot come after the time limit");
+    require_text("--mpi", request.mpi, longest_name);
+    parse_mpi_mode(request.mpi);
     validate_resources(request.resources);
+    validate_sweep(request);
     validate_streams(request.streams);
     validate_context(command, request.context);
 }

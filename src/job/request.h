@@ -3,6 +3,7 @@
 
 #include "base/bytes.h"
 #include "base/duration.h"
+#include "base/fields.h"
 #include "job/id.h"
 #include "topology/binding.h"
 
@@ -22,6 +23,8 @@ struct Resources {
     bool exclusive = false;
     /// The resources are for later steps; the command itself runs once, and reserves none.
     bool allocate = false;
+    /// Each "task" is a slot for a sweep's commands; the command itself runs once, and feeds them.
+    bool sweep = false;
     /// The step that this one was launched from, whose CPUs it may share.
     std::optional<Id> parent;
     std::optional<Bytes> memory;
@@ -45,6 +48,7 @@ struct Resources {
         visit("overlap", self.overlap);
         visit("exclusive", self.exclusive);
         visit("allocate", self.allocate);
+        visit("sweep", self.sweep);
         visit("parent_step", self.parent);
         visit("memory_limit_bytes", self.memory);
         visit("memory_per_cpu_bytes", self.memory_per_cpu);
@@ -76,6 +80,7 @@ struct Streams {
     std::string input;
     std::string output;
     std::string error;
+    bool append = false;
     bool label = false;
     bool pty = false;
     uint16_t rows = 24;
@@ -85,6 +90,7 @@ struct Streams {
         visit("input", self.input);
         visit("output", self.output);
         visit("error", self.error);
+        visit("append", self.append);
         visit("label", self.label);
         visit("pty", self.pty);
         visit("pty_rows", self.rows);
@@ -114,6 +120,23 @@ struct Context {
     }
 };
 
+/// What holds for each command of a sweep.
+struct EachCommand {
+    int retries = 0;
+    std::optional<Usec> time_limit;
+    std::optional<Bytes> memory;
+    std::optional<Bytes> swap;
+    std::optional<int> pids;
+
+    static void fields(auto& self, auto&& visit) {
+        visit("command_retries", self.retries);
+        visit("command_time_limit_usec", self.time_limit);
+        visit("command_memory_limit_bytes", self.memory);
+        visit("command_swap_limit_bytes", self.swap);
+        visit("command_pids_limit", self.pids);
+    }
+};
+
 struct Request {
     std::optional<Id> job; ///< To join. Without it, the request makes a job.
     std::string name;
@@ -121,10 +144,12 @@ struct Request {
     bool detach = false;
     bool kill_on_bad_exit = false;
     std::optional<Usec> time_limit; ///< 0 is unlimited.
+    std::string mpi = "auto";
     Resources resources;
     Warning warning;
     Streams streams;
     Context context;
+    EachCommand each_command;
 
     static void fields(auto& self, auto&& visit) {
         visit("job_id", self.job);
@@ -133,12 +158,17 @@ struct Request {
         visit("detach", self.detach);
         visit("kill_on_bad_exit", self.kill_on_bad_exit);
         visit("time_limit_usec", self.time_limit);
+        visit("mpi", self.mpi);
         Resources::fields(self.resources, visit);
         Warning::fields(self.warning, visit);
         Streams::fields(self.streams, visit);
         Context::fields(self.context, visit);
+        EachCommand::fields(self.each_command, visit);
     }
 };
+
+extern template Value to_value(const Request&);
+extern template Request from_value(const Value&);
 
 /// Throws unless the request makes sense on some node. Messages name the command-line flag.
 void validate(const std::vector<std::string>& command, const Request& request);

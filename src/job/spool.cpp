@@ -112,7 +112,7 @@ Record Spool::as_lost(const Id& id) const {
          split(directory_.read(id.text() + ".start").value_or(""), '\n')) {
         try {
             const Value line = parse_json(text);
-            record = read_record(line["record"]);
+            record = from_value<Record>(line["record"]);
             same_boot = line["boot_id"] == boot_id();
         } catch (const Error&) {
             break; // The end of the file, or a line that a reset cut short.
@@ -131,7 +131,7 @@ std::optional<Record> Spool::read(const Id& id) const {
     if (!content)
         return std::nullopt;
     try {
-        return read_record(parse_json(*content)["record"]);
+        return from_value<Record>(parse_json(*content)["record"]);
     } catch (const Error& error) {
         const std::string aside = id.text() + ".damaged";
         log(Priority::Warning, "cannot read {} ({}); keeping it as {}", directory_.path_of(name),

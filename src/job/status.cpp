@@ -2,6 +2,9 @@
 
 namespace corral {
 
+template Value to_value(const Status&);
+template Status from_value(const Value&);
+
 Record Status::record_now() const {
     Record now = record;
     if (grant)

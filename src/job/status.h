@@ -36,6 +36,7 @@ struct Progress {
     std::optional<Usec> start;
     Stopwatch stopwatch;
     std::vector<std::string> output_files;
+    std::string cgroup; ///< Of its tasks, if it is a step of Slurm's.
 
     static void fields(auto& self, auto&& visit) {
         visit("phase", self.phase);
@@ -43,6 +44,7 @@ struct Progress {
         visit("start", self.start);
         visit("stopwatch", self.stopwatch);
         visit("output_files", self.output_files);
+        visit("cgroup", self.cgroup);
     }
 };
 
@@ -55,6 +57,8 @@ struct Status {
     bool pty = false;
 
     const Id& id() const { return record.id; }
+    /// Slurm launched it, and decides what it holds and when it ends.
+    bool is_slurms() const { return record.slurm_job_id.has_value(); }
     /// The record so far, with its grant and its times.
     Record record_now() const;
 
@@ -67,5 +71,8 @@ struct Status {
         visit("pty", self.pty);
     }
 };
+
+extern template Value to_value(const Status&);
+extern template Status from_value(const Value&);
 
 } // namespace corral

@@ -86,6 +86,8 @@ Verdict StepAdmission::place(const Status& step, const std::map<Id, Holding>& ho
     if (shares && binding.cpu_bind.kind == CpuBind::Kind::Automatic)
         binding.cpu_bind.kind = CpuBind::Kind::None;
     grant.bindings = plan_binding(topology_, grant.cpus, binding);
+    if (asked.sweep)
+        grant.slots = std::exchange(grant.bindings, {{grant.cpus, {}}});
     return {grant};
 }
 

@@ -7,6 +7,9 @@
 namespace corral {
 namespace {
 
+constexpr std::pair<GpuVendor, const char*> gpu_variable_names[] = {
+    {GpuVendor::Nvidia, "CUDA_VISIBLE_DEVICES"}, {GpuVendor::Amd, "ROCR_VISIBLE_DEVICES"}};
+
 /// The step's GPUs of one make, numbered as the runtime will: among those that it can open.
 std::string visible_devices(GpuVendor vendor, const Grant& step, const Grant& job) {
     std::vector<std::string> indices;
@@ -22,6 +25,17 @@ std::string visible_devices(GpuVendor vendor, const Grant& step, const Grant& jo
 }
 
 } // namespace
+
+std::vector<std::string> gpu_variables(const Grant& step, const Grant& job) {
+    std::vector<std::string> variables;
+    const bool node_has_gpus = !job.gpus.empty() || !job.denied_devices.empty();
+    // HIP reads CUDA's variable too, so an empty one would hide an AMD job's own GPUs.
+    for (const auto& [vendor, name] : gpu_variable_names)
+        if (const std::string devices = visible_devices(vendor, step, job);
+            !devices.empty() || (step.gpus.empty() && node_has_gpus))
+            variables.push_back(name + ("=" + devices));
+    return variables;
+}
 
 Environment::Environment(const message::AddStep& step, const message::Go& go)
     : variables_(step.request.context.environment) {
@@ -47,17 +61,11 @@ Environment::Environment(const message::AddStep& step, const message::Go& go)
     set("CORRAL_CPUS_PER_TASK", std::to_string(asked.cpus_per_task.value_or(1)));
     set("CORRAL_SCRATCH", go.scratch);
 
-    // HIP reads CUDA's variable too, so an empty one would hide an AMD job's own GPUs.
-    for (const auto& [vendor, name] : {std::pair(GpuVendor::Nvidia, "CUDA_VISIBLE_DEVICES"),
-                                       std::pair(GpuVendor::Amd, "ROCR_VISIBLE_DEVICES")}) {
-        const std::string devices = visible_devices(vendor, go.grant, go.job_grant);
-        const bool node_has_gpus =
-            !go.job_grant.gpus.empty() || !go.job_grant.denied_devices.empty();
-        if (!devices.empty() || (go.grant.gpus.empty() && node_has_gpus))
-            set(name, devices);
-        else if (const auto stale = get(name); stale && node_has_gpus)
+    const std::vector<std::string> gpus = gpu_variables(go.grant, go.job_grant);
+    for (const auto& [vendor, name] : gpu_variable_names)
+        if (const auto stale = get(name); stale && !gpus.empty())
             std::erase(variables_, name + ("=" + *stale));
-    }
+    variables_.insert(variables_.end(), gpus.begin(), gpus.end());
 }
 
 std::optional<std::string> Environment::get(const std::string& name) const {

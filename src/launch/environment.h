@@ -5,6 +5,9 @@
 
 namespace corral {
 
+/// NAME=value for the runtimes that must be told which of the job's GPUs are the step's.
+std::vector<std::string> gpu_variables(const Grant& step, const Grant& job);
+
 class Environment {
 public:
     Environment(const message::AddStep& step, const message::Go& go);

@@ -1,6 +1,8 @@
 #include "launch/job_keeper.h"
 
+#include "job/spool.h"
 #include "launch/custody.h"
+#include "launch/meter.h"
 
 #include <algorithm>
 #include <csignal>
@@ -15,8 +17,14 @@ JobKeeper::JobKeeper(const Paths& paths, Fd listener)
                              }),
       terminate_(loop_.on_signal(SIGTERM, [this] { end(stopped_by_systemd()); })),
       listener_(std::move(listener)),
-      listening_(loop_.on_io(listener_.get(), EPOLLIN, [this] { accept_daemon(); })),
-      blank_deadline_(loop_.after(30s, [this] { loop_.stop(); })) {}
+      listening_(loop_.on_io(listener_.get(), EPOLLIN, [this] { accept_daemon(); })) {}
+
+void JobKeeper::run() {
+    // Nobody is waiting if systemd has started this unit anew, on behalf of a late scope.
+    accept_daemon();
+    if (daemon_)
+        loop_.run();
+}
 
 void JobKeeper::accept_daemon() {
     Fd socket = accept_from(listener_.get());
@@ -29,10 +37,12 @@ void JobKeeper::accept_daemon() {
         [this] {
             daemon_.reset();
             listening_.set_events(EPOLLIN);
-            if (stage_ == Stage::Blank)
+            if (stage_ == Stage::Blank || stage_ == Stage::Done)
                 loop_.stop();
         });
-    message::Snapshot snapshot{{}, {}, policy_, steps_made_};
+    message::Snapshot snapshot{{}, {}, policy_, steps_made_, {}, limited_};
+    if (spare_)
+        snapshot.spare = {spare_->first, spare_->second.pid};
     if (stage_ != Stage::Blank)
         snapshot.job = job_;
     for (const auto& [id, step] : steps_)
@@ -41,7 +51,12 @@ void JobKeeper::accept_daemon() {
 }
 
 void JobKeeper::on_letter(Letter letter) {
-    if (stage_ == Stage::Blank) {
+    if (const auto prepare = letter.as<message::Prepare>()) {
+        make_spare(prepare->id);
+    } else if (const auto enter = letter.as<message::Enter>()) {
+        if (spare_ && spare_->first == enter->id)
+            send_or_drop(spare_->second.socket.get(), std::move(letter));
+    } else if (stage_ == Stage::Blank) {
         if (auto setup = letter.as<message::Setup>())
             set_up(std::move(*setup), letter.take_fd());
     } else if (auto step = letter.as<message::AddStep>()) {
@@ -54,7 +69,7 @@ void JobKeeper::on_letter(Letter letter) {
 }
 
 void JobKeeper::set_up(message::Setup setup, Fd client) {
-    blank_deadline_.reset();
+    limited_ = setup.limited;
     job_ = std::move(setup.job);
     policy_ = setup.policy;
     warning_ = setup.warning;
@@ -76,17 +91,41 @@ void JobKeeper::set_up(message::Setup setup, Fd client) {
         loop_.stop();
 }
 
+void JobKeeper::make_spare(const Id& id) {
+    if (spare_ || stage_ >= Stage::Ending || id.step_number() < steps_made_)
+        return;
+    try {
+        const pid_t pid = spare_.emplace(id, fork_step_keeper(paths_)).second.pid;
+        reaper_.expect(pid, Reaper::Kind::Own, [this, id](const Exit&) {
+            if (!spare_ || spare_->first != id)
+                return;
+            spare_.reset();
+            steps_made_ = id.step_number() + 1;
+            tell_daemon(message::Prepared{id});
+        });
+        tell_daemon(message::Prepared{id, pid});
+    } catch (const Error&) { // The step will fork its own, or say why it cannot.
+    }
+}
+
+StepProcess JobKeeper::take_keeper(const Id& id) {
+    if (id.step_number() < std::exchange(steps_made_, std::max(steps_made_, id.step_number() + 1)))
+        fail(ErrorKind::Failed, "the keeper that was ready for {} has died", id.title());
+    auto spare = std::exchange(spare_, std::nullopt);
+    if (stage_ >= Stage::Ending)
+        fail(ErrorKind::NotFound, "{} is ending", job_.id().title());
+    return spare && spare->first == id ? std::move(spare->second) : fork_step_keeper(paths_);
+}
+
 void JobKeeper::add_step(message::AddStep step, Fd client) {
     const Id id = step.status.id();
     const uid_t uid = step.status.record.uid;
-    steps_made_ = std::max(steps_made_, id.step_number() + 1);
     try {
-        if (stage_ >= Stage::Ending)
-            fail(ErrorKind::NotFound, "{} is ending", job_.id().title());
         const auto added = steps_.try_emplace(
-            id, loop_, reaper_, StepBrief{paths_, policy_, cgroup_root_, std::move(step)},
-            std::move(client),
+            id, loop_, reaper_, paths_, take_keeper(id),
+            message::Brief{policy_, cgroup_root_, std::move(step)}, std::move(client),
             KeptStep::Handlers{[this, id] { on_step_progress(id); },
+                               [this, id] { tell_daemon(message::CommandsEnded{id}); },
                                [this](message::Ended ended) { on_step_end(std::move(ended)); }});
         tell_daemon(message::Added{id, added.first->second.status.keeper_pid});
     } catch (const Error& error) {
@@ -123,6 +162,7 @@ void JobKeeper::admit(const message::Admit& admit) {
         step->second.status.grant = admit.grant;
     else if (admit.id == job_.id())
         job_.grant = admit.grant;
+    limited_ = limited_ || admit.id == job_.id();
     advance();
 }
 
@@ -176,8 +216,10 @@ void JobKeeper::prepare() {
             stage_ = Stage::Running;
             job_.progress.start = wall_now();
             countdown_->start();
-            energy_ = open_energy_account(paths_, job_.record, *job_.grant,
-                                          job_.id().cgroup(cgroup_root_));
+            // Slurm's tasks need not be in the slice, so the step's keeper has that account.
+            if (!job_.is_slurms())
+                energy_ = open_energy_account(paths_, job_.record, *job_.grant,
+                                              job_.id().cgroup(cgroup_root_));
             advance();
             Spool(paths_.spool()).mark_started(job_.record_now());
             return announce(Phase::Running);
@@ -200,6 +242,7 @@ void JobKeeper::end(const Cause& cause) {
     if (stage_ >= Stage::Ending)
         return;
     stage_ = Stage::Ending;
+    spare_.reset();
     countdown_->set_paused(false);
     for (auto& [id, step] : steps_)
         control({.id = id, .end = cause}, {});
@@ -226,6 +269,10 @@ void JobKeeper::on_step_end(message::Ended ended) {
         totals_.outcome = record.outcome;
         job_.record.cpu_confinement = record.cpu_confinement;
         job_.record.cwd = record.cwd;
+        if (job_.is_slurms()) {
+            job_.record.energy = record.energy;
+            job_.grant->cpus = record.cpus;
+        }
         job_.progress.output_files = record.output_files;
         end({State::Cancelled, "its job ended"});
         if (client && steps_.empty())
@@ -280,10 +327,11 @@ void JobKeeper::finish() {
     message::Ended ended;
     ended.record = Spool(paths_.spool()).finish(totals_, ended.spooled);
     tell_daemon(ended);
-    if (daemon_)
-        daemon_->flush(5s);
     leader_client_.reset();
-    loop_.stop();
+    // The daemon hangs up once it has no call to systemd under way that would revive these units.
+    stage_ = Stage::Done;
+    farewell_ = loop_.after(daemon_ ? 5s : 0s, [this] { loop_.stop(); });
+    listening_.set_events(0);
 }
 
 void JobKeeper::announce(Phase phase, std::string reason) {

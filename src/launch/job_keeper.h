@@ -1,7 +1,9 @@
 // A job's life: its steps, its deadline, its hooks and its record. It needs no daemon to run.
 #pragma once
 
+#include "energy/account.h"
 #include "launch/accounts.h"
+#include "launch/countdown.h"
 #include "launch/job_site.h"
 #include "launch/kept_step.h"
 
@@ -15,10 +17,10 @@ public:
     JobKeeper(const Paths& paths, Fd listener);
 
     /// Returns when the job has ended.
-    void run() { loop_.run(); }
+    void run();
 
 private:
-    enum class Stage { Blank, Waiting, Preparing, Running, Ending, Cleaning };
+    enum class Stage { Blank, Waiting, Preparing, Running, Ending, Cleaning, Done };
 
     void accept_daemon();
     template <class Message>
@@ -28,6 +30,8 @@ private:
     }
     void on_letter(Letter letter);
     void set_up(message::Setup setup, Fd client);
+    void make_spare(const Id& id);
+    StepProcess take_keeper(const Id& id);
     void add_step(message::AddStep step, Fd client);
     void admit(const message::Admit& admit);
     void control(const message::Control& control, Fd attachment);
@@ -53,7 +57,7 @@ private:
     Fd listener_;
     Watch listening_;
     std::optional<Channel> daemon_;
-    Watch blank_deadline_;
+    Watch farewell_;
 
     Stage stage_ = Stage::Blank;
     Status job_;
@@ -67,6 +71,8 @@ private:
     std::map<Id, Watch> cancel_deadlines_;
     std::map<Id, KeptStep> steps_;
     int steps_made_ = 0;
+    std::optional<std::pair<Id, StepProcess>> spare_;
+    bool limited_ = true;
     Record totals_;
     Fd leader_client_;
 };

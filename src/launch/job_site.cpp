@@ -53,6 +53,8 @@ void JobSite::prepare(std::function<void(std::string)> done) {
 
 void JobSite::make_scratch() {
     const std::string& path = facts_.policy.scratch_root;
+    if (facts_.job.slurm_job_id)
+        return;
     const Directory root = Directory::create(path, 0755);
     // Anyone could have made it first, in /var/tmp, and would then decide what a job is given.
     struct stat status {};
@@ -112,9 +114,11 @@ void JobSite::remove_scratch(EventLoop::Callback done) {
         return done();
     const auto empty_as_owner = [this] {
         become(facts_.owner);
-        execute({"/bin/sh", "-c",
-                 R"(chmod -R u+rwX -- "$1"; exec find "$1" -xdev -mindepth 1 -delete)", "sh",
-                 scratch()},
+        // A marker stands for the folder of an MPI server that was killed (see pmi::Plan).
+        execute({"/bin/sh", "-c", R"(chmod -R u+rwX -- "$1"
+            for marker in "$1"/.corral-mpi-*; do rm -rf -- "/dev/shm/${marker##*/.}"; done
+            exec find "$1" -xdev -mindepth 1 -delete)",
+                 "sh", scratch()},
                 {hook_path});
     };
     errand_.emplace(

@@ -1,63 +1,34 @@
 #include "launch/kept_step.h"
 
-#include "base/program.h"
 #include "job/events.h"
 #include "job/signal_names.h"
+#include "job/spool.h"
 #include "launch/custody.h"
 
-#include <sys/prctl.h>
-#include <unistd.h>
-
 namespace corral {
-namespace {
 
-/// Never returns, so that nothing of the job keeper's runs in this process, destructors included.
-[[noreturn]] void run_step_keeper(StepBrief brief, Fd parent, Fd client) {
-    const Record record = brief.step.status.record;
-    try {
-        prctl(PR_SET_NAME, "corral-step");
-        close_fds_except({parent.get(), client.get()});
-        StepKeeper keeper(std::move(brief), std::move(parent), std::move(client));
-        keeper.run();
-        _exit(0);
-    } catch (const std::exception& error) {
-        event::about(record, event::fault,
-                     format("the keeper of {} failed: {}", record.id.title(), error.what()))
-            .send();
-        _exit(exit_corral_failed);
-    }
-}
-
-} // namespace
-
-KeptStep::KeptStep(EventLoop& loop, Reaper& reaper, StepBrief brief, Fd client, Handlers handlers)
-    : status(brief.step.status), loop_(loop), reaper_(reaper), paths_(brief.paths),
+KeptStep::KeptStep(EventLoop& loop, Reaper& reaper, const Paths& paths, StepProcess keeper,
+                   const message::Brief& brief, Fd client, Handlers handlers)
+    : status(brief.step.status), loop_(loop), reaper_(reaper), paths_(paths),
       unkillable_timeout_(brief.policy.unkillable_timeout),
       scope_(status.id().cgroup(brief.cgroup_root)), client_(std::move(client)),
       handlers_(std::move(handlers)) {
-    auto [ours, theirs] = make_socket_pair();
-    const Spool spool(paths_.spool());
-    spool.mark(status.record);
-    status.keeper_pid = fork();
-    if (status.keeper_pid < 0) {
-        const int cause = errno;
-        spool.remove(status.id());
-        fail_with_errno(cause, "cannot fork a step keeper");
-    }
-    if (status.keeper_pid == 0)
-        run_step_keeper(std::move(brief), std::move(theirs), std::move(client_));
-
+    Spool(paths_.spool()).mark(status.record);
+    status.keeper_pid = keeper.pid;
+    keeper_.emplace(
+        loop, std::move(keeper.socket), [this](const Letter& letter) { on_letter(letter); },
+        [this] { on_silence(); });
+    keeper_->send(brief, client_ ? Fd::duplicate(client_.get()) : Fd());
     reaper.expect(status.keeper_pid, Reaper::Kind::Own,
                   [this](const Exit& exit) { keeper_status_ = exit.status; });
-    keeper_.emplace(
-        loop, std::move(ours), [this](const Letter& letter) { on_letter(letter); },
-        [this] { on_silence(); });
 }
 
 void KeptStep::on_letter(const Letter& letter) {
     if (auto news = letter.as<message::Progressed>()) {
         status.progress = std::move(news->progress);
         handlers_.progressed();
+    } else if (letter.as<message::CommandsEnded>()) {
+        handlers_.commands_ended();
     } else if (auto ended = letter.as<message::Ended>()) {
         ended_ = std::move(ended);
     }
@@ -102,9 +73,9 @@ void KeptStep::settle() {
 
 message::Ended KeptStep::write_lost_record() {
     const std::string how = describe_wait_status(*keeper_status_);
-    event::about(
-        status.record, event::keeper_died,
-        format("the keeper of {} {}; its tasks have been killed", status.id().title(), how))
+    event::about(status.record, event::keeper_died,
+                 format("the keeper of {} {}; what was in its scope has been killed",
+                        status.id().title(), how))
         .send();
     Record record = status.record_now();
     record.usage = last_usage_;

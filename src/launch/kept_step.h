@@ -1,7 +1,11 @@
-// The job keeper's hold on one step: forks its keeper, and ends the step if that keeper dies.
+// The job keeper's hold on one step: briefs its keeper, and ends the step if that keeper dies.
 #pragma once
 
-#include "launch/step_keeper.h"
+#include "base/channel.h"
+#include "cgroup/cgroup.h"
+#include "job/messages.h"
+#include "launch/reaper.h"
+#include "launch/step_process.h"
 
 namespace corral {
 
@@ -9,12 +13,14 @@ class KeptStep {
 public:
     struct Handlers {
         EventLoop::Callback progressed;
+        EventLoop::Callback commands_ended;
         /// Nothing of the step is left. It may destroy this object.
         std::function<void(message::Ended)> ended;
     };
 
-    /// Writes the marker and forks. Throws if it cannot, and then leaves nothing.
-    KeptStep(EventLoop& loop, Reaper& reaper, StepBrief brief, Fd client, Handlers handlers);
+    /// Writes the marker and sends the brief. Throws if it cannot, and then leaves nothing.
+    KeptStep(EventLoop& loop, Reaper& reaper, const Paths& paths, StepProcess keeper,
+             const message::Brief& brief, Fd client, Handlers handlers);
     KeptStep(const KeptStep&) = delete;
     KeptStep& operator=(const KeptStep&) = delete;
 

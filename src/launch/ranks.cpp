@@ -62,11 +62,10 @@ std::optional<int> Ranks::killed_for_memory() const {
 
 Outcome Ranks::outcome() const {
     Outcome worst;
-    for (const Task& task : tasks_) {
-        const Outcome own = task.exit ? Outcome::of(task.exit->status) : Outcome();
-        worst = {std::max(worst.exit_code, own.exit_code), std::max(worst.signal, own.signal)};
-    }
-    return worst.signal ? Outcome{{}, worst.signal} : worst;
+    for (const Task& task : tasks_)
+        if (task.exit)
+            worst = Outcome::worst(worst, Outcome::of(task.exit->status));
+    return worst;
 }
 
 std::vector<TaskRecord> Ranks::records() const {

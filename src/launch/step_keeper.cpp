@@ -32,7 +32,7 @@ StepKeeper::StepKeeper(StepBrief brief, Fd parent, Fd client)
       // The job keeper times the first step, whose limit is the job's.
       countdown_(
           loop_, status_.id().is_leader() ? no_warning : brief_.step.request.warning,
-          [this] { ranks_->signal(*brief_.step.request.warning.signal); },
+          [this] { signal_tasks(*brief_.step.request.warning.signal); },
           [this](Cause cause) { end(std::move(cause)); }),
       spawner_(loop_, [this](Cause cause) { end(std::move(cause)); }) {
     if (!status_.id().is_leader())
@@ -81,7 +81,7 @@ void StepKeeper::on_control(const message::Control& control, Fd attachment) {
     if (control.waits_for && !go_)
         announce(Phase::Pending, *control.waits_for);
     if (control.signal && ranks_)
-        ranks_->signal(*control.signal);
+        signal_tasks(*control.signal);
     if (control.suspend && stage_ == Stage::Running)
         set_suspended(*control.suspend);
     if (control.attach && helper_)
@@ -99,7 +99,7 @@ void StepKeeper::on_client(Packet packet) {
         client_fds_ = std::move(packet.fds);
         start_if_ready();
     } else if (word.verb == ClientWord::Verb::Signal && !ends_waiting) {
-        ranks_->signal(word.signal);
+        signal_tasks(word.signal);
     } else if (word.signal != SIGSTOP && word.signal != SIGCONT) {
         end({State::Cancelled, "its client got " + signal_name(word.signal), status_.record.user,
              ends_waiting ? Outcome{{}, word.signal} : Outcome()});
@@ -109,7 +109,7 @@ void StepKeeper::on_client(Packet packet) {
 void StepKeeper::start_if_ready() {
     if (stage_ != Stage::Waiting || !go_ || !client_fds_)
         return;
-    enclosure_.emplace(status_.id().cgroup(brief_.cgroup_root));
+    enclosure_.emplace(brief_.take_enclosure());
     enclosure_->confine(go_->grant, go_->job_grant);
     const Cgroup& tasks = enclosure_->tasks();
     status_.record.cpu_confinement = enclosure_->has_cpuset() ? "cpuset" : "affinity";
@@ -118,8 +118,16 @@ void StepKeeper::start_if_ready() {
     meter_.emplace(
         loop_, tasks,
         open_energy_account(brief_.paths, status_.record, go_->grant, tasks.files().path()));
+    mpi_.emplace(loop_, reaper_, *enclosure_, brief_.step, *go_,
+                 [this](pmi::Fault fault) { on_mpi_fault(std::move(fault)); });
     ranks_.emplace(spawner_, reaper_, tasks, brief_.step, *go_,
                    [this](int rank, int status) { on_rank_exit(rank, status); });
+
+    if (status_.resources.sweep)
+        sweep_.emplace(
+            loop_, reaper_, brief_, *go_, tasks,
+            Sweep::Handlers{[this] { parent_.send(message::CommandsEnded{status_.id()}); },
+                            [this](Cause cause) { end(std::move(cause)); }});
 
     StreamPlan plan = plan_streams(status_.record, brief_.step.request);
     plan.program = brief_.step.command[0];
@@ -164,9 +172,13 @@ void StepKeeper::start_ranks(const StreamPlan& plan) {
     });
 }
 
-void StepKeeper::start_rank(const std::vector<int>& fds, std::vector<std::string> variables) {
+void StepKeeper::start_rank(std::vector<int> fds, std::vector<std::string> variables) {
     if (stage_ != Stage::Running)
         return;
+    const Fd feeder = sweep_ ? sweep_->take_feeders_socket() : Fd();
+    if (feeder)
+        fds.push_back(feeder.get());
+    mpi_->add_rank_variables(ranks_->started(), variables);
     ranks_->start_next(fds, std::move(variables));
     if (!ranks_->all_started())
         return;
@@ -181,7 +193,15 @@ void StepKeeper::start_rank(const std::vector<int>& fds, std::vector<std::string
     });
 }
 
+void StepKeeper::signal_tasks(int signal) const {
+    ranks_->signal(signal);
+    if (sweep_)
+        sweep_->signal(signal);
+}
+
 void StepKeeper::set_suspended(bool suspended) {
+    if (sweep_)
+        sweep_->set_paused(suspended);
     enclosure_->tasks().freeze(suspended);
     countdown_.set_paused(suspended);
     announce(suspended ? Phase::Suspended : Phase::Running);
@@ -189,6 +209,7 @@ void StepKeeper::set_suspended(bool suspended) {
 
 void StepKeeper::on_rank_exit(int rank, int status) {
     spawner_.collect();
+    mpi_->on_rank_exit(rank, status);
     if (status == 0 || cause_ || record_.first_failed_rank)
         return;
     check_memory();
@@ -200,8 +221,21 @@ void StepKeeper::on_rank_exit(int rank, int status) {
         end({State::Failed, *record_.reason, {}, Outcome::of(status)});
 }
 
+void StepKeeper::on_mpi_fault(pmi::Fault fault) {
+    check_memory();
+    if (termination_pending())
+        end(stopped_by_systemd());
+    if (cause_)
+        return;
+    if (fault.rank)
+        record_.first_failed_rank = fault.rank;
+    end(std::move(fault.cause));
+}
+
 void StepKeeper::check_memory() {
-    if (cause_ || !(enclosure_->tasks().number("memory.events", "oom_kill") > 0))
+    // In a sweep, a command that runs out of memory ends alone.
+    const char* events = sweep_ ? "0/memory.events" : "memory.events";
+    if (cause_ || !(enclosure_->tasks().number(events, "oom_kill") > 0))
         return;
     record_.first_failed_rank = ranks_->killed_for_memory();
     end(out_of_memory(enclosure_->tasks(), go_->grant.memory, record_.first_failed_rank));
@@ -215,6 +249,8 @@ void StepKeeper::end(Cause cause) {
     if (stage_ == Stage::Waiting)
         return finish();
     next_rank_.reset();
+    if (sweep_)
+        sweep_->stop(*cause_);
     if (lost && helper_)
         helper_->kill();
     if (stage_ < Stage::Killing && (lost || cause_->state == State::OutOfMemory)) {
@@ -243,6 +279,8 @@ void StepKeeper::end(Cause cause) {
 
 void StepKeeper::kill_tasks() {
     stage_ = Stage::Killing;
+    if (sweep_)
+        sweep_->stop({State::Cancelled, "its sweep was interrupted"});
     if (enclosure_->tasks().populated())
         enclosure_->tasks().kill();
     unkillable_ = loop_.after(1s, [this] {
@@ -269,10 +307,11 @@ void StepKeeper::settle() {
         stage_ = Stage::Flushing;
         unkillable_.reset();
         take_readings();
+        mpi_->finish();
         if (helper_)
             helper_->finish();
     }
-    if (stage_ == Stage::Flushing && !(helper_ && helper_->running()) &&
+    if (stage_ == Stage::Flushing && !(helper_ && helper_->running()) && !mpi_->running() &&
         reaper_.kill_strays().empty())
         finish();
 }
@@ -285,6 +324,8 @@ void StepKeeper::report_unkillable() {
 }
 
 void StepKeeper::take_readings() {
+    if (sweep_)
+        sweep_->finish();
     status_.progress.stopwatch = countdown_.stopwatch();
     Record measured = status_.record_now();
     measured.first_failed_rank = record_.first_failed_rank;

@@ -4,20 +4,13 @@
 #include "base/channel.h"
 #include "job/spool.h"
 #include "launch/countdown.h"
-#include "launch/enclosure.h"
 #include "launch/helper_link.h"
 #include "launch/meter.h"
+#include "launch/mpi_link.h"
 #include "launch/ranks.h"
+#include "launch/sweep.h"
 
 namespace corral {
-
-/// What a step keeper takes over from the job keeper that forks it.
-struct StepBrief {
-    const Paths& paths;
-    const JobPolicy& policy;
-    std::string cgroup_root;
-    message::AddStep step;
-};
 
 class StepKeeper {
 public:
@@ -42,13 +35,15 @@ private:
     void on_control(const message::Control& control, Fd attachment);
     void on_client(Packet packet);
     void on_rank_exit(int rank, int status);
+    void on_mpi_fault(pmi::Fault fault);
     void check_memory();
 
     // What it does, in order.
     void start_if_ready();
     void start_helper(const StreamPlan& plan);
     void start_ranks(const StreamPlan& plan);
-    void start_rank(const std::vector<int>& fds, std::vector<std::string> variables);
+    void start_rank(std::vector<int> fds, std::vector<std::string> variables);
+    void signal_tasks(int signal) const;
     void set_suspended(bool suspended);
     void end(Cause cause);
     void kill_tasks();
@@ -81,8 +76,10 @@ private:
     std::optional<CgroupWatch> population_;
     std::optional<CgroupWatch> memory_events_;
     std::optional<Meter> meter_;
+    std::optional<MpiLink> mpi_;
     std::optional<Ranks> ranks_;
     std::optional<HelperLink> helper_;
+    std::optional<Sweep> sweep_;
     Watch next_rank_;
     Watch grace_;
     Watch unkillable_;

@@ -23,26 +23,76 @@ Job::Job(const JobServices& services, Id id) : services_(services), id_(id) {
     status_.record.id = id;
 }
 
-void Job::launch(message::Setup setup, Fd client, Acceptance accepted) {
+void Job::start_keeper(const Grant* limits) {
     const std::string path = socket_path(services_.paths, id_);
     Fd listener = listen_at(path);
     Fd socket = connect_to(path);
     check(socket.get(), "cannot connect to {}", path);
     connect(std::move(socket));
-
     known_ = true;
-    status_ = setup.job;
-    policy_ = setup.policy;
-    steps_[id_.step(steps_made_++)] = {setup.leader.status, std::move(accepted)};
-    keeper_->send(setup, std::move(client));
     services_.systemd.start(units::keeper(id_, policy_, services_.mode, std::move(listener)),
-                            {units::slice(status_, services_.machine.hardware())},
+                            {units::slice(id_, limits, services_.machine.hardware())},
                             while_alive([this](const Error* error) {
                                 if (!error || !keeper_)
                                     return;
                                 on_added({id_.step(0), 0, error->what()});
                                 on_silence();
                             }));
+}
+
+void Job::prepare(const JobPolicy& policy) {
+    policy_ = policy;
+    blank_ = true;
+    start_keeper(nullptr);
+    keeper_->send(message::Prepare{next_step_id()});
+}
+
+void Job::discard() {
+    over_ = true;
+    keeper_.reset();
+    unlink(socket_path(services_.paths, id_).c_str());
+}
+
+void Job::launch(message::Setup setup, Fd client, Acceptance accepted) {
+    status_ = setup.job;
+    policy_ = setup.policy;
+    const Grant* limits = status_.grant && !status_.is_slurms() ? &*status_.grant : nullptr;
+    if (!std::exchange(blank_, false)) {
+        start_keeper(limits);
+    } else if (limits && (limits->memory || !services_.machine.hardware().gpus.empty())) {
+        setup.job.grant.reset();
+        limit_slice();
+    } else if (limits) {
+        // The step's own cgroup has every limit that is left, so the slice's can come later.
+        setup.limited = false;
+        limits_due_ = true;
+    }
+    keeper_->send(setup, std::move(client));
+    release(begin_step(std::move(setup.leader.status), std::move(accepted)));
+    if (status_.grant)
+        admit_steps();
+}
+
+Job::Step& Job::begin_step(Status status, Acceptance accepted) {
+    if (status.resources.allocate || !status.id().is_leader())
+        spare_timer_ = services_.loop.after(spare_delay, [this] {
+            if (keeper_)
+                keeper_->send(message::Prepare{next_step_id()});
+        });
+    return steps_[id_.step(steps_made_++)] = {std::move(status), std::move(accepted),
+                                              std::exchange(spare_scope_, Scope::None)};
+}
+
+void Job::on_prepared(const message::Prepared& spare) {
+    if (spare.id != next_step_id())
+        return;
+    spare_scope_ = spare.keeper_pid > 0 ? Scope::Asked : Scope::None;
+    if (spare.keeper_pid > 0)
+        make_scope(spare.id, spare.keeper_pid);
+    else if (blank_)
+        discard();
+    else
+        ++steps_made_;
 }
 
 void Job::adopt() {
@@ -53,9 +103,21 @@ void Job::adopt() {
 }
 
 void Job::connect(Fd socket) {
-    keeper_.emplace(
-        services_.loop, std::move(socket), [this](const Letter& letter) { on_letter(letter); },
-        [this] { on_silence(); });
+    // The channel may outlast this job; see holding_keeper().
+    const auto alive = [weak = weak_from_this()] {
+        const auto self = weak.lock();
+        return self && self->keeper_ ? self : nullptr;
+    };
+    keeper_ = std::make_shared<Channel>(
+        services_.loop, std::move(socket),
+        [alive](const Letter& letter) {
+            if (const auto self = alive())
+                self->on_letter(letter);
+        },
+        [alive] {
+            if (const auto self = alive())
+                self->on_silence();
+        });
 }
 
 systemd::Manager::Done Job::while_alive(systemd::Manager::Done done) {
@@ -63,6 +125,10 @@ systemd::Manager::Done Job::while_alive(systemd::Manager::Done done) {
         if (const auto self = weak.lock(); self && !self->over_)
             run(error);
     };
+}
+
+systemd::Manager::Done Job::holding_keeper(systemd::Manager::Done done) {
+    return [held = keeper_, run = while_alive(std::move(done))](const Error* error) { run(error); };
 }
 
 const Status* Job::find_step(const Id& id) const {
@@ -86,8 +152,9 @@ void Job::add_step(message::AddStep step, Fd client, Acceptance accepted) {
     if (!verdict.grant && step.request.immediate)
         fail(ErrorKind::Busy, "cannot start at once: it would wait for {}", verdict.waits_for);
     keeper_->send(step, std::move(client));
-    Step& added = steps_[id_.step(steps_made_++)] = {std::move(step.status), std::move(accepted)};
+    Step& added = begin_step(std::move(step.status), std::move(accepted));
     added.status.grant = verdict.grant;
+    release(added);
     if (!verdict.grant)
         note_wait(added.status, verdict.waits_for);
 }
@@ -97,14 +164,19 @@ void Job::decide(const Verdict& verdict) {
         return note_wait(status_, verdict.waits_for);
     status_.grant = verdict.grant;
     status_.progress.reason.clear();
+    limit_slice();
+    admit_steps();
+}
+
+void Job::limit_slice() {
+    limits_due_ = false;
     services_.systemd.change(units::slice_limits(id_, *status_.grant, services_.machine.hardware()),
-                             while_alive([this](const Error* error) {
+                             holding_keeper([this](const Error* error) {
                                  if (error)
                                      end(id_, error->what());
                                  else if (keeper_)
                                      keeper_->send(message::Admit{id_, *status_.grant});
                              }));
-    admit_steps();
 }
 
 /// Grants what can be granted, and gives the state of the pass for one more step to join.
@@ -140,21 +212,24 @@ void Job::note_wait(Status& status, const std::string& waits_for) {
         keeper_->send(message::Control{.id = status.id(), .waits_for = reason});
 }
 
-void Job::make_scope(const Status& step) {
-    services_.systemd.start(units::scope(step, policy_), {},
-                            while_alive([this, id = step.id()](const Error* error) {
-                                const auto found = steps_.find(id);
-                                if (found == steps_.end())
-                                    return;
-                                if (error)
-                                    return end(id, error->what());
-                                found->second.in_scope = true;
-                                release(found->second);
-                            }));
+void Job::make_scope(const Id& id, pid_t keeper) {
+    services_.systemd.start(
+        units::scope(id, keeper, policy_), {}, holding_keeper([this, id](const Error* error) {
+            if (const auto found = steps_.find(id); found != steps_.end()) {
+                if (error)
+                    return end(id, error->what());
+                found->second.scope = Scope::Made;
+                release(found->second);
+            } else if (id == next_step_id() && keeper_) {
+                spare_scope_ = error ? Scope::None : Scope::Made;
+                if (!error)
+                    keeper_->send(message::Enter{id, services_.machine.cgroup_root()});
+            }
+        }));
 }
 
 void Job::release(const Step& step) {
-    if (step.in_scope && step.status.grant && keeper_)
+    if (step.scope == Scope::Made && step.status.grant && keeper_)
         keeper_->send(message::Admit{step.status.id(), *step.status.grant});
 }
 
@@ -178,11 +253,14 @@ void Job::control(const message::Control& control, Fd attachment) {
 }
 
 void Job::on_letter(const Letter& letter) {
-    const auto self = shared_from_this();
     if (const auto news = letter.as<message::Progressed>())
         on_progress(*news);
     else if (const auto added = letter.as<message::Added>())
         on_added(*added);
+    else if (const auto spare = letter.as<message::Prepared>())
+        on_prepared(*spare);
+    else if (const auto sweep = letter.as<message::CommandsEnded>())
+        services_.archivist.file_commands(sweep->id);
     else if (auto ended = letter.as<message::Ended>())
         on_ended(std::move(*ended));
     else if (auto snapshot = known_ ? std::nullopt : letter.as<message::Snapshot>())
@@ -199,12 +277,21 @@ void Job::on_snapshot(message::Snapshot snapshot) {
     services_.observer.changed(status_);
     std::set<Id> alive{id_};
     for (Status& status : snapshot.steps) {
-        const Step& step = steps_[status.id()] = {status, {}, status.grant.has_value()};
+        const Step& step =
+            steps_[status.id()] = {status, {}, status.grant ? Scope::Made : Scope::Asked};
         alive.insert(status.id());
+        if (!status_.grant) // The last daemon gave it a part of what the job never got.
+            steps_[status.id()].status.grant.reset();
         services_.observer.changed(step.status);
-        if (!step.in_scope)
-            make_scope(step.status);
+        if (step.scope == Scope::Asked)
+            make_scope(status.id(), status.keeper_pid);
+        if (status.resources.sweep)
+            services_.archivist.file_commands(status.id());
     }
+    if (snapshot.spare)
+        on_prepared(*snapshot.spare);
+    if (!snapshot.limited && status_.grant)
+        limit_slice();
     services_.archivist.sweep(id_, steps_made_, std::move(alive));
     if (status_.grant)
         admit_steps();
@@ -223,13 +310,16 @@ void Job::on_added(const message::Added& added) {
     } else {
         Status& step = found->second.status;
         step.keeper_pid = added.keeper_pid;
-        make_scope(step);
         accepted(added.id, nullptr);
+        if (found->second.scope == Scope::None) {
+            found->second.scope = Scope::Asked;
+            make_scope(added.id, added.keeper_pid);
+        }
         if (added.id.is_leader())
             services_.observer.changed(status_);
         services_.observer.changed(step);
     }
-    if (status_.grant && (added.refusal || added.id.is_leader()))
+    if (status_.grant && added.refusal)
         admit_steps();
 }
 
@@ -241,6 +331,10 @@ void Job::on_progress(const message::Progressed& news) {
     if (news.progress.start && !status.progress.start)
         services_.archivist.secure_marker(news.id);
     status.progress = news.progress;
+    if (news.id.is_step())
+        status_.progress.cgroup = news.progress.cgroup;
+    if (limits_due_ && news.id.is_step() && news.progress.phase == Phase::Running)
+        limit_slice();
     services_.observer.changed(status);
     if (news.progress.phase == Phase::Completing)
         services_.reconsider(id_);
@@ -255,9 +349,7 @@ void Job::on_ended(message::Ended ended) {
     if (id.is_leader())
         status_.progress.phase = Phase::Completing;
     if (id == id_) {
-        over_ = true;
-        keeper_.reset();
-        unlink(socket_path(services_.paths, id_).c_str());
+        discard();
         services_.reconsider(id_);
     } else if (status_.grant) {
         admit_steps();
@@ -267,6 +359,8 @@ void Job::on_ended(message::Ended ended) {
 
 /// The keeper is gone without having ended the job. Its resources stay taken until it is empty.
 void Job::on_silence() {
+    if (blank_)
+        return discard();
     keeper_.reset();
     status_.progress.phase = Phase::Completing;
     status_.progress.reason = "its keeper died";

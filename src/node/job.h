@@ -35,11 +35,19 @@ struct JobServices {
 /// Called once the keeper has taken the step; or, with an error, when it has not.
 using Acceptance = std::function<void(const Id& step, const Error*)>;
 
+/// Spares are made once launches have paused for this long: making one holds a lock in the kernel
+/// that a launch needs, and launches that follow each other closely are quick without one.
+inline constexpr Usec spare_delay = 50ms;
+
 class Job : public std::enable_shared_from_this<Job> {
 public:
     Job(const JobServices& services, Id id);
 
-    /// A new job: starts its keeper.
+    /// A spare: starts the keepers and units of a job that nobody has asked for yet.
+    void prepare(const JobPolicy& policy);
+    /// Hangs up, which lets a keeper exit that is blank or done.
+    void discard();
+    /// A new job. It starts its keeper, unless it was a spare.
     void launch(message::Setup setup, Fd client, Acceptance accepted);
     /// A job of an earlier daemon's: asks its keeper about it, or clears up after it.
     void adopt();
@@ -47,6 +55,7 @@ public:
     /// False from adopt() until the keeper has answered.
     bool known() const { return known_; }
     bool over() const { return over_; }
+    const Id& id() const { return id_; }
     const Status& status() const { return status_; }
     const JobPolicy& policy() const { return policy_; }
     const Status* find_step(const Id& id) const;
@@ -63,13 +72,16 @@ public:
     void end(const Id& id, const std::string& reason);
 
 private:
+    enum class Scope { None, Asked, Made };
     struct Step {
         Status status;
         Acceptance accepted = {};
-        bool in_scope = false;
+        Scope scope = Scope::None;
     };
 
+    void start_keeper(const Grant* limits);
     void connect(Fd socket);
+    void on_prepared(const message::Prepared& spare);
     void on_letter(const Letter& letter);
     void on_snapshot(message::Snapshot snapshot);
     void on_added(const message::Added& added);
@@ -80,7 +92,11 @@ private:
 
     StepAdmission admit_steps();
     void note_wait(Status& status, const std::string& waits_for);
-    void make_scope(const Status& step);
+    Step& begin_step(Status status, Acceptance accepted);
+    void limit_slice();
+    void make_scope(const Id& id, pid_t keeper);
+    /// Systemd's calls that name this job's units would revive them if the keeper had exited.
+    systemd::Manager::Done holding_keeper(systemd::Manager::Done done);
     void release(const Step& step);
     /// For systemd's answers, which may come after this job has gone.
     systemd::Manager::Done while_alive(systemd::Manager::Done done);
@@ -93,7 +109,11 @@ private:
     int steps_made_ = 0;
     bool known_ = false;
     bool over_ = false;
-    std::optional<Channel> keeper_;
+    bool blank_ = false;
+    bool limits_due_ = false;
+    Scope spare_scope_ = Scope::None; ///< Of the next step.
+    Watch spare_timer_;
+    std::shared_ptr<Channel> keeper_;
     std::optional<Cgroup> remains_;
     std::optional<CgroupWatch> population_;
 };

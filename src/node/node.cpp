@@ -30,6 +30,12 @@ std::string describe(const message::Control& control) {
     return control.cancelled_by ? "cancelled" : control.attach ? "attached to" : "updated";
 }
 
+void refuse_if_slurms(const Status& job) {
+    if (job.is_slurms())
+        fail(ErrorKind::Unsupported, "{} is Slurm's {}: use srun, scancel or scontrol on it",
+             job.id().title(), job.record.label());
+}
+
 /// Whatever was exported, a corral command within the job must find this daemon.
 void lead_back_to_session(std::vector<std::string>& environment) {
     for (const std::string& variable :
@@ -96,6 +102,10 @@ void Node::reload() {
         fail_invalid("{}", message);
     }
     config_error_.clear();
+    if (spare_ && to_value(spare_->policy()) != to_value(config_.policy)) {
+        std::exchange(spare_, nullptr)->discard();
+        renew_spare();
+    }
     faults_.clear("the configuration");
     JournalEntry(event::reloaded, "the configuration has been reloaded").send();
     archivist_.set_max_age(config_.history_max_age);
@@ -133,6 +143,8 @@ void Node::confine_logins() {
 
 void Node::submit(Submission submission, Fd client, Acceptance accepted) {
     require_room(submission.uid);
+    if (submission.slurm)
+        return start_job(std::move(submission), std::move(client), std::move(accepted));
     if (mode_ == Mode::Session)
         lead_back_to_session(submission.request.context.environment);
     const auto joins = submission.request.job;
@@ -140,6 +152,7 @@ void Node::submit(Submission submission, Fd client, Acceptance accepted) {
     if (!joins)
         return start_job(std::move(submission), std::move(client), std::move(accepted));
 
+    refuse_if_slurms(job(*joins).status());
     const Id id = job(*joins).next_step_id();
     jobs_.at(*joins)->add_step(describe_step(id, std::move(submission), job(*joins).status()),
                                std::move(client), std::move(accepted));
@@ -159,24 +172,31 @@ void Node::require_room(uid_t uid) const {
 }
 
 void Node::start_job(Submission submission, Fd client, Acceptance accepted) {
-    if (!config_error_.empty())
+    if (!config_error_.empty() && !submission.slurm)
         fail(ErrorKind::Failed, "this node takes no jobs until its configuration is mended: {}",
              config_error_);
     if (machine_.refresh()) {
         logins_confined_to_.reset();
         confine_logins();
     }
-    Status status = describe_job(ids_.peek(), submission, config_);
-    JobAdmission admission = admit_jobs();
-    const Verdict verdict = consider(admission, status);
+    Status status = describe_job(spare().value_or(ids_.peek()), submission, config_);
+    Verdict verdict{status.grant};
+    JobPolicy policy = config_.policy;
+    if (status.is_slurms()) {
+        policy.prolog = policy.epilog = ""; // Slurm runs its own.
+    } else {
+        JobAdmission admission = admit_jobs();
+        verdict = consider(admission, status);
+    }
     if (!verdict.grant && submission.request.immediate)
         fail(ErrorKind::Busy, "cannot start at once: it would wait for {}", verdict.waits_for);
     status.grant = verdict.grant;
 
-    const Id id = ids_.take();
+    const Id id = status.id();
     const Warning warning = submission.request.warning;
-    const auto started = std::make_shared<Job>(services_, id);
-    started->launch({status, config_.policy, warning, machine_.cgroup_root(),
+    const auto started = take_spare();
+    renew_spare();
+    started->launch({status, policy, warning, machine_.cgroup_root(),
                      describe_step(id.step(0), std::move(submission), status)},
                     std::move(client), std::move(accepted));
     jobs_[id] = started;
@@ -187,6 +207,24 @@ void Node::start_job(Submission submission, Fd client, Acceptance accepted) {
     if (!verdict.grant)
         started->decide(verdict);
     observer_.node_changed();
+}
+
+/// The spare, or else a job that has nothing yet but the next id.
+std::shared_ptr<Job> Node::take_spare() {
+    return spare() ? std::exchange(spare_, nullptr) : std::make_shared<Job>(services_, ids_.take());
+}
+
+void Node::renew_spare() {
+    spare_timer_ = loop_.after(spare_delay, [this] {
+        try {
+            if (spare())
+                return;
+            const auto job = take_spare();
+            job->prepare(config_.policy);
+            spare_ = job;
+        } catch (const Error&) { // The next launch will meet the same fault, and report it.
+        }
+    });
 }
 
 void Node::reconsider(const Id& job) {
@@ -212,7 +250,7 @@ JobAdmission Node::admit_jobs() {
     for (const auto& [id, job] : jobs_) {
         if (!job->known())
             admission.block(format("news of {}, which may hold resources", id.title()));
-        else if (job->status().grant)
+        else if (job->status().grant && !job->status().is_slurms())
             admission.hold(job->status().record.uid, *job->status().grant);
     }
     for (const auto& [id, job] : jobs_) {
@@ -237,7 +275,7 @@ Verdict Node::consider(JobAdmission& admission, const Status& job) const {
 }
 
 void Node::control(message::Control control, uid_t by, Fd attachment) {
-    job(control.id);
+    refuse_if_slurms(job(control.id).status());
     if (control.attach && !control.id.is_step())
         control.id = control.id.step(0);
     if ((control.time_limit || control.name) && control.id.is_leader())

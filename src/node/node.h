@@ -39,6 +39,10 @@ public:
     /// Whether it is alive, or may be: its keeper has not answered yet.
     bool may_be_alive(const Id& id) const;
 
+    /// The blank job that is ready for the next request, if there is one.
+    std::optional<Id> spare() const {
+        return spare_ && !spare_->over() ? std::optional(spare_->id()) : std::nullopt;
+    }
     /// No job holds anything.
     bool idle() const;
 
@@ -50,6 +54,8 @@ public:
 
 private:
     void start_job(Submission submission, Fd client, Acceptance accepted);
+    std::shared_ptr<Job> take_spare();
+    void renew_spare();
     void require_room(uid_t uid) const;
     void reconsider(const Id& job);
     JobAdmission admit_jobs();
@@ -72,6 +78,8 @@ private:
     DrainSwitch drain_;
     JobServices services_;
     std::map<Id, std::shared_ptr<Job>> jobs_;
+    std::shared_ptr<Job> spare_;
+    Watch spare_timer_;
     Watch next_pass_;
     EventLoop::Callback recovered_;
     Watch recovery_deadline_;

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/host.h"
+#include "base/text.h"
 #include "job/admission.h"
 
 namespace corral {
@@ -27,9 +28,18 @@ Status describe(const Id& id, const Submission& submission, const Resources& res
     record.user = std::to_string(submission.uid); // Until the keeper has looked it up.
     record.command = abridge_command(submission.command);
     record.cwd = request.context.cwd;
-    record.ntasks = resources.task_count();
+    record.ntasks = resources.sweep ? 1 : resources.task_count();
     record.time_limit = time_limit;
     record.submitted = wall_now();
+    if (const auto& slurm = submission.slurm) {
+        record.slurm_job_id = slurm->job_id;
+        record.slurm_step_id = slurm->step_id;
+        if (!slurm->account.empty())
+            record.slurm_account = slurm->account;
+        record.time_limit.reset();
+        status.grant.emplace().charged_cpus = slurm->cpus;
+        status.grant->memory = slurm->memory;
+    }
     return status;
 }
 
@@ -43,6 +53,20 @@ std::optional<Usec> job_time_limit(std::optional<Usec> asked, const NodeConfig& 
 }
 
 } // namespace
+
+Submission slurms_submission(std::vector<std::string> command, slurm::Registration step) {
+    if (!to_integer<uint32_t>(step.job_id) || step.step_id.empty() || step.step_id.size() > 16 ||
+        step.ntasks < 1 || step.ntasks > 65536 || step.uid == static_cast<uid_t>(-1))
+        fail_invalid("a step of Slurm's needs a slurm_job_id, a slurm_step_id, a uid and ntasks");
+    Request request;
+    request.name = step.name.substr(0, longest_name);
+    request.context.cwd = step.cwd;
+    request.resources.ntasks = step.ntasks;
+    step.account.resize(std::min(step.account.size(), longest_name));
+    if (command.empty())
+        command.push_back(step.step_id);
+    return {step.uid, std::move(command), std::move(request), std::move(step)};
+}
 
 bool exceeds_max_time(Usec limit, const NodeConfig& config) {
     return config.max_time && (limit == 0us || limit > config.max_time);

@@ -53,12 +53,11 @@ void limit(systemd::Properties& properties, const Grant& grant, const Hardware& 
 
 } // namespace
 
-systemd::Unit slice(const Status& job, const Hardware& hardware) {
-    systemd::Unit unit =
-        transient(job.id().unit(), format("corral {} of uid {}", job.id().title(), job.record.uid));
+systemd::Unit slice(const Id& job, const Grant* grant, const Hardware& hardware) {
+    systemd::Unit unit = transient(job.unit(), "corral " + job.title());
     unit.properties.flag("StopWhenUnneeded", true);
-    if (job.grant)
-        limit(unit.properties, *job.grant, hardware);
+    if (grant)
+        limit(unit.properties, *grant, hardware);
     return unit;
 }
 
@@ -90,11 +89,9 @@ systemd::Unit keeper(const Id& job, const JobPolicy& policy, Mode mode, Fd liste
     return unit;
 }
 
-systemd::Unit scope(const Status& step, const JobPolicy& policy) {
-    const Id& id = step.id();
-    systemd::Unit unit =
-        transient(id.unit(), format("corral {} of uid {}", id.title(), step.record.uid));
-    unit.properties.pid(step.keeper_pid)
+systemd::Unit scope(const Id& id, pid_t keeper, const JobPolicy& policy) {
+    systemd::Unit unit = transient(id.unit(), "corral " + id.title());
+    unit.properties.pid(keeper)
         .text("Slice", id.job().unit())
         .texts("DelegateControllers", {"cpuset", "io", "memory", "pids"})
         .texts("BindsTo", {id.keeper_unit()})

@@ -6,12 +6,12 @@
 
 namespace corral::units {
 
-/// With its limits, if it has been admitted.
-systemd::Unit slice(const Status& job, const Hardware& hardware);
+/// With limits, if it is given a grant.
+systemd::Unit slice(const Id& job, const Grant* grant, const Hardware& hardware);
 /// Only the limits, for a slice that exists.
 systemd::Unit slice_limits(const Id& job, const Grant& grant, const Hardware& hardware);
 systemd::Unit keeper(const Id& job, const JobPolicy& policy, Mode mode, Fd listener);
-systemd::Unit scope(const Status& step, const JobPolicy& policy);
+systemd::Unit scope(const Id& id, pid_t keeper, const JobPolicy& policy);
 
 /// The change to user.slice that puts ConfineLogins= into force, or lifts it.
 systemd::Unit logins(const NodeConfig& config, const Hardware& hardware);

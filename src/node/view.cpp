@@ -22,9 +22,12 @@ Value view_status(const Status& status, const std::string& cgroup_root, bool in_
         record.name.clear();
         record.command.clear();
         record.cwd.clear();
+        record.slurm_account.reset();
         record.output_files.clear();
     } else if (const auto cgroup =
-                   Cgroup::open(id.cgroup(cgroup_root) + (id.is_step() ? "/tasks" : ""));
+                   Cgroup::open(!status.progress.cgroup.empty()
+                                    ? status.progress.cgroup
+                                    : id.cgroup(cgroup_root) + (id.is_step() ? "/tasks" : ""));
                cgroup && record.start) {
         record.usage = read_usage(*cgroup);
         memory = read_memory(*cgroup);
@@ -85,6 +88,8 @@ Value view_node(const Node& node) {
     view.set("summary", summarize(node)).set("topology", to_value(hardware.topology));
     view.set("reserved_cpus", node.config().reserved_cpus.text())
         .set("gpus", to_value(hardware.gpus));
+    view.set("max_cpus_per_user", to_value(node.config().max_cpus_per_user));
+    view.set("next_job", to_value(node.spare()));
     view.set("controllers", to_value(node.machine().controllers()));
     return view.set("holders", std::move(holders)).set("faults", std::move(faults));
 }

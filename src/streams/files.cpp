@@ -36,7 +36,7 @@ StreamFiles::StreamFiles(const StreamPlan& plan) : inputs_(plan.ranks.size()) {
         throw;
     }
     for (const auto& [path, file] : outputs_)
-        if (regular_file(file.get()))
+        if (!plan.options.append && regular_file(file.get()))
             check(ftruncate(file.get(), 0), "cannot empty {}", path);
 }
 

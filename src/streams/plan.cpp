@@ -21,6 +21,7 @@ std::optional<std::string> substitution(char letter, size_t width, const Record&
         return padded(step.id.step_number());
     case 'J':
         return format("{}.{}", padded(step.id.job_number()), step.id.step_number());
+    case 'a':
     case 't':
         return padded(rank);
     case 'n':

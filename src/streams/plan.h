@@ -43,6 +43,7 @@ struct StreamPlan {
 StreamPlan plan_streams(const Record& step, const Request& request);
 
 /// srun's file name patterns: %j %s %J %t %n %N %u %x %%, with a width as in %4t.
+/// For a sweep's command, %a is its index, which is given as the rank.
 std::string expand_file_name(std::string_view pattern, const Record& step, int rank);
 
 } // namespace corral

@@ -11,7 +11,7 @@ using energy::MeterReport;
 using energy::Report;
 
 /// A label's value. Names of meters and ids of jobs hold nothing that needs escaping.
-std::string label(std::string_view name, std::string_view value) {
+std::string plain_label(std::string_view name, std::string_view value) {
     return format("{}=\"{}\"", name, value);
 }
 
@@ -42,8 +42,8 @@ void add_meters(std::string& text, const Report& report) {
     const auto each = [&](const char* name, const char* help, Figure figure) {
         Family family(text, name, help);
         for (const MeterReport& meter : report.meters)
-            family.add(figure(meter),
-                       label("meter", meter.name) + "," + label("scope", name_of(meter.scope)));
+            family.add(figure(meter), plain_label("meter", meter.name) + "," +
+                                          plain_label("scope", name_of(meter.scope)));
     };
     each("meter_up", "Whether the meter's last reading was valid.", [](const MeterReport& meter) {
         return std::optional<double>(meter.health == Health::Ok);
@@ -62,7 +62,7 @@ void add_jobs(std::string& text, const Report& report) {
         Family family(text, name, help);
         for (const AccountReport& account : report.accounts)
             if (account.id.find('.') == std::string::npos)
-                family.add(account.*figure, label("job_id", account.id));
+                family.add(account.*figure, plain_label("job_id", account.id));
     };
     each("job_power_watts", "A running job's share of the power.", &AccountReport::watts);
     each("job_energy_joules_total", "A running job's share of the energy.", &AccountReport::joules);
@@ -105,10 +105,10 @@ std::string energy_metrics(Invocation& invocation) {
     if (!report)
         return text;
     Family(text, "node_power_watts", "Power of the whole node.")
-        .add(report->watts, label("source", report->source.value_or("")));
+        .add(report->watts, plain_label("source", report->source.value_or("")));
     Family(text, "node_energy_joules_total", "Energy of the whole node, by who used it.")
-        .add(report->job_joules, label("share", "jobs"))
-        .add(report->idle_joules, label("share", "idle"));
+        .add(report->job_joules, plain_label("share", "jobs"))
+        .add(report->idle_joules, plain_label("share", "idle"));
     Family(text, "node_energy_gap_seconds_total", "Time without a valid reading.")
         .add(report->joules ? std::optional(to_seconds(report->gap)) : std::nullopt);
     add_meters(text, *report);

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/history/columns.h"
-#include "cli/history/search.h"
+#include "cli/history/slurm_jobs.h"
 #include "cli/history/totals.h"
 #include "cli/slurm_syntax.h"
 
@@ -25,6 +25,17 @@ struct Options {
     bool list_columns = false;
     std::optional<Grouping> grouping;
     std::string cursor_file;
+    /// What Slurm's ids stand for. If they are the only ids, nothing else is searched for.
+    std::vector<View> slurm_views;
+    int exit_status = 0;
+
+    /// Gives the cursor after the last record.
+    std::string each_record(NodeClient& node, const std::function<void(const View&)>& each) const {
+        for (const View& view : slurm_views)
+            if (!search.query.jobs_only || !view.record.id.is_step())
+                each(view);
+        return slurm_views.empty() || !search.query.ids.empty() ? search.run(node, each) : "";
+    }
 };
 
 Flags::Setter append_to(std::vector<std::string>& list) {
@@ -67,13 +78,22 @@ Options parse_options(Invocation& invocation) {
     flags.option("--cursor-file", "FILE",
                  "Only records that are new since the last run with this file",
                  options.cursor_file);
+    SlurmJobs slurm(invocation, flags);
     invocation.add_global_flags(flags);
     flags.examples("corral acct -S now-7days -s failed,timeout -X\n"
                    "corral acct -a -S 2026-03-01 -E 2026-04-01 --group-by user --csv\n"
                    "corral acct --json --cursor-file ~/.corral-export");
-    for (std::string& word : flags.parse(invocation.arguments))
-        ids.push_back(std::move(word));
-    query.ids = parse_ids(ids);
+    for (const std::string& word : flags.parse(invocation.arguments))
+        append_to(ids)(word);
+    if (slurm.has_hosts() && ids.empty())
+        fail_invalid("with --nodelist, name a job of Slurm's");
+    for (const std::string& id : ids) {
+        if (const auto views = slurm.find(id))
+            options.slurm_views.insert(options.slurm_views.end(), views->begin(), views->end());
+        else
+            query.ids.push_back(Id::parse(id));
+    }
+    options.exit_status = slurm.exit_status();
     return options;
 }
 
@@ -91,6 +111,8 @@ void complete_search(Options& options) {
     query.jobs_only = query.jobs_only || options.grouping;
     options.search.alive = options.search.alive && !options.grouping && options.cursor_file.empty();
     if (!options.cursor_file.empty()) {
+        if (!options.slurm_views.empty())
+            fail_invalid("--cursor-file does not go with Slurm's ids");
         query.by_arrival = true;
         const auto stored = read_file(options.cursor_file);
         if (!stored && access(options.cursor_file.c_str(), F_OK) == 0)
@@ -105,7 +127,7 @@ std::string print_rows(NodeClient& node, const Options& options) {
     for (const Column& column : options.columns)
         headings.push_back((column.numeric ? ">" : "") + column.name);
     RowWriter writer(options.style, headings, !options.no_headings);
-    std::string cursor = options.search.run(node, [&](const View& view) {
+    std::string cursor = options.each_record(node, [&](const View& view) {
         writer.add(view.json, [&] {
             std::vector<std::string> cells(options.columns.size());
             std::transform(options.columns.begin(), options.columns.end(), cells.begin(),
@@ -120,7 +142,7 @@ std::string print_rows(NodeClient& node, const Options& options) {
 std::string print_totals(NodeClient& node, const Options& options) {
     Totals totals(*options.grouping, options.search.query.since, options.search.query.until);
     std::string cursor =
-        options.search.run(node, [&](const View& view) { totals.add(view.record); });
+        options.each_record(node, [&](const View& view) { totals.add(view.record); });
     totals.print(options.style, !options.no_headings);
     return cursor;
 }
@@ -143,7 +165,7 @@ int acct_command(Invocation& invocation) {
     // Only now that all has been written, so that a failed export is repeated and nothing is lost.
     if (!options.cursor_file.empty())
         replace_file(options.cursor_file, cursor + "\n", 0644);
-    return 0;
+    return options.exit_status;
 }
 
 } // namespace corral::cli

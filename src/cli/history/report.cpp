@@ -4,7 +4,8 @@
 #include "cli/commands.h"
 #include "cli/describe.h"
 #include "cli/history/analysis.h"
-#include "cli/history/search.h"
+#include "cli/history/slurm_jobs.h"
+#include "cli/sweep/earlier_sweep.h"
 #include "cli/table.h"
 
 #include <algorithm>
@@ -21,8 +22,8 @@ struct Steps {
         if (!busiest || step.record.usage.cpu() > busiest->usage.cpu())
             busiest = step.record;
         if (!step.alive && step.record.state != State::Completed && ++failed <= most_failures_shown)
-            failures += labelled(
-                "", format("{} ({}) {}", step.record.id, step.record.name, state_and_reason(step)));
+            failures += labelled("", format("{} ({}) {}", step.record.label(), step.record.name,
+                                            state_and_reason(step)));
     }
 
     size_t count = 0;
@@ -43,7 +44,7 @@ std::string plots_of(const Record& step) {
     if (!step.samples || step.samples->millicpus.size() < 2)
         return {};
     const Samples& samples = *step.samples;
-    return format("\nOver time, in {} ({} a bar):\n", step.id.title(),
+    return format("\nOver time, in {} ({} a bar):\n", step.title(),
                   format_duration(samples.interval)) +
            plot("CPU", samples.millicpus,
                 [](int64_t milli) {
@@ -71,6 +72,12 @@ std::string describe_efficiency(const Record& record) {
     return join(parts, ", ");
 }
 
+/// Advice is in corral run's flags, which mean something else to a sweep and to Slurm.
+bool has_own_flags(const Record& record) {
+    return !record.slurm_job_id &&
+           (record.command.empty() || !record.command[0].ends_with(feeder_program));
+}
+
 std::string line_unless_empty(const char* label, const std::string& text) {
     return text.empty() ? "" : labelled(label, text);
 }
@@ -82,33 +89,43 @@ int report_command(Invocation& invocation) {
                                               "it had, and what to ask for next time.");
     bool json = false;
     flags.flag("--json", "Print its record, with the findings added", json);
+    SlurmJobs slurm(invocation, flags);
     invocation.add_global_flags(flags);
-    flags.examples("corral report 42");
-    const Id id = single_id(flags.parse(invocation.arguments), "report");
+    flags.examples("corral report 42\ncorral report -w 'node[01-16]' 123456");
+    const std::string word = single_word(flags.parse(invocation.arguments), "report");
 
     NodeClient node(invocation);
-    View view = node.status(id);
+    const auto merged = slurm.find(word);
+    View view = merged ? merged->front() : node.status(Id::parse(word));
     Steps steps;
-    Search search;
-    search.query.ids = {id};
-    search.run(node, [&](const View& each) {
+    const auto add_step = [&](const View& each) {
         if (each.record.id.is_step())
             steps.add(each);
-    });
+    };
+    if (merged) {
+        std::for_each(merged->begin(), merged->end(), add_step);
+    } else {
+        Search search;
+        search.query.ids = {view.record.id};
+        search.run(node, add_step);
+    }
     const Record detail = steps.busiest.value_or(view.record);
     Record& record = view.record;
     record.samples = detail.samples;
-    const std::string advice = view.alive ? "" : suggest_flags(record);
+    const std::string advice = view.alive || !has_own_flags(record) ? "" : suggest_flags(record);
 
     if (json) {
         view.json.set("cpu_efficiency", to_value(cpu_efficiency(record)))
             .set("memory_efficiency", to_value(memory_efficiency(record)));
         print_json(view.json.set("suggested_flags", advice));
-        return 0;
+        return slurm.exit_status();
     }
     std::string text =
-        printable(format("{} ({}) {}", id.title(), record.name, state_and_reason(view))) + "\n\n";
+        printable(format("{} ({}) {}", record.title(), record.name, state_and_reason(view))) +
+        "\n\n";
     text += labelled("Command", ellipsize(printable(shell_join(record.command)), 200));
+    if (merged)
+        text += labelled("Nodes", record.node);
     text += describe_use(record);
     text += line_unless_empty("Used", describe_efficiency(record));
     text += line_unless_empty("Stalls", describe_stalls(record));
@@ -119,7 +136,7 @@ int report_command(Invocation& invocation) {
                 steps.failures;
     text += plots_of(detail);
     print(advice.empty() ? text : text + "\n" + labelled("Next time", advice));
-    return 0;
+    return slurm.exit_status();
 }
 
 } // namespace corral::cli

@@ -43,7 +43,8 @@ std::string Search::run(NodeClient& node, const std::function<void(const View&)>
                            record.name,
                            {},
                            record.start.value_or(record.submitted),
-                           Usec::max()}))
+                           Usec::max(),
+                           record.slurm_job_id.value_or("")}))
             running.push_back(std::move(view));
     }
     std::string cursor;

@@ -4,6 +4,7 @@
 #include "cli/colour.h"
 #include "cli/commands.h"
 #include "cli/describe.h"
+#include "cli/history/slurm_jobs.h"
 #include "cli/table.h"
 #include "job/signal_names.h"
 
@@ -24,7 +25,7 @@ std::string table_of(const std::vector<View>& views) {
     table.colour(3);
     for (const View& view : views) {
         const Record& record = view.record;
-        table.add({record.id.text(), owner_of(view),
+        table.add({record.label(), owner_of(view),
                    record.name.empty() ? "-" : ellipsize(printable(record.name), 24), view.state,
                    show(record.elapsed), show(record.time_limit), std::to_string(record.ntasks),
                    record.cpus.empty() ? "-" : record.cpus.text(), record.reason.value_or("")});
@@ -47,7 +48,7 @@ std::string table_of_tasks(const Record& step) {
 
 std::string describe(const View& view) {
     const Record& record = view.record;
-    std::string text = printable(format("{} ({})", record.id.title(), record.name)) + "\n";
+    std::string text = printable(format("{} ({})", record.title(), record.name)) + "\n";
     std::string state = labelled("State", state_and_reason(view));
     text += state.replace(state.find(view.state), view.state.size(), coloured(view.state));
     text += labelled("User", owner_of(view));
@@ -57,7 +58,9 @@ std::string describe(const View& view) {
         text += labelled("Output", ellipsize(printable(join(record.output_files, ", ")), 400));
     text += labelled(record.start ? "Started" : "Submitted",
                      format_time(record.start.value_or(record.submitted), "%F %T %Z"));
-    if (view.alive)
+    if (record.slurm_account)
+        text += labelled("Account", *record.slurm_account);
+    if (view.alive && !record.slurm_job_id)
         text += labelled("Unit", record.id.unit());
     if (!record.cpus.empty())
         text += labelled("CPUs",
@@ -72,6 +75,16 @@ std::string describe(const View& view) {
         text += labelled("PIDs", join(numbers, " "));
     }
     return record.tasks.empty() ? text : text + "\n" + table_of_tasks(record);
+}
+
+std::vector<View> with_running_steps(Invocation& invocation, const Id& id) {
+    NodeClient node(invocation);
+    std::vector<View> views{node.status(id)};
+    if (views[0].alive && !id.is_step())
+        for (View& view : node.list(id))
+            if (view.record.id.is_step())
+                views.push_back(std::move(view));
+    return views;
 }
 
 } // namespace
@@ -112,16 +125,14 @@ int status_command(Invocation& invocation) {
                 "Shows a job or step: its state, its tasks and what it has used.");
     bool json = false;
     flags.flag("--json", "Print an array: it, and then a job's running steps", json);
+    SlurmJobs slurm(invocation, flags);
     invocation.add_global_flags(flags);
     flags.examples("corral status 42.0");
-    const Id id = single_id(flags.parse(invocation.arguments), "status");
+    const std::string word = single_word(flags.parse(invocation.arguments), "status");
 
-    NodeClient node(invocation);
-    std::vector<View> views{node.status(id)};
-    if (views[0].alive && !id.is_step())
-        for (View& view : node.list(id))
-            if (view.record.id.is_step())
-                views.push_back(std::move(view));
+    auto found = slurm.find(word);
+    const std::vector<View> views =
+        found ? std::move(*found) : with_running_steps(invocation, Id::parse(word));
     if (json)
         print_views(views);
     else if (views.size() == 2)
@@ -129,7 +140,7 @@ int status_command(Invocation& invocation) {
     else
         print(describe(views[0]) +
               (views.size() > 1 ? "\n" + table_of({views.begin() + 1, views.end()}) : ""));
-    return 0;
+    return slurm.exit_status();
 }
 
 } // namespace corral::cli

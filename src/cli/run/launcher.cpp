@@ -43,6 +43,11 @@ Launcher::Launcher(Invocation& invocation, Flags& flags) : invocation_(invocatio
 int Launcher::launch(const std::vector<std::string>& command, Request request,
                      std::optional<Usec> patience, std::function<void()> prepare) {
     invocation_.require_local("run");
+    if (const std::string job = environment_or("SLURM_JOB_ID", ""); !job.empty())
+        fail(ErrorKind::Unsupported,
+             "this would leave Slurm's job {}; start steps there with srun, which takes the same "
+             "flags",
+             job);
     if (request.detach && (summary_ || !record_path_.empty()))
         fail_invalid("--record and --summary do not go with --detach (use \"corral wait\" and "
                      "\"corral report\")");

@@ -1,8 +1,10 @@
 #include "cli/run/request_flags.h"
 
 #include "base/error.h"
+#include "base/paths.h"
 #include "base/text.h"
 #include "cli/slurm_syntax.h"
+#include "job/mpi_mode.h"
 
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -71,6 +73,12 @@ void RequestFlags::add_job_flags(Flags& flags) {
     flags.option("-o,--output", "FILE", "stdout: a pattern like out-%J-%t, none, or journal",
                  request.streams.output);
     flags.option("-e,--error", "FILE", "stderr (default: with stdout)", request.streams.error);
+    flags.option("--open-mode", "HOW", "Output files: truncate (default) or append",
+                 [this](const std::string& text) {
+                     if (text != "append" && text != "truncate")
+                         fail_invalid("\"{}\" is not one of append, truncate", text);
+                     request.streams.append = text == "append";
+                 });
     flags.flag("-d,--detach", "Print the step's id and return", request.detach);
 }
 
@@ -91,11 +99,22 @@ void RequestFlags::add_step_flags(Flags& flags) {
                  checked(asked.distribution, parse_distribution));
     flags.option("--signal", "SIG[@SECS]", "Send SIG that long (60 s) before the time limit",
                  [this](const std::string& text) { request.warning = parse_warning(text); });
+    flags.option("--mpi", "HOW", "MPI start-up: auto (default), pmix, pmi1 or none",
+                 checked(request.mpi, parse_mpi_mode));
     flags.flag("-K,--kill-on-bad-exit", "End the step when a task fails", request.kill_on_bad_exit);
     flags.flag("-l,--label", "Start each line of output with its rank", request.streams.label);
     flags.option("-i,--input", "FILE", "stdin: all (default), none, a rank, or a file",
                  request.streams.input);
     flags.flag("--pty", "Give rank 0 a terminal", request.streams.pty);
+}
+
+void join_job(Request& request, const std::string& job) {
+    if (job.empty())
+        return;
+    request.job = Id::parse(job);
+    if (const auto parent = Id::try_parse(environment_or("CORRAL_STEP_ID", ""));
+        parent && parent->job() == request.job)
+        request.resources.parent = parent;
 }
 
 Request RequestFlags::finish() {

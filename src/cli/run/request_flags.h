@@ -25,4 +25,7 @@ private:
     std::string export_ = "ALL";
 };
 
+/// Makes it a step of that job, unless the id is empty.
+void join_job(Request& request, const std::string& job);
+
 } // namespace corral::cli

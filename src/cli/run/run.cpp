@@ -89,12 +89,7 @@ int run_command(Invocation& invocation) {
     std::vector<std::string> command = flags.parse_until_command(invocation.arguments);
 
     Request request = asked.finish();
-    if (const std::string job = named_job.value_or(invocation.enclosing_job()); !job.empty()) {
-        request.job = Id::parse(job);
-        if (const auto parent = Id::try_parse(environment_or("CORRAL_STEP_ID", ""));
-            parent && parent->job() == request.job)
-            request.resources.parent = parent;
-    }
+    join_job(request, named_job.value_or(invocation.enclosing_job()));
     if (!broadcast || command.empty())
         return launcher.launch(command, std::move(request), asked.patience);
     const ProgramCopy copy(command, request, *broadcast);

@@ -1,0 +1,43 @@
+// corral-sweep: the one task of a step that "corral map" launches.
+#include "base/host.h"
+#include "base/program.h"
+#include "base/text.h"
+#include "cli/sweep/earlier_sweep.h"
+#include "job/request.h"
+#include "sweep/feeder.h"
+
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <filesystem>
+
+int main(int argc, char** argv) {
+    using namespace corral;
+    return run_main(argc, argv, [](const std::vector<std::string>& arguments) {
+        program_invocation_short_name = const_cast<char*>("corral");
+        raise_soft_limit(RLIMIT_NOFILE);
+        std::map<std::string, std::string> given;
+        for (const std::string& argument : arguments)
+            given.emplace(cut(argument, '='));
+
+        sweep::Feeder::Options options;
+        options.sweep.id = Id::parse(environment_or("CORRAL_STEP_ID", ""));
+        options.sweep.node = host_name();
+        options.sweep.user = environment_or("USER", std::to_string(getuid()));
+        options.sweep.cwd = std::filesystem::current_path();
+        options.sweep.name = given["--name"];
+        options.slots = parse_count(given["--jobs"], 1, most_tasks);
+        options.output = given["--output"];
+        options.error = given["--error"];
+        cli::EarlierSweep earlier;
+        if (given.contains("--resume")) {
+            cli::Invocation invocation({});
+            cli::NodeClient node(invocation);
+            earlier = {node, Id::parse(given["--resume"])};
+        }
+        options.is_done = [&](int index, const std::string& command) {
+            return earlier.completed(index, command);
+        };
+        return sweep::Feeder(std::move(options)).run();
+    });
+}

@@ -1,0 +1,143 @@
+// corral map.
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/run/launcher.h"
+#include "cli/slurm_syntax.h"
+#include "cli/sweep/earlier_sweep.h"
+#include "sweep/command_output.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <filesystem>
+
+namespace corral::cli {
+namespace {
+
+/// What the feeder has beyond its commands' limits.
+constexpr Bytes feeder_memory = mebibyte * 32;
+
+/// The CPUs that a sweep could have now; or if there are none, those that it could ever have.
+int available_cpus(NodeClient& node, const std::optional<Id>& job) {
+    if (job)
+        return node.status(*job).record.cpus.count();
+    const Value view = node.node();
+    const CpuSet usable = CpuSet::parse(view["topology"]["cpus"].string()) -
+                          CpuSet::parse(view["reserved_cpus"].string());
+    CpuSet free = usable;
+    for (const Value& holder : view["holders"].array())
+        free = free - CpuSet::parse(holder["cpus"].string());
+    return std::min((free.empty() ? usable : free).count(),
+                    from_value<std::optional<int>>(view["max_cpus_per_user"]).value_or(most_tasks));
+}
+
+/// The flags were each command's; the step needs as much for each slot.
+void multiply_out(Request& request, int slots) {
+    Resources& asked = request.resources;
+    EachCommand& each = request.each_command;
+    asked.sweep = true;
+    asked.ntasks = slots;
+    if (asked.memory_per_cpu && !asked.memory)
+        asked.memory =
+            *std::exchange(asked.memory_per_cpu, std::nullopt) * asked.cpus_per_task.value_or(1);
+    if (asked.memory > Bytes(0)) {
+        each.memory = asked.memory;
+        asked.memory = std::min(*asked.memory, pebibyte) * slots + feeder_memory;
+    }
+    if ((each.swap = asked.swap))
+        asked.swap = std::min(*asked.swap, pebibyte) * slots;
+    each.pids = std::exchange(asked.pids, std::nullopt);
+    if (asked.gpus)
+        *asked.gpus *= slots;
+}
+
+/// Makes the commands the feeder's stdin.
+void connect_input(const std::string& path, Request& request) {
+    if (path == "-" && request.detach)
+        fail_invalid("a detached sweep needs its commands in a file");
+    if (path == "-")
+        return;
+    const Fd file(
+        check(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY), "cannot read {}", path));
+    struct stat status {};
+    fstat(file.get(), &status);
+    if (S_ISDIR(status.st_mode))
+        fail_with_errno(EISDIR, "cannot read " + path);
+    if (!request.detach) {
+        check(dup2(file.get(), STDIN_FILENO), "cannot read {}", path);
+        return;
+    }
+    const std::string absolute = S_ISREG(status.st_mode) ? std::filesystem::canonical(path) : "";
+    if (absolute.empty() || absolute.find('\\') != std::string::npos)
+        fail_invalid("a detached sweep needs its commands in a regular file, without a "
+                     "backslash in its name");
+    request.streams.input = "\\" + absolute; // Which keeps a % in it from being expanded.
+}
+
+/// Patterns that name a file for each command are the feeder's to open, not the step's.
+void hand_over_output(Streams& streams, std::vector<std::string>& feeder) {
+    if (sweep::is_per_command(streams.output)) {
+        if (streams.error.empty())
+            streams.error = streams.output;
+        feeder.push_back("--output=" + std::exchange(streams.output, {}));
+    }
+    if (sweep::is_per_command(streams.error))
+        feeder.push_back("--error=" + std::exchange(streams.error, {}));
+}
+
+} // namespace
+
+int map_command(Invocation& invocation) {
+    Flags flags("corral map [OPTIONS] FILE|-",
+                "Runs each line as a shell command, in a cgroup and with a record of its own.\n"
+                "CPUs, memory, GPUs and time are for each command. With %a in -o or -e, each has "
+                "its own file.");
+    RequestFlags asked;
+    std::optional<int> slots;
+    std::optional<Id> resumed;
+    std::optional<Usec> total_time;
+    flags.option("-j,--jobs", "N", "Commands at once (default: as many as there are CPUs for)",
+                 [&](const std::string& text) { slots = parse_count(text, 1, most_tasks); });
+    flags.option("--retries", "N", "Try a command that fails N times more",
+                 [&](const std::string& text) {
+                     asked.request.each_command.retries = parse_count(text, 0, 1000);
+                 });
+    flags.option("--resume", "ID", "Skip the commands that this earlier sweep completed",
+                 [&](const std::string& text) { resumed = Id::parse(text); });
+    flags.option("--total-time", "TIME", "Time limit of the whole sweep",
+                 [&](const std::string& text) { total_time = parse_time_limit(text); });
+    asked.add_job_flags(flags);
+    Launcher launcher(invocation, flags);
+    flags.examples("corral map -j 8 --mem 2G -t 10min -o logs/%a.out commands.txt\n"
+                   "seq 100 | sed 's/^/echo /' | corral map -");
+    const std::vector<std::string> files = flags.parse(invocation.arguments);
+    if (files.size() != 1)
+        fail_invalid("name one file of commands, or - for stdin");
+
+    Request request = asked.finish();
+    join_job(request, invocation.enclosing_job());
+    request.each_command.time_limit = std::exchange(request.time_limit, total_time);
+    if (request.name.empty())
+        request.name = files[0] == "-" ? "map" : files[0].substr(files[0].rfind('/') + 1);
+    connect_input(files[0], request);
+    NodeClient node(invocation);
+    if (!slots && request.resources.gpus > 0)
+        fail_invalid("with --gpus, say how many commands run at once (-j)");
+    if (!slots)
+        slots = std::clamp(available_cpus(node, request.job) /
+                               request.resources.cpus_per_task.value_or(1),
+                           1, most_tasks);
+    multiply_out(request, *slots);
+
+    std::vector<std::string> feeder{internal_program(std::string(feeder_program)),
+                                    format("--jobs={}", *slots), "--name=" + request.name};
+    hand_over_output(request.streams, feeder);
+    if (resumed) {
+        feeder.push_back(format("{}{}", resume_flag, find_ended_sweep(node, *resumed).id));
+        request.streams.append = true;
+    }
+    return launcher.launch(feeder, std::move(request), asked.patience);
+}
+
+} // namespace corral::cli
