@@ -2,6 +2,8 @@
 fuzz_targets = {}
 subdir('broadcast')
 subdir('energy')
+subdir('launch')
+subdir('pmi')
 
 libfuzzer = get_option('libfuzzer')
 fuzz_driver = static_library(

@@ -27,6 +27,9 @@ ExecStart=/usr/bin/python3 /opt/vm_agent.py
 OOMScoreAdjust=-1000
 """
 
+# On a busy host, udev needs more than systemd's usual 90 seconds to find the agent's port.
+MANAGER = "[Manager]\nDefaultDeviceTimeoutSec=900\n"
+
 INSTALL = """
 tar -x -f /dev/vdb -C / --no-overwrite-dir --keep-directory-symlink
 systemd-sysusers
@@ -39,7 +42,7 @@ sync
 
 def _image(tree: Path) -> Path:
     agent = (rootfs.HERE / "vm_agent.py").read_text()
-    digest = hashlib.sha256((agent + AGENT_UNIT).encode()).hexdigest()[:8]
+    digest = hashlib.sha256((agent + AGENT_UNIT + MANAGER).encode()).hexdigest()[:8]
     image = tree.with_name(f"{tree.name}-{digest}.img")
     with rootfs.cache_lock(image.name):
         if not image.exists():
@@ -49,6 +52,8 @@ def _image(tree: Path) -> Path:
                 (copy / "opt/vm_agent.py").write_text(agent)
                 units = copy / "etc/systemd/system"
                 (units / "agent.service").write_text(AGENT_UNIT)
+                (copy / "etc/systemd/system.conf.d").mkdir(exist_ok=True)
+                (copy / "etc/systemd/system.conf.d/testbed.conf").write_text(MANAGER)
                 (units / "multi-user.target.wants/agent.service").symlink_to("../agent.service")
                 subprocess.run(["mke2fs", "-q", "-t", "ext4", "-d", copy, f"{work}/image", "4G"],
                                check=True, stdout=subprocess.DEVNULL)

@@ -4,8 +4,13 @@ unit_inc = include_directories('.')
 # Each folder adds its files and what they link. All go into one program, unit-tests.
 unit_sources = []
 unit_deps = []
+subdir('accounting')
 subdir('base')
 subdir('broadcast')
+subdir('cli')
 subdir('energy')
+subdir('job')
+subdir('launch')
+subdir('pmi')
 
 executable('unit-tests', unit_sources, include_directories: unit_inc, dependencies: [gtest, unit_deps])

@@ -1,0 +1,41 @@
+// All that a step keeper, which is root, reads from a user's processes.
+#include "base/text.h"
+#include "launch/client_protocol.h"
+#include "streams/helper_protocol.h"
+#include "target.h"
+
+#include <csignal>
+
+namespace corral::fuzz {
+
+// The first byte chooses the peer, and the second is the number of descriptors.
+std::vector<std::string> seeds() {
+    using namespace std::string_literals;
+    HelperWord ready;
+    ready.text = "A=1\0B=2\0"s;
+    HelperWord failed;
+    failed.failure = 127;
+    failed.text = "no such program";
+    return {"c\3" + ClientWord{ClientWord::Verb::Begin}.encode(),
+            "c\0"s + ClientWord{ClientWord::Verb::Signal, SIGINT}.encode(), "h\3" + ready.encode(),
+            "h\0"s + failed.encode()};
+}
+
+void run(std::string_view input) {
+    if (input.size() < 2)
+        return;
+    const auto descriptors = static_cast<size_t>(input[1] & 7);
+    const std::string_view packet = input.substr(2);
+    if (input[0] == 'c') {
+        const ClientWord word = ClientWord::decode(packet, descriptors);
+        require(word.encode() == packet, "a client's word has one spelling");
+        require(word.signal >= 0 && word.signal <= SIGRTMAX, "the signal exists");
+    } else {
+        const HelperWord word = HelperWord::decode(packet, descriptors);
+        require(!word.failure || printable(word.text) == word.text, "a failure is printable");
+        for (const std::string& variable : word.variables())
+            require(variable.find('\0') == std::string::npos, "a variable holds no NUL");
+    }
+}
+
+} // namespace corral::fuzz

@@ -1,0 +1,1 @@
+fuzz_targets += {'keeper-inputs': [files('keeper_inputs.cpp'), launch_dep]}

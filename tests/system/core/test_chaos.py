@@ -1,0 +1,109 @@
+"""Launches, cancels, kills and restarts at once, and then looks for anything left over."""
+
+import collections
+import os
+import random
+import signal
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from harness import journal
+from harness.node import (CGROUP, await_clean, cgroup_of, configure, corral, job_of, main_pid,
+                          pids_named, query, read_line, submit)
+from harness.users import finish, root, run, start
+
+STEPS = 1000
+SEED = int(os.environ.get("CORRAL_SEED", "1"))
+
+
+def signal_members(cgroup, number):
+    """Whatever was there may have ended by now, which is as good."""
+    try:
+        for pid in (cgroup / "cgroup.procs").read_text().split():
+            os.kill(int(pid), number)
+    except OSError:
+        pass
+
+
+def keeper_cgroup(step):
+    return CGROUP / f"corral-keeper-{job_of(step)}.service"
+
+
+ENDINGS = [
+    lambda client, step: corral("cancel", step, status=None),
+    lambda client, step: corral("signal", "KILL", step, status=None),
+    lambda client, step: client.kill(),
+    lambda client, step: signal_members(cgroup_of(step) / "keeper", signal.SIGKILL),
+    lambda client, step: signal_members(keeper_cgroup(step), signal.SIGKILL),
+    lambda client, step: root("systemctl", "stop", cgroup_of(step).name, status=None),
+]
+
+
+class Chaos:
+    def __init__(self):
+        self.started = []
+        self.exit_codes = {}
+        self.allocation = job_of(submit("-O", "-J", "chaos", "sleep", "3600", command="alloc"))
+        self.restarting = threading.Lock()
+
+    def disturb_daemon(self, dice):
+        with self.restarting:
+            if dice.random() < 0.5:
+                run("systemctl", "restart", "corrald", user="root", status=None)
+            else:
+                signal_members(CGROUP.parent / "system.slice/corrald.service", signal.SIGKILL)
+
+    def one_step(self, number):
+        dice = random.Random(SEED * 1_000_003 + number)
+        joins = dice.random() < 0.4
+        options = ["-O", "-J", "chaos", "-n", dice.choice([1, 1, 3]), *["-l"] * dice.randrange(2),
+                   *["--jobid", self.allocation] * joins]
+        ending = dice.choice(ENDINGS) if dice.random() < 0.5 else None
+        if joins and ending is ENDINGS[4]:
+            ending = ENDINGS[3]
+        code = dice.randrange(4)
+        body = "exec stubborn >/dev/null" if ending else f"stubborn exit >/dev/null; exit {code}"
+        if dice.random() < 0.02:
+            self.disturb_daemon(dice)
+        if dice.random() < 0.1:  # A client that dies at some point of the launch.
+            run("timeout", "-s", "KILL", f"0.0{dice.randrange(1, 40):02}", "corral", "run",
+                *options, "stubborn", status=None)
+        client = start("corral", "run", *options, "sh", "-c", f"echo $CORRAL_STEP_ID; {body}")
+        step = read_line(client).split()[-1]
+        self.started.append(step)
+        if ending:
+            ending(client, step)
+            finish(client, None)
+        else:
+            finish(client, code)
+            self.exit_codes[step] = code
+
+
+def descriptors():
+    return len(list(Path(f"/proc/{main_pid('corrald')}/fd").iterdir()))
+
+
+def test_a_thousand_steps_leave_nothing_but_one_record_each():
+    configure(kill_wait=0)
+    corral("run", "true")
+    await_clean()
+    before = descriptors()
+    chaos = Chaos()
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(chaos.one_step, range(STEPS)))
+    corral("cancel", chaos.allocation)
+    await_clean()
+
+    assert not pids_named("stubborn") and not pids_named("corral-helper")
+    assert descriptors() <= before
+    records = query("acct", "--name", "chaos", "-S", "now-1days")
+    counts = collections.Counter(each["id"] for each in records)
+    assert len(set(chaos.started)) == STEPS
+    assert {counts[id] for step in chaos.started for id in (step, job_of(step))} == {1}
+    assert {each["id"]: each["exit_code"] for each in records if each["id"] in chaos.exit_codes} \
+        == chaos.exit_codes
+    assert {each["state"] for each in records} == {"completed", "failed", "cancelled", "lost"}
+    crashes = journal.entries("MESSAGE_ID=c41e7a90d25b4f38a6c3e8f17b0d9246",
+                              f"--since=@{records[0]['submit_usec'] / 1e6}")
+    assert not crashes

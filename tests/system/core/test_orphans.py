@@ -1,0 +1,130 @@
+"""No process of a step outlives the step."""
+
+import signal
+
+import pytest
+
+from harness import journal
+from harness.node import (Deaths, attached, cgroup_of, configure, corral, job_keeper, job_of, kill,
+                          main_pid, pids_named, record, recorded, scope_of, script, step_keeper,
+                          submit)
+from harness.users import finish, root
+
+FOUR = ("-O", "-n", "4")
+
+
+def test_a_normal_exit_leaves_nothing():
+    result = recorded(*FOUR, "stubborn", "exit")
+    assert result.stdout == "ready\n" * 4
+    assert not pids_named("stubborn")
+    assert result.record["state"] == "completed"
+
+
+@pytest.mark.parametrize("how, by", [
+    (lambda step: corral("cancel", step), "alice"),
+    (lambda step: corral("cancel", job_of(step), user="root"), "root"),
+    (lambda step: root("systemctl", "stop", scope_of(step)), "systemd"),
+    (lambda step: root("systemctl", "stop", f"corral-{job_of(step)}.slice"), "systemd"),
+    (lambda step: root("systemctl", "stop", f"corral-keeper-{job_of(step)}"), "systemd"),
+], ids=["cancel-step", "cancel-job", "stop-scope", "stop-slice", "stop-keeper"])
+def test_ending_it_from_outside_leaves_nothing(how, by):
+    client = attached(*FOUR, ready=4)
+    assert len(pids_named("stubborn")) == 8
+    how(client.step)
+    assert "cancelled" in finish(client, 137).stderr
+    assert not pids_named("stubborn")
+    for id in (client.step, job_of(client.step)):
+        assert (record(id)["state"], record(id)["cancelled_by"]) == ("cancelled", by)
+
+
+def test_a_time_limit_leaves_nothing():
+    result = recorded(*FOUR, "-t", "1s", "stubborn", status=124)
+    assert "time limit of 1s" in result.stderr
+    assert not pids_named("stubborn")
+    assert result.record["state"] == "timeout"
+
+
+def test_the_death_of_the_client_leaves_nothing():
+    client = attached(*FOUR, ready=4)
+    client.kill()
+    assert record(client.step)["reason"] == "its client went away"
+    assert not pids_named("stubborn")
+    finish(client, None)
+
+
+def test_a_task_that_was_moved_to_another_cgroup_is_killed_too():
+    client = attached()
+    root("systemd-run", "--unit=elsewhere", "--property=Delegate=yes", "sleep", "600")
+    for pid in pids_named("stubborn"):
+        with open("/sys/fs/cgroup/system.slice/elsewhere.service/cgroup.procs", "w") as procs:
+            procs.write(str(pid))
+    corral("cancel", client.step)
+    finish(client, 137)
+    survivors = pids_named("stubborn")
+    root("systemctl", "kill", "--signal=KILL", "elsewhere")
+    assert not survivors
+
+
+@pytest.mark.parametrize("daemon", ["up", "stopped"])
+@pytest.mark.parametrize("keeper", [step_keeper, job_keeper])
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGBUS, signal.SIGSEGV])
+def test_the_death_of_a_keeper_kills_the_tasks(number, keeper, daemon):
+    configure(kill_wait=600)  # So that it cannot be systemd's timeout that ends them.
+    client = attached(*FOUR, ready=4)
+    if daemon == "stopped":
+        root("systemctl", "stop", "corrald")
+    kill(keeper(client.step), number)
+    stderr = finish(client, 125).stderr
+    assert not pids_named("stubborn")
+    assert "lost" in stderr and keeper.__name__.replace("_", " ") in stderr
+    assert record(client.step)["state"] == record(job_of(client.step))["state"] == "lost"
+    journal.await_entry(f"CORRAL_JOB_ID={job_of(client.step)}",
+                        "MESSAGE_ID=29e6c1b8047f4da5bc73f8e2a5d1940c")
+
+
+def test_the_death_of_every_corral_process_leaves_nothing_after_the_grace():
+    client = attached(*FOUR, ready=4)
+    tasks = Deaths(pids_named("stubborn"))
+    victims = [client.pid, main_pid("corrald"), job_keeper(client.step), step_keeper(client.step)]
+    for number in (signal.SIGSTOP, signal.SIGKILL):
+        for pid in victims:
+            kill(pid, number)
+    tasks.wait()
+    finish(client, None)
+    assert record(client.step)["state"] == "lost"
+
+
+def test_one_lost_step_spares_the_others_of_its_job():
+    job = job_of(submit("-O", "sleep", "600", command="alloc"))
+    doomed = attached("--jobid", job)
+    spared = attached("--jobid", job, script="read; echo done", ready=0, stdin=-1)
+    kill(step_keeper(doomed.step))
+    finish(doomed, 125)
+    assert not pids_named("stubborn")
+    assert finish(spared, input="\n").stdout == "done\n"
+
+
+def test_the_end_of_an_allocation_ends_its_steps():
+    allocation = attached("-O", script="read", ready=0, command="alloc", stdin=-1)
+    step = attached("--jobid", job_of(allocation.step))
+    finish(allocation, input="\n")
+    assert "its job ended" in finish(step, 137).stderr
+    assert not pids_named("stubborn")
+
+
+def test_cancelling_a_suspended_step_leaves_nothing():
+    client = attached()
+    corral("suspend", client.step)
+    corral("cancel", client.step)
+    finish(client, 137)
+    assert not pids_named("stubborn")
+
+
+def test_the_epilog_runs_when_the_job_keeper_dies(folder):
+    configure(f"Epilog={script('epilog', f'echo $CORRAL_JOB_ID >{folder}/epilog')}")
+    client = attached(script="touch $CORRAL_SCRATCH/file; exec stubborn")
+    assert (cgroup_of(client.step) / "tasks/0").is_dir()
+    kill(job_keeper(client.step))
+    finish(client, 125)
+    record(job_of(client.step))
+    assert (folder / "epilog").read_text().strip() == job_of(client.step)

@@ -1,0 +1,67 @@
+#include "cli/history/analysis.h"
+#include "cli/history/totals.h"
+#include "cli/slurm_syntax.h"
+#include "fixtures.h"
+
+namespace corral::cli {
+namespace {
+
+TEST(TimeLimit, TakesEachOfSlurmsFormsAndSpans) {
+    for (const auto& [text, limit] :
+         std::initializer_list<std::pair<const char*, Usec>>{{"5", 5min},
+                                                             {"5:30", 330s},
+                                                             {"1:02:03", 3723s},
+                                                             {"2-3", 51h},
+                                                             {"2-3:04", 51h + 4min},
+                                                             {"2-3:04:05", 51h + 245s},
+                                                             {"90s", 90s},
+                                                             {"2h", 2h},
+                                                             {"0", 0s},
+                                                             {"UNLIMITED", 0s}})
+        EXPECT_EQ(parse_time_limit(text), limit) << text;
+    for (const char* text : {"", "-5", "1:2:3:4", "1-2-3", "soon", "99999999999", "40000-0"})
+        EXPECT_THROW(parse_time_limit(text), Error) << text;
+}
+
+TEST(Moment, RefusesADayThatDoesNotExist) {
+    EXPECT_EQ(parse_moment("now-2days", 100h), 52h);
+    EXPECT_EQ(parse_moment("2026-03-01T14:00", 0s) - parse_moment("2026-03-01", 0s), 14h);
+    EXPECT_THAT(error_of([] { parse_moment("2026-02-30", 0s); }), HasSubstr("is not a moment"));
+}
+
+Record job_of_four_cpus(Usec start, Usec elapsed) {
+    Record job;
+    job.state = State::Completed;
+    job.start = start;
+    job.elapsed = elapsed;
+    job.allocated_cpus = 4;
+    job.usage.cpu_user = elapsed * 2;
+    job.usage.cpu_system = 0us;
+    return job;
+}
+
+TEST(Totals, SplitAJobAtMidnightAndLeaveUnmeasuredEnergyNull) {
+    Totals totals(Grouping::Day, {}, {});
+    totals.add(job_of_four_cpus(parse_moment("2026-06-01T23:00", 0s), 4h));
+    EXPECT_DOUBLE_EQ(totals.sums().at("2026-06-01").allocated_cpu_hours, 4);
+    EXPECT_DOUBLE_EQ(totals.sums().at("2026-06-02").used_cpu_hours.value(), 6);
+    EXPECT_FALSE(totals.sums().at("2026-06-02").kilowatt_hours);
+}
+
+TEST(Advice, AsksForWhatWasUsedAndTwiceWhatRanOut) {
+    Record job = job_of_four_cpus(0s, 40min);
+    job.memory_limit = gibibyte * 16;
+    job.memory_anon_peak = gibibyte * 2;
+    EXPECT_EQ(suggest_flags(job), "-c 2 --mem 2560M -t 50min");
+    job.state = State::OutOfMemory;
+    EXPECT_EQ(suggest_flags(job), "-c 2 --mem 32G");
+}
+
+TEST(Csv, LeavesASpreadsheetNothingToRun) {
+    EXPECT_EQ(csv_cell("plain"), "plain");
+    EXPECT_EQ(csv_cell(" @SUM(1)"), "' @SUM(1)");
+    EXPECT_EQ(csv_cell("=a,\"b\"\n"), R"("'=a,""b""\n")");
+}
+
+} // namespace
+} // namespace corral::cli

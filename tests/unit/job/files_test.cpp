@@ -1,0 +1,118 @@
+// What is read from files: configuration, cgroups, GPUs and the spool.
+#include "base/value.h"
+#include "cgroup/cgroup.h"
+#include "fixtures.h"
+#include "job/config.h"
+#include "job/spool.h"
+
+namespace corral {
+namespace {
+
+NodeConfig load(const std::string& content) {
+    const TemporaryTree tree;
+    tree.write("corral.conf", content);
+    return NodeConfig::load(tree.path(), Mode::System);
+}
+
+TEST(NodeConfig, ReadsAnUntidyFileLikeACleanOne) {
+    const NodeConfig config = load("\xef\xbb\xbf[Node] \r\n KillWaitSec = 2min \r\n\r\n"
+                                   "# why\r\nDefaultMemPerCPU=2G\r\nMaxTimeSec=infinity");
+    EXPECT_EQ(config.policy.kill_wait, 2min);
+    EXPECT_EQ(config.default_memory_per_cpu, gibibyte * 2);
+    EXPECT_FALSE(config.max_time);
+}
+
+TEST(NodeConfig, NamesTheLineOfEachMistake) {
+    for (const char* line :
+         {"KillWait=3", "KillWaitSec=soon", "KillWaitSec=2d", "MaxCPUsPerUser=0", "Prolog=relative",
+          "ConfineLogins=maybe", "DefaultMemPerCPU=1K", "ReservedCPUs=8000", "no equals sign"})
+        EXPECT_THAT(error_of([&] { load(format("[Node]\n\n{}\n", line)); }),
+                    HasSubstr("corral.conf:3"))
+            << line;
+    EXPECT_THAT(error_of([] { load("[Node]\nConfineLogins=yes"); }), HasSubstr("ReservedCPUs="));
+}
+
+TEST(Usage, IsReadFromACgroupsFiles) {
+    const TemporaryTree tree;
+    tree.write("cpu.stat", "usage_usec 30\nuser_usec 10\nsystem_usec 20\n");
+    tree.write("memory.peak", "4096\n");
+    tree.write("io.stat", "999:0 rbytes=1 wbytes=2 rios=1\n999:16 rbytes=10 wbytes=20\n999:32 \n");
+    tree.write("cpu.pressure", "some avg10=0.00 total=7\nfull avg10=0.00 total=5\n");
+    const Usage usage = read_usage(Cgroup::open(tree.path()).value());
+    EXPECT_EQ(usage.cpu(), 30us);
+    EXPECT_EQ(usage.memory_peak, Bytes(4096));
+    EXPECT_EQ(usage.io_read, Bytes(11));
+    EXPECT_EQ(usage.io_write, Bytes(22));
+    EXPECT_EQ(usage.cpu_stall, 7us);
+}
+
+TEST(Usage, IsNullWhereAFileIsMissingOrOdd) {
+    const TemporaryTree tree;
+    tree.write("cpu.stat", "user_usec\nsystem_usec 99999999999999999999999\n");
+    tree.write("memory.peak", "max\n");
+    tree.write("io.stat", "8:0 rbytes=x wbytes=2\n");
+    tree.write("pids.peak/unreadable", "");
+    const Usage usage = read_usage(Cgroup::open(tree.path()).value());
+    Usage::fields(usage,
+                  [](const char* name, const auto& figure) { EXPECT_FALSE(figure) << name; });
+    EXPECT_FALSE(Cgroup::open(tree.path() + "/gone"));
+}
+
+TEST(Gpus, AreFoundByTheirDeviceNodes) {
+    const TemporaryTree tree;
+    tree.write("dev/dri/.keep", "");
+    for (const char* name :
+         {"nvidia10", "nvidia2", "nvidiactl", "dri/renderD128", "dri/renderD129"})
+        std::filesystem::create_symlink("/dev/null", tree.path() + "/dev/" + name);
+    tree.write("proc/driver/nvidia/gpus/0000:3b:00.0/information", "Device Minor: \t 2\n");
+    tree.write("sys/bus/pci/devices/0000:3b:00.0/local_cpulist", "8-15\n");
+    tree.write("sys/class/drm/renderD128/device/uevent", "DRIVER=i915\n");
+    tree.write("sys/class/drm/renderD129/device/uevent", "DRIVER=amdgpu\nPCI_SLOT_NAME=0000:c1\n");
+    std::vector<std::string> found;
+    for (const Gpu& gpu : discover_gpus(tree.path()))
+        found.push_back(format("{} {} {}", gpu.name, gpu.pci_address, gpu.near_cpus));
+    EXPECT_THAT(found,
+                ElementsAre("nvidia2 0000:3b:00.0 8-15", "nvidia10  ", "renderD129 0000:c1 "));
+}
+
+struct SpoolTest : testing::Test {
+    SpoolTest() {
+        record.id = Id(7, 0);
+        record.name = "marked";
+        spool.mark(record);
+    }
+
+    TemporaryTree tree;
+    Spool spool{tree.path()};
+    Record record;
+};
+
+TEST_F(SpoolTest, TheFirstRecordWins) {
+    record.state = State::Completed;
+    EXPECT_TRUE(spool.publish(record, false));
+    EXPECT_FALSE(spool.publish(spool.as_lost(record.id), true));
+    EXPECT_EQ(spool.read(record.id).value().state, State::Completed);
+    spool.remove(record.id);
+    EXPECT_TRUE(Directory(tree.path()).list().empty());
+}
+
+TEST_F(SpoolTest, AMarkerThatAResetCutShortStillGivesALostRecord) {
+    std::ofstream(tree.path() + "/7.0.start", std::ios::app) << R"({"version":1,"rec)";
+    tree.write("7.0.record", "");
+    EXPECT_FALSE(spool.read(record.id));
+    EXPECT_EQ(spool.as_lost(record.id).name, "marked");
+    EXPECT_EQ(spool.as_lost(record.id).state, State::Lost);
+}
+
+TEST_F(SpoolTest, ReadsVersionOneWithFieldsMissingOrAdded) {
+    tree.write("8.1.record", R"({"version":1,"boot_id":"x","later":1,"record":{"id":"8.1",
+        "state":"timeout","signal":15,"cpus":"0-3","cpu_user_usec":5,"later":[]}})");
+    const Record old = spool.read(Id(8, 1)).value();
+    EXPECT_EQ(old.exit_status(), 124);
+    EXPECT_EQ(old.cpus.count(), 4);
+    EXPECT_EQ(old.usage.cpu_user, 5us);
+    EXPECT_FALSE(old.usage.cpu_system);
+}
+
+} // namespace
+} // namespace corral
