@@ -6,6 +6,7 @@ socket exists, it stops after that many bytes until the Gate that listens there 
 
 import contextlib
 import os
+import select
 import socket
 import subprocess
 import sys
@@ -23,9 +24,11 @@ class Gate:
         self._listener.listen()
 
     def await_held(self):
-        with self._listener:
+        try:
             self._held = self._listener.accept()[0]
-        os.unlink(self._path)
+        finally:
+            self._listener.close()
+            os.unlink(self._path)
 
     def release(self, then="pass"):
         """With "damage", the next byte is changed; with "cut", nothing more is passed on."""
@@ -33,8 +36,14 @@ class Gate:
             self._held.send(then.encode())
 
 
+def read(most):
+    # ssh makes its stdout non-blocking, and that is the same socket as our stdin.
+    select.select([0], [], [])
+    return os.read(0, most)
+
+
 def pass_on(path, left, output):
-    while left and (data := os.read(0, min(left, 1 << 16))):
+    while left and (data := read(min(left, 1 << 16))):
         left -= len(data)
         output.write(data)
         output.flush()
@@ -42,8 +51,8 @@ def pass_on(path, left, output):
         test.connect(path)
         order = test.recv(16)
     if order == b"damage":
-        output.write(bytes([os.read(0, 1)[0] ^ 1]))
-    while order != b"cut" and (data := os.read(0, 1 << 16)):
+        output.write(bytes([read(1)[0] ^ 1]))
+    while order != b"cut" and (data := read(1 << 16)):
         output.write(data)
         output.flush()
 
@@ -54,7 +63,7 @@ def main(path, after, *command):
     child = subprocess.Popen(command, stdin=subprocess.PIPE)
     if os.fork() == 0:
         os.close(1)
-        with contextlib.suppress(OSError):
+        with contextlib.suppress(ConnectionError):
             pass_on(path, int(after), child.stdin)
         os._exit(0)
     child.stdin.close()
