@@ -1,4 +1,4 @@
-"""These tests run on the host and drive whole testbeds: several nodes, resets, simulated devices."""
+"""These tests run on the host and drive whole testbeds: many nodes, resets, simulated devices."""
 
 import os
 from pathlib import Path

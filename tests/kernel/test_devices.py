@@ -36,6 +36,12 @@ def test_a_device_that_was_not_granted_cannot_be_opened():
     assert "2 GPUs (1 free)" in corral("run", "-I", "--gpus", "2", "true", status=125).stderr
 
 
+def test_each_of_a_sweeps_slots_has_a_gpu_of_its_own():
+    output = corral("map", "-j", "2", "--gpus", "1", "-",
+                    input="echo $CORRAL_PROCID $CUDA_VISIBLE_DEVICES\n" * 2).stdout
+    assert sorted(output.splitlines()) == ["0 0", "1 1"]
+
+
 def test_confined_logins_get_no_gpu():
     configure("ReservedCPUs=0", "ConfineLogins=yes")
     assert reach(corral("run", "--gpus", "2", *PROBE).stdout) == ("[0,1]", [True] * 4)

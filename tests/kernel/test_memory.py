@@ -53,6 +53,13 @@ def test_the_default_memory_and_swap_limits_are_in_force():
         == [str(10 * MIB), str(5 * MIB)]
 
 
+def test_a_sweeps_command_runs_out_of_memory_alone():
+    result = corral("map", "-j", "2", "--mem", "50M", "--pids", "20", "-", status=137,
+                    input="hog 200\nhog 30\nhog 30\n")
+    assert "3 commands: 2 completed, 1 out-of-memory" in result.stderr
+    assert "limit 50 MiB, peak 50 MiB" in result.stderr
+
+
 def test_a_fork_bomb_a_hog_and_a_tmpfs_filler_each_end_alone():
     neighbour = attached("--mem", "100M", script="hog 50 hold; echo finished", stdin=-1)
     bomb = attached("--pids", "60", stdin=-1, stderr=-3, script=(

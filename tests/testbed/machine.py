@@ -39,7 +39,8 @@ class Machine(abc.ABC):
         """The output of a bash script, which must succeed."""
         result = self.run(["bash", "-euo", "pipefail", "-c", script], user, timeout)
         if result.returncode != 0:
-            raise RuntimeError(f"{script}\nexit {result.returncode}: {result.stdout}{result.stderr}")
+            raise RuntimeError(
+                f"{script}\nexit {result.returncode}: {result.stdout}{result.stderr}")
         return result.stdout
 
 

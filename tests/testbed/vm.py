@@ -82,7 +82,8 @@ class VirtualMachine(Machine):
         self._cleanup.callback(shutil.rmtree, work)
         self._console = work / "console"
         rootfs.stage(self._build, work / "stage", strip=True)
-        subprocess.run(["tar", "-c", "-f", work / "stage.tar", "-C", work / "stage", "."], check=True)
+        subprocess.run(["tar", "-c", "-f", work / "stage.tar", "-C", work / "stage", "."],
+                       check=True)
 
         agent, monitor = self._listen(work / "agent"), self._listen(work / "monitor")
         accelerator = os.environ.get("CORRAL_TESTBED_ACCEL", "tcg,thread=multi")

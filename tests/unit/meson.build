@@ -11,6 +11,7 @@ subdir('cli')
 subdir('energy')
 subdir('job')
 subdir('launch')
+subdir('sweep')
 subdir('pmi')
 
 executable('unit-tests', unit_sources, include_directories: unit_inc, dependencies: [gtest, unit_deps])

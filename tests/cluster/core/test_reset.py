@@ -6,7 +6,7 @@ from testbed.vm import VirtualMachine
 
 
 def test_a_reset_loses_no_finished_record_and_marks_the_running_job_lost(build):
-    with VirtualMachine(build) as machine:
+    with VirtualMachine(build, ["-smp", "2,maxcpus=8,sockets=2,cores=2,threads=2"]) as machine:
         # The last command is answered only once the disk has all that came before it.
         finished, running = machine.sh("""
             corral run -J finished printenv CORRAL_JOB_ID

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "launch/client_protocol.h"
 #include "streams/helper_protocol.h"
+#include "sweep/protocol.h"
 #include "target.h"
 
 #include <csignal>
@@ -18,7 +19,8 @@ std::vector<std::string> seeds() {
     failed.text = "no such program";
     return {"c\3" + ClientWord{ClientWord::Verb::Begin}.encode(),
             "c\0"s + ClientWord{ClientWord::Verb::Signal, SIGINT}.encode(), "h\3" + ready.encode(),
-            "h\0"s + failed.encode()};
+            "h\0"s + failed.encode(),
+            "s\2" + sweep::Order{7, "echo hi", {"/out", "/err"}}.encode()};
 }
 
 void run(std::string_view input) {
@@ -30,6 +32,10 @@ void run(std::string_view input) {
         const ClientWord word = ClientWord::decode(packet, descriptors);
         require(word.encode() == packet, "a client's word has one spelling");
         require(word.signal >= 0 && word.signal <= SIGRTMAX, "the signal exists");
+    } else if (input[0] == 's') {
+        const sweep::Order order = sweep::Order::decode(packet, descriptors);
+        require(order.index >= 0 && order.output_files.size() <= 2, "an order is bounded");
+        require(order.command.find('\0') == std::string::npos, "a command holds no NUL");
     } else {
         const HelperWord word = HelperWord::decode(packet, descriptors);
         require(!word.failure || printable(word.text) == word.text, "a failure is printable");

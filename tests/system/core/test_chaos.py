@@ -3,6 +3,7 @@
 import collections
 import os
 import random
+import re
 import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -107,3 +108,4 @@ def test_a_thousand_steps_leave_nothing_but_one_record_each():
     crashes = journal.entries("MESSAGE_ID=c41e7a90d25b4f38a6c3e8f17b0d9246",
                               f"--since=@{records[0]['submit_usec'] / 1e6}")
     assert not crashes
+    assert not re.search("Sanitizer|runtime error", root("journalctl", "--output=cat"))

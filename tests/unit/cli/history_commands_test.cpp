@@ -1,4 +1,5 @@
 #include "cli/history/analysis.h"
+#include "cli/history/slurm_jobs.h"
 #include "cli/history/totals.h"
 #include "cli/slurm_syntax.h"
 #include "fixtures.h"
@@ -55,6 +56,35 @@ TEST(Advice, AsksForWhatWasUsedAndTwiceWhatRanOut) {
     EXPECT_EQ(suggest_flags(job), "-c 2 --mem 2560M -t 50min");
     job.state = State::OutOfMemory;
     EXPECT_EQ(suggest_flags(job), "-c 2 --mem 32G");
+}
+
+View slurm_step(const char* node, const char* step, State state, Bytes peak) {
+    Record record = job_of_four_cpus(100s, 10s);
+    record.id = Id(9, 0);
+    record.node = node;
+    record.slurm_job_id = "123";
+    record.slurm_step_id = step;
+    record.state = state;
+    record.end = 110s;
+    record.usage.memory_peak = peak;
+    return View(to_value(record));
+}
+
+TEST(SlurmJob, AddsUpItsNodesAndShowsTheWorstState) {
+    const std::vector<View> steps{slurm_step("n1", "10", State::Completed, mebibyte),
+                                  slurm_step("n2", "10", State::Lost, gibibyte),
+                                  slurm_step("n1", "2", State::Completed, mebibyte),
+                                  slurm_step("n1", "batch", State::Failed, mebibyte)};
+    std::vector<std::string> rows;
+    for (const View& view : merge_slurm_steps(SlurmId::parse("123"), steps))
+        rows.push_back(format("{} {} {} {} {} {}", view.json["id"].string(), view.record.node,
+                              view.state, view.record.allocated_cpus, *view.record.usage.cpu() / 1s,
+                              *view.record.usage.memory_peak));
+    EXPECT_THAT(rows, ElementsAre("slurm:123 n[1-2] lost 8 80 1 GiB",
+                                  "slurm:123.batch n1 failed 4 20 1 MiB",
+                                  "slurm:123.2 n1 completed 4 20 1 MiB",
+                                  "slurm:123.10 n[1-2] lost 8 40 1 GiB"));
+    EXPECT_EQ(merge_slurm_steps(SlurmId::parse("slurm:123.2"), steps).size(), 1);
 }
 
 TEST(Csv, LeavesASpreadsheetNothingToRun) {

@@ -1,0 +1,60 @@
+"""Keepers and units that are made before a request comes."""
+
+import pytest
+
+from harness.node import (CGROUP, Deaths, attached, cgroup_of, configure, corral, job_keeper,
+                          job_of, kill, query, recorded, submit, until)
+from harness.users import finish, root
+
+
+def members(step):
+    return [int(pid) for path in cgroup_of(step).glob("**/cgroup.procs")
+            for pid in path.read_text().split()]
+
+
+def await_spare_job():
+    corral("run", "true")
+    return until(lambda: (job := query("node")["next_job"]) and members(f"{job}.0") and f"{job}.0")
+
+
+def test_the_next_job_takes_the_spare_which_until_then_is_no_job():
+    step = await_spare_job()
+    assert query("list") == []
+    assert "there is no" in corral("status", job_of(step), status=125).stderr
+    assert recorded("true").record["id"] == step
+
+
+@pytest.mark.parametrize("victim", [job_keeper, lambda step: members(step)[0]])
+def test_a_spare_that_dies_fails_no_launch_and_leaves_no_record(victim):
+    step = await_spare_job()
+    kill(victim(step))
+    until(lambda: not (CGROUP / f"corral-{job_of(step)}.slice").exists())
+    assert recorded("true").record["id"] != step
+    corral("status", job_of(step), status=125)
+
+
+def test_a_spare_exits_with_its_daemon():
+    step = await_spare_job()
+    keepers = Deaths([job_keeper(step), *members(step)])
+    root("systemctl", "stop", "corrald")
+    keepers.wait()
+    until(lambda: not list(CGROUP.glob("corral-*")))
+
+
+def test_a_spare_is_replaced_when_its_settings_change():
+    step = await_spare_job()
+    configure(kill_wait=0)
+    client = attached()
+    assert client.step != step
+    corral("cancel", client.step)
+    finish(client, 137)
+
+
+def test_an_allocations_spare_step_is_used_after_a_restart_and_skipped_if_it_dies():
+    job = job_of(submit("-O", "sleep", "600", command="alloc"))
+    until(lambda: members(f"{job}.1"))
+    root("systemctl", "restart", "corrald")
+    assert recorded("--jobid", job, "true").record["id"] == f"{job}.1"
+    kill(until(lambda: members(f"{job}.2"))[0])
+    until(lambda: not cgroup_of(f"{job}.2").exists())
+    assert recorded("--jobid", job, "true").record["id"] == f"{job}.3"

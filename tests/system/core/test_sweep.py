@@ -1,0 +1,145 @@
+"""corral map."""
+
+import re
+import signal
+
+import pytest
+
+from harness.node import (await_state, corral, job_of, kill, pids_named, query, read_line, record,
+                          step_keeper, submit)
+from harness.terminal import Terminal
+from harness.users import finish, root, run, start
+
+
+def sweep(lines, *options, status=0, **more):
+    """The result, with the sweep's step as `step` and its commands' records as `commands`."""
+    result = corral("map", *options, "-", input=lines, status=status, **more)
+    result.step = query("acct", "-X", user="alice")[-1]["id"] + ".0"
+    result.commands = query("acct", result.step)[1:]
+    return result
+
+
+def states(commands):
+    return [each["state"] for each in commands]
+
+
+def test_each_command_has_its_own_cgroup_index_and_record_but_no_unit():
+    result = sweep("\ufeff# two\r\n\r\n" + "echo $CORRAL_INDEX $(grep ^0:: /proc/self/cgroup)\r\n" * 2
+                   + "burn 1 300 >/dev/null", "-j", "1")
+    first, second = (line.split() for line in result.stdout.splitlines())
+    assert (first[0], second[0]) == ("0", "1") and first[1] != second[1]
+    assert first[1].rpartition("/")[0] == second[1].rpartition("/")[0]
+    assert result.stderr == "corral: 3 commands: 3 completed\n"
+    assert [each["id"] for each in result.commands] == [f"{result.step}_{n}" for n in range(3)]
+    used = [each["cpu_user_usec"] + each["cpu_system_usec"] for each in result.commands]
+    assert used[0] < 100_000 and used[2] >= 300_000
+    assert "burn 1 300" in corral("status", f"{job_of(result.step)}_2").stdout
+
+
+def test_output_of_different_commands_does_not_mix():
+    output = sweep("".join(f"seq 30000 | sed s/.*/{n}/\n" for n in range(8)), "-O", "-j", "4").stdout
+    lines = output.split()
+    assert sorted(lines[::30000]) == list("01234567")
+    assert lines == [name for name in lines[::30000] for _ in range(30000)]
+
+
+def test_at_most_j_commands_run_at_once():
+    commands = sweep("sleep 0.1\n" * 9, "-O", "-j", "3").commands
+    assert max(sum(other["start_usec"] <= each["start_usec"] < other["end_usec"]
+                   for other in commands) for each in commands) == 3
+
+
+def test_each_command_can_have_its_own_file(folder):
+    result = sweep("echo a; echo b >&2\necho c\n", "-o", "%2a.out", cwd=folder)
+    assert [(folder / name).read_text() for name in ("00.out", "01.out")] == ["a\nb\n", "c\n"]
+    assert corral("logs", f"{result.step}_1").stdout == "c\n"
+
+
+def test_failures_are_retried_limited_and_tallied(folder):
+    result = sweep("test -e once || ! touch once\nexit 3\nstubborn\nstubborn exit\n",
+                   "--retries", "1", "-t", "1s", cwd=folder, status=124)
+    assert [(each["state"], each["attempts"]) for each in result.commands] \
+        == [("completed", 2), ("failed", 2), ("timeout", 2), ("completed", 1)]
+    assert "command 1 (exit 3): it exited with code 3" in result.stderr
+    assert "4 commands: 2 completed, 1 failed, 1 timeout" in result.stderr
+
+
+def test_what_a_command_leaves_behind_is_gone_before_the_next_starts():
+    assert sweep("stubborn exit\n! pgrep -r S,R stubborn\n", "-j", "1").stdout == "ready\n"
+
+
+def test_resume_runs_only_what_has_not_completed(folder):
+    lines = "echo 0\ntest -e a && echo 1\ntest -e b && echo 2\n"
+    options = ("-j", "1", "-o", "out")
+    first = sweep(lines, *options, cwd=folder, status=1)
+    run("touch", folder / "a")
+    second = sweep(lines, *options, "--resume", job_of(first.step), cwd=folder, status=1)
+    run("touch", folder / "b")
+    sweep(lines.replace("echo 0", "echo edited"), *options, "--resume", second.step, cwd=folder)
+    assert re.findall(r"^\w+$", (folder / "out").read_text(), re.M) == ["0", "1", "edited", "2"]
+
+
+def endless_sweep():
+    client = start("corral", "map", "-O", "-j", "2", "-", stdin=-1)
+    client.stdin.write("echo $CORRAL_STEP_ID\nsleep 600\n"
+                       "until pgrep -x sleep; do :; done >/dev/null; echo ready\n")
+    client.stdin.flush()
+    client.step = read_line(client)
+    assert read_line(client) == "ready"
+    return client
+
+
+@pytest.mark.parametrize("end, status, state", [
+    (lambda client: corral("cancel", client.step), 143, "cancelled"),
+    (lambda client: client.send_signal(signal.SIGINT), 130, "failed"),
+    (lambda client: kill(step_keeper(client.step)), 125, "lost"),
+], ids=["cancel", "interrupt", "keeper-death"])
+def test_an_ended_sweep_leaves_nothing_and_records_what_ran(end, status, state):
+    client = endless_sweep()
+    root("systemctl", "restart", "corrald")
+    end(client)
+    assert client.wait() == status
+    finish(client, status)
+    record(job_of(client.step))
+    assert not pids_named("sleep")
+    assert states(query("acct", client.step)[1:]) == ["completed", state, "completed"]
+
+
+def test_a_detached_sweep_of_thousands_has_every_record(folder):
+    (folder / "100%t").write_text("true\n" * 3000)
+    step = corral("map", "-d", "100%t", cwd=folder).stdout.strip()
+    corral("wait", step)
+    assert corral("logs", step).stdout == "corral: 3000 commands: 3000 completed\n"
+    assert corral("acct", "-nP", "-o", "JobID", step).stdout.split()[1:] \
+        == [f"{step}_{n}" for n in range(3000)]
+
+
+def test_a_sweep_in_an_allocation_stays_in_it():
+    job, step = corral("alloc", "bash", "-c", "echo $CORRAL_JOB_ID; "
+                       "corral map <(echo printenv CORRAL_STEP_ID)").stdout.split()
+    assert step == f"{job}.1"
+
+
+def test_a_terminal_shows_progress():
+    with Terminal() as terminal:
+        terminal.type("printf 'true\\nsleep 600\\n' | corral map -\n")
+        terminal.expect("1 command: 1 completed; 1 running")
+        terminal.type("\x03")
+        terminal.expect("add --resume")
+
+
+@pytest.mark.parametrize("arguments, lines, message", [
+    (["missing"], None, "cannot read missing"),
+    (["/tmp"], None, "Is a directory"),
+    (["-d", "-"], "", "in a file"),
+    (["-"], "echo hi".encode("utf-16-le").decode(), "NUL byte"),
+    (["-o", "/no/such/%a", "-"], "true\n", "cannot open the output file /no/such/0"),
+])
+def test_a_mistake_is_named(arguments, lines, message):
+    assert message in corral("map", *arguments, input=lines, status=125).stderr
+
+
+def test_only_a_sweep_can_be_resumed():
+    step = submit("true")
+    await_state(step, "completed")
+    assert "is not a sweep" in corral("map", "--resume", step, "-", status=125).stderr

@@ -1,0 +1,59 @@
+"""python3 -m testbed.trial BUILD UID GID ARGUMENT...: the container side of scripts/try.
+
+The history is kept in the build folder, so one trial can ask about another's jobs.
+"""
+
+import fcntl
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+from .container import Container
+from .machine import as_service
+from .network import Network
+from .slurm import start_slurm
+
+SYSTEM_FOLDERS = {"bin", "boot", "dev", "etc", "lib", "proc", "run", "sbin", "sys", "usr", "var"}
+ON_OUR_STREAMS = ["--pipe", "--pty"]
+
+
+def _bind(source: Path, target: Path) -> str:
+    return "--bind=" + ":".join(str(path).replace("\\", "\\\\").replace(":", "\\:")
+                                for path in (source, target))
+
+
+def try_corral(build: Path, uid: int, gid: int, arguments: list[str]) -> int:
+    here = Path.cwd()
+    # Under its own name, unless that would hide the container's system.
+    there = here if here.parts[1:] and here.parts[1] not in SYSTEM_FOLDERS else Path("/srv/here")
+    state = build / "state"
+    state.mkdir(exist_ok=True)
+    options = [_bind(here, there), _bind(state, Path("/var/lib/corral"))]
+    with open(build / "state.lock", "w") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            sys.exit('another trial is running; for several commands, use "scripts/try alloc"')
+        with Container(build, options=options) as machine:
+            machine.sh(f"getent group {gid} || groupadd --gid {gid} guest; "
+                       f"getent passwd {uid} || useradd -m --uid {uid} --gid {gid} guest")
+            status = subprocess.call(machine.enter(
+                as_service(["corral", *arguments], str(uid), ON_OUR_STREAMS, str(there))))
+            machine.sh("systemctl stop corral.slice corrald")
+            return status
+
+
+def try_cluster(build: Path) -> int:
+    with Network(build, ["n1", "n2", "n3"]) as network:
+        head, *others = network.nodes.values()
+        start_slurm(head, others, plugin=True)
+        print("You are alice on n1. Try: srun -N3 hostname; corral acct -w 'n[1-3]' 2", flush=True)
+        return subprocess.call(head.enter(as_service(["bash", "-l"], "alice", ON_OUR_STREAMS)))
+
+
+if __name__ == "__main__":
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    folder, user, group, *words = sys.argv[1:]
+    sys.exit(try_cluster(Path(folder)) if words == ["--slurm"]
+             else try_corral(Path(folder), int(user), int(group), words))

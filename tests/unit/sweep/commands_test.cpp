@@ -1,0 +1,61 @@
+#include "fixtures.h"
+#include "job/command_log.h"
+#include "sweep/command_list.h"
+
+namespace corral::sweep {
+namespace {
+
+std::vector<std::string> commands_in(std::string_view input, size_t piece) {
+    CommandList list;
+    std::vector<std::string> found;
+    for (size_t at = 0; !list.ended(); at = std::min(at + piece, input.size())) {
+        list.add(input.substr(at, piece));
+        while (const auto command = list.next())
+            found.push_back(*command);
+    }
+    return found;
+}
+
+TEST(CommandList, ReadsAnUntidyFileLikeACleanOneHoweverItArrives) {
+    const std::string input = "\xef\xbb\xbf# first\r\n\r\n a #b\r\n \t\n  # note\n\xff\nlast";
+    for (size_t piece = 1; piece <= input.size(); ++piece)
+        EXPECT_THAT(commands_in(input, piece), ElementsAre(" a #b", "\xff", "last")) << piece;
+}
+
+TEST(CommandList, NamesALineThatCannotBeACommand) {
+    EXPECT_THAT(error_of([] { commands_in("a\n\n" + std::string(200'000, 'x'), 65536); }),
+                HasSubstr("line 3 is longer"));
+    EXPECT_THAT(error_of([] {
+                    commands_in({"a\nb\0c\n", 6}, 6);
+                }),
+                HasSubstr("line 2 holds a NUL"));
+}
+
+TEST(CommandLog, GivesEachCommandOnceAndTheUnfinishedAsLost) {
+    const TemporaryTree spool;
+    Record sweep;
+    sweep.id = Id(3, 0);
+    CommandLog log(spool.path(), sweep.id);
+    std::vector<Record> commands;
+    for (int index = 0; index < 3; ++index) {
+        log.started(commands.emplace_back(describe_command(sweep, index, "true")));
+        commands.back().state = State::Completed;
+    }
+    log.ended(commands[1]);
+    log.rotate();
+    log.ended(commands[2]);
+
+    std::vector<std::string> filed;
+    const auto file = [&](const std::vector<Record>& records) {
+        for (const Record& record : records)
+            filed.push_back(format("{} {}", record.id, name_of(record.state)));
+    };
+    collect_commands(spool.path(), sweep.id, nullptr, file);
+    EXPECT_THAT(filed, ElementsAre("3.0_1 completed"));
+    collect_commands(spool.path(), sweep.id, &sweep, file);
+    EXPECT_THAT(filed, ElementsAre("3.0_1 completed", "3.0_2 completed", "3.0_0 lost"));
+    EXPECT_TRUE(Directory(spool.path()).list().empty());
+}
+
+} // namespace
+} // namespace corral::sweep
