@@ -99,10 +99,12 @@ class Bench:
 
         # Counted at the network card, in both directions, so ssh's own bytes are in it.
         self.sh(send)
-        count = "cat /sys/class/net/eth0/statistics/[rt]x_bytes"
+        count = "awk '$1 == \"eth0:\" { print $2, $10 }' /proc/net/dev"
         before = sum(map(int, self.sh(count).split()))
         summary = json.loads(self.sh(f"{send} --update --json"))
         moved = sum(map(int, self.sh(count).split())) - before
+        if moved < summary["sent_bytes"]:
+            raise RuntimeError(f"the network card counted {moved} bytes, less than the stream")
         print(f"  unchanged --update: {moved} bytes for {summary['bytes']}, "
               f"in {summary['elapsed_usec'] / 1e6:.2f} s")
         self.judge("percent of the bytes", 100 * moved / summary["bytes"], most=1)
