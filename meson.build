@@ -60,6 +60,7 @@ subdir('polkit')
 subdir('units')
 subdir('man')
 subdir('completion')
+install_subdir('docs', install_dir: datadir / 'doc/corral')
 
 if get_option('tests')
   subdir('tests')

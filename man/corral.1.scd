@@ -15,6 +15,10 @@ job, started as one or more _tasks_. A job's id is like 42, and its steps are
 42.0, 42.1 and so on. The job ends when its first step does. No process of a step
 outlives the step, and each job and step leaves one record in the history.
 
+A step that Slurm started has an id like slurm:123.0; see *corral-slurm*(7).
+*status*, *acct* and *report* take those too, and where slurmd runs, also without
+the prefix.
+
 Flags that exist in Slurm's srun, sbcast or sacct keep their spelling. A flag
 shown as *--flag*[=_VALUE_] takes its value only after an equals sign.
 
@@ -129,6 +133,11 @@ never fit is refused. So is a limit that this machine cannot enforce.
 *-I*, *--immediate*[=_SECONDS_]
 	Fail rather than wait for resources, or wait only that long.
 
+*--mpi* _HOW_
+	How an MPI library finds the other ranks. *auto*, the default, serves Open MPI
+	and MPICH to a step of two tasks or more. *pmix* and *pmi1* serve one of them,
+	even to one task. With *none*, each task is a world of its own.
+
 *-K*, *--kill-on-bad-exit*
 	End the step when a task fails.
 
@@ -151,6 +160,10 @@ never fit is refused. So is a limit that this machine cannot enforce.
 
 *-e*, *--error* _FILE_
 	The same for stderr. By default it goes where *--output* says.
+
+*--open-mode* _HOW_
+	What to do with an output file that exists: *truncate* (the default) or
+	*append*.
 
 *-l*, *--label*
 	Start each line of output with its rank.
@@ -201,6 +214,46 @@ two
 two
 ```
 
+## corral map
+
+*corral map* [_OPTIONS_] {_FILE_ | -}
+
+Runs a _sweep_: each line of the file, or of stdin, is a shell command. Each has a
+cgroup and a record of its own, with an id like 42.0_7, and its number, from 0, in
+CORRAL_INDEX. Blank lines and comments do not count, and a line must be under
+128 KiB. A tally on stderr ends the sweep.
+
+The flags for CPUs, memory, processes, GPUs and time are for each command. With %a
+in *--output* or *--error*, each command has a file of its own; otherwise its
+output comes in one piece when it ends.
+
+*-j*, *--jobs* _N_
+	Commands at once. The default is as many as there are CPUs for; *--gpus* has no
+	default.
+
+*--retries* _N_
+	Try a command that fails up to _N_ times more; at most 1000.
+
+*--resume* _ID_
+	Skip the commands that this earlier sweep completed.
+
+*--total-time* _TIME_
+	The time limit of the whole sweep.
+
+*-c*, *--cpus-per-task*; *-O*, *--overcommit*; *--exclusive*; *--threads-per-core*++
+*--mem*; *--mem-per-cpu*; *--swap*; *--pids*; *-G*, *--gpus*; *-t*, *--time*++
+*-I*, *--immediate*; *-J*, *--job-name*; *-D*, *--chdir*; *--export*++
+*-o*, *--output*; *-e*, *--error*; *--open-mode*++
+*-d*, *--detach*; *--record*; *--summary*
+	As for *corral run*.
+
+```
+$ printf 'echo %s\\n' red green blue >commands
+$ corral map -j 2 -t 1min -o colour-%a.txt commands
+$ cat colour-2.txt
+blue
+```
+
 # WATCHING
 
 Of other users' jobs you see only what they hold, unless polkit grants you
@@ -230,6 +283,10 @@ Lists the jobs that run or wait. A job is *pending* (the reason is shown),
 *corral status* [_OPTIONS_] _ID_
 
 Shows a job or step, running or ended: its state, its tasks and what it has used.
+
+*-w*, *--nodelist* _HOSTS_
+	Merge a Slurm job's records from these nodes, over ssh. If one does not answer,
+	it is named, and the exit status is 125.
 
 *--json*
 	Print an array: its record, and then those of a job's running steps.
@@ -368,6 +425,9 @@ or a cursor, it starts at midnight.
 *--name* _NAMES_
 	Only these names.
 
+*-w*, *--nodelist* _HOSTS_
+	As for *corral status*.
+
 *-X*, *--allocations*
 	Jobs without their steps.
 
@@ -407,6 +467,9 @@ $ corral acct --json --cursor-file cursor >new-records.json
 
 Says why a job or step ended, how well it used what it had, and what to ask for
 next time.
+
+*-w*, *--nodelist* _HOSTS_
+	As for *corral status*.
 
 *--json*
 	Print its record, with cpu_efficiency, memory_efficiency and suggested_flags.
@@ -573,6 +636,8 @@ working directory, and are opened as you. In them:
 :  both, as in 42.0
 |  *%t*
 :  the rank, which gives each task a file
+|  *%a*
+:  in a sweep, the command's number
 |  *%x*
 :  the name
 |  *%u*
@@ -595,6 +660,9 @@ Tasks get:
 *CORRAL_PROCID*, *CORRAL_NTASKS*, *CORRAL_CPUS_PER_TASK*
 	The task's rank, from 0, and the step's size.
 
+*CORRAL_INDEX*
+	In a sweep, the command's number. CORRAL_PROCID is then its slot.
+
 *CORRAL_SCRATCH*
 	A private folder of the job's, which is removed when the job ends.
 
@@ -614,7 +682,7 @@ corral also reads:
 
 # EXIT STATUS
 
-*run*, *alloc*, *wait* and *attach* exit with 128 plus the signal if a task died
+*run*, *alloc*, *map*, *wait* and *attach* exit with 128 plus the signal if a task died
 of one, and otherwise with the highest exit code of the tasks, or:
 
 [[ *124*
@@ -641,4 +709,5 @@ once. At most 128 broadcasts of a user, and 256 in all, arrive at a node at once
 *corrald*(8), *corral-energyd*(8), *corral.conf*(5), *org.corral.Node1*(5),
 *corral-slurm*(7)
 
-/usr/share/doc/corral/docs/record.md describes the fields of a record.
+In /usr/share/doc/corral/docs, record.md describes the fields of a record, and
+mpi.md what happens when a rank fails.

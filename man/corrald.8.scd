@@ -32,6 +32,9 @@ corral.slice
 Each keeper kills what lies below a keeper that dies. Stopping a job's slice or
 its keeper's service ends the job.
 
+While corrald runs, it keeps the units and keepers of the next job ready, so
+systemd may list one job more than *corral list* does.
+
 # PERMISSIONS
 
 Root may do everything, and users may see and control their own jobs. For the

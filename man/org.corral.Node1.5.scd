@@ -40,6 +40,11 @@ method *Launch*(aay _command_, a{sv} _options_) -> (s _id_, h _socket_)
 	cancelled if the socket closes. This is what *corral run* uses; what is said on
 	the socket is private to it.
 
+method *RegisterSlurmStep*(aay _command_, a{sv} _options_) -> (s _id_, h _socket_)
+	Makes a job that keeps one of Slurm's steps. It is for the plugin of
+	*corral-slurm*(7), and only root may call it. Unknown options are ignored here,
+	because the plugin may be newer than the daemon.
+
 method *List*(a{sv} _options_) -> (s _statuses_)
 	An array of what runs or waits, each job followed by its steps. Options: job_id
 	(s) for one job, and mine (b).
@@ -194,7 +199,7 @@ Most stand for a flag of *corral run*.
 
 *ntasks* (i), *cpus_per_task* (i), *threads_per_core* (i), *gpus* (i)++
 *overcommit* (b), *overlap* (b), *exclusive* (b), *immediate* (b)++
-*cpu_bind* (s), *mem_bind* (s), *distribution* (s)++
+*cpu_bind* (s), *mem_bind* (s), *distribution* (s), *mpi* (s)++
 *detach* (b), *kill_on_bad_exit* (b)++
 *input* (s), *output* (s), *error* (s), *label* (b), *pty* (b)
 	The flags of those names.
@@ -211,6 +216,15 @@ Most stand for a flag of *corral run*.
 
 *allocate* (b)
 	As *corral alloc*.
+
+*append* (b)
+	Add to output files, instead of emptying them.
+
+*sweep* (b), *command_retries* (i), *command_time_limit_usec* (t)++
+*command_memory_limit_bytes* (t), *command_swap_limit_bytes* (t)++
+*command_pids_limit* (i)
+	As *corral map* uses them: each task is a slot, the command is
+	/usr/libexec/corral/corral-sweep, and these limits are for each line.
 
 *parent_step* (s)
 	The step that this one is launched from, whose CPUs it may share.
@@ -239,6 +253,9 @@ Most stand for a flag of *corral run*.
 
 *ids* (as), *users* (as), *names* (as), *states* (as)
 	Only these; at most 1000 together. A job stands for its steps too.
+
+*slurm_job_id* (s)
+	Only the steps of that job of Slurm's.
 
 *jobs_only* (b)
 	No steps.
