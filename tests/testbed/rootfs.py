@@ -33,7 +33,7 @@ mount --rbind /sys "$root/sys"
 for folder in /tmp "$checkout" "$cache"; do
     mkdir -p "$root$folder" && mount --bind "$folder" "$root$folder"
 done
-exec chroot "$root" env --chdir="$PWD" PATH=/usr/sbin:/usr/bin LANG=C.UTF-8 "$@"
+exec chroot "$root" env --chdir="$PWD" PATH=/usr/sbin:/usr/bin "$@"
 """
 
 

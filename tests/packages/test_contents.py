@@ -1,0 +1,77 @@
+"""What the packages hold, and what the distributions' own checkers say of them."""
+
+import re
+import subprocess
+
+import pytest
+
+from testbed import rootfs
+
+PACKAGES = ["corral", "corral-energyd", "corral-slurm"]
+
+
+def output(*command):
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+def files_of_deb(built, name):
+    (deb,) = built.glob(f"{name}_*.deb")
+    return {line.split()[5][1:] for line in output("dpkg-deb", "--contents", deb).splitlines()
+            if line[0] != "d"}
+
+
+def files_of_rpm(built, name):
+    (rpm,) = (path for path in built.glob(f"{name}-[0-9]*.rpm") if ".src." not in path.name)
+    return {line.split()[8] for line in output("rpm", "-qlvp", rpm).splitlines() if line[0] != "d"}
+
+
+def comparable(paths):
+    """Without what each distribution adds, or puts in a place of its own."""
+    own = r"/usr/lib/\.build-id/|/usr/share/(licenses|lintian)/|.*/(changelog\.gz|copyright)$"
+    places = [(r"^/lib/", "/usr/lib/"), (r"^/usr/(lib64|lib/\w+-linux-gnu\w*)/", "/usr/lib/"),
+              ("zsh/vendor-completions", "zsh/site-functions"), (r"\.gz$", "")]
+    paths = {path for path in paths if not re.match(own, path)}
+    for theirs, ours in places:
+        paths = {re.sub(theirs, ours, path) for path in paths}
+    return paths
+
+
+def test_the_debs_hold_all_that_meson_installs(built):
+    installed = {name[1:] for name in output("tar", "-tf", built / "installed.tar").split()
+                 if not name.endswith("/")}
+    assert comparable(set().union(*(files_of_deb(built, name) for name in PACKAGES))) == \
+        comparable(installed)
+
+
+@pytest.mark.parametrize("name", PACKAGES)
+def test_the_rpm_holds_the_same_files_as_the_deb(built, name):
+    assert comparable(files_of_rpm(built, name)) == comparable(files_of_deb(built, name))
+
+
+@pytest.mark.parametrize("name", PACKAGES)
+@pytest.mark.parametrize("files_of, suffix",
+                         [(files_of_deb, "dbgsym"), (files_of_rpm, "debuginfo")])
+def test_each_program_has_its_debug_symbols(built, name, files_of, suffix):
+    programs = [path for path in files_of(built, name) if re.search(r"/bin/|/libexec/|\.so$", path)]
+    symbols = [path for path in files_of(built, f"{name}-{suffix}") if path.endswith(".debug")
+               and ".dwz" not in path and (suffix == "dbgsym" or ".build-id" not in path)]
+    assert len(symbols) == len(programs) > 0
+
+
+def test_the_debs_version_is_the_sources(built):
+    (deb,) = built.glob("corral_*.deb")
+    version = output("dpkg-deb", "--field", deb, "Version").strip()
+    assert f"  version: '{version}',\n" in (rootfs.CHECKOUT / "meson.build").read_text()
+
+
+def test_lintian_finds_no_error(built):
+    print(output("lintian", "--allow-root", "--fail-on=error", *built.glob("*.changes")))
+
+
+def test_rpmlint_finds_no_error(built):
+    report = output("rpmlint", "--rpmlintrc", rootfs.CHECKOUT / "rpm/corral.rpmlintrc",
+                    *built.glob("*.rpm"))
+    print(report)
+    assert "; 0 errors, " in report

@@ -1,0 +1,28 @@
+"""A container that has little but systemd, to install corral's packages in."""
+
+import shutil
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+
+from . import rootfs
+from .container import Container
+
+
+class BareContainer(Container):
+    """Has the folder's files in /packages. It has no network, so apt has fetched beforehand all
+    that the .deb files among them depend on, and the extra packages."""
+
+    def __init__(self, packages: Path, extra: Sequence[str] = ()) -> None:
+        super().__init__(packages)
+        self._packages = packages
+        self._extra = extra
+
+    def _lay_out(self, upper: Path) -> Path:
+        lower = rootfs.bootstrap(["dbus", "systemd-sysv"], rootfs.HERE / "customize-bare")
+        shutil.copytree(self._packages, upper / "packages")
+        fetch = ("apt-get update -qq && apt-get install -qq --download-only "
+                 '--no-install-recommends /packages/*.deb "$@"')
+        subprocess.run(rootfs.chroot(lower, ["sh", "-c", fetch, "sh", *self._extra], upper),
+                       check=True, stdin=subprocess.DEVNULL, cwd=rootfs.CACHE)
+        return lower
