@@ -18,6 +18,8 @@ CONFIG = Path("/etc/corral/corral.conf.d/test.conf")
 MANAGER = ("org.corral.Node1", "/org/corral/Node1", "org.corral.Node1.Manager")
 KILL_WAIT = 1
 
+_reported = set()  # So that one test's leftovers do not fail all that follow.
+
 
 def corral(*arguments, **options):
     return run("corral", *arguments, **options)
@@ -92,7 +94,7 @@ def attached(*options, script="exec stubborn", ready=1, command="run", **more):
     """Starts a step, and returns its client once `ready` lines say so. The id is its `step`."""
     client = start("corral", command, *options, "bash", "-c",
                    f'[ "$CORRAL_PROCID" = 0 ] && echo $CORRAL_STEP_ID; {script}', **more)
-    lines = [read_line(client) for _ in range(ready + 1)]
+    lines = [read_line(client).split()[-1] for _ in range(ready + 1)]
     (client.step,) = set(lines) - {"ready"}
     return client
 
@@ -132,9 +134,8 @@ def until(condition):
     """Waits until it gives something true, asking again whenever systemd or corral has news."""
     if result := condition():
         return result
-    senders = ("org.freedesktop.systemd1.Manager", MANAGER[2])
-    matches = [f"--match=type='signal',interface='{name}'" for name in senders]
-    matches.append("--match=type='signal',path_namespace='/org/corral'")
+    matches = [f"--match=type='signal',path_namespace='{path}'"
+               for path in ("/org/freedesktop/systemd1", "/org/corral")]
     deadline = time.monotonic() + PATIENCE
     with start("busctl", "monitor", *matches, user="root") as monitor:
         try:
@@ -160,15 +161,17 @@ def leftovers():
              *(path.name for path in CGROUP.glob("corral-*"))]
     jobs = [re.match(r"corral-(?:keeper-)?(\d+)", name) for name in names]
     files = [*Path("/run/corral/keepers").glob("*"), *Path("/var/tmp/corral").glob("*")]
-    return [*(job.string for job in jobs if job and job[1] != spare),
-            *(str(path) for path in files if path.name != spare)]
+    return {*(job.string for job in jobs if job and job[1] != spare),
+            *(str(path) for path in files if path.name != spare)} - _reported
 
 
 def await_clean():
     try:
         until(lambda: not leftovers())
     except AssertionError:
-        pytest.fail(f"left over: {leftovers()}")
+        left = leftovers()
+        _reported.update(left)
+        pytest.fail(f"left over: {left}")
     query("acct", "-S", "now")  # Answered only after all that has ended is filed.
     assert not list((STATE / "spool").iterdir())
 

@@ -19,7 +19,7 @@ SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU
 SlurmdParameters=config_overrides
 ReturnToService=2
-NodeName={nodes} CPUs=64 State=IDLE
+NodeName={nodes} CPUs=80 State=IDLE
 PartitionName=main Nodes=ALL Default=YES State=UP
 """
 
@@ -41,7 +41,7 @@ def start_slurm(machine: Machine, others: Sequence[Machine] = (), plugin: bool =
                 cgroups: bool = False) -> None:
     """The machine is the controller and a node. Returns once a step has run on every node.
 
-    Each node claims 64 CPUs, so that steps never wait for each other.
+    Each node claims 80 CPUs, so that steps never wait for each other.
     """
     nodes = [machine, *others]
     names = [node.sh("uname -n").strip() for node in nodes]

@@ -96,6 +96,7 @@ def test_a_hostile_name_stays_text():
 
 def test_the_timer_writes_metrics_for_node_exporter():
     submit("sleep", "600")
+    os.makedirs("/var/lib/prometheus/node-exporter", exist_ok=True)
     root("systemctl", "start", "corral-metrics.service")
     text = run("cat", "/var/lib/prometheus/node-exporter/corral.prom", user="service1").stdout
     assert "corral_up 1" in text and 'corral_jobs{state="running"} 1' in text

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from harness.node import (MANAGER, await_state, configure, corral, job_of, main_pid, query,
-                          read_line, record, status, submit)
+                          read_line, record, status, submit, until)
 from harness.terminal import Terminal
 from harness.users import finish, root, run, start
 
@@ -137,15 +137,15 @@ def test_a_terminal_is_asked_for_an_administrators_password():
     root("chpasswd", input="root:sesame\n")
     root("usermod", "--append", "--groups", "sudo", "root")
     try:
-        with Terminal("bob") as terminal:
-            terminal.type("corral node drain by password\n")
+        # polkit prompts only within a login session.
+        with Terminal("root") as terminal:
+            terminal.type("runuser --login bob -c 'corral node drain by password'\n")
             terminal.expect("Password: ")
             terminal.type("sesame\n")
             terminal.expect("AUTHENTICATION COMPLETE")
-            terminal.ask("done")
+            assert until(lambda: query("node")["drain_reason"]) == "by password"
     finally:
         root("passwd", "--lock", "root")
-    assert query("node")["drain_reason"] == "by password"
 
 
 @pytest.mark.parametrize("arguments, message", [

@@ -10,7 +10,7 @@ import pytest
 
 from harness import journal
 from harness.node import (CONFIG, MANAGER, attached, await_clean, await_state, configure, corral,
-                          job_of, kill, main_pid, pids_named, query, record, status, submit)
+                          job_of, kill, main_pid, pids_named, query, record, status, submit, until)
 from harness.users import finish, root, run, start
 
 LIBEXEC = Path("/usr/libexec/corral")
@@ -46,6 +46,18 @@ def test_a_new_daemon_controls_the_steps_of_the_old():
     finish(waiter, 143)
 
 
+def test_a_restart_loses_none_of_1000_live_steps():
+    job = job_of(submit("-O", "sleep", "600", command="alloc"))
+    steps = run("bash", "-c", f"seq 1000 | xargs -P4 -I. corral run --jobid {job} -d -o none "
+                "sleep 600", timeout=900).stdout.split()
+    root("systemctl", "restart", "corrald")
+    assert {each["id"] for each in query("list") if each["state"] == "running"} \
+        == {job, f"{job}.0", *steps}
+    corral("cancel", job)
+    record(job)
+    assert [each["state"] for each in query("acct", job)] == ["cancelled"] * 1002
+
+
 def test_a_time_limit_holds_with_the_daemon_stopped():
     client = attached("-t", "2s")
     root("systemctl", "stop", "corrald")
@@ -71,9 +83,8 @@ def test_the_watchdog_restarts_a_hung_daemon():
 
 def test_its_status_line_is_live():
     submit("sleep", "600")
-    query("node")
-    assert root("systemctl", "show", "--value", "--property=StatusText", "corrald") \
-        == "1 job running, 0 pending"
+    until(lambda: root("systemctl", "show", "--value", "--property=StatusText", "corrald")
+          == "1 job running, 0 pending")
 
 
 def footprint():
@@ -177,6 +188,9 @@ def test_a_step_whose_binary_is_truncated_dies_whole(binaries):
     finish(client, 125)
     assert record(client.step)["state"] == "lost"
     assert not pids_named("stubborn")
+    # The clean-up is the same program, so it has to wait until that is whole again.
+    root("unshare", "--mount", "sh", "-c",
+         f"umount --lazy {LIBEXEC}; {LIBEXEC}/corral-keeper {job_of(client.step)} --clean-up")
 
 
 def test_launches_and_limits_survive_daemon_reloads():

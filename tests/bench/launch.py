@@ -1,0 +1,128 @@
+"""python3 -m bench.launch BUILD [PART...]: corral beside srun, systemd-run, a pipe and xargs.
+
+All sides run in one container, as an ordinary user, taking turns. The parts are latency,
+throughput, output, sweep, keeper, plugin and load.
+"""
+
+import re
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from bench.race import Table, in_a_container, race
+from testbed.here import Here
+from testbed.slurm import set_plugin, start_slurm
+
+# On a node that runs slurmd, corral's own rule admits only administrators.
+RULE = """polkit.addRule(function (action) {
+    if (action.id == "org.corral.run") return polkit.Result.YES;
+});"""
+SCOPE = ["systemd-run", "--user", "--quiet", "--scope", "true"]
+PLUGSTACK = Path("/etc/slurm/plugstack.conf")
+GIBIBYTE = "yes $(printf %01023d) | head -c 1G"
+
+
+class Bench:
+    def __init__(self):
+        self.here = Here()
+        Path("/etc/polkit-1/rules.d/10-bench.rules").write_text(RULE)
+        start_slurm(self.here)
+        self.here.sh("loginctl enable-linger alice; systemctl start user@2001")
+        self.job = self.alice("corral alloc -d -O -o none sleep 1d").partition(".")[0]
+        slurm_job = re.search(r"\d+", self.alice("salloc --no-shell -n 64 2>&1"))[0]
+        self.step = ["corral", "run", f"--jobid={self.job}"]
+        self.srun = ["srun", f"--jobid={slurm_job}"]
+        self.table = Table()
+
+    def alice(self, script):
+        return self.here.sh(script, user="alice", timeout=1200).strip()
+
+    def latency(self):
+        ours, theirs = race([*self.step, "true"], [*self.srun, "-n1", "true"], rounds=40)
+        self.table.add("`true` as a step", ours, "srun", theirs, 1 / 4)
+        ours, theirs = race([*self.step, "-n64", "true"], [*self.srun, "-n64", "true"], rounds=15)
+        self.table.add("64 tasks of `true`", ours, "srun", theirs, 1 / 5)
+        ours, theirs, scope = race(["corral", "run", "true"], ["srun", "true"], SCOPE, rounds=40)
+        self.table.add("`true` as a new job", ours, "srun", theirs, 1 / 3)
+        self.table.add("`true` as a new job", ours, "`systemd-run --scope`", scope, 1 / 2)
+
+    def throughput(self):
+        ours, theirs = race(*(f"seq 200 | xargs -P4 -I. {' '.join(launcher)} true"
+                              for launcher in (self.step, [*self.srun, "-n1", "--exact"])), rounds=3)
+        self.table.add("200 steps, 4 at a time", ours, "srun", theirs, 1 / 3)
+
+    def output(self):
+        def through(*launcher):
+            return f"{' '.join(launcher)} sh -c '{GIBIBYTE}' | cat >/dev/null"
+
+        ours, pipe = race(through(*self.step), through(), rounds=7)
+        self.table.add("1 GiB through stdout", ours, "a pipe", pipe, 1.1)
+        ours, theirs = race(through(*self.step, "-l"), through(*self.srun, "-n1", "-l"), rounds=2)
+        self.table.add("1 GiB with `-l`", ours, "srun", theirs, 1 / 10)
+
+    def sweep(self):
+        self.alice("for n in 10000 100000; do { yes true || :; } | head -n $n >$n; done")
+        ours, theirs = race("corral map -j $(nproc) 10000 2>/dev/null",
+                            "xargs -P $(nproc) -d '\\n' -n1 sh -c <10000", rounds=3)
+        self.table.add("`map` of 10,000 `true`", ours, "`xargs -P`", theirs, 2)
+        large, small = (self.sweep_memory(count) for count in (100_000, 10_000))
+        self.table.add("Peak memory of `map` at 100,000", [large], "itself at 10,000", [small], 1.1,
+                       "MiB")
+
+    def sweep_memory(self, count):
+        """Of the keepers, the feeder and the client, as the last command sees it."""
+        peaks = self.alice(f"""(cat {count}; echo 'for p in $PPID $(ps -o ppid= $PPID) $(pgrep -x -u \
+alice "corral(-sweep)?"); do grep VmHWM /proc/$p/status; done') | corral map -""")
+        return sum(int(line.split()[1]) for line in peaks.splitlines()) / 1024
+
+    def keeper(self):
+        step = self.alice(f"{' '.join(self.step)} -d -o none sleep 600")
+        with subprocess.Popen([*self.srun, "-n1", "sh", "-c", "echo $PPID; exec sleep 600"],
+                              user="alice", cwd="/", stdout=subprocess.PIPE,
+                              stderr=subprocess.DEVNULL) as srun:
+            stepd = int(srun.stdout.readline())
+            keeper = int(self.here.sh(f"cat /sys/fs/cgroup/corral.slice/*/corral-"
+                                      f"{step.replace('.', '-')}.scope/keeper/cgroup.procs"))
+            time.sleep(0.5)
+            before = figure(keeper, "status", "voluntary_ctxt_switches")
+            time.sleep(10)
+            woken = figure(keeper, "status", "voluntary_ctxt_switches") - before
+            ours, theirs = (figure(pid, "smaps_rollup", "Pss") / 1024 for pid in (keeper, stepd))
+            self.table.add("Step keeper's PSS", [ours], "slurmstepd", [theirs], 1 / 2, "MiB")
+            self.table.add("Step keeper's threads", [figure(keeper, "status", "Threads")],
+                           "slurmstepd", [figure(stepd, "status", "Threads")], None, "")
+            self.table.add("Its wake-ups in 10 s", [woken], "its samples", [10], 1, "")
+            srun.terminate()
+        self.alice(f"corral cancel {step}")
+
+    def plugin(self):
+        set_plugin(self.here, True)
+        self.here.sh(f"cp {PLUGSTACK} /tmp/plugstack.conf; chown alice {PLUGSTACK}")
+        srun = [*self.srun, "-n1", "true"]
+        ours, theirs = race((f"cat /tmp/plugstack.conf >{PLUGSTACK}", srun),
+                            (f": >{PLUGSTACK}", srun), rounds=40)
+        set_plugin(self.here, False)
+        self.table.add("`srun true` with the plugin", ours, "without", theirs, 1.25)
+
+    def load(self):
+        launch = [*self.step, "true"]
+        (idle,) = race(launch, rounds=30)
+        self.alice(f"seq 1000 | xargs -P2 -I. {' '.join(self.step)} -d -o none sleep 1d")
+        ours, scope = race(launch, SCOPE, rounds=30)
+        self.table.add("A step with 1,000 alive", ours, "an idle node", idle, 3)
+        self.table.add("A step with 1,000 alive", ours, "`systemd-run --scope`", scope, 1.5)
+
+
+def figure(pid, file, name):
+    return int(re.search(rf"^{name}:\s*(\d+)", Path(f"/proc/{pid}/{file}").read_text(), re.M)[1])
+
+
+if __name__ == "__main__":
+    if sys.argv[1] != "--inside":
+        sys.exit(in_a_container("bench.launch"))
+    bench = Bench()
+    for part in sys.argv[2:] or ["latency", "throughput", "output", "sweep", "keeper", "plugin",
+                                 "load"]:
+        getattr(bench, part)()
+    print(f"\nTargets missed: {bench.table.missed}")
