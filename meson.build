@@ -31,6 +31,12 @@ src_inc = include_directories('src')
 fmt = dependency('fmt')
 libsystemd = dependency('libsystemd', version: '>= 252')
 threads = dependency('threads')
+# For the programs on the path of a launch, where each shared library costs at every exec and fork.
+quick_start = declare_dependency(
+  link_args: ['-Wl,--gc-sections'] + (
+    get_option('static_libstdcxx') ? ['-static-libstdc++', '-static-libgcc'] : []
+  ),
+)
 
 subdir('src/base')
 subdir('src/bus')
@@ -60,6 +66,7 @@ subdir('polkit')
 subdir('units')
 subdir('man')
 subdir('completion')
+install_data('README.md', install_dir: datadir / 'doc/corral')
 install_subdir('docs', install_dir: datadir / 'doc/corral')
 
 if get_option('tests')

@@ -1,6 +1,6 @@
 executable(
   'corral-helper', 'main.cpp',
-  dependencies: streams_dep,
+  dependencies: [streams_dep, quick_start],
   install: true,
   install_dir: libexecdir,
 )

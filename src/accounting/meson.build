@@ -1,5 +1,8 @@
+# Apart, so that the client does not load SQLite.
+query_lib = static_library('query', 'query.cpp', dependencies: job_dep)
+
 accounting_lib = static_library(
-  'accounting', 'archivist.cpp', 'history.cpp', 'query.cpp', 'sqlite.cpp',
+  'accounting', 'archivist.cpp', 'history.cpp', 'sqlite.cpp',
   dependencies: [job_dep, dependency('sqlite3')],
 )
-accounting_dep = declare_dependency(link_with: accounting_lib, dependencies: job_dep)
+accounting_dep = declare_dependency(link_with: [accounting_lib, query_lib], dependencies: job_dep)

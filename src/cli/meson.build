@@ -24,8 +24,13 @@ commands_lib = static_library(
   dependencies: commands_deps,
 )
 commands_dep = declare_dependency(
-  link_with: [commands_lib, accounting_lib, broadcast_lib, feeder_lib, launch_lib],
+  link_with: [commands_lib, client_protocol_lib, hostlist_lib, query_lib, stream_plan_lib],
   dependencies: [cli_dep, job_dep],
 )
 
-executable('corral', 'main.cpp', cpp_args: version_flag, dependencies: commands_dep, install: true)
+executable(
+  'corral', 'main.cpp',
+  cpp_args: version_flag,
+  dependencies: [commands_dep, quick_start],
+  install: true,
+)

@@ -10,10 +10,6 @@
 
 namespace corral::sweep {
 
-bool is_per_command(const std::string& pattern) {
-    return expand_file_name(pattern, {}, 0) != expand_file_name(pattern, {}, 1);
-}
-
 CommandOutput::CommandOutput(std::string pattern, int shared, std::string scratch)
     : pattern_(std::move(pattern)), shared_(shared), scratch_(std::move(scratch)) {}
 

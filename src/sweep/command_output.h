@@ -7,9 +7,6 @@
 
 namespace corral::sweep {
 
-/// Whether the pattern names a different file for each command.
-bool is_per_command(const std::string& pattern);
-
 /// For one command at a time.
 class CommandOutput {
 public:

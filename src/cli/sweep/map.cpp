@@ -4,7 +4,7 @@
 #include "cli/run/launcher.h"
 #include "cli/slurm_syntax.h"
 #include "cli/sweep/earlier_sweep.h"
-#include "sweep/command_output.h"
+#include "streams/plan.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -75,14 +75,18 @@ void connect_input(const std::string& path, Request& request) {
     request.streams.input = "\\" + absolute; // Which keeps a % in it from being expanded.
 }
 
+bool is_per_command(const std::string& pattern) {
+    return expand_file_name(pattern, {}, 0) != expand_file_name(pattern, {}, 1);
+}
+
 /// Patterns that name a file for each command are the feeder's to open, not the step's.
 void hand_over_output(Streams& streams, std::vector<std::string>& feeder) {
-    if (sweep::is_per_command(streams.output)) {
+    if (is_per_command(streams.output)) {
         if (streams.error.empty())
             streams.error = streams.output;
         feeder.push_back("--output=" + std::exchange(streams.output, {}));
     }
-    if (sweep::is_per_command(streams.error))
+    if (is_per_command(streams.error))
         feeder.push_back("--error=" + std::exchange(streams.error, {}));
 }
 

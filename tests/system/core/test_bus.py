@@ -139,7 +139,9 @@ def test_a_terminal_is_asked_for_an_administrators_password():
     try:
         # polkit prompts only within a login session.
         with Terminal("root") as terminal:
-            terminal.type("runuser --login bob -c 'corral node drain by password'\n")
+            terminal.type("runuser --login bob\n")
+            terminal.expect("bob@")
+            terminal.type("corral node drain by password\n")
             terminal.expect("Password: ")
             terminal.type("sesame\n")
             terminal.expect("AUTHENTICATION COMPLETE")

@@ -1,4 +1,4 @@
-"""Runs the examples of the manual.
+"""Runs the examples of the manual, and the console blocks of README.md.
 
 An example is a run of commands, each after a prompt: "$ " for alice, "# " or "$ sudo " for root.
 A command must succeed, unless it shows an error of corral's or "echo $?" follows it. Each line
@@ -8,12 +8,14 @@ job that the example started last.
 
 import re
 import textwrap
+from pathlib import Path
 
 import pytest
 
 from harness.users import root, run
 from system.manual.pages import PAGES, page
 
+README = Path("/usr/share/doc/corral/README.md")
 END = "--- end of command, status"
 
 
@@ -21,6 +23,12 @@ def examples_of_the_manual():
     for name in PAGES:
         for block in re.findall(r"^ +[$#] .*\n(?:.+\n)*", page(name), re.M):
             yield pytest.param(textwrap.dedent(block), True, id=f"{name}: {block.strip()[:40]}")
+
+
+def examples_of_the_readme():
+    blocks = re.findall(r"^```console\n(.*?)^```", README.read_text(), re.M | re.S)
+    assert blocks
+    return [pytest.param(block, False, id=f"README.md: {block[:40]}") for block in blocks]
 
 
 def parse(block):
@@ -39,7 +47,7 @@ def folder():
     run("corral", "wait", "--me", status=None)
 
 
-@pytest.mark.parametrize("block, exact", [*examples_of_the_manual()])
+@pytest.mark.parametrize("block, exact", [*examples_of_the_manual(), *examples_of_the_readme()])
 def test_example_runs(block, exact, folder):
     steps = parse(block)
     script = ['sudo() { "$@"; }', "exec 2>&1",
