@@ -149,7 +149,7 @@ def test_deb_purge_leaves_nothing(debs):
 def test_meson_install_from_a_removed_clone_works(bare):
     # The deb has left the libraries behind.
     bare.sh(f"{APT} install {DEBS} && {APT} purge corral'*'", timeout=600)
-    with installed(bare, """tar -C / --no-overwrite-dir -xf /packages/installed.tar
+    with installed(bare, """tar -C / --no-overwrite-dir --no-same-owner -xf /packages/installed.tar
                    systemctl reload dbus""",
                    """systemctl stop corrald corral-energyd corral.slice
                    find /etc /run /usr /var -iname '*corral*' -prune -exec rm -r {} +
