@@ -22,7 +22,7 @@ def environment(work):
     return {**os.environ, "TMPDIR": work, "MESON_OPTIONS": shlex.join(OPTIONS),
             "CXX": "env --unset=LC_ALL --unset=LC_CTYPE LANG=C.UTF-8 ccache c++",
             "CCACHE_DIR": cache, "CCACHE_BASEDIR": work, "CCACHE_NOHASHDIR": "1",
-            "DEB_BUILD_OPTIONS": "nocheck", "DPKG_DEB_COMPRESSOR_LEVEL": "0"}
+            "DPKG_DEB_COMPRESSOR_LEVEL": "0"}
 
 
 @pytest.fixture(scope="session")
