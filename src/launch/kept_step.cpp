@@ -30,45 +30,43 @@ void KeptStep::on_letter(const Letter& letter) {
     } else if (letter.as<message::CommandsEnded>()) {
         handlers_.commands_ended();
     } else if (auto ended = letter.as<message::Ended>()) {
-        ended_ = std::move(ended);
+        // Its keeper has nothing left to do but exit, and the client need not wait for that.
+        if (!keeper_status_)
+            reaper_.expect(status.keeper_pid, Reaper::Kind::Own, [](const Exit&) {});
+        report(std::move(*ended));
     }
 }
 
 void KeptStep::on_silence() {
     silent_ = true;
-    if (!ended_) {
-        // Not the whole scope: the keeper may be dumping core in it.
-        tasks_ = Cgroup::open(scope_ + "/tasks");
-        if (tasks_) {
-            last_usage_ = read_usage(*tasks_); // systemd removes the cgroup once it is empty.
-            tasks_->kill();
-            population_.emplace(loop_, *tasks_, "cgroup.events", [this] { settle(); });
-        }
-        if (const auto helper = Cgroup::open(scope_ + "/helper"))
-            helper->kill();
-        unkillable_ = loop_.after(unkillable_timeout_, [this] {
-            status.progress.phase = Phase::Completing;
-            status.progress.reason =
-                drain_for_unkillable(paths_, status.record, reaper_.kill_strays());
-            handlers_.progressed();
-        });
+    // Not the whole scope: the keeper may be dumping core in it.
+    tasks_ = Cgroup::open(scope_ + "/tasks");
+    if (tasks_) {
+        last_usage_ = read_usage(*tasks_); // systemd removes the cgroup once it is empty.
+        tasks_->kill();
+        population_.emplace(loop_, *tasks_, "cgroup.events", [this] { settle(); });
     }
+    if (const auto helper = Cgroup::open(scope_ + "/helper"))
+        helper->kill();
+    unkillable_ = loop_.after(unkillable_timeout_, [this] {
+        status.progress.phase = Phase::Completing;
+        status.progress.reason = drain_for_unkillable(paths_, status.record, reaper_.kill_strays());
+        handlers_.progressed();
+    });
     settle();
 }
 
 void KeptStep::settle() {
     if (!silent_ || !keeper_status_)
         return;
-    if (!ended_) {
-        // Its orphans are ours now, those that left the cgroup too.
-        if (!reaper_.kill_strays().empty() || (tasks_ && tasks_->populated()))
-            return;
-        ended_ = write_lost_record();
-        if (client_)
-            send_or_drop(client_.get(), Letter::of(*ended_));
-    }
-    const auto ended = handlers_.ended;
-    ended(std::move(*ended_));
+    // Its orphans are ours now, those that left the cgroup too.
+    if (reaper_.kill_strays().empty() && !(tasks_ && tasks_->populated()))
+        report(write_lost_record());
+}
+
+void KeptStep::report(message::Ended ended) {
+    const auto tell = handlers_.ended; // A copy, since it may destroy this object.
+    tell(std::move(ended));
 }
 
 message::Ended KeptStep::write_lost_record() {
@@ -83,6 +81,8 @@ message::Ended KeptStep::write_lost_record() {
     record.take_cause({State::Lost, "its step keeper " + how});
     message::Ended ended{.record = {}, .by_corral = true};
     ended.record = Spool(paths_.spool()).finish(record, ended.spooled);
+    if (client_)
+        send_or_drop(client_.get(), Letter::of(ended));
     return ended;
 }
 

@@ -38,6 +38,7 @@ private:
     void on_letter(const Letter& letter);
     void on_silence();
     message::Ended write_lost_record();
+    void report(message::Ended ended);
 
     EventLoop& loop_;
     Reaper& reaper_;
@@ -49,7 +50,6 @@ private:
     std::optional<Channel> keeper_;
     bool silent_ = false;
     std::optional<int> keeper_status_;
-    std::optional<message::Ended> ended_;
 
     // Only for a step whose keeper died.
     std::optional<Cgroup> tasks_;

@@ -348,10 +348,12 @@ void StepKeeper::finish() {
 
     message::Ended ended{.record = {}, .by_corral = cause_.has_value()};
     ended.record = Spool(brief_.paths.spool()).finish(record_, ended.spooled);
-    parent_.send(ended);
-    parent_.flush(10s);
+    // The client first: should this process die in between, the job keeper repeats the record.
+    Letter letter = Letter::of(ended);
     if (client_)
-        send_or_drop(client_->socket(), Letter::of(ended));
+        send_or_drop(client_->socket(), {letter.type, letter.body, {}});
+    parent_.send(std::move(letter));
+    parent_.flush(10s);
     loop_.stop();
 }
 

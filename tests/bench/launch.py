@@ -48,8 +48,9 @@ class Bench:
         self.table.add("`true` as a new job", ours, "`systemd-run --scope`", scope, 1 / 2)
 
     def throughput(self):
+        launchers = (self.step, [*self.srun, "-n1", "--exact"])
         ours, theirs = race(*(f"seq 200 | xargs -P4 -I. {' '.join(launcher)} true"
-                              for launcher in (self.step, [*self.srun, "-n1", "--exact"])), rounds=3)
+                              for launcher in launchers), rounds=3)
         self.table.add("200 steps, 4 at a time", ours, "srun", theirs, 1 / 3)
 
     def output(self):
@@ -63,17 +64,18 @@ class Bench:
 
     def sweep(self):
         self.alice("for n in 10000 100000; do { yes true || :; } | head -n $n >$n; done")
-        ours, theirs = race("corral map -j $(nproc) 10000 2>/dev/null",
-                            "xargs -P $(nproc) -d '\\n' -n1 sh -c <10000", rounds=3)
-        self.table.add("`map` of 10,000 `true`", ours, "`xargs -P`", theirs, 2)
+        ours, theirs = race("corral map -O -j4 10000 2>/dev/null",
+                            "xargs -P4 -d '\\n' -n1 sh -c <10000", rounds=3)
+        self.table.add("`map` of 10,000 `true`, 4 at a time", ours, "`xargs -P`", theirs, 2)
         large, small = (self.sweep_memory(count) for count in (100_000, 10_000))
         self.table.add("Peak memory of `map` at 100,000", [large], "itself at 10,000", [small], 1.1,
                        "MiB")
 
     def sweep_memory(self, count):
         """Of the keepers, the feeder and the client, as the last command sees it."""
-        peaks = self.alice(f"""(cat {count}; echo 'for p in $PPID $(ps -o ppid= $PPID) $(pgrep -x -u \
-alice "corral(-sweep)?"); do grep VmHWM /proc/$p/status; done') | corral map -""")
+        last = ('for p in $PPID $(ps -o ppid= $PPID) $(pgrep -x -u alice "corral(-sweep)?"); '
+                "do grep VmHWM /proc/$p/status; done")
+        peaks = self.alice(f"(cat {count}; echo '{last}') | corral map -O -j4 -")
         return sum(int(line.split()[1]) for line in peaks.splitlines()) / 1024
 
     def keeper(self):

@@ -28,7 +28,8 @@ def test_tasks_are_bound_as_asked(options, expected):
 
 def test_memory_is_bound_as_asked():
     policy = "head -n 1 /proc/self/numa_maps | cut -d' ' -f2"
-    assert by_rank("-n", "2", "-c", "4", "--mem-bind", "local", probe=policy) == ["bind:0", "bind:1"]
+    assert by_rank("-n", "2", "-c", "4", "--mem-bind", "local", probe=policy) \
+        == ["bind:0", "bind:1"]
 
 
 def test_a_task_cannot_widen_its_cpus():

@@ -62,6 +62,7 @@ def test_a_sweeps_command_runs_out_of_memory_alone():
 
 def test_a_fork_bomb_a_hog_and_a_tmpfs_filler_each_end_alone():
     neighbour = attached("--mem", "100M", script="hog 50 hold; echo finished", stdin=-1)
+    shells = len(pids_named("bash"))
     bomb = attached("--pids", "60", stdin=-1, stderr=-3, script=(
         "bomb() { bomb | bomb & }; bomb; limit=/sys/fs/cgroup${CGROUP:=$(</proc/self/cgroup)}; "
         "until [[ $(<${limit/0::/}/../pids.peak) == 60 ]]; do :; done; echo ready; read"))
@@ -72,6 +73,6 @@ def test_a_fork_bomb_a_hog_and_a_tmpfs_filler_each_end_alone():
     corral("cancel", bomb.step)
     finish(bomb, None)
     assert record(job_of(bomb.step))["state"] == "cancelled"
-    assert record(bomb.step)["pids_peak"] >= 60 and len(pids_named("bash")) == 1
+    assert record(bomb.step)["pids_peak"] >= 60 and len(pids_named("bash")) == shells
     neighbour.stdin.close()
     assert read_line(neighbour) == "finished" and neighbour.wait() == 0

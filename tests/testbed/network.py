@@ -81,7 +81,8 @@ class Network:
             chown -R alice: .
             systemctl start ssh"""
         with ThreadPoolExecutor() as pool:
-            list(pool.map(lambda node: node.sh(script), self.nodes.values()))
+            for setup in [pool.submit(node.sh, script) for node in self.nodes.values()]:
+                setup.result()
 
     @contextlib.contextmanager
     def limited(self, megabits: int) -> Iterator[None]:

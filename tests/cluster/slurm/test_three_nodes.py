@@ -35,8 +35,8 @@ def merged(cluster, job):
             for each in json.loads(alice(cluster, f"corral acct --json -w 'n[1-3]' {job}"))}
 
 
-def sleeping_job(cluster, *options):
-    job = alice(cluster, f"sbatch --parsable -N3 {' '.join(options)} --wrap 'srun sleep 600'").strip()
+def sleeping_job(cluster, options=""):
+    job = alice(cluster, f"sbatch --parsable -N3 {options} --wrap 'srun sleep 600'").strip()
     for node in cluster.nodes.values():
         await_event(node, job, "CORRAL_SLURM_STEP_ID=0")
     return job
@@ -70,7 +70,7 @@ def test_suspend_and_scancel_work_as_before(cluster):
 
 
 def test_a_time_limit_works_as_before(cluster):
-    job = sleeping_job(cluster, "-t", "1")
+    job = sleeping_job(cluster, "-t 1")
     cluster["n1"].sh(f"scontrol update JobId={job} EndTime=now+2")
     assert merged(cluster, job)[f"slurm:{job}.0"]["signal"] in (9, 15)
     assert "TIME LIMIT" in alice(cluster, f"cat slurm-{job}.out")

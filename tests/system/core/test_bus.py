@@ -117,7 +117,8 @@ def test_only_its_owner_and_root_may_attach(user):
 def test_only_an_operator_and_root_may_manage_the_node(user):
     refused = user in ("alice", "bob")
     for method, *arguments in [("Drain", "s", "why"), ("WaitIdle",), ("Undrain",), ("Reload",)]:
-        assert (DENIED in call(method, *arguments, user=user, status=int(refused)).stderr) == refused
+        result = call(method, *arguments, user=user, status=int(refused))
+        assert (DENIED in result.stderr) == refused
     assert json.loads(call("GetNode", user=user).data[0])["state"] == "up"
 
 
@@ -144,7 +145,9 @@ def test_a_terminal_is_asked_for_an_administrators_password():
             terminal.type("corral node drain by password\n")
             terminal.expect("Password: ")
             terminal.type("sesame\n")
-            terminal.expect("AUTHENTICATION COMPLETE")
+            # The agent prompts first, and only then turns the echo off and drops what was typed.
+            while terminal.expect("sesame|AUTHENTICATION COMPLETE")[0] == "sesame":
+                terminal.type("sesame\n")
             assert until(lambda: query("node")["drain_reason"]) == "by password"
     finally:
         root("passwd", "--lock", "root")

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from harness import journal
-from harness.node import (CONFIG, MANAGER, attached, await_clean, await_state, configure, corral,
+from harness.node import (CONFIG, attached, await_clean, await_state, configure, corral,
                           job_of, kill, main_pid, pids_named, query, record, status, submit, until)
 from harness.users import finish, root, run, start
 
@@ -106,8 +106,7 @@ def test_5000_reloads_during_launches_break_nothing_and_leak_nothing():
         launcher = threading.Thread(target=launch)
         launcher.start()
         try:
-            root("bash", "-ec", f"for ((i = 0; i < {count}; ++i)); do "
-                 f"busctl call {' '.join(MANAGER)} Reload; done", timeout=900)
+            root("reloader", count, timeout=900)
         finally:
             done.set()
             launcher.join()

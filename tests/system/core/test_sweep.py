@@ -24,8 +24,8 @@ def states(commands):
 
 
 def test_each_command_has_its_own_cgroup_index_and_record_but_no_unit():
-    result = sweep("\ufeff# two\r\n\r\n" + "echo $CORRAL_INDEX $(grep ^0:: /proc/self/cgroup)\r\n" * 2
-                   + "burn 1 300 >/dev/null", "-j", "1")
+    probe = "echo $CORRAL_INDEX $(grep ^0:: /proc/self/cgroup)\r\n"
+    result = sweep("\ufeff# two\r\n\r\n" + probe * 2 + "burn 1 300 >/dev/null", "-j", "1")
     first, second = (line.split() for line in result.stdout.splitlines())
     assert (first[0], second[0]) == ("0", "1") and first[1] != second[1]
     assert first[1].rpartition("/")[0] == second[1].rpartition("/")[0]
@@ -37,8 +37,8 @@ def test_each_command_has_its_own_cgroup_index_and_record_but_no_unit():
 
 
 def test_output_of_different_commands_does_not_mix():
-    output = sweep("".join(f"seq 30000 | sed s/.*/{n}/\n" for n in range(8)), "-O", "-j", "4").stdout
-    lines = output.split()
+    commands = "".join(f"seq 30000 | sed s/.*/{n}/\n" for n in range(8))
+    lines = sweep(commands, "-O", "-j", "4").stdout.split()
     assert sorted(lines[::30000]) == list("01234567")
     assert lines == [name for name in lines[::30000] for _ in range(30000)]
 

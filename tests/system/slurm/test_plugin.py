@@ -8,6 +8,7 @@ from harness import journal
 from harness.node import corral, kill, main_pid, pids_named, query
 from harness.slurm import StepdDeath, ended, running_slurm, srun
 from harness.users import finish, root, run
+from system.energy.simulated import Node, await_report, steady
 from testbed.here import Here
 from testbed.slurm import set_plugin
 
@@ -39,6 +40,19 @@ def test_slurms_ids_work_and_its_account_is_kept():
         == [f"{label}|2", f"{label}.0|2"]
     assert f"job {label} (solver) failed: rank 1" in corral("report", client.job).stdout
     journal.await_entry(f"CORRAL_SLURM_JOB_ID={client.job}", "CORRAL_SLURM_ACCOUNT=physics")
+
+
+def test_a_step_gets_its_share_of_energy():
+    node = Node()
+    try:
+        cray = node.cray(steady(400))
+        await_report(lambda latest: latest["source"] and cray.is_fresh_in(latest))
+        client = srun(script="burn 1 1000 >/dev/null", ready=0)
+        finish(client)
+        step = ended(f"slurm:{client.job}.0")
+    finally:
+        node.clear()
+    assert 20 < step["energy_joules"] <= step["node_energy_joules"]
 
 
 def test_what_linuxproc_loses_track_of_ends_with_the_step():
