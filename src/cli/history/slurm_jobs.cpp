@@ -60,6 +60,10 @@ View merge(const std::vector<const View*>& parts, bool whole_job) {
         cpus_by_node[each.node] = std::max(cpus_by_node[each.node], each.allocated_cpus);
         if (each.energy.joules) {
             all.energy.joules = all.energy.joules.value_or(0) + *each.energy.joules;
+            // A job's steps overlap on a node, so only a step has a figure for its nodes.
+            if (!whole_job && each.energy.node_joules)
+                all.energy.node_joules =
+                    all.energy.node_joules.value_or(0) + *each.energy.node_joules;
             all.energy.source = each.energy.source;
             all.energy.gap = std::max(all.energy.gap, each.energy.gap);
         }
