@@ -15,7 +15,7 @@ from system.broadcast.transfers import Held, MIB, bcast, listing, make_trees, na
 @pytest.mark.parametrize("flags", [[], ["-C"], ["-Czstd"], ["--compress=zlib:1", "-s", "8M"],
                                    ["--direct", "--sync"], ["--local", "-F", "8", "-t", "20"]])
 def test_a_tree_arrives_exact_and_belongs_to_the_user(home, flags):
-    sh(home, r"""cp -a /usr/lib/python3.11/email source; cd source
+    sh(home, r"""cp -a /usr/lib/python3.*/email source; cd source
                  echo x >$'-new\nline \xff $(x) %h'; ln parser.py twin; ln -s /nowhere link
                  truncate -s 1M sparse; chmod 555 mime .""")
     result = bcast(home, "-p", *flags, "source", b"copy $x %h \xfe")

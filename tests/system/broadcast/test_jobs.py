@@ -54,7 +54,7 @@ def test_nobody_copies_for_another_users_job(home, job):
 
 @pytest.mark.parametrize("in_scratch", [True, False])
 def test_the_end_of_a_job_cancels_its_transfer(home, job, in_scratch):
-    sh(home, "cp -a /usr/lib/python3.11 source")
+    sh(home, "cp -a /usr/lib/python3.* source")
     destination = (job.scratch if in_scratch else home) / "copy"
     # A stopped sender holds the transfer open.
     client = start("strace", "-o", "/dev/null", "--inject=sendto:when=20:signal=STOP", "corral",

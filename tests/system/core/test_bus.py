@@ -39,14 +39,14 @@ def operators():
 
 
 def test_a_job_is_started_watched_and_cancelled_with_busctl():
-    monitor = start("busctl", "monitor", "--json=short", "--match=member='StateChanged'",
-                    user="root")
-    monitor.stderr.readline()
+    monitor = start("busctl", "monitor", "--match=member='StateChanged'", user="root")
+    monitor.stderr.readline()  # It says when it is listening, though not with --json.
     step, path = call("Run", "asa{sv}", "2", "sleep", "600", "2", "name", "s", "nap", "output", "s",
                       "none").data
     assert path == object_of(step)[1]
-    while json.loads(read_line(monitor))["payload"]["data"] != [step, "running"]:
-        pass
+    seen = ""
+    while not seen.endswith(f'STRING "{step}";STRING "running";'):
+        seen += read_line(monitor).strip()
     monitor.kill()
     finish(monitor, None)
     assert run("busctl", "get-property", *object_of(step), "State").stdout == 's "running"\n'
