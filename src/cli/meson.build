@@ -13,7 +13,7 @@ subdir('energy')
 commands_deps = [cli_dep, cli_energy_dep, job_dep]
 commands_lib = static_library(
   'commands',
-  'describe.cpp', 'node_client.cpp', 'slurm_syntax.cpp',
+  'describe.cpp', 'node_client.cpp', 'prometheus.cpp', 'slurm_syntax.cpp',
   'admin/doctor.cpp', 'admin/metrics.cpp', 'admin/node.cpp',
   'history/acct.cpp', 'history/analysis.cpp', 'history/columns.cpp', 'history/report.cpp',
   'history/row_writer.cpp', 'history/search.cpp', 'history/slurm_jobs.cpp', 'history/totals.cpp',

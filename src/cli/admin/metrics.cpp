@@ -6,6 +6,7 @@
 #include "cli/commands.h"
 #include "cli/describe.h"
 #include "cli/energy/queries.h"
+#include "cli/prometheus.h"
 #include "cli/table.h"
 #include "job/status.h"
 
@@ -14,36 +15,11 @@
 namespace corral::cli {
 namespace {
 
-std::string label(const char* name, std::string_view value) {
-    return format("{}=\"{}\"", name,
-                  join(split(join(split(printable(value), '\\'), "\\\\"), '"'), "\\\""));
+std::optional<double> number_of(const Value& value, double scale = 1) {
+    return value.is_null() ? std::nullopt : std::optional(value.number() / scale);
 }
 
-/// Prometheus's text format. A figure that was not measured has no line.
-class Exposition {
-public:
-    void family(const char* name, const char* help) {
-        name_ = format("corral_{}", name);
-        text += format("# HELP {0} {1}\n# TYPE {0} {2}\n", name_, help,
-                       name_.ends_with("_total") ? "counter" : "gauge");
-    }
-    void sample(const std::string& labels, const Value& value, double scale = 1) {
-        if (!value.is_null())
-            text += format("{}{} {}\n", name_, labels.empty() ? "" : "{" + labels + "}",
-                           value.number() / scale);
-    }
-    void single(const char* name, const char* help, const Value& value) {
-        family(name, help);
-        sample("", value);
-    }
-
-    std::string text;
-
-private:
-    std::string name_;
-};
-
-void add_node(Exposition& out, const Value& node, const std::vector<View>& jobs) {
+void add_node(std::string& out, const Value& node, const std::vector<View>& jobs) {
     const auto topology = from_value<Topology>(node["topology"]);
     int held_cpus = 0;
     int held_gpus = 0;
@@ -51,31 +27,32 @@ void add_node(Exposition& out, const Value& node, const std::vector<View>& jobs)
         held_cpus += CpuSet::parse(holder["cpus"].string()).count();
         held_gpus += static_cast<int>(holder["gpus"].array().size());
     }
-    out.single("node_drained", "Whether the node is drained.",
-               node["drain_reason"].is_null() ? 0 : 1);
-    out.single("node_faults", "Faults that have not cleared.",
-               to_value(node["faults"].array().size()));
-    out.single("node_cpus", "CPUs that jobs can have.",
-               (topology.cpus - CpuSet::parse(node["reserved_cpus"].string())).count());
-    out.single("node_cpus_allocated", "CPUs that jobs hold.", held_cpus);
-    out.single("node_gpus", "GPUs that jobs can have.", to_value(node["gpus"].array().size()));
-    out.single("node_gpus_allocated", "GPUs that jobs hold.", held_gpus);
-    out.family("jobs", "Jobs in each state.");
+    Metric(out, "node_drained", "Whether the node is drained.")
+        .add(!node["drain_reason"].is_null());
+    Metric(out, "node_faults", "Faults that have not cleared.").add(node["faults"].array().size());
+    Metric(out, "node_cpus", "CPUs that jobs can have.")
+        .add((topology.cpus - CpuSet::parse(node["reserved_cpus"].string())).count());
+    Metric(out, "node_cpus_allocated", "CPUs that jobs hold.").add(held_cpus);
+    Metric(out, "node_gpus", "GPUs that jobs can have.").add(node["gpus"].array().size());
+    Metric(out, "node_gpus_allocated", "GPUs that jobs hold.").add(held_gpus);
+    Metric in_state(out, "jobs", "Jobs in each state.");
     for (const std::string_view phase : names_of(Phase()))
-        out.sample(label("state", phase),
-                   int64_t{std::count_if(jobs.begin(), jobs.end(),
-                                         [&](const View& job) { return job.state == phase; })});
-    out.family("steps_ended_total", "Steps that have ended since the daemon started.");
+        in_state.add(std::count_if(jobs.begin(), jobs.end(),
+                                   [&](const View& job) { return job.state == phase; }),
+                     prometheus_label("state", phase));
+    Metric ended(out, "steps_ended_total", "Steps that have ended since the daemon started.");
     for (const auto& [state, count] : node["steps_ended"].object())
-        out.sample(label("state", state), count);
+        ended.add(count.number(), prometheus_label("state", state));
 }
 
-void add_jobs(Exposition& out, const std::vector<View>& jobs, bool with_names) {
-    out.family("job_info", "A running job's user, and with --names its name.");
+void add_jobs(std::string& out, const std::vector<View>& jobs, bool with_names) {
+    const auto id_of = [](const View& job) {
+        return prometheus_label("job_id", job.record.id.text());
+    };
+    Metric info(out, "job_info", "A running job's user, and with --names its name.");
     for (const View& job : jobs)
-        out.sample(label("job_id", job.record.id.text()) + "," + label("user", owner_of(job)) +
-                       (with_names ? "," + label("name", job.record.name) : ""),
-                   1);
+        info.add(1, id_of(job) + "," + prometheus_label("user", owner_of(job)) +
+                        (with_names ? "," + prometheus_label("name", job.record.name) : ""));
     struct Figure {
         const char* name;
         const char* field;
@@ -90,10 +67,10 @@ void add_jobs(Exposition& out, const std::vector<View>& jobs, bool with_names) {
              {"job_memory_limit_bytes", "memory_limit_bytes", "The job's memory limit."},
              {"job_io_read_bytes_total", "io_read_bytes", "Read from disks."},
              {"job_io_written_bytes_total", "io_write_bytes", "Written to disks."}}) {
-        out.family(figure.name, figure.help);
+        Metric metric(out, figure.name, figure.help);
+        const double scale = std::string_view(figure.field).ends_with("_usec") ? 1e6 : 1;
         for (const View& job : jobs)
-            out.sample(label("job_id", job.record.id.text()), job.json[figure.field],
-                       std::string_view(figure.field).ends_with("_usec") ? 1e6 : 1);
+            metric.add(number_of(job.json[figure.field], scale), id_of(job));
     }
 }
 
@@ -111,7 +88,7 @@ int metrics_command(Invocation& invocation) {
     flags.examples("corral metrics -o /var/lib/prometheus/node-exporter/corral.prom");
     refuse_arguments(flags.parse(invocation.arguments), "metrics");
 
-    Exposition out;
+    std::string out;
     int status = 0;
     try {
         NodeClient node(invocation);
@@ -125,12 +102,12 @@ int metrics_command(Invocation& invocation) {
         complain(error.what());
         status = exit_corral_failed;
     }
-    out.single("up", "Whether corrald answered.", status == 0 ? 1 : 0);
-    out.text += energy_metrics(invocation);
+    Metric(out, "up", "Whether corrald answered.").add(status == 0);
+    out += energy_metrics(invocation);
     if (path.empty())
-        print(out.text);
+        print(out);
     else
-        replace_file(path, out.text, 0644);
+        replace_file(path, out, 0644);
     return status;
 }
 

@@ -1,6 +1,7 @@
 #include "cli/energy/queries.h"
 
 #include "base/text.h"
+#include "cli/prometheus.h"
 #include "energy/books.h"
 
 namespace corral::cli {
@@ -10,40 +11,13 @@ using energy::Health;
 using energy::MeterReport;
 using energy::Report;
 
-/// A label's value. Names of meters and ids of jobs hold nothing that needs escaping.
-std::string plain_label(std::string_view name, std::string_view value) {
-    return format("{}=\"{}\"", name, value);
-}
-
-class Family {
-public:
-    Family(std::string& text, std::string name, const char* help)
-        : text_(text), name_("corral_" + std::move(name)), help_(help) {}
-
-    /// What was not measured is left out.
-    Family& add(std::optional<double> value, const std::string& labels = {}) {
-        if (!value)
-            return *this;
-        if (const char* help = std::exchange(help_, nullptr))
-            text_ += format("# HELP {0} {1}\n# TYPE {0} {2}\n", name_, help,
-                            name_.ends_with("_total") ? "counter" : "gauge");
-        text_ += format("{}{} {}\n", name_, labels.empty() ? "" : "{" + labels + "}", *value);
-        return *this;
-    }
-
-private:
-    std::string& text_;
-    std::string name_;
-    const char* help_;
-};
-
 void add_meters(std::string& text, const Report& report) {
     using Figure = std::optional<double> (*)(const MeterReport&);
     const auto each = [&](const char* name, const char* help, Figure figure) {
-        Family family(text, name, help);
+        Metric metric(text, name, help);
         for (const MeterReport& meter : report.meters)
-            family.add(figure(meter), plain_label("meter", meter.name) + "," +
-                                          plain_label("scope", name_of(meter.scope)));
+            metric.add(figure(meter), prometheus_label("meter", meter.name) + "," +
+                                          prometheus_label("scope", name_of(meter.scope)));
     };
     each("meter_up", "Whether the meter's last reading was valid.", [](const MeterReport& meter) {
         return std::optional<double>(meter.health == Health::Ok);
@@ -59,10 +33,10 @@ void add_meters(std::string& text, const Report& report) {
 void add_jobs(std::string& text, const Report& report) {
     using energy::AccountReport;
     const auto each = [&](const char* name, const char* help, auto figure) {
-        Family family(text, name, help);
+        Metric metric(text, name, help);
         for (const AccountReport& account : report.accounts)
             if (account.id.find('.') == std::string::npos)
-                family.add(account.*figure, plain_label("job_id", account.id));
+                metric.add(account.*figure, prometheus_label("job_id", account.id));
     };
     each("job_power_watts", "A running job's share of the power.", &AccountReport::watts);
     each("job_energy_joules_total", "A running job's share of the energy.", &AccountReport::joules);
@@ -101,15 +75,15 @@ std::string energy_metrics(Invocation& invocation) {
         report.reset();
     }
     std::string text;
-    Family(text, "energy_up", "Whether the energy service answers.").add(report.has_value());
+    Metric(text, "energy_up", "Whether the energy service answers.").add(report.has_value());
     if (!report)
         return text;
-    Family(text, "node_power_watts", "Power of the whole node.")
-        .add(report->watts, plain_label("source", report->source.value_or("")));
-    Family(text, "node_energy_joules_total", "Energy of the whole node, by who used it.")
-        .add(report->job_joules, plain_label("share", "jobs"))
-        .add(report->idle_joules, plain_label("share", "idle"));
-    Family(text, "node_energy_gap_seconds_total", "Time without a valid reading.")
+    Metric(text, "node_power_watts", "Power of the whole node.")
+        .add(report->watts, prometheus_label("source", report->source.value_or("")));
+    Metric(text, "node_energy_joules_total", "Energy of the whole node, by who used it.")
+        .add(report->job_joules, prometheus_label("share", "jobs"))
+        .add(report->idle_joules, prometheus_label("share", "idle"));
+    Metric(text, "node_energy_gap_seconds_total", "Time without a valid reading.")
         .add(report->joules ? std::optional(to_seconds(report->gap)) : std::nullopt);
     add_meters(text, *report);
     add_jobs(text, *report);
