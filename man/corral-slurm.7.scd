@@ -59,10 +59,12 @@ record. A host that does not answer is named, and the exit status is 125.
 
 The journal has *CORRAL_SLURM_JOB_ID=* and *CORRAL_SLURM_STEP_ID=*.
 
-Each step is a job of its own in a node's history, so *corral acct --group-by*
-counts CPUs that a batch step and its srun steps both hold twice among the
-allocated hours. A record says how the tasks ended, not why Slurm ended them:
-after scancel or a time limit it is *failed*, with the signal. The name and
+Each step is a job of its own in a node's history. *corral acct --group-by*
+counts a Slurm job once, from the start of its first step on the node to the
+end of its last.
+
+A record says how the tasks ended, not why Slurm ended them: after scancel or a
+time limit it is *failed*, with the signal. The name and
 the account are those in the step's environment, which its user can change.
 Bill from *sacct*(1). The GPUs of a step are not known, so their energy is not
 charged to it.

@@ -4,34 +4,61 @@
 #include "cli/slurm_syntax.h"
 
 namespace corral::cli {
+namespace {
+
+void accrue(std::optional<double>& total, std::optional<double> part, double fraction = 1) {
+    if (part)
+        total = total.value_or(0) + *part * fraction;
+}
+
+} // namespace
 
 void Totals::add(const Record& job) {
     const Usec start = job.start.value_or(job.submitted);
-    const Usec length = job.elapsed.value_or(0us) + job.suspended.value_or(0us);
-    Usec from = std::max(start, since_.value_or(start));
-    const Usec end = std::max(from, std::min(start + length, until_.value_or(start + length)));
-    do {
-        const Usec to = grouping_ == Grouping::Day ? std::min(end, midnight(from, 1)) : end;
-        add_part(grouping_ == Grouping::Day    ? format_time(from, "%F")
-                 : grouping_ == Grouping::User ? job.user
-                                               : job.name,
-                 job, length > 0us ? to_seconds(to - from) / to_seconds(length) : 1);
-        from = to;
-    } while (from < end);
+    const auto cpu = job.usage.cpu();
+    const Use use{grouping_ == Grouping::User ? job.user : job.name,
+                  start,
+                  start + job.elapsed.value_or(0us) + job.suspended.value_or(0us),
+                  job.allocated_cpus,
+                  job.gpus.size(),
+                  cpu ? std::optional(to_seconds(*cpu) / 3600) : std::nullopt,
+                  job.energy.joules ? std::optional(*job.energy.joules / 3.6e6) : std::nullopt};
+    if (!job.slurm_job_id)
+        return spread(use, sums_);
+    const auto [entry, is_first] = slurms_jobs_.try_emplace({job.uid, *job.slurm_job_id}, use);
+    if (is_first)
+        return;
+    Use& whole = entry->second;
+    whole.start = std::min(whole.start, use.start);
+    whole.end = std::max(whole.end, use.end);
+    whole.cpus = std::max(whole.cpus, use.cpus);
+    accrue(whole.cpu_hours, use.cpu_hours);
+    accrue(whole.kilowatt_hours, use.kilowatt_hours);
 }
 
-void Totals::add_part(const std::string& key, const Record& job, double fraction) {
-    Sum& sum = sums_[key];
-    // A suspended job keeps what it holds.
-    const double hours =
-        to_seconds(job.elapsed.value_or(0us) + job.suspended.value_or(0us)) / 3600 * fraction;
-    ++sum.jobs;
-    sum.allocated_cpu_hours += hours * job.allocated_cpus;
-    sum.gpu_hours += hours * static_cast<double>(job.gpus.size());
-    if (const auto used = job.usage.cpu())
-        sum.used_cpu_hours = sum.used_cpu_hours.value_or(0) + to_seconds(*used) / 3600 * fraction;
-    if (job.energy.joules)
-        sum.kilowatt_hours = sum.kilowatt_hours.value_or(0) + *job.energy.joules / 3.6e6 * fraction;
+std::map<std::string, Totals::Sum> Totals::sums() const {
+    std::map<std::string, Sum> all = sums_;
+    for (const auto& [id, job] : slurms_jobs_)
+        spread(job, all);
+    return all;
+}
+
+void Totals::spread(const Use& job, std::map<std::string, Sum>& sums) const {
+    Usec from = std::max(job.start, since_.value_or(job.start));
+    const Usec end = std::max(from, std::min(job.end, until_.value_or(job.end)));
+    do {
+        const Usec to = grouping_ == Grouping::Day ? std::min(end, midnight(from, 1)) : end;
+        const double hours = to_seconds(to - from) / 3600;
+        const double fraction =
+            job.end > job.start ? to_seconds(to - from) / to_seconds(job.end - job.start) : 1;
+        Sum& sum = sums[grouping_ == Grouping::Day ? format_time(from, "%F") : job.key];
+        ++sum.jobs;
+        sum.allocated_cpu_hours += hours * job.cpus;
+        sum.gpu_hours += hours * static_cast<double>(job.gpus);
+        accrue(sum.used_cpu_hours, job.cpu_hours, fraction);
+        accrue(sum.kilowatt_hours, job.kilowatt_hours, fraction);
+        from = to;
+    } while (from < end);
 }
 
 void Totals::print(RowStyle style, bool show_headings) const {
@@ -43,7 +70,7 @@ void Totals::print(RowStyle style, bool show_headings) const {
     const auto figure = [](std::optional<double> value) {
         return value ? format("{:.3f}", *value) : "";
     };
-    for (const auto& entry : sums_) {
+    for (const auto& entry : sums()) {
         const Sum& sum = entry.second;
         Value json;
         json.set(name_of(grouping_), entry.first)

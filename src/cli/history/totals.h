@@ -29,16 +29,28 @@ public:
         : grouping_(grouping), since_(since), until_(until) {}
 
     void add(const Record& job);
-    const std::map<std::string, Sum>& sums() const { return sums_; }
+    std::map<std::string, Sum> sums() const;
     void print(RowStyle style, bool show_headings) const;
 
 private:
-    void add_part(const std::string& key, const Record& job, double fraction);
+    struct Use {
+        std::string key; ///< Its user or name.
+        Usec start;
+        Usec end; ///< A suspended job keeps what it holds, so that time is in the span.
+        int cpus;
+        size_t gpus;
+        std::optional<double> cpu_hours;
+        std::optional<double> kilowatt_hours;
+    };
+
+    void spread(const Use& job, std::map<std::string, Sum>& sums) const;
 
     Grouping grouping_;
     std::optional<Usec> since_;
     std::optional<Usec> until_;
     std::map<std::string, Sum> sums_;
+    /// Each step of Slurm's is a job of corral's, and they share their job's CPUs.
+    std::map<std::pair<uid_t, std::string>, Use> slurms_jobs_;
 };
 
 } // namespace corral::cli

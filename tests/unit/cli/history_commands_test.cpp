@@ -49,6 +49,21 @@ TEST(Totals, SplitAJobAtMidnightAndLeaveUnmeasuredEnergyNull) {
     EXPECT_FALSE(totals.sums().at("2026-06-02").kilowatt_hours);
 }
 
+TEST(Totals, CountTheCpusOfASlurmJobOnceHoweverManyStepsHoldThem) {
+    Totals totals(Grouping::Name, {}, {});
+    for (const auto& [slurm_job, start, length] :
+         {std::tuple("7", 0h, 4h), std::tuple("7", 1h, 2h), std::tuple("8", 1h, 1h)}) {
+        Record step = job_of_four_cpus(start, length);
+        step.slurm_job_id = slurm_job;
+        step.name = "solver";
+        totals.add(step);
+    }
+    const Totals::Sum sum = totals.sums().at("solver");
+    EXPECT_EQ(sum.jobs, 2);
+    EXPECT_DOUBLE_EQ(sum.allocated_cpu_hours, 4 * 4 + 4 * 1);
+    EXPECT_DOUBLE_EQ(sum.used_cpu_hours.value(), 2 * (4 + 2 + 1));
+}
+
 TEST(Advice, AsksForWhatWasUsedAndTwiceWhatRanOut) {
     Record job = job_of_four_cpus(0s, 40min);
     job.memory_limit = gibibyte * 16;
