@@ -1,4 +1,4 @@
-"""Runs the examples of the manual, and the console blocks of README.md.
+"""Runs the examples of the manual, and the console blocks of README.md and docs/.
 
 An example is a run of commands, each after a prompt: "$ " for alice, "# " or "$ sudo " for root.
 A command must succeed, unless it shows an error of corral's or "echo $?" follows it. Each line
@@ -15,7 +15,7 @@ import pytest
 from harness.users import root, run
 from system.manual.pages import PAGES, page
 
-README = Path("/usr/share/doc/corral/README.md")
+DOCS = Path("/usr/share/doc/corral")
 END = "--- end of command, status"
 
 
@@ -25,10 +25,11 @@ def examples_of_the_manual():
             yield pytest.param(textwrap.dedent(block), True, id=f"{name}: {block.strip()[:40]}")
 
 
-def examples_of_the_readme():
-    blocks = re.findall(r"^```console\n(.*?)^```", README.read_text(), re.M | re.S)
-    assert blocks
-    return [pytest.param(block, False, id=f"README.md: {block[:40]}") for block in blocks]
+def examples_of_the_docs():
+    blocks = [(path.name, block) for path in [DOCS / "README.md", *sorted(DOCS.glob("docs/*.md"))]
+              for block in re.findall(r"^```console\n(.*?)^```", path.read_text(), re.M | re.S)]
+    assert {"README.md", "administration.md"} <= {name for name, _ in blocks}
+    return [pytest.param(block, False, id=f"{name}: {block[:40]}") for name, block in blocks]
 
 
 def parse(block):
@@ -47,7 +48,7 @@ def folder():
     run("corral", "wait", "--me", status=None)
 
 
-@pytest.mark.parametrize("block, exact", [*examples_of_the_manual(), *examples_of_the_readme()])
+@pytest.mark.parametrize("block, exact", [*examples_of_the_manual(), *examples_of_the_docs()])
 def test_example_runs(block, exact, folder):
     steps = parse(block)
     script = ['sudo() { "$@"; }', "exec 2>&1",
