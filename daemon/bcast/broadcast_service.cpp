@@ -192,7 +192,7 @@ private:
     bool restored_ = false;
 };
 
-BroadcastService::BroadcastService(EventLoop&, bus::Service& service, bus::Gate& gate,
+BroadcastService::BroadcastService(bus::Service& service, bus::Gate& gate,
                                    systemd::Manager& systemd, Mode mode, FindJob find_job)
     : object_(std::make_unique<Object>(service, gate, systemd, mode, std::move(find_job))) {}
 

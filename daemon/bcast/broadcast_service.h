@@ -19,8 +19,8 @@ public:
     using FindJob = std::function<BroadcastJob(const std::string& job_id)>;
 
     /// Takes up the transfers that an earlier daemon left running.
-    BroadcastService(EventLoop& loop, bus::Service& service, bus::Gate& gate,
-                     systemd::Manager& systemd, Mode mode, FindJob find_job);
+    BroadcastService(bus::Service& service, bus::Gate& gate, systemd::Manager& systemd, Mode mode,
+                     FindJob find_job);
     ~BroadcastService();
 
 private:

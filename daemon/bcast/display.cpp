@@ -1,12 +1,12 @@
 #include "display.h"
 
+#include "base/host.h"
 #include "base/paths.h"
 #include "base/program.h"
 #include "base/text.h"
 #include "cli/table.h"
 
 #include <sys/ioctl.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -20,12 +20,6 @@ constexpr const char* erase_line = "\r\x1b[K";
 Bytes per_second(Bytes bytes, Usec elapsed) {
     const double seconds = to_seconds(std::max<Usec>(elapsed, 1ms));
     return Bytes(static_cast<int64_t>(static_cast<double>(bytes.count()) / seconds));
-}
-
-std::string own_name() {
-    utsname system{};
-    uname(&system);
-    return system.nodename;
 }
 
 /// ssh names the host in its errors, which would give each host a line of its own.
@@ -66,7 +60,7 @@ bool show_summary(const Summary& summary, Usec elapsed, Verbosity verbosity) {
     Hosts served;
     std::map<std::string, Hosts> failed;
     for (const auto& [name, outcome] : summary.outcomes) {
-        const std::string host = name.empty() ? own_name() : name;
+        const std::string host = name.empty() ? host_name() : name;
         if (summary.served(name))
             served.push_back(host);
         else

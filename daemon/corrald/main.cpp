@@ -15,13 +15,11 @@ void serve(Mode mode) {
     systemd::Manager systemd(loop, service.calls());
 
     Node& node = manager.emplace(loop, mode, service, gate, systemd, lifecycle).node();
-    const BroadcastService broadcast(
-        loop, service, gate, systemd, mode, [&](const std::string& text) {
-            const Id id = Id::parse(text).job();
-            const Job& job = node.job(id);
-            return BroadcastJob{job.status().record.uid, id.keeper_unit(),
-                                job.policy().scratch_of(id)};
-        });
+    const BroadcastService broadcast(service, gate, systemd, mode, [&](const std::string& text) {
+        const Id id = Id::parse(text).job();
+        const Job& job = node.job(id);
+        return BroadcastJob{job.status().record.uid, id.keeper_unit(), job.policy().scratch_of(id)};
+    });
     // The name is taken only once the daemon knows what is running.
     node.recover([&] {
         service.request_name("org.corral.Node1");

@@ -3,16 +3,9 @@
 
 #include "base/bytes.h"
 #include "base/fields.h"
-
-#include <sys/random.h>
+#include "base/random.h"
 
 namespace corral::broadcast {
-
-inline uint64_t random_number() {
-    uint64_t number = 0;
-    check(getrandom(&number, sizeof number, 0), "cannot get a random number");
-    return number;
-}
 
 struct PlacementOptions {
     bool force = false; ///< Replace what is there.
@@ -33,7 +26,7 @@ struct Placement {
     std::string destination; ///< Absolute.
     PlacementOptions options = {};
     /// Names the staged copy, so that another process can clear it away.
-    std::string token = format("{:016x}", random_number());
+    std::string token = random_name();
 
     static void fields(auto& self, auto&& visit) {
         visit("destination", self.destination);

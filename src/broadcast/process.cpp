@@ -24,9 +24,7 @@ constexpr size_t largest_output = 16 << 20;
 
 Process::Process(const std::vector<std::string>& command, Streams streams, Terminal terminal)
     : name_(command.at(0).substr(command[0].rfind('/') + 1)) {
-    std::vector<char*> argv(command.size() + 1);
-    for (size_t i = 0; i < command.size(); ++i)
-        argv[i] = const_cast<char*>(command[i].c_str());
+    const std::vector<char*> argv = to_argv(command);
 
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);

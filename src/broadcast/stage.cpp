@@ -1,10 +1,10 @@
 #include "broadcast/stage.h"
 
+#include "base/host.h"
 #include "base/journal.h"
 #include "broadcast/record.h"
 
 #include <fcntl.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -19,9 +19,7 @@ constexpr const char* aside_suffix = ".old";
 
 /// The folder may be shared with other hosts, whose copies are not ours to judge.
 std::string host_prefix() {
-    utsname system{};
-    uname(&system);
-    return format(".corral-{:016x}-", checksum(system.nodename));
+    return format(".corral-{:016x}-", checksum(host_name()));
 }
 
 std::string hidden_name_of(const Placement& placement) {

@@ -2,12 +2,12 @@
 
 #include "base/channel.h"
 #include "base/program.h"
+#include "base/random.h"
 #include "base/text.h"
 #include "job/signal_names.h"
 #include "pmi/loopback.h"
 #include "pmi/variables.h"
 
-#include <sys/random.h>
 #include <sys/socket.h>
 
 namespace corral {
@@ -16,12 +16,6 @@ namespace {
 /// How long a task may outlive its MPI process and still have its own exit status reported.
 constexpr Usec wrapper_patience = 1s;
 constexpr Usec cleanup_patience = 10s;
-
-std::string random_name() {
-    uint64_t bits = 0;
-    check(getrandom(&bits, sizeof bits, 0), "cannot get random bytes");
-    return format("{:016x}", bits);
-}
 
 } // namespace
 

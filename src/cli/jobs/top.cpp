@@ -44,7 +44,7 @@ public:
                      ">TIME"});
         for (const View& job : jobs) {
             const Record& record = job.record;
-            table.add({record.id.text(), owner_of(job), ellipsize(printable(record.name), 20),
+            table.add({record.label(), owner_of(job), ellipsize(printable(record.name), 20),
                        job.state, std::to_string(record.allocated_cpus),
                        busy(job) ? format("{:.0f}", *busy(job)) : "-",
                        show(from_value<std::optional<Bytes>>(job.json["memory_anon_bytes"])),
