@@ -13,8 +13,8 @@ def terminal():
         yield opened
 
 
-def start_in_front(terminal, command):
-    terminal.type(f"""{command} sh -c 'echo "started"-$CORRAL_STEP_ID; exec sleep 600'\n""")
+def start_in_front(terminal, command, then="sleep 600"):
+    terminal.type(f"""{command} sh -c 'echo "started"-$CORRAL_STEP_ID; exec {then}'\n""")
     return terminal.expect(r"started-([\d.]*)\r")[1]
 
 
@@ -50,15 +50,17 @@ def test_a_shell_in_a_step_in_an_allocation_has_job_control(terminal):
 
 
 def test_ctrl_c_and_ctrl_z_reach_a_step_without_a_terminal_of_its_own(terminal):
-    step = start_in_front(terminal, "corral run")
+    step = start_in_front(terminal, "corral run", "sed -u s/ping/pong/")
+    terminal.type("ping\n")
+    terminal.expect("pong")
+    (task,) = pids_named("sed")
     terminal.type("\x1a")
     terminal.expect("Stopped")
     assert terminal.ask("the shell reads the keys") == "the shell reads the keys"
-    (task,) = pids_named("sleep")
-    terminal.type("fg\n")
-    terminal.expect("corral run")
+    terminal.type("fg\nping\n")
+    terminal.expect("pong")  # The shell prints the command before it hands the terminal over.
     terminal.type("\x03")
-    assert record(step)["signal"] == 2 and task not in pids_named("sleep")
+    assert record(step)["signal"] == 2 and task not in pids_named("sed")
     assert terminal.ask("$?") == "130"
 
 

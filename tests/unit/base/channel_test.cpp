@@ -38,9 +38,9 @@ TEST(Socket, LastPacketSurvivesAPeerThatLeftOursUnread) {
 }
 
 TEST(FairQueue, AFloodDelaysAnotherUserByOneTurn) {
-    FairQueue queue(1, 100);
     std::vector<uid_t> order;
-    FairQueue::Turn held;
+    FairQueue::Turn held; // Outlives the queue, or its end would start the next piece of work.
+    FairQueue queue(1, 100);
     const auto submit = [&](uid_t user) {
         queue.submit(user, [&, user](FairQueue::Turn turn) {
             order.push_back(user);
