@@ -103,6 +103,7 @@ class Container(Machine):
         except TimeoutError as error:
             log = (work / "console").read_text(errors="replace")[-4000:]
             raise RuntimeError(f"the container does not boot:\n{log}") from error
+        notify.close()  # Unread, it would fill, and systemd-nspawn would wait on it for ever.
 
         (pid,) = (cgroups[-1] / "payload/init.scope/cgroup.procs").read_text().split()
         if os.readlink(f"/proc/{pid}/ns/pid") == os.readlink("/proc/self/ns/pid"):
