@@ -74,9 +74,8 @@ private:
         const FrameType type = frame.type;
         if (type == FrameType::Ping)
             return false;
-        pipeline_.push(std::move(frame), [seed = next_seed_++](Frame& sealed, Coder& coder) {
-            Buffer content = std::move(sealed).open(seed, coder);
-            sealed = {.type = sealed.type, .stored = std::move(content)};
+        pipeline_.push(std::move(frame), [type, seed = next_seed_++](Frame& sealed, Coder& coder) {
+            sealed = {.type = type, .stored = std::move(sealed).open(seed, coder)};
         });
         return type != FrameType::Block;
     }

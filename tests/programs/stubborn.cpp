@@ -22,6 +22,8 @@ int main(int argc, char**) {
     char nothing = 0;
     if (read(settled[0], &nothing, 1) != 0 || write(STDOUT_FILENO, "ready\n", 6) != 6)
         return 1;
-    while (argc == 1)
+    if (argc > 1)
+        return 0;
+    for (;;)
         pause();
 }
