@@ -47,7 +47,7 @@ int main(int argc, char** argv) {
     if (does(argc, argv, "share", rank))
         share_memory(rank);
     if (does(argc, argv, "hold", rank)) {
-        puts("ready");
+        dprintf(STDOUT_FILENO, "ready\n"); // In one write: MPICH turns stdout's buffer off.
         pause();
     }
 
