@@ -150,7 +150,7 @@ def test_meson_install_from_a_removed_clone_works(bare):
     # The deb has left the libraries behind.
     bare.sh(f"{APT} install {DEBS} && {APT} purge corral'*'", timeout=600)
     with installed(bare, """tar -C / --no-overwrite-dir --no-same-owner -xf /packages/installed.tar
-                   systemctl reload dbus""",
+                   systemctl reload dbus; systemctl try-restart polkit""",
                    """systemctl stop corrald corral-energyd corral.slice
                    find /etc /run /usr /var -iname '*corral*' -prune -exec rm -r {} +
                    systemctl daemon-reload"""):
