@@ -81,7 +81,7 @@ class Bench:
     def keeper(self):
         step = self.alice(f"{' '.join(self.step)} -d -o none sleep 600")
         with subprocess.Popen([*self.srun, "-n1", "sh", "-c", "echo $PPID; exec sleep 600"],
-                              user="alice", cwd="/", stdout=subprocess.PIPE,
+                              user="alice", group="alice", cwd="/", stdout=subprocess.PIPE,
                               stderr=subprocess.DEVNULL) as srun:
             stepd = int(srun.stdout.readline())
             keeper = int(self.here.sh(f"cat /sys/fs/cgroup/corral.slice/*/corral-"

@@ -8,6 +8,7 @@ from testbed.network import Network
 from testbed.slurm import set_plugin, start_slurm
 
 NODES = ["n1", "n2", "n3"]
+STARTED, ENDED = "3a91d6e0b7c54f82a8e5f0c4d1b72a69", "71c5e8a3f92d4b06a4d8b1e3c6f9075d"
 
 
 @pytest.fixture(scope="module")
@@ -16,7 +17,8 @@ def cluster(build):
         start_slurm(network["n1"], [network["n2"], network["n3"]])
         for node in network.nodes.values():
             set_plugin(node, True, "timeout=100")
-            node.sh("mpicc.mpich -o /usr/local/bin/probe /opt/corral/tests/system/mpi/probe.c")
+            # Debian 12's MPICH hangs in MPI_Finalize between nodes, with or without the plugin.
+            node.sh("mpicc.openmpi -o /usr/local/bin/probe /opt/corral/tests/system/mpi/probe.c")
         yield network
 
 
@@ -24,13 +26,15 @@ def alice(cluster, script):
     return cluster["n1"].sh(script, user="alice")
 
 
-def await_event(node, job, field):
-    node.sh(f"grep -q . <(journalctl -f -n all CORRAL_SLURM_JOB_ID={job} {field})")
+def await_event(node, job, step, event):
+    node.sh(f"grep -q . <(journalctl -f -n all CORRAL_SLURM_JOB_ID={job} "
+            f"CORRAL_SLURM_STEP_ID={step} MESSAGE_ID={event})")
 
 
 def merged(cluster, job):
     for node in cluster.nodes.values():
-        await_event(node, job, "MESSAGE_ID=71c5e8a3f92d4b06a4d8b1e3c6f9075d")
+        await_event(node, job, 0, ENDED)
+    await_event(cluster["n1"], job, "batch", ENDED)
     return {each["id"]: each
             for each in json.loads(alice(cluster, f"corral acct --json -w 'n[1-3]' {job}"))}
 
@@ -38,13 +42,13 @@ def merged(cluster, job):
 def sleeping_job(cluster, options=""):
     job = alice(cluster, f"sbatch --parsable -N3 {options} --wrap 'srun sleep 600'").strip()
     for node in cluster.nodes.values():
-        await_event(node, job, "CORRAL_SLURM_STEP_ID=0")
+        await_event(node, job, 0, STARTED)
     return job
 
 
 def test_an_mpi_job_under_sbatch_has_a_record_on_each_node(cluster):
     job = alice(cluster, "sbatch --parsable --wait -N3 -n3 -A lab -o out "
-                         "--wrap 'srun --mpi=pmi2 probe'").strip()
+                         "--wrap 'srun --mpi=pmix probe'").strip()
     assert alice(cluster, "cat out").count("of 3: sum 6") == 3
     records = merged(cluster, job)
     assert list(records) == [f"slurm:{job}", f"slurm:{job}.batch", f"slurm:{job}.0"]
