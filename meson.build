@@ -31,9 +31,10 @@ src_inc = include_directories('src')
 fmt = dependency('fmt')
 libsystemd = dependency('libsystemd', version: '>= 252')
 threads = dependency('threads')
-# For the programs on the path of a launch, where each shared library costs at every exec and fork.
+# For the programs on the path of a launch, where each shared library costs at every exec and fork,
+# and a symbol that is bound lazily is bound again in each child.
 quick_start = declare_dependency(
-  link_args: ['-Wl,--gc-sections'] + (
+  link_args: ['-Wl,--gc-sections', '-Wl,-z,now'] + (
     get_option('static_libstdcxx') ? ['-static-libstdc++', '-static-libgcc'] : []
   ),
 )

@@ -73,12 +73,14 @@ void ManagerObject::submit(const bus::Call& call, bool has_client, Launched repl
     validate(submission->command, submission->request);
     const auto go = [=, this] { start(call, std::move(*submission), has_client, reply); };
     const auto job = submission->request.job;
-    if (!job)
+    if (!job) {
+        node_.expect(call.uid());
         call.require(action::run(call.uid()), go);
-    else if (node_.job(*job).status().record.uid == call.uid())
+    } else if (node_.job(*job).status().record.uid == call.uid()) {
         go();
-    else
+    } else {
         call.require(action::manage_jobs, [=] { call.require(action::run(call.uid()), go); });
+    }
 }
 
 void ManagerObject::Run(Result<std::string, sdbus::ObjectPath>&& result, std::vector<std::string>,

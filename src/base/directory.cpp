@@ -43,7 +43,16 @@ Directory::Directory(const std::string& path)
     : fd_(check(::open(path.c_str(), directory_flags), "cannot open {}", path)), path_(path) {}
 
 std::optional<Directory> Directory::open_if_exists(const std::string& path) {
-    Fd fd(::open(path.c_str(), directory_flags));
+    return open_at(AT_FDCWD, path, path);
+}
+
+std::optional<Directory> Directory::child(const std::string& name) const {
+    return open_at(fd(), name, path_of(name));
+}
+
+std::optional<Directory> Directory::open_at(int parent, const std::string& name,
+                                            const std::string& path) {
+    Fd fd(openat(parent, name.c_str(), directory_flags));
     if (!fd && (errno == ENOENT || errno == ENOTDIR || errno == ENODEV))
         return std::nullopt;
     check(fd.get(), "cannot open {}", path);

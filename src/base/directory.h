@@ -29,6 +29,7 @@ public:
     std::string path_of(const std::string& name) const { return path_ + "/" + name; }
 
     Fd open(const std::string& name, int flags, mode_t mode = 0600) const;
+    std::optional<Directory> child(const std::string& name) const;
     Directory make_child(const std::string& name, mode_t mode) const;
     bool has(const std::string& name) const;
     /// Sorted names, without "." and "..".
@@ -46,6 +47,8 @@ public:
 
 private:
     Directory(Fd fd, std::string path) : fd_(std::move(fd)), path_(std::move(path)) {}
+    static std::optional<Directory> open_at(int parent, const std::string& name,
+                                            const std::string& path);
 
     Fd fd_;
     std::string path_;

@@ -51,7 +51,8 @@ Cgroup Cgroup::make_child(const std::string& name) const {
 }
 
 std::optional<Cgroup> Cgroup::child(const std::string& name) const {
-    return open(directory_.path_of(name));
+    auto directory = directory_.child(name);
+    return directory ? std::optional(Cgroup(std::move(*directory))) : std::nullopt;
 }
 
 bool Cgroup::has_controller(std::string_view name) const {

@@ -74,6 +74,14 @@ struct Prepare {
     static void fields(auto& self, auto&& visit) { visit("id", self.id); }
 };
 
+/// A blank keeper's job is likely to be this user's.
+struct Expect {
+    static constexpr const char* type = "expect";
+    uid_t uid = 0;
+
+    static void fields(auto& self, auto&& visit) { visit("uid", self.uid); }
+};
+
 /// The spare is in its scope, and may lay out its cgroups.
 struct Enter {
     static constexpr const char* type = "enter";

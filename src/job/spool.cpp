@@ -29,15 +29,22 @@ off_t space_for(const Record& record, size_t marker_size) {
     return static_cast<off_t>(marker_size + 6000 + tasks * 256);
 }
 
+/// Past the file's end where that is possible, since cutting a file short can wait for the disk.
+void reserve(const Fd& file, off_t size) {
+    if (fallocate(file.get(), FALLOC_FL_KEEP_SIZE, 0, size) == 0)
+        return;
+    errno = errno == EOPNOTSUPP ? posix_fallocate(file.get(), 0, size) : errno;
+    check(-errno, "cannot reserve space");
+}
+
 } // namespace
 
 void Spool::mark(const Record& record) const {
     const std::string id = record.id.text();
     const std::string line = line_for(record);
     try {
-        const Fd reserve = directory_.open(id + ".reserve", O_WRONLY | O_CREAT);
-        errno = posix_fallocate(reserve.get(), 0, space_for(record, line.size()));
-        check(-errno, "cannot reserve space");
+        reserve(directory_.open(id + ".reserve", O_WRONLY | O_CREAT),
+                space_for(record, line.size()));
         write_all(directory_.open(id + ".start", O_WRONLY | O_CREAT | O_TRUNC).get(), line);
     } catch (const Error& error) {
         for (const char* suffix : {".reserve", ".start"})
@@ -74,7 +81,9 @@ bool Spool::publish(const Record& record, bool sync) const {
     try {
         const Fd file = directory_.open(draft, O_WRONLY | O_CREAT);
         write_all(file.get(), line);
-        check(ftruncate(file.get(), static_cast<off_t>(line.size())), "cannot truncate");
+        if (const auto size = static_cast<off_t>(line.size());
+            lseek(file.get(), 0, SEEK_END) > size)
+            check(ftruncate(file.get(), size), "cannot truncate");
         check(sync ? fsync(file.get()) : 0, "cannot sync");
         check(renameat2(at, draft.c_str(), at, (id + ".record").c_str(), RENAME_NOREPLACE),
               "cannot rename");

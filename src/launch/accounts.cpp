@@ -31,6 +31,11 @@ const Account* Accounts::known(uid_t uid) const {
     return found == known_.end() ? nullptr : &found->second;
 }
 
+void Accounts::forget() {
+    known_.clear();
+    lookups_.clear();
+}
+
 void Accounts::look_up(uid_t uid, Found found) {
     if (const Account* account = known(uid))
         return found(account, {});

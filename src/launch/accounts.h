@@ -16,6 +16,9 @@ public:
     /// Calls back at once if the user is known.
     void look_up(uid_t uid, Found found);
     const Account* known(uid_t uid) const;
+    bool busy() const { return !lookups_.empty(); }
+    /// Everyone. Whoever is waiting is never called back.
+    void forget();
 
 private:
     struct Lookup {

@@ -4,6 +4,9 @@
 #include "launch/custody.h"
 #include "launch/meter.h"
 
+#include <sys/prctl.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <csignal>
 
@@ -59,6 +62,8 @@ void JobKeeper::on_letter(Letter letter) {
     } else if (stage_ == Stage::Blank) {
         if (auto setup = letter.as<message::Setup>())
             set_up(std::move(*setup), letter.take_fd());
+        else if (const auto likely = letter.as<message::Expect>(); likely && !accounts_.busy())
+            expect(likely->uid);
     } else if (auto step = letter.as<message::AddStep>()) {
         add_step(std::move(*step), letter.take_fd());
     } else if (const auto admission = letter.as<message::Admit>()) {
@@ -68,7 +73,15 @@ void JobKeeper::on_letter(Letter letter) {
     }
 }
 
+/// The answer is not kept for a later request, since a user's groups may change.
+void JobKeeper::expect(uid_t uid) {
+    accounts_.forget();
+    accounts_.look_up(uid, [](const Account*, const std::string&) {});
+    expectation_ = loop_.after(1s, [this] { accounts_.forget(); });
+}
+
 void JobKeeper::set_up(message::Setup setup, Fd client) {
+    expectation_.reset();
     limited_ = setup.limited;
     job_ = std::move(setup.job);
     policy_ = setup.policy;
@@ -79,6 +92,8 @@ void JobKeeper::set_up(message::Setup setup, Fd client) {
     countdown_->set_limit(job_.record.time_limit);
     const Id leader = setup.leader.status.id();
     try {
+        if (job_.is_slurms())
+            hasten_moves();
         Spool(paths_.spool()).mark(job_.record);
         stage_ = Stage::Waiting;
         add_step(std::move(setup.leader), std::move(client));
@@ -89,6 +104,19 @@ void JobKeeper::set_up(message::Setup setup, Fd client) {
     }
     if (steps_.empty())
         loop_.stop();
+}
+
+/// After a quiet time, the first move between cgroups waits for an RCU grace period, and those that
+/// follow it closely do not. So while slurmstepd gets ready to fork its tasks, this process is
+/// moved to where it is; by a child, since some kernels skip the wait when a process moves itself.
+void JobKeeper::hasten_moves() {
+    const auto move = [this, keeper = getpid()] {
+        prctl(PR_SET_PDEATHSIG, SIGKILL); // So that the PID cannot have become another's.
+        if (getppid() == keeper)
+            Directory(cgroup_root_ + "/" + job_.id().keeper_unit())
+                .write("cgroup.procs", std::to_string(keeper));
+    };
+    hastening_.emplace(loop_, reaper_, 5s, move, [](const Errand::Result&) {});
 }
 
 void JobKeeper::make_spare(const Id& id) {

@@ -29,7 +29,9 @@ private:
             daemon_->send(message);
     }
     void on_letter(Letter letter);
+    void expect(uid_t uid);
     void set_up(message::Setup setup, Fd client);
+    void hasten_moves();
     void make_spare(const Id& id);
     StepProcess take_keeper(const Id& id);
     void add_step(message::AddStep step, Fd client);
@@ -68,6 +70,8 @@ private:
     std::optional<JobSite> site_;
     std::optional<energy::Account> energy_;
     Accounts accounts_{loop_, reaper_};
+    Watch expectation_;
+    std::optional<Errand> hastening_;
     std::map<Id, Watch> cancel_deadlines_;
     std::map<Id, KeptStep> steps_;
     int steps_made_ = 0;

@@ -65,18 +65,23 @@ void SlurmKeeper::on_plugin(Letter letter) {
     } else if (letter.as<slurm::Goodbye>()) {
         end(std::nullopt, true);
     } else if (const auto forked = letter.as<slurm::TaskForked>()) {
-        take_in(*forked);
+        const bool taken = take_in(*forked);
         plugin_->send(slurm::Noted{});
+        if (taken && std::cmp_equal(tasks_.size(), status_.record.ntasks)) {
+            const Record started = status_.record_now();
+            Spool(brief_.paths.spool()).mark_started(started);
+            event::log_start(started);
+        }
     } else if (const auto exited = letter.as<slurm::TaskExited>()) {
         note_exit(*exited);
         plugin_->send(slurm::Noted{});
     }
 }
 
-void SlurmKeeper::take_in(const slurm::TaskForked& forked) {
+bool SlurmKeeper::take_in(const slurm::TaskForked& forked) {
     const std::string placed = fact_of(forked.pid, "cgroup", "0::");
     if (ending_ || placed.empty())
-        return;
+        return false;
     if (!cgroup_)
         start(slurms_step_cgroup(placed));
     Task& task = tasks_[forked.rank];
@@ -95,11 +100,7 @@ void SlurmKeeper::take_in(const slurm::TaskForked& forked) {
     } else if (!placed.ends_with("/task_special")) {
         task.cgroup = cgroup_mount() + placed;
     }
-    if (std::cmp_equal(tasks_.size(), status_.record.ntasks)) {
-        const Record started = status_.record_now();
-        Spool(brief_.paths.spool()).mark_started(started);
-        event::log_start(started);
-    }
+    return true;
 }
 
 void SlurmKeeper::start(const std::string& slurms_cgroup) {

@@ -28,7 +28,8 @@ private:
 
     void on_parent(const Letter& letter);
     void on_plugin(Letter letter);
-    void take_in(const slurm::TaskForked& task);
+    /// False if the task or the step has ended already.
+    bool take_in(const slurm::TaskForked& task);
     void start(const std::string& slurms_cgroup);
     void note_exit(const slurm::TaskExited& exit);
     void on_stepd_exit();

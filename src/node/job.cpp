@@ -47,6 +47,11 @@ void Job::prepare(const JobPolicy& policy) {
     keeper_->send(message::Prepare{next_step_id()});
 }
 
+void Job::expect(uid_t uid) {
+    if (keeper_->backlog() == 0)
+        keeper_->send(message::Expect{uid});
+}
+
 void Job::discard() {
     over_ = true;
     keeper_.reset();

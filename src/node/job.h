@@ -45,6 +45,8 @@ public:
 
     /// A spare: starts the keepers and units of a job that nobody has asked for yet.
     void prepare(const JobPolicy& policy);
+    /// Has a blank job's keeper look the user up.
+    void expect(uid_t uid);
     /// Hangs up, which lets a keeper exit that is blank or done.
     void discard();
     /// A new job. It starts its keeper, unless it was a spare.

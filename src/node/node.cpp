@@ -141,6 +141,11 @@ void Node::confine_logins() {
         });
 }
 
+void Node::expect(uid_t uid) {
+    if (spare())
+        spare_->expect(uid);
+}
+
 void Node::submit(Submission submission, Fd client, Acceptance accepted) {
     require_room(submission.uid);
     if (submission.slurm)

@@ -23,6 +23,8 @@ public:
     /// Swaps in a whole new configuration, or throws and keeps the old one.
     void reload();
 
+    /// A job of this user's may follow, once polkit has answered.
+    void expect(uid_t uid);
     /// The submission has been validated. `client` is the keeper's end of a socket to the client,
     /// if there is one.
     void submit(Submission submission, Fd client, Acceptance accepted);

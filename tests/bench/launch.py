@@ -20,7 +20,6 @@ RULE = """polkit.addRule(function (action) {
 });"""
 SCOPE = ["systemd-run", "--user", "--quiet", "--scope", "true"]
 PLUGSTACK = Path("/etc/slurm/plugstack.conf")
-GIBIBYTE = "yes $(printf %01023d) | head -c 1G"
 
 
 class Bench:
@@ -55,8 +54,10 @@ class Bench:
 
     def output(self):
         def through(*launcher):
-            return f"{' '.join(launcher)} sh -c '{GIBIBYTE}' | cat >/dev/null"
+            return f"{' '.join(launcher)} cat {' '.join([str(lines)] * 64)} | cat >/dev/null"
 
+        lines = Path("/dev/shm/lines")
+        lines.write_text(("0" * 1023 + "\n") * 16384)
         ours, pipe = race(through(*self.step), through(), rounds=7)
         self.table.add("1 GiB through stdout", ours, "a pipe", pipe, 1.1)
         ours, theirs = race(through(*self.step, "-l"), through(*self.srun, "-n1", "-l"), rounds=2)

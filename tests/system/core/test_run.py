@@ -51,6 +51,17 @@ def test_tasks_start_clean(folder):
     assert output == ["alice lab", "0027", str(folder), "777", "0", *"0123", *["0" * 16] * 3]
 
 
+def test_a_job_has_the_groups_of_its_own_moment_and_not_of_a_refused_request():
+    corral("run", "true")
+    until(lambda: query("node")["next_job"])
+    corral("run", "-n", 4096, "true", status=125)
+    root("usermod", "--append", "--groups", "games", "alice")
+    try:
+        assert "games" in corral("run", "id", "-Gn").stdout.split()
+    finally:
+        root("gpasswd", "--delete", "alice", "games")
+
+
 def test_tasks_know_who_they_are():
     result = recorded("-O", "-n", "2", "-c", "3", "sh", "-c",
                       "echo $CORRAL_PROCID $CORRAL_NTASKS $CORRAL_CPUS_PER_TASK $OMP_NUM_THREADS "
