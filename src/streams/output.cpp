@@ -4,11 +4,20 @@
 #include "base/text.h"
 #include "job/events.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace corral {
+namespace {
+
+/// A full pipe's lines, with their labels, no longer fit a pipe of the usual size.
+constexpr size_t usual_pipe_size = 64 << 10;
+constexpr int wide_pipe_size = 1 << 20;
+
+} // namespace
 
 void LabelledSink::write(int rank, std::string_view text) {
     const std::string label = format("{:>{}}: ", rank, width_);
@@ -21,6 +30,8 @@ void LabelledSink::write(int rank, std::string_view text) {
         text.remove_prefix(length);
     }
     mid_line_ = buffer_.ends_with('\n') ? std::nullopt : std::optional(rank);
+    if (buffer_.size() > usual_pipe_size && !std::exchange(widened_, true))
+        fcntl(fd_, F_SETPIPE_SZ, std::max(fcntl(fd_, F_GETPIPE_SZ), wide_pipe_size));
     write_all(fd_, buffer_);
 }
 

@@ -25,6 +25,7 @@ private:
     size_t width_;
     std::optional<int> mid_line_; ///< The rank whose line is open.
     std::string buffer_;
+    bool widened_ = false;
 };
 
 class JournalSink : public LineSink {

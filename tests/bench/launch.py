@@ -40,17 +40,20 @@ class Bench:
     def latency(self):
         ours, theirs = race([*self.step, "true"], [*self.srun, "-n1", "true"], rounds=40)
         self.table.add("`true` as a step", ours, "srun", theirs, 1 / 4)
-        ours, theirs = race([*self.step, "-n64", "true"], [*self.srun, "-n64", "true"], rounds=15)
+        ours, theirs, loop = race([*self.step, "-n64", "true"], [*self.srun, "-n64", "true"],
+                                  "for _ in {1..64}; do /bin/true & done; wait", rounds=30)
         self.table.add("64 tasks of `true`", ours, "srun", theirs, 1 / 5)
+        self.table.add("64 tasks of `true`", ours, "a shell loop", loop, None)
         ours, theirs, scope = race(["corral", "run", "true"], ["srun", "true"], SCOPE, rounds=40)
         self.table.add("`true` as a new job", ours, "srun", theirs, 1 / 3)
         self.table.add("`true` as a new job", ours, "`systemd-run --scope`", scope, 1 / 2)
 
     def throughput(self):
-        launchers = (self.step, [*self.srun, "-n1", "--exact"])
-        ours, theirs = race(*(f"seq 200 | xargs -P4 -I. {' '.join(launcher)} true"
-                              for launcher in launchers), rounds=3)
+        launchers = (self.step, [*self.srun, "-n1", "--exact"], SCOPE[:-1])
+        ours, theirs, scopes = race(*(f"seq 200 | xargs -P4 -I. {' '.join(launcher)} true"
+                                      for launcher in launchers), rounds=5)
         self.table.add("200 steps, 4 at a time", ours, "srun", theirs, 1 / 3)
+        self.table.add("200 steps, 4 at a time", ours, "`systemd-run --scope`", scopes, None)
 
     def output(self):
         def through(*launcher):
@@ -58,9 +61,9 @@ class Bench:
 
         lines = Path("/dev/shm/lines")
         lines.write_text(("0" * 1023 + "\n") * 16384)
-        ours, pipe = race(through(*self.step), through(), rounds=7)
+        ours, pipe = race(through(*self.step), through(), rounds=21)
         self.table.add("1 GiB through stdout", ours, "a pipe", pipe, 1.1)
-        ours, theirs = race(through(*self.step, "-l"), through(*self.srun, "-n1", "-l"), rounds=2)
+        ours, theirs = race(through(*self.step, "-l"), through(*self.srun, "-n1", "-l"), rounds=4)
         self.table.add("1 GiB with `-l`", ours, "srun", theirs, 1 / 10)
 
     def sweep(self):
@@ -128,4 +131,5 @@ if __name__ == "__main__":
     for part in sys.argv[2:] or ["latency", "throughput", "output", "sweep", "keeper", "plugin",
                                  "load"]:
         getattr(bench, part)()
+    bench.table.chart("srun")
     print(f"\nTargets missed: {bench.table.missed}")

@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import pwd
+import signal
 import statistics
 import sys
 import time
@@ -30,7 +31,8 @@ def _seconds(command, quiet):
     words = ["bash", "-o", "pipefail", "-c", command] if isinstance(command, str) else command
     time.sleep(quiet)
     start = time.perf_counter()
-    status = os.waitpid(os.posix_spawnp(words[0], words, os.environ), 0)[1]
+    status = os.waitpid(os.posix_spawnp(words[0], words, os.environ,
+                                        setsigdef=[signal.SIGPIPE]), 0)[1]
     if status != 0:
         raise RuntimeError(f"{command} failed")
     return time.perf_counter() - start
@@ -55,12 +57,14 @@ class Table:
 
     def __init__(self):
         self.missed = 0
+        self.rows = []
         print("| Work | corral | Peer | Peer's figure | Ratio (quartiles) | Target | |")
         print("|---|---|---|---|---|---|---|", flush=True)
 
     def add(self, work, ours, peer, theirs, most, unit="ms"):
         ratios = [a / b for a, b in zip(ours, theirs, strict=True)]
         ratio = statistics.median(ratios)
+        self.rows.append((work.replace("`", ""), peer, ratio))
         spread = ""
         if len(ratios) > 1:
             low, _, high = statistics.quantiles(ratios, n=4, method="inclusive")
@@ -71,6 +75,13 @@ class Table:
         print(f"| {work} | {statistics.median(ours) * scale:.1f} {unit} | {peer} | "
               f"{statistics.median(theirs) * scale:.1f} {unit} | {ratio:.2f}{spread} | {verdict} |",
               flush=True)
+
+    def chart(self, peer):
+        """Each time as a share of that peer's."""
+        print()
+        for work, against, ratio in [(f"{peer}, for each", peer, 1), *self.rows]:
+            if against == peer:
+                print(f"{work:<24}{'#' * round(50 * ratio)} {ratio:.2f}")
 
 
 def in_a_container(module):
