@@ -56,7 +56,8 @@ void MpiLink::start_server() {
     auto [ours, theirs] = make_socket_pair();
     send_or_drop(ours.get(), Letter::of(plan_));
     // What pmi/variables.cpp has promised the ranks.
-    const std::vector<std::string> settings{"PMIX_MCA_gds=hash", "PMIX_MCA_psec=native"};
+    const std::vector<std::string> settings{"PMIX_MCA_gds=hash", "PMIX_MCA_psec=native",
+                                            "HWLOC_PLUGINS_BLACKLIST=hwloc_gl"};
     spawner_.emplace(loop_, [this](Cause cause) {
         cause.outcome = {exit_corral_failed, {}};
         failed_({std::move(cause), {}});

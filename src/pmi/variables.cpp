@@ -88,6 +88,8 @@ void add_step_variables(std::vector<std::string>& environment, const Plan& plan,
     added.set("OMPI_MCA_schizo", "ompi");
     for (const char* component : {"btl_vader", "btl_sm", "osc_sm", "osc_rdma"})
         added.set_default(format("OMPI_MCA_{}_backing_directory", component), plan.folder());
+    // Otherwise each of MPICH's ranks tries ten X displays, which are other users' ssh tunnels.
+    added.set_default("HWLOC_PLUGINS_BLACKLIST", "hwloc_gl");
     if (oversubscribed)
         added.set_default("OMPI_MCA_mpi_oversubscribe", "1");
     added.list();

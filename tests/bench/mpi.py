@@ -44,7 +44,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="python3 -m bench.mpi", description=__doc__)
     parser.add_argument("build", type=Path)
     parser.add_argument("--ranks", type=int, default=16)
-    parser.add_argument("--rounds", type=int, default=15)
+    parser.add_argument("--rounds", type=int, default=40)
     arguments = parser.parse_args()
     ranks, rounds = arguments.ranks, arguments.rounds
 
@@ -61,7 +61,7 @@ def main() -> int:
 
         ready, without = race(
             machine, [f"corral run -O -n 64 --mpi={mode} echo plain" for mode in ("auto", "none")],
-            3 * rounds, 64, "^plain$")
+            rounds, 64, "^plain$")
         report("64 tasks without MPI", ready, "--mpi=none", without)
     print(f"Target, no slower than mpirun: {'MISSED' if missed else 'met'}")
     return int(missed)
