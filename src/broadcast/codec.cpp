@@ -7,6 +7,9 @@
 #include <xxhash.h>
 #include <zlib.h>
 #include <zstd.h>
+#ifdef CORRAL_XXH_DISPATCH
+#include <xxh_x86dispatch.h>
+#endif
 
 namespace corral::broadcast {
 namespace {

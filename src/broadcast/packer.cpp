@@ -8,9 +8,6 @@
 namespace corral::broadcast {
 namespace {
 
-constexpr auto ladder = std::to_array<Compression>(
-    {{Codec::None, 0}, {Codec::Lz4, 0}, {Codec::Zstd, 1}, {Codec::Zstd, 3}});
-constexpr int blocks_per_rung = 8;
 /// Bounds the work that one block stands for, so that a survey keeps flowing.
 constexpr size_t most_content_in_block = largest_block;
 
@@ -31,7 +28,7 @@ bool may_have_holes(const struct stat& status) {
 Packer::Packer(const Source& source, Offer offer, Packing packing)
     : source_(source), offer_(std::move(offer)), packing_(packing),
       next_seed_(static_cast<uint64_t>(offer_.seed)), block_(packing.block_size + block_slack),
-      effort_(blocks_per_rung * 3 / 2), thread_([this] { run(); }) {}
+      effort_(usable_cpus()), thread_([this] { run(); }) {}
 
 Packer::~Packer() {
     stopping_ = true;
@@ -199,18 +196,11 @@ void Packer::flush() {
     });
 }
 
-/// Works harder while finished blocks wait for the link, and less while the link waits for them.
 Compression Packer::choose_compression() {
     if (packing_.compression)
         return *packing_.compression;
-    if (surveying_)
-        return ladder.back();
-    const Pipeline::Bottleneck bottleneck = pipeline_.bottleneck();
-    effort_ += bottleneck == Pipeline::Bottleneck::Output ? 1
-               : bottleneck == Pipeline::Bottleneck::Work ? -2
-                                                          : 0;
-    effort_ = std::clamp(effort_, 0, int{ladder.size()} * blocks_per_rung - 1);
-    return ladder.at(static_cast<size_t>(effort_ / blocks_per_rung));
+    return surveying_ ? Effort::most()
+                      : effort_.next(pipeline_.bottleneck(), pipeline_.output_rate());
 }
 
 } // namespace corral::broadcast

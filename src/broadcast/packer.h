@@ -1,6 +1,7 @@
 // Turns a source into frames, on threads of its own.
 #pragma once
 
+#include "broadcast/effort.h"
 #include "broadcast/message.h"
 #include "broadcast/pipeline.h"
 #include "broadcast/record.h"
@@ -64,7 +65,7 @@ private:
     uint64_t next_seed_;
     Buffer block_;
     size_t content_in_block_ = 0;
-    int effort_;
+    Effort effort_;
 
     std::thread thread_;
 };

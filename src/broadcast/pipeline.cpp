@@ -13,16 +13,17 @@ namespace {
 /// Content in flight. With the threads' codec state, this bounds a process's memory.
 constexpr size_t most_weight = 10 << 20;
 
-size_t usable_threads() {
-    cpu_set_t cpus;
-    const int count = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : INT32_MAX;
-    return static_cast<size_t>(std::clamp(count, 2, 8));
-}
-
 } // namespace
 
+size_t usable_cpus() {
+    cpu_set_t cpus;
+    const int count =
+        sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : CPU_SETSIZE;
+    return static_cast<size_t>(std::max(count, 2));
+}
+
 Pipeline::Pipeline()
-    : most_threads_(usable_threads()),
+    : most_threads_(std::min<size_t>(usable_cpus(), 8)),
       ready_(check(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "cannot make an eventfd")) {}
 
 Pipeline::~Pipeline() {
@@ -56,6 +57,13 @@ Pipeline::Bottleneck Pipeline::bottleneck() const {
     return 2 * done >= slots_.size() ? Bottleneck::Output : Bottleneck::Work;
 }
 
+double Pipeline::output_rate() const {
+    const std::lock_guard lock(mutex_);
+    // Never over a shorter time, in which buffers would pass for the link.
+    const std::chrono::duration<double> time = std::max<Usec>(monotonic_now() - first_take_, 100ms);
+    return static_cast<double>(taken_) / time.count();
+}
+
 void Pipeline::push(Frame frame, Work work) {
     std::unique_lock lock(mutex_);
     has_room_.wait(lock, [this] { return closed_ || !is_full(); });
@@ -85,6 +93,8 @@ std::optional<Frame> Pipeline::take() {
     Slot slot = std::move(slots_.front());
     slots_.pop_front();
     weight_ -= slot.weight;
+    if (std::exchange(taken_, taken_ + slot.frame.stored.size()) == 0)
+        first_take_ = monotonic_now();
     has_room_.notify_one();
     if (slot.failure)
         std::rethrow_exception(slot.failure);

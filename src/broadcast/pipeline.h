@@ -1,6 +1,7 @@
 // Works on a transfer's frames on several threads, and gives them back in order.
 #pragma once
 
+#include "base/duration.h"
 #include "base/fd.h"
 #include "broadcast/frame.h"
 
@@ -12,6 +13,9 @@
 #include <vector>
 
 namespace corral::broadcast {
+
+/// Those that this process may run on; at least 2.
+size_t usable_cpus();
 
 /// One thread may push while another takes.
 class Pipeline {
@@ -36,6 +40,8 @@ public:
 
     bool full() const;
     Bottleneck bottleneck() const;
+    /// Stored bytes taken, a second.
+    double output_rate() const;
     /// Readable when take() may have something.
     int ready_fd() const { return ready_.get(); }
 
@@ -58,6 +64,8 @@ private:
     std::deque<Slot> slots_;
     std::deque<Slot*> waiting_;
     size_t weight_ = 0;
+    size_t taken_ = 0;
+    Usec first_take_{};
     size_t idle_threads_ = 0;
     bool closed_ = false;
     std::vector<std::thread> threads_;
