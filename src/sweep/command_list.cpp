@@ -16,7 +16,7 @@ std::optional<std::string> CommandList::next() {
         std::string_view line = std::string_view(buffer_).substr(at_, end - at_);
         if (line.starts_with("\xef\xbb\xbf"))
             line.remove_prefix(3);
-        if (line.ends_with('\r'))
+        while (line.ends_with('\r'))
             line.remove_suffix(1);
         if (line.size() > longest_command)
             fail(ErrorKind::LimitExceeded, "line {} is longer than {} bytes", lines_ + 1,
@@ -25,6 +25,9 @@ std::optional<std::string> CommandList::next() {
             return std::nullopt;
         if (line.find('\0') != std::string_view::npos)
             fail_invalid("line {} holds a NUL byte (the commands must be text, not UTF-16)",
+                         lines_ + 1);
+        if (line.find('\r') != std::string_view::npos)
+            fail_invalid("line {} holds a carriage return (lines must end in LF or CRLF)",
                          lines_ + 1);
         at_ = end + 1;
         ++lines_;

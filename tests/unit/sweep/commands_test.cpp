@@ -29,6 +29,8 @@ TEST(CommandList, NamesALineThatCannotBeACommand) {
                     commands_in({"a\nb\0c\n", 6}, 6);
                 }),
                 HasSubstr("line 2 holds a NUL"));
+    EXPECT_THAT(error_of([] { commands_in("# all\ra\rb\r", 3); }),
+                HasSubstr("line 1 holds a carriage return"));
 }
 
 TEST(CommandLog, GivesEachCommandOnceAndTheUnfinishedAsLost) {
