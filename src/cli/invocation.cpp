@@ -10,6 +10,8 @@
 namespace corral::cli {
 namespace {
 
+constexpr int most_quick_failures = 5;
+
 Mode inherited_mode() {
     return environment_or("CORRAL_SESSION", "") == "1" ? Mode::Session : Mode::System;
 }
@@ -90,6 +92,25 @@ bus::Message Invocation::call(const bus::Message& request, Usec timeout) {
     sd_bus_message_rewind(sent, 1);
     check_sd(sd_bus_message_copy(again.raw(), sent, 1), "cannot repeat a bus call");
     return bus().call(again, timeout);
+}
+
+bus::Message Invocation::call_across_restarts(const bus::Target& target, const char* method,
+                                              const Arguments& arguments, Usec timeout) {
+    for (int failures = 0;;) {
+        bus::Message request = bus().method(target, method);
+        if (arguments)
+            arguments(request);
+        const Usec sent = monotonic_now();
+        try {
+            return call(request, timeout);
+        } catch (const Error& error) {
+            const Usec waited = monotonic_now() - sent;
+            failures = waited > 1min ? 0 : failures + 1;
+            if (error.kind() != ErrorKind::Unavailable || failures == most_quick_failures ||
+                waited >= timeout)
+                throw;
+        }
+    }
 }
 
 void Invocation::disconnect() {

@@ -19,6 +19,10 @@ public:
     /// Calls one of corral's daemons, and explains its absence if it does not answer.
     /// On a terminal, polkit may ask for a password.
     bus::Message call(const bus::Message& request, Usec timeout = 2min);
+    using Arguments = std::function<void(bus::Message&)>;
+    /// Asks again if the daemon goes away before it answers, so the call must be safe to repeat.
+    bus::Message call_across_restarts(const bus::Target& target, const char* method,
+                                      const Arguments& arguments = {}, Usec timeout = 2min);
     /// For a command that runs long and needs no daemon meanwhile. bus() connects again.
     void disconnect();
     /// An event loop that serves the bus.

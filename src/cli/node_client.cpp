@@ -4,11 +4,6 @@
 #include "base/text.h"
 
 namespace corral::cli {
-namespace {
-
-constexpr int most_quick_failures = 5;
-
-} // namespace
 
 View::View(Value shown)
     : json(std::move(shown)), state(json["state"].string()), alive(!find_enum<State>(state)) {
@@ -16,21 +11,7 @@ View::View(Value shown)
 }
 
 bus::Message NodeClient::call(const char* method, const Arguments& arguments, Usec timeout) {
-    for (int failures = 0;;) {
-        bus::Message request = invocation_.bus().method(node_manager, method);
-        if (arguments)
-            arguments(request);
-        const Usec sent = monotonic_now();
-        try {
-            return invocation_.call(request, timeout);
-        } catch (const Error& error) {
-            const Usec waited = monotonic_now() - sent;
-            failures = waited > 1min ? 0 : failures + 1;
-            if (error.kind() != ErrorKind::Unavailable || failures == most_quick_failures ||
-                waited >= timeout)
-                throw;
-        }
-    }
+    return invocation_.call_across_restarts(node_manager, method, arguments, timeout);
 }
 
 bus::Message NodeClient::call(const char* method, const Id& id, Usec timeout) {

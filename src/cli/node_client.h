@@ -21,11 +21,11 @@ struct View {
 
 class NodeClient {
 public:
-    using Arguments = std::function<void(bus::Message&)>;
+    using Arguments = Invocation::Arguments;
 
     explicit NodeClient(Invocation& invocation) : invocation_(invocation) {}
 
-    /// Asks again if the daemon goes away before it answers, so the call must be safe to repeat.
+    /// The call must be safe to repeat.
     bus::Message call(const char* method, const Arguments& arguments = {}, Usec timeout = 2min);
     bus::Message call(const char* method, const Id& id, Usec timeout = 2min);
 

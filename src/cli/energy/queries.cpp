@@ -60,7 +60,7 @@ EnergyFinding describe_total(const Report& report) {
 } // namespace
 
 Report energy_report(Invocation& invocation) {
-    bus::Message reply = invocation.call(invocation.bus().method(energy_manager, "Describe"));
+    bus::Message reply = invocation.call_across_restarts(energy_manager, "Describe");
     return from_value<Report>(parse_json(reply.read().string()));
 }
 
