@@ -24,7 +24,9 @@ systemctl start corral-energyd
 """
 # Emulated CPUs that outnumber the host's spend their time waiting for each other.
 TWO_CPUS = ["-smp", "2,maxcpus=8,sockets=2,cores=2,threads=2"]
-DESCRIPTORS = "ls -l /proc/$(systemctl show -P MainPID corral-energyd)/fd | grep -c /dev/ipmi0"
+# Other descriptors come and go while they are listed, which ls takes for an error.
+DESCRIPTORS = ("(ls -l /proc/$(systemctl show -P MainPID corral-energyd)/fd || true) "
+               "| grep -c /dev/ipmi0")
 
 
 @pytest.fixture(scope="module")
