@@ -5,6 +5,7 @@ import os
 import random
 import re
 import signal
+import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -74,8 +75,14 @@ class Chaos:
         step = read_line(client).split()[-1]
         self.started.append(step)
         if ending:
-            ending(client, step)
-            finish(client, None)
+            answer = ending(client, step)
+            try:
+                finish(client, None, timeout=60)
+            except subprocess.TimeoutExpired:
+                raise AssertionError(
+                    f"{step} outlived ending {ENDINGS.index(ending)}, which gave {answer}\n"
+                    + root("journalctl", "-o", "short-precise", f"CORRAL_STEP_ID={step}")
+                    + corral("status", step, status=None).stdout) from None
         else:
             finish(client, code)
             self.exit_codes[step] = code
