@@ -96,13 +96,15 @@ Delivery receive_packet(int socket, size_t limit, Packet& packet) {
     // Left uninitialised, so that only the pages a packet fills are ever touched.
     const auto buffer = std::make_unique_for_overwrite<char[]>(limit);
     Envelope envelope(buffer.get(), limit);
-    const auto receive = [&] {
-        return recvmsg(socket, &envelope.header, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
-    };
-    ssize_t size = receive();
-    // A peer that closed with our packets unread is reported once, ahead of what it had sent.
-    if (size < 0 && errno == ECONNRESET)
-        size = receive();
+    // The kernel can report a peer's closing ahead of what it had sent, once in each of two ways:
+    // as the end, if it sent and closed during this call; as a reset, if it left packets unread.
+    ssize_t size = 0;
+    for (int attempt = 0; attempt < 3; ++attempt) {
+        envelope.header.msg_controllen = sizeof envelope.control;
+        size = recvmsg(socket, &envelope.header, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
+        if (size < 0 ? errno != ECONNRESET : size > 0 || envelope.header.msg_controllen > 0)
+            break;
+    }
     if (size < 0)
         return errno == EAGAIN ? Delivery::WouldBlock : Delivery::Closed;
 

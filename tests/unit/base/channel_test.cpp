@@ -2,6 +2,9 @@
 #include "base/fair_queue.h"
 #include "fixtures.h"
 
+#include <atomic>
+#include <thread>
+
 namespace corral {
 
 TEST(Channel, DeliversAnySizeInOrderAndThenCloses) {
@@ -35,6 +38,24 @@ TEST(Socket, LastPacketSurvivesAPeerThatLeftOursUnread) {
     send_packet(ends.second.get(), "last words");
     ends.second.reset();
     EXPECT_EQ(await_packet(ends.first.get(), 100).value().data, "last words");
+}
+
+TEST(Socket, LastPacketSurvivesAPeerThatClosesWhileWeRead) {
+    std::atomic<int> peer = -1;
+    const std::jthread speaker([&](const std::stop_token& stop) {
+        for (; !stop.stop_requested(); std::this_thread::yield())
+            if (const Fd socket{peer.exchange(-1)})
+                send_packet(socket.get(), "last words");
+    });
+    for (int round = 0; round < 50'000; ++round) {
+        auto ends = make_socket_pair();
+        peer = ends.second.release();
+        Packet packet;
+        for (int tries = 1; receive_packet(ends.first.get(), 100, packet) == Delivery::WouldBlock;)
+            if (++tries % 16 == 0)
+                std::this_thread::yield();
+        ASSERT_EQ(packet.data, "last words") << round;
+    }
 }
 
 TEST(FairQueue, AFloodDelaysAnotherUserByOneTurn) {
