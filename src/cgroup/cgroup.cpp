@@ -12,6 +12,13 @@
 namespace corral {
 namespace {
 
+/// 10 ms, rounded up to the kernel's ticks, with room to spare.
+constexpr Usec longest_holding_back = 50ms;
+
+std::optional<Cgroup> as_cgroup(std::optional<Directory> directory) {
+    return directory ? std::optional(Cgroup(std::move(*directory))) : std::nullopt;
+}
+
 std::optional<int64_t> to_counter(std::string_view text) {
     const auto value = to_integer<int64_t>(trim(text));
     return value >= 0 ? value : std::nullopt;
@@ -42,8 +49,7 @@ std::optional<int64_t> find_number(std::string_view lines, std::string_view key)
 }
 
 std::optional<Cgroup> Cgroup::open(const std::string& path) {
-    auto directory = Directory::open_if_exists(path);
-    return directory ? std::optional(Cgroup(std::move(*directory))) : std::nullopt;
+    return as_cgroup(Directory::open_if_exists(path));
 }
 
 Cgroup Cgroup::make_child(const std::string& name) const {
@@ -51,8 +57,7 @@ Cgroup Cgroup::make_child(const std::string& name) const {
 }
 
 std::optional<Cgroup> Cgroup::child(const std::string& name) const {
-    auto directory = directory_.child(name);
-    return directory ? std::optional(Cgroup(std::move(*directory))) : std::nullopt;
+    return as_cgroup(directory_.child(name));
 }
 
 bool Cgroup::has_controller(std::string_view name) const {
@@ -111,14 +116,26 @@ void Cgroup::kill() const {
 
 CgroupWatch::CgroupWatch(EventLoop& loop, const Cgroup& cgroup, const std::string& file,
                          EventLoop::Callback changed)
-    : file_(openat(cgroup.files().fd(), file.c_str(), O_RDONLY | O_CLOEXEC)) {
+    : loop_(loop), changed_(std::move(changed)),
+      file_(openat(cgroup.files().fd(), file.c_str(), O_RDONLY | O_CLOEXEC)) {
+    look_again_soon();
     if (!acknowledge())
         return;
-    watch_ = loop.on_io(file_.get(), EPOLLPRI, [this, run = std::move(changed)] {
+    watch_ = loop.on_io(file_.get(), EPOLLPRI, [this] {
         if (!acknowledge())
             watch_.reset(); // The file of a removed cgroup polls as ready for ever.
-        run();
+        look_again_soon();
+        report();
     });
+}
+
+void CgroupWatch::look_again_soon() {
+    second_look_ = loop_.after(longest_holding_back, [this] { report(); });
+}
+
+void CgroupWatch::report() const {
+    const auto changed = changed_; // A copy, since it may destroy this object.
+    changed();
 }
 
 bool CgroupWatch::acknowledge() const {

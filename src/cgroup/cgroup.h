@@ -41,7 +41,12 @@ private:
 
 std::optional<int64_t> find_number(std::string_view lines, std::string_view key);
 
-/// Calls back when an events file changes. The kernel may hold a notice back for 10 ms.
+/// Calls back when an events file may have changed, at times needlessly.
+///
+/// The kernel holds back a notice that follows another within about 10 ms, and drops it if the
+/// cgroup is removed meanwhile, as systemd and Slurm do once it is empty. Removal wakes nobody. So
+/// this calls back once more soon after its start and after each notice, which covers every change
+/// that could be held back.
 class CgroupWatch {
 public:
     CgroupWatch(EventLoop& loop, const Cgroup& cgroup, const std::string& file,
@@ -51,9 +56,14 @@ public:
 
 private:
     bool acknowledge() const;
+    void look_again_soon();
+    void report() const;
 
+    EventLoop& loop_;
+    EventLoop::Callback changed_;
     Fd file_;
     Watch watch_;
+    Watch second_look_;
 };
 
 } // namespace corral

@@ -1,14 +1,15 @@
 """No process of a step outlives the step."""
 
 import signal
+import sys
 
 import pytest
 
 from harness import journal
 from harness.node import (Deaths, attached, cgroup_of, configure, corral, job_keeper, job_of, kill,
-                          main_pid, pids_named, record, recorded, scope_of, script, step_keeper,
-                          submit)
-from harness.users import finish, root
+                          main_pid, pids_named, read_line, record, recorded, scope_of, script,
+                          step_keeper, submit)
+from harness.users import finish, root, start
 
 FOUR = ("-O", "-n", "4")
 
@@ -80,6 +81,23 @@ def test_the_death_of_a_keeper_kills_the_tasks(number, keeper, daemon):
     assert record(client.step)["state"] == record(job_of(client.step))["state"] == "lost"
     journal.await_entry(f"CORRAL_JOB_ID={job_of(client.step)}",
                         "MESSAGE_ID=29e6c1b8047f4da5bc73f8e2a5d1940c")
+
+
+def test_a_step_ends_though_its_cgroup_is_removed_before_the_kernel_says_it_is_empty():
+    """The kernel holds back a notice that closely follows another, and drops it at removal."""
+    for megabytes in (4, 8, 16, 32) * 3:
+        client = attached()
+        tasks, keeper = cgroup_of(client.step) / "tasks", step_keeper(client.step)
+        # The last to die, for its size, and no child of a keeper, so no SIGCHLD tells of it.
+        slow = start(sys.executable, "-uc",
+                     f"held = b'x' * {megabytes << 20}; print('ready'); input()", stdin=-1)
+        read_line(slow)
+        (tasks / "0/cgroup.procs").write_text(str(slow.pid))
+        (tasks / "cgroup.freeze").write_text("1")
+        assert any("frozen 1" in (tasks / "cgroup.events").read_text() for _ in range(1_000_000))
+        kill(keeper)
+        finish(client, 125)
+        finish(slow, -signal.SIGKILL)
 
 
 def test_the_death_of_every_corral_process_leaves_nothing_after_the_grace():
