@@ -16,9 +16,11 @@ std::optional<std::string> CommandList::next() {
         std::string_view line = std::string_view(buffer_).substr(at_, end - at_);
         if (line.starts_with("\xef\xbb\xbf"))
             line.remove_prefix(3);
+        const size_t with_returns = line.size();
         while (line.ends_with('\r'))
             line.remove_suffix(1);
-        if (line.size() > longest_command)
+        // One carriage return is the line's ending; any more count towards its length.
+        if (line.size() > longest_command || with_returns > longest_command + 1)
             fail(ErrorKind::LimitExceeded, "line {} is longer than {} bytes", lines_ + 1,
                  longest_command);
         if (end == std::string::npos)

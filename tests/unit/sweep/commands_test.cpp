@@ -1,6 +1,7 @@
 #include "fixtures.h"
 #include "job/command_log.h"
 #include "sweep/command_list.h"
+#include "sweep/protocol.h"
 
 namespace corral::sweep {
 namespace {
@@ -31,6 +32,15 @@ TEST(CommandList, NamesALineThatCannotBeACommand) {
                 HasSubstr("line 2 holds a NUL"));
     EXPECT_THAT(error_of([] { commands_in("# all\ra\rb\r", 3); }),
                 HasSubstr("line 1 holds a carriage return"));
+}
+
+TEST(CommandList, LimitsALineWhateverItIsMadeOf) {
+    const std::string longest(longest_command, 'x');
+    EXPECT_THAT(commands_in(longest + "\r\n", 65536), ElementsAre(longest));
+    EXPECT_THAT(error_of([&] { commands_in(longest + "x\n", 65536); }), HasSubstr("is longer"));
+    CommandList endless;
+    endless.add(std::string(200'000, '\r'));
+    EXPECT_THAT(error_of([&] { endless.next(); }), HasSubstr("line 1 is longer"));
 }
 
 TEST(CommandLog, GivesEachCommandOnceAndTheUnfinishedAsLost) {
