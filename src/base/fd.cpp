@@ -41,6 +41,12 @@ Pipe make_pipe() {
     return {Fd(ends[0]), Fd(ends[1])};
 }
 
+void widen_pipe(int fd) {
+    constexpr int wide = 1 << 20;
+    if (fcntl(fd, F_GETPIPE_SZ) < wide)
+        fcntl(fd, F_SETPIPE_SZ, wide);
+}
+
 void set_nonblocking(int fd) {
     check(fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) | O_NONBLOCK), "cannot set O_NONBLOCK");
 }

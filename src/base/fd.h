@@ -41,6 +41,9 @@ struct Pipe {
 
 Pipe make_pipe();
 
+/// Makes room for 1 MiB, if it is a pipe that has less and the kernel allows it.
+void widen_pipe(int fd);
+
 void set_nonblocking(int fd);
 
 /// Writes all of it, waiting for room even if someone else made the descriptor non-blocking.

@@ -2,8 +2,6 @@
 
 #include "broadcast/fanout.h"
 
-#include <fcntl.h>
-
 namespace corral::broadcast {
 namespace {
 
@@ -87,7 +85,7 @@ private:
 
 void relay(int from_parent, int to_parent, const StartReceiver& start_receiver) {
     set_nonblocking(from_parent);
-    fcntl(from_parent, F_SETPIPE_SZ, 1 << 20); // Under sshd it is a pipe, too small for a block.
+    widen_pipe(from_parent); // Under sshd it is a pipe, too small for a block.
     Relay(from_parent, to_parent, start_receiver).run();
 }
 

@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "job/events.h"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -15,7 +14,6 @@ namespace {
 
 /// A full pipe's lines, with their labels, no longer fit a pipe of the usual size.
 constexpr size_t usual_pipe_size = 64 << 10;
-constexpr int wide_pipe_size = 1 << 20;
 
 } // namespace
 
@@ -31,7 +29,7 @@ void LabelledSink::write(int rank, std::string_view text) {
     }
     mid_line_ = buffer_.ends_with('\n') ? std::nullopt : std::optional(rank);
     if (buffer_.size() > usual_pipe_size && !std::exchange(widened_, true))
-        fcntl(fd_, F_SETPIPE_SZ, std::max(fcntl(fd_, F_GETPIPE_SZ), wide_pipe_size));
+        widen_pipe(fd_);
     write_all(fd_, buffer_);
 }
 
