@@ -1,19 +1,11 @@
 #include "job/record.h"
 
+#include "base/accrue.h"
 #include "base/program.h"
 
 #include <sys/wait.h>
 
 namespace corral {
-namespace {
-
-template <class T>
-void add(std::optional<T>& total, const std::optional<T>& part) {
-    if (part)
-        total = total.value_or(T{}) + *part;
-}
-
-} // namespace
 
 Outcome Outcome::of(int wait_status) {
     if (WIFSIGNALED(wait_status))
@@ -58,14 +50,14 @@ void Record::take_cause(const Cause& cause) {
 }
 
 void Record::add_step(const Record& step) {
-    add(usage.cpu_user, step.usage.cpu_user);
-    add(usage.cpu_system, step.usage.cpu_system);
-    add(usage.io_read, step.usage.io_read);
-    add(usage.io_write, step.usage.io_write);
-    add(usage.oom_kills, step.usage.oom_kills);
-    add(usage.cpu_stall, step.usage.cpu_stall);
-    add(usage.memory_stall, step.usage.memory_stall);
-    add(usage.io_stall, step.usage.io_stall);
+    accrue(usage.cpu_user, step.usage.cpu_user);
+    accrue(usage.cpu_system, step.usage.cpu_system);
+    accrue(usage.io_read, step.usage.io_read);
+    accrue(usage.io_write, step.usage.io_write);
+    accrue(usage.oom_kills, step.usage.oom_kills);
+    accrue(usage.cpu_stall, step.usage.cpu_stall);
+    accrue(usage.memory_stall, step.usage.memory_stall);
+    accrue(usage.io_stall, step.usage.io_stall);
     usage.memory_peak = std::max(usage.memory_peak, step.usage.memory_peak);
     usage.pids_peak = std::max(usage.pids_peak, step.usage.pids_peak);
     memory_anon_peak = std::max(memory_anon_peak, step.memory_anon_peak);

@@ -1,5 +1,6 @@
 #include "cli/history/slurm_jobs.h"
 
+#include "base/accrue.h"
 #include "base/host.h"
 #include "base/program.h"
 #include "base/text.h"
@@ -59,11 +60,10 @@ View merge(const std::vector<const View*>& parts, bool whole_job) {
         all.ntasks = whole_job ? 1 : all.ntasks + each.ntasks;
         cpus_by_node[each.node] = std::max(cpus_by_node[each.node], each.allocated_cpus);
         if (each.energy.joules) {
-            all.energy.joules = all.energy.joules.value_or(0) + *each.energy.joules;
+            accrue(all.energy.joules, each.energy.joules);
             // A job's steps overlap on a node, so only a step has a figure for its nodes.
-            if (!whole_job && each.energy.node_joules)
-                all.energy.node_joules =
-                    all.energy.node_joules.value_or(0) + *each.energy.node_joules;
+            if (!whole_job)
+                accrue(all.energy.node_joules, each.energy.node_joules);
             all.energy.source = each.energy.source;
             all.energy.gap = std::max(all.energy.gap, each.energy.gap);
         }

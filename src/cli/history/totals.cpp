@@ -1,14 +1,14 @@
 #include "cli/history/totals.h"
 
+#include "base/accrue.h"
 #include "base/fields.h"
 #include "cli/slurm_syntax.h"
 
 namespace corral::cli {
 namespace {
 
-void accrue(std::optional<double>& total, std::optional<double> part, double fraction = 1) {
-    if (part)
-        total = total.value_or(0) + *part * fraction;
+std::optional<double> share(std::optional<double> whole, double fraction) {
+    return whole ? std::optional(*whole * fraction) : std::nullopt;
 }
 
 } // namespace
@@ -55,8 +55,8 @@ void Totals::spread(const Use& job, std::map<std::string, Sum>& sums) const {
         ++sum.jobs;
         sum.allocated_cpu_hours += hours * job.cpus;
         sum.gpu_hours += hours * static_cast<double>(job.gpus);
-        accrue(sum.used_cpu_hours, job.cpu_hours, fraction);
-        accrue(sum.kilowatt_hours, job.kilowatt_hours, fraction);
+        accrue(sum.used_cpu_hours, share(job.cpu_hours, fraction));
+        accrue(sum.kilowatt_hours, share(job.kilowatt_hours, fraction));
         from = to;
     } while (from < end);
 }
