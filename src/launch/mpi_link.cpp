@@ -55,9 +55,7 @@ void MpiLink::start_server() {
     const Fd null = open_null();
     auto [ours, theirs] = make_socket_pair();
     send_or_drop(ours.get(), Letter::of(plan_));
-    // What pmi/variables.cpp has promised the ranks.
-    const std::vector<std::string> settings{"PMIX_MCA_gds=hash", "PMIX_MCA_psec=native",
-                                            "HWLOC_PLUGINS_BLACKLIST=hwloc_gl"};
+    const std::vector<std::string> settings = pmi::server_variables();
     spawner_.emplace(loop_, [this](Cause cause) {
         cause.outcome = {exit_corral_failed, {}};
         failed_({std::move(cause), {}});

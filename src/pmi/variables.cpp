@@ -9,6 +9,11 @@ namespace corral::pmi {
 namespace {
 
 constexpr const char* list_name = "CORRAL_MPI_VARIABLES";
+constexpr const char* pmix_security = "native";
+constexpr const char* pmix_store = "hash";
+/// With this plugin hwloc tries ten X displays, which are other users' ssh tunnels.
+constexpr const char* hwloc_blacklist_name = "HWLOC_PLUGINS_BLACKLIST";
+constexpr const char* hwloc_blacklist = "hwloc_gl";
 
 std::optional<std::string> value_of(const std::vector<std::string>& environment,
                                     std::string_view name) {
@@ -81,15 +86,14 @@ void add_step_variables(std::vector<std::string>& environment, const Plan& plan,
     for (const char* version : {"21", "3", "4", "41"})
         added.set(format("PMIX_SERVER_URI{}", version),
                   format("{}.0;tcp4://127.0.0.1:{}", plan.server_space(), port));
-    added.set("PMIX_SECURITY_MODE", "native");
-    added.set("PMIX_GDS_MODULE", "hash");
+    added.set("PMIX_SECURITY_MODE", pmix_security);
+    added.set("PMIX_GDS_MODULE", pmix_store);
 
     // Open MPI 4's other components take a launcher that they do not know for none at all.
     added.set("OMPI_MCA_schizo", "ompi");
     for (const char* component : {"btl_vader", "btl_sm", "osc_sm", "osc_rdma"})
         added.set_default(format("OMPI_MCA_{}_backing_directory", component), plan.folder());
-    // Otherwise each of MPICH's ranks tries ten X displays, which are other users' ssh tunnels.
-    added.set_default("HWLOC_PLUGINS_BLACKLIST", "hwloc_gl");
+    added.set_default(hwloc_blacklist_name, hwloc_blacklist);
     if (oversubscribed)
         added.set_default("OMPI_MCA_mpi_oversubscribe", "1");
     added.list();
@@ -97,6 +101,11 @@ void add_step_variables(std::vector<std::string>& environment, const Plan& plan,
 
 std::vector<std::string> rank_variables(int rank) {
     return {format("PMI_ID={}", rank), format("PMIX_RANK={}", rank)};
+}
+
+std::vector<std::string> server_variables() {
+    return {format("PMIX_MCA_gds={}", pmix_store), format("PMIX_MCA_psec={}", pmix_security),
+            format("{}={}", hwloc_blacklist_name, hwloc_blacklist)};
 }
 
 } // namespace corral::pmi

@@ -18,4 +18,7 @@ void add_step_variables(std::vector<std::string>& environment, const Plan& plan,
 
 std::vector<std::string> rank_variables(int rank);
 
+/// The server's whole environment, which agrees with what the ranks are told.
+std::vector<std::string> server_variables();
+
 } // namespace corral::pmi
