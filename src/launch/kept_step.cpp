@@ -43,8 +43,7 @@ void KeptStep::on_silence() {
     tasks_ = Cgroup::open(scope_ + "/tasks");
     if (tasks_) {
         last_usage_ = read_usage(*tasks_); // systemd removes the cgroup once it is empty.
-        tasks_->kill();
-        population_.emplace(loop_, *tasks_, "cgroup.events", [this] { settle(); });
+        purge_.emplace(loop_, *tasks_, [this] { settle(); });
     }
     if (const auto helper = Cgroup::open(scope_ + "/helper"))
         helper->kill();

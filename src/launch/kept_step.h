@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/channel.h"
-#include "cgroup/cgroup.h"
+#include "cgroup/purge.h"
 #include "job/messages.h"
 #include "launch/reaper.h"
 #include "launch/step_process.h"
@@ -53,7 +53,7 @@ private:
 
     // Only for a step whose keeper died.
     std::optional<Cgroup> tasks_;
-    std::optional<CgroupWatch> population_;
+    std::optional<Purge> purge_;
     Usage last_usage_;
     Watch unkillable_;
 };

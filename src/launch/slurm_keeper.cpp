@@ -115,10 +115,6 @@ void SlurmKeeper::start(const std::string& slurms_cgroup) {
     Record job = status_.record;
     job.id = job.id.job();
     job_energy_ = open_energy_account(brief_.paths, job, *status_.grant, path);
-    population_.emplace(loop_, *cgroup_, "cgroup.events", [this] {
-        if (ending_ && !cgroup_->populated())
-            finish();
-    });
     status_.progress.start = wall_now();
     status_.progress.stopwatch.started = monotonic_now();
     status_.progress.cgroup = path;
@@ -163,7 +159,7 @@ void SlurmKeeper::end(std::optional<Cause> cause, bool kill) {
     cause_ = std::move(cause);
     if (!kill || !cgroup_ || !cgroup_->populated())
         return finish();
-    cgroup_->kill();
+    purge_.emplace(loop_, *cgroup_, [this] { finish(); });
     announce(Phase::Completing, "its last processes have been killed");
     unkillable_ = loop_.after(brief_.policy.unkillable_timeout, [this] {
         announce(Phase::Completing,

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/channel.h"
+#include "cgroup/purge.h"
 #include "launch/meter.h"
 #include "launch/step_brief.h"
 #include "slurm/protocol.h"
@@ -52,7 +53,7 @@ private:
 
     std::optional<Enclosure> enclosure_; ///< Only if the tasks move into corral's scope.
     std::optional<Cgroup> cgroup_;
-    std::optional<CgroupWatch> population_;
+    std::optional<Purge> purge_;
     std::optional<Meter> meter_;
     std::optional<energy::Account> job_energy_;
     std::map<int, Task> tasks_;

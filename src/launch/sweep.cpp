@@ -117,13 +117,10 @@ void Sweep::stop_command(Attempt& attempt, Cause cause) {
 /// The command's shell has exited. It has ended once its cgroup is empty too.
 void Sweep::settle(size_t slot) {
     Attempt& attempt = *slots_[slot]->attempt;
-    if (attempt.cgroup.populated() && !attempt.population) {
-        attempt.population.emplace(loop_, attempt.cgroup, "cgroup.events",
-                                   [this, slot] { settle(slot); });
-        attempt.cgroup.kill();
-    } else if (!attempt.cgroup.populated()) {
+    if (attempt.cgroup.populated())
+        attempt.purge.emplace(loop_, attempt.cgroup, [this, slot] { conclude(slot); });
+    else
         conclude(slot);
-    }
 }
 
 void Sweep::conclude(size_t slot) {

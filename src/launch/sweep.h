@@ -2,6 +2,7 @@
 // its own limits and record.
 #pragma once
 
+#include "cgroup/purge.h"
 #include "job/command_log.h"
 #include "launch/countdown.h"
 #include "launch/environment.h"
@@ -45,7 +46,7 @@ private:
         std::optional<Exit> exit;
         std::optional<Cause> cause;
         std::optional<Countdown> countdown;
-        std::optional<CgroupWatch> population;
+        std::optional<Purge> purge;
         std::optional<CgroupWatch> memory_events;
         Watch grace;
     };
