@@ -14,4 +14,9 @@ subdir('launch')
 subdir('sweep')
 subdir('pmi')
 
-executable('unit-tests', unit_sources, include_directories: unit_inc, dependencies: [gtest, unit_deps])
+executable(
+  'unit-tests', unit_sources,
+  cpp_args: '-DCORRAL_STORED="@0@"'.format(meson.project_source_root() / 'tests/stored'),
+  include_directories: unit_inc,
+  dependencies: [gtest, unit_deps],
+)
