@@ -64,6 +64,11 @@ def cgroup_of(step):
     return CGROUP / f"corral-{job_of(step)}.slice" / scope_of(step)
 
 
+def members(step):
+    return [int(pid) for path in cgroup_of(step).glob("**/cgroup.procs")
+            for pid in path.read_text().split()]
+
+
 def main_pid(unit):
     pid = int(root("systemctl", "show", "--value", "--property=MainPID", unit))
     assert pid > 1, f"{unit} is not running"
@@ -151,6 +156,12 @@ def until(condition):
 
 def await_state(id, state):
     until(lambda: status(id)["state"] == state)
+
+
+def await_spare_job():
+    """Runs a job, and gives the first step of the blank one that is then made ready."""
+    corral("run", "true")
+    return until(lambda: (job := query("node")["next_job"]) and members(f"{job}.0") and f"{job}.0")
 
 
 def leftovers():

@@ -11,11 +11,12 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from harness import journal
-from harness.node import (CGROUP, await_clean, cgroup_of, configure, corral, job_of, main_pid,
-                          pids_named, query, read_line, submit)
+from harness.node import (CGROUP, await_clean, await_spare_job, cgroup_of, configure, corral,
+                          job_of, main_pid, pids_named, query, read_line, submit)
 from harness.users import finish, root, run, start
 
-STEPS = 1000
+STEPS = 1100
+STEPS_WITH_RESTARTS = 1000  # One daemon serves the rest, so that what it leaks adds up.
 SEED = int(os.environ.get("CORRAL_SEED", "1"))
 
 
@@ -66,7 +67,7 @@ class Chaos:
             ending = ENDINGS[3]
         code = dice.randrange(4)
         body = "exec stubborn >/dev/null" if ending else f"stubborn exit >/dev/null; exit {code}"
-        if dice.random() < 0.02:
+        if dice.random() < 0.02 and number < STEPS_WITH_RESTARTS:
             self.disturb_daemon(dice)
         if dice.random() < 0.1:  # A client that dies at some point of the launch.
             run("timeout", "-s", "KILL", f"0.0{dice.randrange(1, 40):02}", "corral", "run",
@@ -88,15 +89,17 @@ class Chaos:
             self.exit_codes[step] = code
 
 
-def descriptors():
-    return len(list(Path(f"/proc/{main_pid('corrald')}/fd").iterdir()))
+def descriptors_at_rest():
+    """The daemon's, by kind. The spare job takes one, and more while it is being made."""
+    await_spare_job()
+    await_clean()
+    return collections.Counter(re.sub(r":\[\d+\]", "", os.readlink(path))
+                               for path in Path(f"/proc/{main_pid('corrald')}/fd").iterdir())
 
 
 def test_a_thousand_steps_leave_nothing_but_one_record_each():
     configure(kill_wait=0)
-    corral("run", "true")
-    await_clean()
-    before = descriptors()
+    before = descriptors_at_rest()
     chaos = Chaos()
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(chaos.one_step, range(STEPS)))
@@ -104,7 +107,7 @@ def test_a_thousand_steps_leave_nothing_but_one_record_each():
     await_clean()
 
     assert not pids_named("stubborn") and not pids_named("corral-helper")
-    assert descriptors() <= before
+    assert not descriptors_at_rest() - before
     records = query("acct", "--name", "chaos", "-S", "now-1days")
     counts = collections.Counter(each["id"] for each in records)
     assert len(set(chaos.started)) == STEPS

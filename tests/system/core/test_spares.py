@@ -2,19 +2,9 @@
 
 import pytest
 
-from harness.node import (CGROUP, Deaths, attached, cgroup_of, configure, corral, job_keeper,
-                          job_of, kill, query, recorded, submit, until)
+from harness.node import (CGROUP, Deaths, attached, await_spare_job, cgroup_of, configure, corral,
+                          job_keeper, job_of, kill, members, query, recorded, submit, until)
 from harness.users import finish, root
-
-
-def members(step):
-    return [int(pid) for path in cgroup_of(step).glob("**/cgroup.procs")
-            for pid in path.read_text().split()]
-
-
-def await_spare_job():
-    corral("run", "true")
-    return until(lambda: (job := query("node")["next_job"]) and members(f"{job}.0") and f"{job}.0")
 
 
 def test_the_next_job_takes_the_spare_which_until_then_is_no_job():
