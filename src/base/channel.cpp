@@ -1,6 +1,7 @@
 #include "base/channel.h"
 
 #include <poll.h>
+#include <sys/socket.h>
 
 namespace corral {
 namespace {
@@ -49,6 +50,10 @@ void Channel::send(Letter letter) {
         return;
     outbox_.push_back(seal(std::move(letter)));
     send_queued();
+}
+
+void Channel::expect_no_more() const {
+    shutdown(socket_.get(), SHUT_RD);
 }
 
 void Channel::send_queued() {

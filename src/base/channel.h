@@ -59,6 +59,9 @@ public:
         send(Letter::of(message, std::move(attachment)));
     }
 
+    /// For a peer that has died, though another process may hold its end: `closed` will come.
+    void expect_no_more() const;
+
     /// Letters that the peer has not made room for.
     size_t backlog() const { return outbox_.size(); }
     /// For a process about to exit: waits, at most this long, until the queue has been sent.

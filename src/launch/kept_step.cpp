@@ -19,8 +19,11 @@ KeptStep::KeptStep(EventLoop& loop, Reaper& reaper, const Paths& paths, StepProc
         loop, std::move(keeper.socket), [this](const Letter& letter) { on_letter(letter); },
         [this] { on_silence(); });
     keeper_->send(brief, client_ ? Fd::duplicate(client_.get()) : Fd());
-    reaper.expect(status.keeper_pid, Reaper::Kind::Own,
-                  [this](const Exit& exit) { keeper_status_ = exit.status; });
+    reaper.expect(status.keeper_pid, Reaper::Kind::Own, [this](const Exit& exit) {
+        keeper_status_ = exit.status;
+        // A task that was frozen or stopped just after its clone still holds the keeper's end.
+        keeper_->expect_no_more();
+    });
 }
 
 void KeptStep::on_letter(const Letter& letter) {
