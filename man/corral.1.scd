@@ -359,13 +359,17 @@ Ends jobs or steps: SIGTERM, and SIGKILL after *KillWaitSec=*.
 
 *corral signal* _SIGNAL_ {_ID_... | *-n*, *--name* _NAME_ | *--me*}
 
-Sends a signal, by name or number, to each task's process group.
+Sends a signal, by name or number, to each task's process group. A task that has
+yet to start, during the prolog or a wide launch, gets it as it starts. SIGKILL
+ends a step at once if none of its tasks has started. A step that waits for
+resources gets no signal.
 
 ## corral suspend
 
 *corral suspend* {_ID_... | *-n*, *--name* _NAME_ | *--me*}
 
-Freezes jobs or steps. They keep their resources, and their clock stops.
+Freezes jobs or steps. They keep their resources, and their clock stops. Tasks
+that have yet to start are frozen before they run.
 
 ## corral resume
 

@@ -204,10 +204,12 @@ void JobKeeper::control(const message::Control& control, Fd attachment) {
         control.update(job_.record);
         countdown_->set_limit(job_.record.time_limit);
     }
-    // The first step shares the job's name, limit and wait; signals and suspension are for all.
+    // The first step shares the job's name, limit and wait. Suspension is for all steps, and a
+    // signal for all that have their resources.
     const Id named = whole_job ? control.id.step(0) : control.id;
     for (auto& [id, step] : steps_) {
-        if (id == named || (whole_job && (control.signal || control.suspend))) {
+        if (id == named ||
+            (whole_job && (control.suspend || (control.signal && step.status.grant)))) {
             control.update(step.status.record);
             step.send(Letter::of(control, std::exchange(attachment, {})));
         }
@@ -260,7 +262,7 @@ void JobKeeper::prepare() {
 
 void JobKeeper::warn() {
     for (auto& [id, step] : steps_)
-        if (!job_.resources.allocate || id.is_leader() == warning_.to_leader)
+        if (step.status.grant && (!job_.resources.allocate || id.is_leader() == warning_.to_leader))
             control({.id = id, .signal = warning_.signal}, {});
 }
 

@@ -2,8 +2,6 @@
 
 #include "base/format.h"
 
-#include <csignal>
-
 namespace corral {
 
 Ranks::Ranks(Spawner& spawner, Reaper& reaper, const Cgroup& cgroup, const message::AddStep& step,
@@ -24,7 +22,7 @@ std::string Ranks::banner(size_t rank) const {
     return text;
 }
 
-void Ranks::start_next(const std::vector<int>& fds, std::vector<std::string> variables) {
+pid_t Ranks::start_next(const std::vector<int>& fds, std::vector<std::string> variables) {
     const size_t rank = tasks_.size();
     variables.push_back(format("CORRAL_PROCID={}", rank));
     const pid_t pid = spawner_.spawn({.command = step_.command,
@@ -44,13 +42,13 @@ void Ranks::start_next(const std::vector<int>& fds, std::vector<std::string> var
         --running_;
         exited_(static_cast<int>(rank), exit.status);
     });
+    return pid;
 }
 
 void Ranks::signal(int signal) const {
-    // A task that has only just been cloned has no group of its own yet.
     for (const Task& task : tasks_)
-        if (!task.exit && kill(-task.pid, signal) < 0)
-            kill(task.pid, signal);
+        if (!task.exit)
+            signal_spawned(task.pid, signal);
 }
 
 std::optional<int> Ranks::killed_for_memory() const {

@@ -19,8 +19,8 @@ public:
     bool any_running() const { return running_ > 0; }
 
     /// `fds` become its descriptors from 0 up; `variables` are added to its environment.
-    void start_next(const std::vector<int>& fds, std::vector<std::string> variables = {});
-    /// To each task's process group, as a terminal would.
+    pid_t start_next(const std::vector<int>& fds, std::vector<std::string> variables = {});
+    /// To each task that has started and not ended.
     void signal(int signal) const;
 
     std::optional<int> killed_for_memory() const;

@@ -101,6 +101,12 @@ void set_rlimits(const std::vector<int64_t>& wanted) {
 
 } // namespace
 
+void signal_spawned(pid_t pid, int signal) {
+    // One that has only just been cloned has no group of its own yet.
+    if (kill(-pid, signal) < 0)
+        kill(pid, signal);
+}
+
 Spawner::Spawner(EventLoop& loop, std::function<void(Cause)> failed)
     : failed_(std::move(failed)), failures_(make_pipe()),
       watch_(loop.on_io(failures_.read.get(), EPOLLIN, [this] { collect(); })) {
@@ -112,11 +118,16 @@ pid_t Spawner::spawn(const Process& process) {
     arguments.flags = CLONE_INTO_CGROUP;
     arguments.exit_signal = SIGCHLD;
     arguments.cgroup = static_cast<uint64_t>(process.cgroup.files().fd());
-    const auto pid = check(syscall(SYS_clone3, &arguments, sizeof arguments),
-                           "cannot start a process in {}", process.cgroup.files().path());
+    // A signal waits until the child has dropped what the keeper ignores and catches.
+    sigset_t all;
+    sigset_t usual;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &usual);
+    const auto pid = static_cast<pid_t>(syscall(SYS_clone3, &arguments, sizeof arguments));
     if (pid == 0)
         run_child(process, failures_.write.get());
-    return static_cast<pid_t>(pid);
+    pthread_sigmask(SIG_SETMASK, &usual, nullptr);
+    return check(pid, "cannot start a process in {}", process.cgroup.files().path());
 }
 
 void Spawner::close(EventLoop::Callback all_started) {

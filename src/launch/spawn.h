@@ -25,6 +25,9 @@ struct Process {
     std::string banner = {};
 };
 
+/// To the process group of one that was spawned, as a terminal would. It must not have been reaped.
+void signal_spawned(pid_t pid, int signal);
+
 /// Spawns processes without waiting for them, since changing directory or exec may hang on NFS.
 class Spawner {
 public:

@@ -80,27 +80,28 @@ void StepKeeper::on_control(const message::Control& control, Fd attachment) {
         countdown_.set_limit(status_.record.time_limit);
     if (control.waits_for && !go_)
         announce(Phase::Pending, *control.waits_for);
-    if (control.signal && ranks_)
+    if (control.signal)
         signal_tasks(*control.signal);
-    if (control.suspend && stage_ == Stage::Running)
+    if (control.suspend)
         set_suspended(*control.suspend);
-    if (control.attach && helper_)
-        helper_->attach(std::move(attachment));
+    if (control.attach)
+        attach(std::move(attachment));
     if (control.end)
         end(*control.end);
 }
 
 void StepKeeper::on_client(Packet packet) {
     const ClientWord word = ClientWord::decode(packet.data, packet.fds.size());
-    const bool ends_waiting = !ranks_ || ranks_->started() == 0;
+    const bool ends_waiting = !any_task_started();
+    const bool is_job_control = word.signal == SIGSTOP || word.signal == SIGCONT;
     if (word.verb == ClientWord::Verb::Begin) {
         if (client_fds_)
             return;
         client_fds_ = std::move(packet.fds);
         start_if_ready();
-    } else if (word.verb == ClientWord::Verb::Signal && !ends_waiting) {
+    } else if (is_job_control || (word.verb == ClientWord::Verb::Signal && !ends_waiting)) {
         signal_tasks(word.signal);
-    } else if (word.signal != SIGSTOP && word.signal != SIGCONT) {
+    } else {
         end({State::Cancelled, "its client got " + signal_name(word.signal), status_.record.user,
              ends_waiting ? Outcome{{}, word.signal} : Outcome()});
     }
@@ -136,6 +137,8 @@ void StepKeeper::start_if_ready() {
     status_.progress.start = wall_now();
     status_.progress.output_files = plan.output_files();
     countdown_.start();
+    if (starts_suspended_)
+        set_suspended(true);
     if (plan.needs_helper())
         start_helper(plan);
     else
@@ -154,7 +157,9 @@ void StepKeeper::start_helper(const StreamPlan& plan) {
                         },
                         [this](Cause cause) { end(std::move(cause)); }});
     if (given.size() == 1)
-        helper_->attach(std::move(given[0]));
+        attach(std::move(given[0]));
+    if (early_viewer_)
+        attach(std::move(early_viewer_));
 }
 
 /// One rank a turn of the loop, so that a wide launch delays nothing else.
@@ -179,7 +184,9 @@ void StepKeeper::start_rank(std::vector<int> fds, std::vector<std::string> varia
     if (feeder)
         fds.push_back(feeder.get());
     mpi_->add_rank_variables(ranks_->started(), variables);
-    ranks_->start_next(fds, std::move(variables));
+    const pid_t task = ranks_->start_next(fds, std::move(variables));
+    for (const int signal : owed_signals_)
+        signal_spawned(task, signal);
     if (!ranks_->all_started())
         return;
     next_rank_.reset();
@@ -193,18 +200,39 @@ void StepKeeper::start_rank(std::vector<int> fds, std::vector<std::string> varia
     });
 }
 
-void StepKeeper::signal_tasks(int signal) const {
-    ranks_->signal(signal);
+void StepKeeper::signal_tasks(int signal) {
+    // What holds up the first task may never let go, and no task could outlive this signal.
+    if (signal == SIGKILL && !any_task_started())
+        return end(
+            {State::Failed, "it got SIGKILL before its tasks had started", {}, {{}, signal}});
+    if (!ranks_ || !ranks_->all_started()) {
+        // Once each, as the kernel keeps them; and the later of a stop and a continue counts.
+        std::erase(owed_signals_, signal);
+        owed_signals_.push_back(signal);
+    }
+    if (ranks_)
+        ranks_->signal(signal);
     if (sweep_)
         sweep_->signal(signal);
 }
 
 void StepKeeper::set_suspended(bool suspended) {
+    if (stage_ == Stage::Waiting)
+        starts_suspended_ = suspended;
+    if (stage_ != Stage::Running)
+        return;
     if (sweep_)
         sweep_->set_paused(suspended);
     enclosure_->tasks().freeze(suspended);
     countdown_.set_paused(suspended);
     announce(suspended ? Phase::Suspended : Phase::Running);
+}
+
+void StepKeeper::attach(Fd viewer) {
+    if (helper_)
+        helper_->attach(std::move(viewer));
+    else if (stage_ == Stage::Waiting)
+        early_viewer_ = std::move(viewer);
 }
 
 void StepKeeper::on_rank_exit(int rank, int status) {
@@ -262,7 +290,7 @@ void StepKeeper::end(Cause cause) {
         enclosure_->tasks().freeze(false);
     }
     // A helper that is still opening files has nothing to pass on.
-    if (helper_ && ranks_->started() == 0)
+    if (helper_ && !any_task_started())
         helper_->kill();
     countdown_.set_paused(false);
     grace_ = loop_.after(brief_.policy.kill_wait, [this] {

@@ -43,8 +43,9 @@ private:
     void start_helper(const StreamPlan& plan);
     void start_ranks(const StreamPlan& plan);
     void start_rank(std::vector<int> fds, std::vector<std::string> variables);
-    void signal_tasks(int signal) const;
+    void signal_tasks(int signal);
     void set_suspended(bool suspended);
+    void attach(Fd viewer);
     void end(Cause cause);
     void kill_tasks();
     void settle();
@@ -52,6 +53,7 @@ private:
     void take_readings();
     void finish();
 
+    bool any_task_started() const { return ranks_ && ranks_->started() > 0; }
     void announce(Phase phase, std::string reason = {});
 
     StepBrief brief_;
@@ -71,6 +73,11 @@ private:
     int repeated_notices_ = 0;
     std::optional<Cause> cause_;
     Record record_;
+
+    // What was asked for tasks that had yet to start.
+    std::vector<int> owed_signals_;
+    bool starts_suspended_ = false;
+    Fd early_viewer_;
 
     std::optional<Enclosure> enclosure_;
     std::optional<CgroupWatch> population_;

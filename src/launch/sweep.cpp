@@ -194,7 +194,7 @@ void Sweep::send_results() {
 void Sweep::signal(int signal) const {
     for (const auto& command : slots_)
         if (command && command->attempt && command->attempt->pid > 0 && !command->attempt->exit)
-            kill(-command->attempt->pid, signal);
+            signal_spawned(command->attempt->pid, signal);
 }
 
 void Sweep::set_paused(bool paused) {
