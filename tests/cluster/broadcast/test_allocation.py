@@ -49,11 +49,12 @@ def test_a_node_that_holds_the_source_under_that_path_counts_as_served(network, 
 
 def test_a_batch_script_stages_its_program_with_srun_alone(network, without_sshd):
     """With a fanout of 1, each relay calls srun from inside a step."""
+    # Without --quiet, srun says so when it waits for slurmctld to hear that the last step ended.
     script = f"""set -e; folder=/var/tmp/job-$SLURM_JOB_ID
                  corral bcast -p --rsh srun -F 1 {TREE} $folder
                  corral bcast --rsh srun --send-libs --exclude=none /usr/bin/uname /var/tmp/
-                 srun test -f /var/tmp/uname_libs/libc.so.6
-                 srun /var/tmp/uname -n"""
+                 srun --quiet test -f /var/tmp/uname_libs/libc.so.6
+                 srun --quiet /var/tmp/uname -n"""
     output = sh(network, f"""sbatch --wait --parsable -N 3 --ntasks-per-node=2 -c 4 -o log \\
                                  --wrap {shlex.quote(script)} || true
                              sort log""")
