@@ -115,7 +115,5 @@ def test_a_thousand_steps_leave_nothing_but_one_record_each():
     assert {each["id"]: each["exit_code"] for each in records if each["id"] in chaos.exit_codes} \
         == chaos.exit_codes
     assert {each["state"] for each in records} == {"completed", "failed", "cancelled", "lost"}
-    crashes = journal.entries("MESSAGE_ID=c41e7a90d25b4f38a6c3e8f17b0d9246",
-                              f"--since=@{records[0]['submit_usec'] / 1e6}")
-    assert not crashes
+    assert not journal.crashes_since(records[0]["submit_usec"])
     assert not re.search("Sanitizer|runtime error", root("journalctl", "--output=cat"))

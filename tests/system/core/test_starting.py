@@ -60,9 +60,9 @@ def test_a_signal_during_the_prolog_reaches_the_tasks(folder, name):
     corral("signal", name, job_of(held.step))
     held.release()
     finish(held.client, 128 + number)
-    assert [task["signal"] for task in record(held.step)["tasks"]] == [number] * 3
-    assert not journal.entries("MESSAGE_ID=c41e7a90d25b4f38a6c3e8f17b0d9246",
-                               f"--since=@{record(held.step)['submit_usec'] / 1e6}")
+    ended = record(held.step)
+    assert [task["signal"] for task in ended["tasks"]] == [number] * 3
+    assert not journal.crashes_since(ended["submit_usec"])
 
 
 def test_signals_that_wait_for_the_tasks_keep_their_order(folder):
