@@ -1,9 +1,9 @@
 // "corral bcast": from flags to a plan, and from a summary to an exit status.
 #include "base/program.h"
 #include "base/text.h"
-#include "broadcast/launcher.h"
-#include "broadcast/libraries.h"
 #include "display.h"
+#include "helper/broadcast/launcher.h"
+#include "helper/broadcast/libraries.h"
 #include "roles.h"
 
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 // What "corral bcast" shows: a progress bar, failures by cause, and a summary.
 #pragma once
 
-#include "broadcast/origin.h"
+#include "helper/broadcast/origin.h"
 
 namespace corral::broadcast {
 

@@ -1,5 +1,5 @@
 // Gets a sender or relay the socket to a receiver on its own node.
-#include "broadcast/stage.h"
+#include "helper/broadcast/stage.h"
 #include "roles.h"
 #include "transfer.h"
 

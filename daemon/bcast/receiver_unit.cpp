@@ -1,8 +1,8 @@
 // The two processes of a transfer's unit: the receiver, and the sweeper that follows it.
 #include "base/journal.h"
-#include "broadcast/origin.h"
-#include "broadcast/receiver.h"
-#include "broadcast/stage.h"
+#include "helper/broadcast/origin.h"
+#include "helper/broadcast/receiver.h"
+#include "helper/broadcast/stage.h"
 #include "roles.h"
 #include "transfer.h"
 

@@ -1,8 +1,8 @@
 // The parts that corral-bcast plays. Each gives the program's exit status.
 #pragma once
 
-#include "broadcast/relay.h"
 #include "cli/invocation.h"
+#include "helper/broadcast/relay.h"
 
 namespace corral::broadcast {
 

@@ -1,7 +1,7 @@
 // What corrald and a transfer's receiver tell each other.
 #pragma once
 
-#include "broadcast/placement.h"
+#include "helper/broadcast/placement.h"
 
 namespace corral::broadcast {
 

@@ -1,6 +1,6 @@
 // corral-helper: a step keeper starts it as the user, with its socket as descriptor 3.
 #include "base/program.h"
-#include "streams/helper.h"
+#include "helper/streams/helper.h"
 
 #include <sys/resource.h>
 

@@ -2,7 +2,7 @@
 // socket as descriptor 3 and the step's listener as 4.
 #include "base/channel.h"
 #include "base/program.h"
-#include "pmi/server.h"
+#include "helper/mpi/server.h"
 
 #include <sys/resource.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
 // corral-keeper JOB [--session] [--clean-up]: systemd starts one for each job.
 #include "base/program.h"
-#include "launch/custody.h"
-#include "launch/job_keeper.h"
+#include "keeper/custody.h"
+#include "keeper/job/job_keeper.h"
 
 #include <sys/resource.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
 executable(
   'corral-keeper', 'main.cpp',
-  dependencies: [launch_dep, quick_start],
+  dependencies: [keeper_dep, quick_start],
   install: true,
   install_dir: libexecdir,
 )

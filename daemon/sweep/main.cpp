@@ -3,8 +3,8 @@
 #include "base/program.h"
 #include "base/text.h"
 #include "cli/sweep/earlier_sweep.h"
+#include "helper/sweep/feeder.h"
 #include "job/request.h"
-#include "sweep/feeder.h"
 
 #include <sys/resource.h>
 #include <unistd.h>

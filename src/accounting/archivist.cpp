@@ -1,7 +1,7 @@
 #include "accounting/archivist.h"
 
 #include "base/error.h"
-#include "job/command_log.h"
+#include "spool/command_log.h"
 
 namespace corral {
 namespace {
@@ -59,8 +59,8 @@ void Archivist::file(const Id& id, std::optional<Record> unspooled) {
         next_batch().ids.insert(id);
 }
 
-void Archivist::sweep(const Id& job, int steps_made, std::set<Id> alive) {
-    next_batch().sweeps.emplace(job, Sweep{steps_made, std::move(alive)});
+void Archivist::reconcile(const Id& job, int steps_made, std::set<Id> alive) {
+    next_batch().reckonings.emplace(job, Reckoning{steps_made, std::move(alive)});
 }
 
 void Archivist::secure_marker(const Id& id) {
@@ -105,10 +105,10 @@ void Archivist::post_batch() {
 
 /// Adds the batch to the backlog, and writes a lost record for each marker that is left alone.
 void Archivist::gather(Batch& batch) {
-    for (const Id& id : batch.sweeps.empty() ? std::vector<Id>() : spool_.ids()) {
-        const auto [first, last] = batch.sweeps.equal_range(id.job());
-        for (auto sweep = first; sweep != last; ++sweep) {
-            if (id.step_number() >= sweep->second.steps_made || sweep->second.alive.contains(id) ||
+    for (const Id& id : batch.reckonings.empty() ? std::vector<Id>() : spool_.ids()) {
+        const auto [first, last] = batch.reckonings.equal_range(id.job());
+        for (auto each = first; each != last; ++each) {
+            if (id.step_number() >= each->second.steps_made || each->second.alive.contains(id) ||
                 backlog_.ids.contains(id) || !batch.ids.insert(id).second || spool_.read(id))
                 continue;
             bool spooled = true;

@@ -8,7 +8,7 @@
 #include "base/journal.h"
 #include "base/paths.h"
 #include "base/worker.h"
-#include "job/spool.h"
+#include "spool/spool.h"
 
 #include <set>
 
@@ -26,7 +26,7 @@ public:
     void file(const Id& id, std::optional<Record> unspooled = {});
     /// Files whatever the spool has of the job's steps below `steps_made`, except those `alive`,
     /// and of the job itself unless that is alive. A marker without a record becomes `lost`.
-    void sweep(const Id& job, int steps_made, std::set<Id> alive);
+    void reconcile(const Id& job, int steps_made, std::set<Id> alive);
     /// A sweep that is still running has spooled more of its commands' records.
     void file_commands(const Id& sweep) { next_batch().running_sweeps.insert(sweep); }
     /// Makes the marker survive a reset of the machine.
@@ -46,14 +46,14 @@ public:
     }
 
 private:
-    struct Sweep {
+    struct Reckoning {
         int steps_made;
         std::set<Id> alive;
     };
     struct Batch {
         std::set<Id> ids;
         std::vector<Record> unspooled;
-        std::multimap<Id, Sweep> sweeps;
+        std::multimap<Id, Reckoning> reckonings;
         std::vector<Id> markers;
         std::set<Id> running_sweeps;
     };

@@ -3,6 +3,6 @@ query_lib = static_library('query', 'query.cpp', dependencies: job_dep)
 
 accounting_lib = static_library(
   'accounting', 'archivist.cpp', 'history.cpp', 'sqlite.cpp',
-  dependencies: [job_dep, dependency('sqlite3')],
+  dependencies: [spool_dep, dependency('sqlite3')],
 )
-accounting_dep = declare_dependency(link_with: [accounting_lib, query_lib], dependencies: job_dep)
+accounting_dep = declare_dependency(link_with: [accounting_lib, query_lib], dependencies: spool_dep)

@@ -24,8 +24,8 @@ commands_lib = static_library(
   dependencies: commands_deps,
 )
 commands_dep = declare_dependency(
-  link_with: [commands_lib, client_protocol_lib, hostlist_lib, query_lib, stream_plan_lib],
-  dependencies: [cli_dep, job_dep],
+  link_with: [commands_lib, hostlist_lib, query_lib],
+  dependencies: [cli_dep, protocol_dep, spool_dep],
 )
 
 executable(

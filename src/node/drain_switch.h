@@ -3,7 +3,7 @@
 
 #include "accounting/archivist.h"
 #include "job/config.h"
-#include "job/drain.h"
+#include "spool/drain.h"
 #include "systemd/manager.h"
 
 namespace corral {

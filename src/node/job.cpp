@@ -297,7 +297,7 @@ void Job::on_snapshot(message::Snapshot snapshot) {
         on_prepared(*snapshot.spare);
     if (!snapshot.limited && status_.grant)
         limit_slice();
-    services_.archivist.sweep(id_, steps_made_, std::move(alive));
+    services_.archivist.reconcile(id_, steps_made_, std::move(alive));
     if (status_.grant)
         admit_steps();
     services_.reconsider(id_);
@@ -390,7 +390,7 @@ void Job::finish_lost() {
     if (over_) {
         population_.reset();
         unlink(socket_path(services_.paths, id_).c_str());
-        services_.archivist.sweep(id_, INT_MAX, {});
+        services_.archivist.reconcile(id_, INT_MAX, {});
     }
     services_.reconsider(id_);
     if (!over_)

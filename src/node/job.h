@@ -4,8 +4,8 @@
 #include "accounting/archivist.h"
 #include "base/channel.h"
 #include "cgroup/cgroup.h"
-#include "job/messages.h"
 #include "node/machine.h"
+#include "protocol/messages.h"
 #include "systemd/manager.h"
 
 namespace corral {

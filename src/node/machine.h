@@ -1,7 +1,7 @@
 // What this machine has to give out, and which limits its kernel can enforce.
 #pragma once
 
-#include "job/admission.h"
+#include "queue/admission.h"
 
 namespace corral {
 

@@ -1,4 +1,4 @@
-node_deps = [accounting_dep, discovery_dep, systemd_dep]
+node_deps = [accounting_dep, discovery_dep, protocol_dep, queue_dep, systemd_dep]
 node_lib = static_library(
   'node',
   'drain_switch.cpp', 'id_counter.cpp', 'job.cpp', 'machine.cpp', 'node.cpp', 'submission.cpp',

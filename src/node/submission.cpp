@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/host.h"
 #include "base/text.h"
-#include "job/admission.h"
+#include "queue/admission.h"
 
 namespace corral {
 namespace {

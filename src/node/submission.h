@@ -1,8 +1,8 @@
 // Turns a request into the job and step that a keeper is given. Touches no machine.
 #pragma once
 
-#include "job/messages.h"
-#include "slurm/protocol.h"
+#include "protocol/messages.h"
+#include "protocol/slurm.h"
 
 namespace corral {
 

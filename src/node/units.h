@@ -1,7 +1,7 @@
 // The settings of the units that corral makes. None holds any user's text.
 #pragma once
 
-#include "job/admission.h"
+#include "queue/admission.h"
 #include "systemd/manager.h"
 
 namespace corral::units {

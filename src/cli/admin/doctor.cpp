@@ -8,7 +8,7 @@
 #include "cli/node_client.h"
 #include "cli/table.h"
 #include "job/config.h"
-#include "job/drain.h"
+#include "spool/drain.h"
 
 #include <sys/statvfs.h>
 #include <sys/utsname.h>

@@ -4,7 +4,7 @@
 #include "base/host.h"
 #include "base/program.h"
 #include "base/text.h"
-#include "broadcast/hostlist.h"
+#include "helper/broadcast/hostlist.h"
 
 #include <algorithm>
 #include <atomic>

@@ -4,7 +4,7 @@
 #include "cli/node_client.h"
 #include "cli/table.h"
 #include "job/events.h"
-#include "streams/plan.h"
+#include "protocol/stream_plan.h"
 
 #include <fcntl.h>
 #include <grp.h>

@@ -4,8 +4,8 @@
 #include "base/channel.h"
 #include "cli/run/keyboard_relay.h"
 #include "cli/run/terminal_view.h"
-#include "job/messages.h"
-#include "launch/client_protocol.h"
+#include "protocol/client.h"
+#include "protocol/messages.h"
 
 namespace corral::cli {
 

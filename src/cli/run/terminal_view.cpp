@@ -1,7 +1,7 @@
 #include "cli/run/terminal_view.h"
 
 #include "base/socket.h"
-#include "streams/terminal.h"
+#include "helper/streams/terminal.h"
 
 #include <unistd.h>
 

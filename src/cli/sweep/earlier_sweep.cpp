@@ -1,7 +1,7 @@
 #include "cli/sweep/earlier_sweep.h"
 
 #include "accounting/query.h"
-#include "job/command_log.h"
+#include "spool/command_log.h"
 
 namespace corral::cli {
 namespace {

@@ -4,7 +4,7 @@
 #include "cli/run/launcher.h"
 #include "cli/slurm_syntax.h"
 #include "cli/sweep/earlier_sweep.h"
-#include "streams/plan.h"
+#include "protocol/stream_plan.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>

@@ -4,7 +4,7 @@
 #include "base/directory.h"
 #include "base/paths.h"
 #include "base/text.h"
-#include "broadcast/filesystem.h"
+#include "helper/broadcast/filesystem.h"
 #include "target.h"
 
 #include <fcntl.h>

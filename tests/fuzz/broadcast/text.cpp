@@ -1,5 +1,5 @@
 // The text that a broadcast reads: host files, and the reports of other nodes.
-#include "broadcast/message.h"
+#include "helper/broadcast/message.h"
 #include "target.h"
 
 #include <algorithm>

@@ -1,8 +1,8 @@
 // All that a step keeper, which is root, reads from a user's processes.
 #include "base/text.h"
-#include "launch/client_protocol.h"
-#include "streams/helper_protocol.h"
-#include "sweep/protocol.h"
+#include "protocol/client.h"
+#include "protocol/helper.h"
+#include "protocol/sweep.h"
 #include "target.h"
 
 #include <csignal>

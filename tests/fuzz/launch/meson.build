@@ -1,1 +1,1 @@
-fuzz_targets += {'keeper-inputs': [files('keeper_inputs.cpp'), launch_dep]}
+fuzz_targets += {'keeper-inputs': [files('keeper_inputs.cpp'), keeper_dep]}

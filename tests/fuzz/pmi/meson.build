@@ -1,2 +1,2 @@
 fuzz_targets += {'pmi1': [files('pmi1.cpp'), pmi1_dep]}
-fuzz_targets += {'mpi-words': [files('words.cpp'), pmi_plan_dep]}
+fuzz_targets += {'mpi-words': [files('words.cpp'), keeper_dep]}

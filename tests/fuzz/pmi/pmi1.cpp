@@ -1,5 +1,5 @@
 // What tasks write to the PMI-1 server. Bytes 1 to 3 switch to that peer, and byte 4 closes it.
-#include "pmi/pmi1.h"
+#include "helper/mpi/pmi1.h"
 
 #include "target.h"
 

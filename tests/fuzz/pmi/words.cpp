@@ -1,6 +1,6 @@
 // What a step keeper, which is root, reads from its MPI server. Newlines part the packets.
 #include "base/text.h"
-#include "pmi/roll.h"
+#include "keeper/step/mpi_roll.h"
 #include "target.h"
 
 namespace corral::fuzz {

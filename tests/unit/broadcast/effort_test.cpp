@@ -1,4 +1,4 @@
-#include "broadcast/effort.h"
+#include "helper/broadcast/effort.h"
 
 #include <gtest/gtest.h>
 

@@ -1,9 +1,9 @@
 // Streams made by hand, with true checksums over whatever records a test chooses.
 #pragma once
 
-#include "broadcast/link.h"
-#include "broadcast/receiver.h"
-#include "broadcast/record.h"
+#include "helper/broadcast/link.h"
+#include "helper/broadcast/receiver.h"
+#include "helper/broadcast/record.h"
 
 #include <sys/socket.h>
 

@@ -1,6 +1,6 @@
-#include "broadcast/hostlist.h"
-#include "broadcast/launcher.h"
 #include "fixtures.h"
+#include "helper/broadcast/hostlist.h"
+#include "helper/broadcast/launcher.h"
 
 #include <random>
 #include <set>

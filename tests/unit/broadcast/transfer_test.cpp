@@ -1,6 +1,6 @@
 #include "base/text.h"
-#include "broadcast/fanout.h"
 #include "forged_stream.h"
+#include "helper/broadcast/fanout.h"
 #include "trees.h"
 
 #include <poll.h>

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "base/directory.h"
-#include "broadcast/origin.h"
-#include "broadcast/receiver.h"
 #include "fixtures.h"
+#include "helper/broadcast/origin.h"
+#include "helper/broadcast/receiver.h"
 
 #include <fcntl.h>
 #include <unistd.h>

@@ -3,7 +3,7 @@
 #include "cgroup/cgroup.h"
 #include "fixtures.h"
 #include "job/config.h"
-#include "job/spool.h"
+#include "spool/spool.h"
 
 namespace corral {
 namespace {

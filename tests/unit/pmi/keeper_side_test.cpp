@@ -1,7 +1,7 @@
 #include "fixtures.h"
-#include "pmi/pmix_greeting.h"
-#include "pmi/roll.h"
-#include "pmi/variables.h"
+#include "helper/mpi/pmix_greeting.h"
+#include "keeper/step/mpi_roll.h"
+#include "keeper/step/mpi_variables.h"
 
 #include <sys/wait.h>
 

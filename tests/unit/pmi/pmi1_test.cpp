@@ -1,5 +1,5 @@
 #include "fixtures.h"
-#include "pmi/pmi1.h"
+#include "helper/mpi/pmi1.h"
 
 namespace corral::pmi {
 

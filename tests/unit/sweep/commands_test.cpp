@@ -1,7 +1,7 @@
 #include "fixtures.h"
-#include "job/command_log.h"
-#include "sweep/command_list.h"
-#include "sweep/protocol.h"
+#include "helper/sweep/command_list.h"
+#include "protocol/sweep.h"
+#include "spool/command_log.h"
 
 namespace corral::sweep {
 namespace {

@@ -1,0 +1,4 @@
+subdir('broadcast')
+subdir('mpi')
+subdir('streams')
+subdir('sweep')

@@ -1,0 +1,41 @@
+#include "helper/sweep/command_list.h"
+
+#include "base/text.h"
+#include "protocol/sweep.h"
+
+namespace corral::sweep {
+
+void CommandList::add(std::string_view data) {
+    ended_ = data.empty();
+    buffer_.erase(0, std::exchange(at_, 0)).append(ended_ ? "\n" : data);
+}
+
+std::optional<std::string> CommandList::next() {
+    for (;;) {
+        const size_t end = buffer_.find('\n', at_);
+        std::string_view line = std::string_view(buffer_).substr(at_, end - at_);
+        if (line.starts_with("\xef\xbb\xbf"))
+            line.remove_prefix(3);
+        const size_t with_returns = line.size();
+        while (line.ends_with('\r'))
+            line.remove_suffix(1);
+        // One carriage return is the line's ending; any more count towards its length.
+        if (line.size() > longest_command || with_returns > longest_command + 1)
+            fail(ErrorKind::LimitExceeded, "line {} is longer than {} bytes", lines_ + 1,
+                 longest_command);
+        if (end == std::string::npos)
+            return std::nullopt;
+        if (line.find('\0') != std::string_view::npos)
+            fail_invalid("line {} holds a NUL byte (the commands must be text, not UTF-16)",
+                         lines_ + 1);
+        if (line.find('\r') != std::string_view::npos)
+            fail_invalid("line {} holds a carriage return (lines must end in LF or CRLF)",
+                         lines_ + 1);
+        at_ = end + 1;
+        ++lines_;
+        if (!trim(line).empty() && !trim(line).starts_with('#'))
+            return std::string(line);
+    }
+}
+
+} // namespace corral::sweep

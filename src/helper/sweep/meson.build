@@ -1,0 +1,5 @@
+feeder_lib = static_library(
+  'feeder', 'command_list.cpp', 'command_output.cpp', 'feeder.cpp', 'tally.cpp',
+  dependencies: protocol_dep,
+)
+feeder_dep = declare_dependency(link_with: feeder_lib, dependencies: protocol_dep)

@@ -1,0 +1,48 @@
+#include "keeper/countdown.h"
+
+namespace corral {
+
+Countdown::Countdown(EventLoop& loop, const Warning& warning, EventLoop::Callback warn,
+                     std::function<void(Cause)> expired)
+    : loop_(loop), warning_(warning), warn_(std::move(warn)), expired_(std::move(expired)) {}
+
+void Countdown::start() {
+    stopwatch_.started = monotonic_now();
+    arm();
+}
+
+void Countdown::set_limit(std::optional<Usec> limit) {
+    limit_ = limit;
+    if (limit && *limit - stopwatch_.elapsed(monotonic_now()) > warning_.lead)
+        warned_ = false;
+    arm();
+}
+
+void Countdown::set_paused(bool paused) {
+    if (!stopwatch_.started || paused == stopwatch_.paused_since.has_value())
+        return;
+    const Usec now = monotonic_now();
+    stopwatch_.paused_before = stopwatch_.suspended(now);
+    stopwatch_.paused_since = paused ? std::optional(now) : std::nullopt;
+    arm();
+}
+
+void Countdown::arm() {
+    timer_.reset();
+    if (!limit_ || !stopwatch_.started || stopwatch_.paused_since)
+        return;
+    const Usec left = *limit_ - stopwatch_.elapsed(monotonic_now());
+    if (warning_.signal && !warned_) {
+        timer_ = loop_.after(left - warning_.lead, [this] {
+            warned_ = true;
+            arm();
+            warn_();
+        });
+    } else {
+        timer_ = loop_.after(left, [this] {
+            expired_({State::Timeout, "it reached its time limit of " + format_duration(*limit_)});
+        });
+    }
+}
+
+} // namespace corral

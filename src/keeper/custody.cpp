@@ -1,0 +1,65 @@
+#include "keeper/custody.h"
+
+#include "base/text.h"
+#include "cgroup/cgroup.h"
+#include "job/events.h"
+#include "keeper/job/job_site.h"
+#include "spool/drain.h"
+
+#include <csignal>
+
+namespace corral {
+
+Cause stopped_by_systemd() {
+    return {State::Cancelled, "its unit was stopped", "systemd"};
+}
+
+bool termination_pending() {
+    sigset_t pending;
+    return sigpending(&pending) == 0 && sigismember(&pending, SIGTERM) == 1;
+}
+
+std::string drain_for_unkillable(const Paths& paths, const Record& record,
+                                 const std::vector<pid_t>& pids) {
+    std::vector<std::string> names;
+    for (size_t i = 0; i < pids.size() && i < 64; ++i)
+        names.push_back(std::to_string(pids[i]));
+    std::string reason =
+        format("{} cannot be killed: PID {}", record.id.title(), join(names, ", "));
+    event::about(record, event::unkillable, reason).field("CORRAL_PIDS", join(names, " ")).send();
+    Drain::request(paths, reason);
+    return reason;
+}
+
+void clean_up_after_keeper(const Paths& paths, const Id& job) {
+    const auto facts = JobSite::left_behind(paths, job);
+    if (!facts)
+        return;
+    event::about(facts->job, event::keeper_died,
+                 format("the keeper of {} died; ending the job", job.title()))
+        .send();
+    EventLoop loop;
+    // Step keepers that are still alive do this too, and are spared so that they write records.
+    if (const auto slice = Cgroup::open(job.cgroup(facts->cgroup_root))) {
+        for (const std::string& scope : slice->files().list())
+            for (const char* part : {"/tasks", "/helper"})
+                if (const auto cgroup = slice->child(scope + part))
+                    cgroup->kill();
+        const CgroupWatch population(loop, *slice, "cgroup.events", [&] {
+            if (!slice->populated())
+                loop.stop();
+        });
+        const Watch deadline = loop.after(facts->policy.unkillable_timeout, [&] {
+            drain_for_unkillable(paths, facts->job, slice->processes());
+            loop.stop();
+        });
+        if (slice->populated())
+            loop.run();
+    }
+    Reaper reaper(loop, [] {});
+    JobSite site(loop, reaper, paths, *facts);
+    site.clean_up([&] { loop.stop(); });
+    loop.run();
+}
+
+} // namespace corral

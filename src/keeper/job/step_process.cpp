@@ -1,0 +1,69 @@
+#include "keeper/job/step_process.h"
+
+#include "base/program.h"
+#include "job/events.h"
+#include "keeper/slurm/slurm_keeper.h"
+#include "keeper/step/step_keeper.h"
+
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include <csignal>
+
+namespace corral {
+namespace {
+
+void mask_termination(int how) {
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGTERM);
+    sigprocmask(how, &signals, nullptr);
+}
+
+void keep(const Paths& paths, Fd parent, Record& subject) {
+    std::optional<Enclosure> enclosure;
+    mask_termination(SIG_UNBLOCK); // While it is blank it has nothing to put in order.
+    while (auto packet = await_packet(parent.get(), largest_letter_packet)) {
+        Letter letter = unseal(std::move(*packet));
+        if (const auto enter = letter.as<message::Enter>(); enter && !enclosure) {
+            subject.id = enter->id;
+            enclosure.emplace(enter->id.cgroup(enter->cgroup_root));
+        } else if (auto given = letter.as<message::Brief>()) {
+            mask_termination(SIG_BLOCK);
+            subject = given->step.status.record;
+            StepBrief brief{paths, given->policy, given->cgroup_root, std::move(given->step),
+                            std::move(enclosure)};
+            if (brief.step.status.is_slurms())
+                return SlurmKeeper(std::move(brief), std::move(parent), letter.take_fd()).run();
+            return StepKeeper(std::move(brief), std::move(parent), letter.take_fd()).run();
+        }
+    }
+}
+
+/// Never returns, so that nothing of the job keeper's runs in this process, destructors included.
+[[noreturn]] void run_step_keeper(const Paths& paths, Fd parent) {
+    Record subject;
+    try {
+        prctl(PR_SET_NAME, "corral-step");
+        close_fds_except({parent.get()});
+        keep(paths, std::move(parent), subject);
+        _exit(0);
+    } catch (const std::exception& error) {
+        event::about(subject, event::fault,
+                     format("the keeper of {} failed: {}", subject.id.title(), error.what()))
+            .send();
+        _exit(exit_corral_failed);
+    }
+}
+
+} // namespace
+
+StepProcess fork_step_keeper(const Paths& paths) {
+    auto [ours, theirs] = make_socket_pair();
+    const pid_t pid = check(fork(), "cannot fork a step keeper");
+    if (pid == 0)
+        run_step_keeper(paths, std::move(theirs));
+    return {pid, std::move(ours)};
+}
+
+} // namespace corral

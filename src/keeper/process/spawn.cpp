@@ -1,0 +1,152 @@
+#include "keeper/process/spawn.h"
+
+#include "base/error.h"
+#include "base/program.h"
+#include "base/text.h"
+#include "job/program_search.h"
+#include "keeper/process/errand.h"
+#include "keeper/process/identity.h"
+
+#include <fcntl.h>
+#include <linux/mempolicy.h>
+#include <linux/sched.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+
+namespace corral {
+namespace {
+
+/// Smaller than PIPE_BUF, so that reports from different children never mix.
+struct Failure {
+    int status;
+    char message[1020];
+};
+
+void place_descriptors(std::vector<int> fds, int& failures) {
+    const int count = static_cast<int>(fds.size());
+    fds.push_back(failures);
+    for (int& fd : fds)
+        if (fd < count)
+            fd = check(fcntl(fd, F_DUPFD_CLOEXEC, count), "cannot move a descriptor");
+    failures = fds.back();
+    for (int target = 0; target < count; ++target)
+        check(dup2(fds[static_cast<size_t>(target)], target), "cannot place a descriptor");
+    // Now and not at the exec, so that a child stuck on NFS hides no keeper's death.
+    fds.assign({failures});
+    for (int target = 3; target < count; ++target)
+        fds.push_back(target);
+    close_fds_except(fds);
+}
+
+void bind_to(const TaskBinding& binding, bool prefer) {
+    if (const auto& cpus = binding.cpus.words(); !cpus.empty())
+        check(syscall(SYS_sched_setaffinity, 0, cpus.size() * 8, cpus.data()),
+              "cannot bind to CPUs {}", binding.cpus);
+    if (const auto& nodes = binding.numa_nodes.words(); !nodes.empty())
+        check(syscall(SYS_set_mempolicy, prefer ? MPOL_PREFERRED : MPOL_BIND, nodes.data(),
+                      nodes.size() * 64 + 1),
+              "cannot bind memory to NUMA nodes {}", binding.numa_nodes);
+}
+
+/// The caller's limits, but none above the keeper's own hard limit, which is the node's.
+void set_rlimits(const std::vector<int64_t>& wanted) {
+    for (size_t resource = 0; resource < RLIM_NLIMITS; ++resource) {
+        rlimit limit{};
+        getrlimit(static_cast<int>(resource), &limit);
+        if (2 * resource < wanted.size()) {
+            limit.rlim_max =
+                std::min(limit.rlim_max, static_cast<rlim_t>(wanted[2 * resource + 1]));
+            limit.rlim_cur = static_cast<rlim_t>(wanted[2 * resource]);
+        } else if (resource == RLIMIT_NOFILE || resource == RLIMIT_CORE) {
+            limit.rlim_cur = resource == RLIMIT_NOFILE ? 1024 : 0; // Keepers raise their own.
+        }
+        limit.rlim_cur = std::min(limit.rlim_cur, limit.rlim_max);
+        check(setrlimit(static_cast<int>(resource), &limit), "cannot set resource limit {}",
+              resource);
+    }
+}
+
+[[noreturn]] void run_child(const Process& process, int failures) {
+    Failure failure{exit_corral_failed, {}};
+    try {
+        const std::vector<char*> argv = to_argv(process.command);
+        check(setsid(), "cannot start a session");
+        reset_signals();
+        place_descriptors(process.fds, failures);
+        bind_to(process.binding, process.prefer_numa_nodes);
+        become(process.identity);
+        if (process.takes_terminal)
+            check(ioctl(STDIN_FILENO, TIOCSCTTY, 0), "cannot take the terminal");
+        umask(process.context.umask);
+        check(chdir(process.context.cwd.c_str()), "cannot change to the folder {}",
+              process.context.cwd);
+        write_all(STDERR_FILENO, process.banner);
+        set_rlimits(process.context.rlimits);
+        environ = const_cast<char**>(process.environment.data());
+        execvp(argv[0], argv.data());
+        const int cause = errno;
+        failure.status = exit_status_for_exec(cause);
+        fail(ErrorKind::Failed, "{}", describe_exec_failure(process.command[0], cause));
+    } catch (const std::exception& error) {
+        std::string_view(error.what()).copy(failure.message, sizeof failure.message - 1);
+    }
+    _exit(write(failures, &failure, sizeof failure) > 0 ? failure.status : exit_corral_failed);
+}
+
+} // namespace
+
+void signal_spawned(pid_t pid, int signal) {
+    // One that has only just been cloned has no group of its own yet.
+    if (kill(-pid, signal) < 0)
+        kill(pid, signal);
+}
+
+Spawner::Spawner(EventLoop& loop, std::function<void(Cause)> failed)
+    : failed_(std::move(failed)), failures_(make_pipe()),
+      watch_(loop.on_io(failures_.read.get(), EPOLLIN, [this] { collect(); })) {
+    set_nonblocking(failures_.read.get());
+}
+
+pid_t Spawner::spawn(const Process& process) {
+    clone_args arguments{};
+    arguments.flags = CLONE_INTO_CGROUP;
+    arguments.exit_signal = SIGCHLD;
+    arguments.cgroup = static_cast<uint64_t>(process.cgroup.files().fd());
+    // A signal waits until the child has dropped what the keeper ignores and catches.
+    sigset_t all;
+    sigset_t usual;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &usual);
+    const auto pid = static_cast<pid_t>(syscall(SYS_clone3, &arguments, sizeof arguments));
+    if (pid == 0)
+        run_child(process, failures_.write.get());
+    pthread_sigmask(SIG_SETMASK, &usual, nullptr);
+    return check(pid, "cannot start a process in {}", process.cgroup.files().path());
+}
+
+void Spawner::close(EventLoop::Callback all_started) {
+    all_started_ = std::move(all_started);
+    failures_.write.reset();
+}
+
+void Spawner::collect() {
+    Failure failure{};
+    ssize_t size = -1;
+    while (watch_ &&
+           (size = read(failures_.read.get(), &failure, sizeof failure)) == sizeof failure) {
+        failure.message[sizeof failure.message - 1] = '\0';
+        failed_({State::Failed, failure.message, {}, {failure.status, {}}});
+    }
+    if (size == 0) {
+        watch_.reset();
+        all_started_();
+    }
+}
+
+} // namespace corral

@@ -1,0 +1,100 @@
+#include "keeper/step/environment.h"
+
+#include "base/text.h"
+
+#include <algorithm>
+
+namespace corral {
+namespace {
+
+constexpr std::pair<GpuVendor, const char*> gpu_variable_names[] = {
+    {GpuVendor::Nvidia, "CUDA_VISIBLE_DEVICES"}, {GpuVendor::Amd, "ROCR_VISIBLE_DEVICES"}};
+
+/// The step's GPUs of one make, numbered as the runtime will: among those that it can open.
+std::string visible_devices(GpuVendor vendor, const Grant& step, const Grant& job) {
+    std::vector<std::string> indices;
+    int index = 0;
+    for (const Gpu& gpu : job.gpus) {
+        if (gpu.vendor != vendor)
+            continue;
+        if (std::find(step.gpus.begin(), step.gpus.end(), gpu) != step.gpus.end())
+            indices.push_back(std::to_string(index));
+        ++index;
+    }
+    return join(indices, ",");
+}
+
+} // namespace
+
+std::vector<std::string> gpu_variables(const Grant& step, const Grant& job) {
+    std::vector<std::string> variables;
+    const bool node_has_gpus = !job.gpus.empty() || !job.denied_devices.empty();
+    // HIP reads CUDA's variable too, so an empty one would hide an AMD job's own GPUs.
+    for (const auto& [vendor, name] : gpu_variable_names)
+        if (const std::string devices = visible_devices(vendor, step, job);
+            !devices.empty() || (step.gpus.empty() && node_has_gpus))
+            variables.push_back(name + ("=" + devices));
+    return variables;
+}
+
+Environment::Environment(const message::AddStep& step, const message::Go& go)
+    : variables_(step.request.context.environment) {
+    if (step.request.context.login_environment) {
+        set_default("PATH", "/usr/local/bin:/usr/bin:/bin");
+        set_default("HOME", go.identity.home);
+        set_default("USER", go.identity.name);
+        set_default("LOGNAME", go.identity.name);
+        set_default("SHELL", go.identity.shell);
+    }
+    const Resources& asked = step.status.resources;
+    // A value that corral gave to the calling step is not the user's choice.
+    const auto inherited = get("CORRAL_OMP_NUM_THREADS");
+    if (inherited && inherited == get("OMP_NUM_THREADS"))
+        std::erase(variables_, "OMP_NUM_THREADS=" + *inherited);
+    if (asked.cpus_per_task && !get("OMP_NUM_THREADS")) {
+        set("OMP_NUM_THREADS", std::to_string(*asked.cpus_per_task));
+        set("CORRAL_OMP_NUM_THREADS", std::to_string(*asked.cpus_per_task));
+    }
+    set("CORRAL_JOB_ID", step.status.id().job().text());
+    set("CORRAL_STEP_ID", step.status.id().text());
+    set("CORRAL_NTASKS", std::to_string(asked.task_count()));
+    set("CORRAL_CPUS_PER_TASK", std::to_string(asked.cpus_per_task.value_or(1)));
+    set("CORRAL_SCRATCH", go.scratch);
+
+    const std::vector<std::string> gpus = gpu_variables(go.grant, go.job_grant);
+    for (const auto& [vendor, name] : gpu_variable_names)
+        if (const auto stale = get(name); stale && !gpus.empty())
+            std::erase(variables_, name + ("=" + *stale));
+    variables_.insert(variables_.end(), gpus.begin(), gpus.end());
+}
+
+std::optional<std::string> Environment::get(const std::string& name) const {
+    for (const std::string& variable : variables_)
+        if (const auto [key, value] = cut(variable, '='); key == name)
+            return std::string(value);
+    return std::nullopt;
+}
+
+void Environment::set(const std::string& name, const std::string& value) {
+    std::erase_if(variables_, [&](const std::string& old) { return cut(old, '=').first == name; });
+    variables_.push_back(name + "=" + value);
+}
+
+void Environment::set_default(const std::string& name, const std::string& value) {
+    if (!get(name))
+        set(name, value);
+}
+
+std::vector<char*> Environment::with(const std::vector<std::string>& additions) const {
+    std::vector<char*> all = to_argv(variables_);
+    all.pop_back();
+    for (const std::string& addition : additions) {
+        const std::string_view prefix(addition.data(), addition.find('=') + 1);
+        std::erase_if(all, [&](std::string_view old) { return old.starts_with(prefix); });
+    }
+    for (char* addition : to_argv(additions))
+        all.push_back(addition);
+    return all;
+}
+
+} // namespace corral

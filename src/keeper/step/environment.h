@@ -1,0 +1,27 @@
+// The environment of a step's tasks: the caller's, and what corral adds to it.
+#pragma once
+
+#include "protocol/messages.h"
+
+namespace corral {
+
+/// NAME=value for the runtimes that must be told which of the job's GPUs are the step's.
+std::vector<std::string> gpu_variables(const Grant& step, const Grant& job);
+
+class Environment {
+public:
+    Environment(const message::AddStep& step, const message::Go& go);
+
+    std::optional<std::string> get(const std::string& name) const;
+    /// For execve: all of it, with the NAME=value `additions` in place of any of the same name.
+    /// Both must outlive the result.
+    std::vector<char*> with(const std::vector<std::string>& additions) const;
+
+private:
+    void set(const std::string& name, const std::string& value);
+    void set_default(const std::string& name, const std::string& value);
+
+    std::vector<std::string> variables_;
+};
+
+} // namespace corral

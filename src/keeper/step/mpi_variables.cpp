@@ -1,0 +1,111 @@
+#include "keeper/step/mpi_variables.h"
+
+#include "base/format.h"
+#include "base/text.h"
+
+#include <algorithm>
+
+namespace corral::pmi {
+namespace {
+
+constexpr const char* list_name = "CORRAL_MPI_VARIABLES";
+constexpr const char* pmix_security = "native";
+constexpr const char* pmix_store = "hash";
+/// With this plugin hwloc tries ten X displays, which are other users' ssh tunnels.
+constexpr const char* hwloc_blacklist_name = "HWLOC_PLUGINS_BLACKLIST";
+constexpr const char* hwloc_blacklist = "hwloc_gl";
+
+std::optional<std::string> value_of(const std::vector<std::string>& environment,
+                                    std::string_view name) {
+    for (const std::string& variable : environment)
+        if (const auto [key, value] = cut(variable, '='); key == name)
+            return std::string(value);
+    return std::nullopt;
+}
+
+void unset(std::vector<std::string>& environment, std::string_view name) {
+    std::erase_if(environment, [&](const std::string& old) { return cut(old, '=').first == name; });
+}
+
+/// Sets variables, and lists their names for forget_calling_step().
+class Additions {
+public:
+    explicit Additions(std::vector<std::string>& environment) : environment_(environment) {}
+
+    void set(const std::string& name, const std::string& value) {
+        unset(environment_, name);
+        environment_.push_back(name + "=" + value);
+        names_.push_back(name);
+    }
+    void set_default(const std::string& name, const std::string& value) {
+        if (!value_of(environment_, name))
+            set(name, value);
+    }
+    void list() {
+        if (!names_.empty())
+            environment_.push_back(format("{}={}", list_name, join(names_, " ")));
+    }
+
+private:
+    std::vector<std::string>& environment_;
+    std::vector<std::string> names_;
+};
+
+} // namespace
+
+void forget_calling_step(std::vector<std::string>& environment) {
+    const auto listed = value_of(environment, list_name);
+    if (!listed)
+        return;
+    // The list is the caller's, and root must not be kept long over it.
+    constexpr size_t longest_list = 2048;
+    for (const std::string& name : words(std::string_view(*listed).substr(0, longest_list)))
+        unset(environment, name);
+    unset(environment, list_name);
+}
+
+void add_singleton_variables(std::vector<std::string>& environment, const std::string& scratch) {
+    Additions added(environment);
+    added.set_default("OMPI_MCA_orte_tmpdir_base", scratch);
+    added.list();
+}
+
+void add_step_variables(std::vector<std::string>& environment, const Plan& plan, uint16_t port,
+                        bool oversubscribed) {
+    // Left by another launcher, these would be preferred to ours.
+    for (const char* name : {"PMI_FD", "PMI_RANK", "PMI_SIZE", "OMPI_MCA_ess"})
+        unset(environment, name);
+
+    Additions added(environment);
+    for (const std::string& variable : rank_variables(0))
+        added.set(std::string(cut(variable, '=').first), "0");
+    added.set("PMI_PORT", format("127.0.0.1:{}", port));
+
+    added.set("PMIX_NAMESPACE", plan.space);
+    added.set("PMIX_HOSTNAME", plan.host);
+    for (const char* version : {"21", "3", "4", "41"})
+        added.set(format("PMIX_SERVER_URI{}", version),
+                  format("{}.0;tcp4://127.0.0.1:{}", plan.server_space(), port));
+    added.set("PMIX_SECURITY_MODE", pmix_security);
+    added.set("PMIX_GDS_MODULE", pmix_store);
+
+    // Open MPI 4's other components take a launcher that they do not know for none at all.
+    added.set("OMPI_MCA_schizo", "ompi");
+    for (const char* component : {"btl_vader", "btl_sm", "osc_sm", "osc_rdma"})
+        added.set_default(format("OMPI_MCA_{}_backing_directory", component), plan.folder());
+    added.set_default(hwloc_blacklist_name, hwloc_blacklist);
+    if (oversubscribed)
+        added.set_default("OMPI_MCA_mpi_oversubscribe", "1");
+    added.list();
+}
+
+std::vector<std::string> rank_variables(int rank) {
+    return {format("PMI_ID={}", rank), format("PMIX_RANK={}", rank)};
+}
+
+std::vector<std::string> server_variables() {
+    return {format("PMIX_MCA_gds={}", pmix_store), format("PMIX_MCA_psec={}", pmix_security),
+            format("{}={}", hwloc_blacklist_name, hwloc_blacklist)};
+}
+
+} // namespace corral::pmi

@@ -1,0 +1,85 @@
+#include "keeper/step/ranks.h"
+
+#include "base/format.h"
+
+namespace corral {
+
+Ranks::Ranks(Spawner& spawner, Reaper& reaper, const Cgroup& cgroup, const message::AddStep& step,
+             const message::Go& go, std::function<void(int, int)> exited)
+    : spawner_(spawner), reaper_(reaper), cgroup_(cgroup), step_(step), go_(go),
+      exited_(std::move(exited)), environment_(step, go),
+      binding_(step.status.resources.binding()) {}
+
+std::string Ranks::banner(size_t rank) const {
+    const TaskBinding& bound = go_.grant.bindings[rank];
+    std::string text;
+    if (binding_.cpu_bind.verbose)
+        text +=
+            format("cpu-bind: task {}: CPUs {} (mask {})\n", rank, bound.cpus, bound.cpus.mask());
+    if (binding_.mem_bind.verbose)
+        text += format("mem-bind: task {}: NUMA nodes {}\n", rank,
+                       bound.numa_nodes.empty() ? "any" : bound.numa_nodes.text());
+    return text;
+}
+
+pid_t Ranks::start_next(const std::vector<int>& fds, std::vector<std::string> variables) {
+    const size_t rank = tasks_.size();
+    variables.push_back(format("CORRAL_PROCID={}", rank));
+    const pid_t pid = spawner_.spawn({.command = step_.command,
+                                      .environment = environment_.with(variables),
+                                      .identity = go_.identity,
+                                      .context = step_.request.context,
+                                      .cgroup = cgroup_.make_child(std::to_string(rank)),
+                                      .fds = fds,
+                                      .binding = go_.grant.bindings.at(rank),
+                                      .prefer_numa_nodes = binding_.mem_bind.prefer,
+                                      .takes_terminal = step_.request.streams.pty && rank == 0,
+                                      .banner = banner(rank)});
+    tasks_.push_back({pid, {}});
+    ++running_;
+    reaper_.expect(pid, Reaper::Kind::Task, [this, rank](const Exit& exit) {
+        tasks_[rank].exit = exit;
+        --running_;
+        exited_(static_cast<int>(rank), exit.status);
+    });
+    return pid;
+}
+
+void Ranks::signal(int signal) const {
+    for (const Task& task : tasks_)
+        if (!task.exit)
+            signal_spawned(task.pid, signal);
+}
+
+std::optional<int> Ranks::killed_for_memory() const {
+    for (int rank = 0; rank < started(); ++rank)
+        if (cgroup_.number(format("{}/memory.events", rank), "oom_kill") > 0)
+            return rank;
+    return std::nullopt;
+}
+
+Outcome Ranks::outcome() const {
+    Outcome worst;
+    for (const Task& task : tasks_)
+        if (task.exit)
+            worst = Outcome::worst(worst, Outcome::of(task.exit->status));
+    return worst;
+}
+
+std::vector<TaskRecord> Ranks::records() const {
+    std::vector<TaskRecord> records(tasks_.size());
+    for (size_t rank = 0; rank < records.size(); ++rank) {
+        TaskRecord& task = records[rank];
+        task.rank = static_cast<int>(rank);
+        task.cpus = go_.grant.bindings[rank].cpus;
+        if (const auto own = cgroup_.child(std::to_string(rank)))
+            task.take_usage(read_task_usage(*own));
+        if (const auto& exit = tasks_[rank].exit) {
+            task.outcome = Outcome::of(exit->status);
+            task.max_rss = exit->max_rss;
+        }
+    }
+    return records;
+}
+
+} // namespace corral

@@ -1,0 +1,50 @@
+// A step's tasks: starts each in its own cgroup, signals them, and notes how each ended.
+#pragma once
+
+#include "keeper/process/reaper.h"
+#include "keeper/process/spawn.h"
+#include "keeper/step/environment.h"
+
+namespace corral {
+
+class Ranks {
+public:
+    /// `exited` hears of each rank that ends, with its wait status.
+    Ranks(Spawner& spawner, Reaper& reaper, const Cgroup& cgroup, const message::AddStep& step,
+          const message::Go& go, std::function<void(int rank, int status)> exited);
+
+    const Environment& environment() const { return environment_; }
+    int started() const { return static_cast<int>(tasks_.size()); }
+    bool all_started() const { return tasks_.size() == go_.grant.bindings.size(); }
+    bool any_running() const { return running_ > 0; }
+
+    /// `fds` become its descriptors from 0 up; `variables` are added to its environment.
+    pid_t start_next(const std::vector<int>& fds, std::vector<std::string> variables = {});
+    /// To each task that has started and not ended.
+    void signal(int signal) const;
+
+    std::optional<int> killed_for_memory() const;
+    /// The highest signal, or else the highest exit code.
+    Outcome outcome() const;
+    std::vector<TaskRecord> records() const;
+
+private:
+    struct Task {
+        pid_t pid;
+        std::optional<Exit> exit;
+    };
+    std::string banner(size_t rank) const;
+
+    Spawner& spawner_;
+    Reaper& reaper_;
+    const Cgroup& cgroup_;
+    const message::AddStep& step_;
+    const message::Go& go_;
+    std::function<void(int, int)> exited_;
+    Environment environment_;
+    BindingRequest binding_;
+    std::vector<Task> tasks_;
+    int running_ = 0;
+};
+
+} // namespace corral

@@ -1,0 +1,214 @@
+#include "keeper/step/sweep.h"
+
+#include "base/channel.h"
+#include "base/program.h"
+#include "job/signal_names.h"
+#include "keeper/step/usage_probe.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <csignal>
+
+namespace corral {
+namespace {
+
+constexpr int records_a_segment = 500;
+
+/// The slot's share of the step's GPUs.
+std::vector<Gpu> gpus_of(const Grant& step, size_t slot) {
+    const auto each = static_cast<ptrdiff_t>(step.gpus.size() / step.slots.size());
+    const auto first = step.gpus.begin() + each * static_cast<ptrdiff_t>(slot);
+    return each == 0 ? step.gpus : std::vector(first, first + each);
+}
+
+} // namespace
+
+Sweep::Sweep(EventLoop& loop, Reaper& reaper, const StepBrief& brief, const message::Go& go,
+             const Cgroup& tasks, Handlers handlers)
+    : loop_(loop), reaper_(reaper), brief_(brief), go_(go), tasks_(tasks),
+      handlers_(std::move(handlers)), spawner_(loop, handlers_.failed),
+      log_(brief.paths.spool(), brief.step.status.id()), environment_(brief.step, go),
+      slots_(go.grant.slots.size()) {
+    tasks.delegate({"io", "pids"});
+    auto [ours, theirs] = make_socket_pair();
+    feeders_socket_ = std::move(theirs);
+    results_socket_ = Fd::duplicate(ours.get());
+    room_ = loop.on_io(results_socket_.get(), EPOLLOUT, [this] { send_results(); });
+    feeder_.emplace(
+        loop, std::move(ours), sweep::Order::largest,
+        [this](Packet packet) { on_order(std::move(packet)); }, [] {});
+}
+
+void Sweep::on_order(Packet packet) {
+    sweep::Order order = sweep::Order::decode(packet.data, packet.fds.size());
+    const auto slot = std::find(slots_.begin(), slots_.end(), nullptr);
+    if (stopped_)
+        return;
+    if (slot == slots_.end() || results_.size() >= slots_.size() ||
+        order.index <= std::exchange(last_index_, order.index))
+        fail_invalid("its feeder broke the protocol");
+
+    Record record = describe_command(brief_.step.status.record, order.index, order.command);
+    record.output_files = order.output_files;
+    record.start = wall_now();
+    record.attempts = 0;
+    spool([&] { log_.started(record); });
+    if (stopped_)
+        return;
+    *slot = std::make_unique<Command>(
+        Command{std::move(order), std::move(packet.fds), std::move(record)});
+    start(static_cast<size_t>(slot - slots_.begin()));
+}
+
+void Sweep::start(size_t slot) {
+    Command& command = *slots_[slot];
+    const EachCommand& each = brief_.step.request.each_command;
+    Grant grant;
+    grant.cpus = go_.grant.slots[slot].cpus;
+    grant.charged_cpus = brief_.step.status.resources.cpus_per_task.value_or(1);
+    grant.gpus = gpus_of(go_.grant, slot);
+    grant.memory = each.memory;
+    grant.swap = each.swap;
+    grant.pids = each.pids;
+    command.record.take_grant(grant);
+    command.record.time_limit = each.time_limit == 0us ? std::nullopt : each.time_limit;
+
+    // Each attempt has a new cgroup: some kernels kill what is cloned into one that was killed.
+    const std::string name = format("c{}-{}", command.order.index, ++*command.record.attempts);
+    command.attempt = std::make_unique<Attempt>(tasks_.make_child(name));
+    Attempt& attempt = *command.attempt;
+    attempt.countdown.emplace(loop_, Warning(), nullptr, [this, &attempt](Cause cause) {
+        stop_command(attempt, std::move(cause));
+    });
+    attempt.countdown->set_limit(command.record.time_limit);
+    attempt.countdown->start();
+    attempt.countdown->set_paused(paused_);
+    apply_limits(attempt.cgroup, grant);
+    if (grant.memory)
+        attempt.memory_events.emplace(loop_, attempt.cgroup, "memory.events", [&attempt] {
+            if (attempt.cgroup.number("memory.events", "oom_kill") > 0)
+                attempt.cgroup.kill();
+        });
+
+    std::vector<std::string> variables = gpu_variables(grant, go_.job_grant);
+    variables.push_back(format("CORRAL_INDEX={}", command.order.index));
+    variables.push_back(format("CORRAL_PROCID={}", slot));
+    attempt.pid =
+        spawner_.spawn({.command = {"/bin/sh", "-c", command.order.command},
+                        .environment = environment_.with(variables),
+                        .identity = go_.identity,
+                        .context = brief_.step.request.context,
+                        .cgroup = attempt.cgroup,
+                        .fds = {null_.get(), command.output[0].get(), command.output[1].get()},
+                        .binding = go_.grant.slots[slot]});
+    reaper_.expect(attempt.pid, Reaper::Kind::Task, [this, slot](const Exit& exit) {
+        slots_[slot]->attempt->exit = exit;
+        settle(slot);
+    });
+}
+
+void Sweep::stop_command(Attempt& attempt, Cause cause) {
+    attempt.cause = std::move(cause);
+    attempt.cgroup.signal(SIGTERM);
+    attempt.grace = loop_.after(brief_.policy.kill_wait, [&attempt] { attempt.cgroup.kill(); });
+}
+
+/// The command's shell has exited. It has ended once its cgroup is empty too.
+void Sweep::settle(size_t slot) {
+    Attempt& attempt = *slots_[slot]->attempt;
+    if (attempt.cgroup.populated())
+        attempt.purge.emplace(loop_, attempt.cgroup, [this, slot] { conclude(slot); });
+    else
+        conclude(slot);
+}
+
+void Sweep::conclude(size_t slot) {
+    Command& command = *slots_[slot];
+    Record& record = command.record;
+    if (const auto attempt = std::move(command.attempt)) {
+        Record used;
+        used.usage = read_usage(attempt->cgroup);
+        const int status = attempt->exit ? attempt->exit->status : SIGKILL;
+        if (attempt->exit)
+            used.max_task_rss = attempt->exit->max_rss;
+        record.add_step(used);
+        const Usec now = monotonic_now();
+        const Stopwatch& stopwatch = attempt->countdown->stopwatch();
+        record.elapsed = record.elapsed.value_or(0us) + stopwatch.elapsed(now);
+        record.suspended = record.suspended.value_or(0us) + stopwatch.suspended(now);
+        record.outcome = Outcome::of(status);
+        record.state = status == 0 ? State::Completed : State::Failed;
+        record.reason =
+            status == 0 ? std::nullopt : std::optional("it " + describe_wait_status(status));
+        if (used.usage.oom_kills > 0)
+            record.take_cause(out_of_memory(attempt->cgroup, record.memory_limit, std::nullopt));
+        else if (attempt->cause || stopped_)
+            record.take_cause(attempt->cause ? *attempt->cause : *stopped_);
+        rmdir(attempt->cgroup.files().path().c_str());
+    }
+    if (record.state != State::Completed && !stopped_ &&
+        record.attempts <= brief_.step.request.each_command.retries)
+        return start(slot);
+
+    record.end = wall_now();
+    const std::unique_ptr<Command> ended = std::move(slots_[slot]);
+    results_.push_back(seal(Letter::of(sweep::Result{
+        ended->order.index, record.state, record.exit_status(), record.reason.value_or("")})));
+    spool([&] { log_.ended(record); });
+    send_results();
+    if (log_.unfiled() >= records_a_segment)
+        rotate();
+    else if (!rotation_)
+        rotation_ = loop_.after(1s, [this] { rotate(); });
+}
+
+void Sweep::spool(const std::function<void()>& write) {
+    try {
+        write();
+    } catch (const Error& error) {
+        const Cause cause{State::Failed,
+                          format("cannot keep the records of its commands: {}", error.what()),
+                          {},
+                          {exit_corral_failed, {}}};
+        // Not from here: ending the step may come back to this object.
+        if (!stopped_)
+            failure_ = loop_.soon([this, cause] { handlers_.failed(cause); });
+        stop(cause);
+    }
+}
+
+void Sweep::rotate() {
+    rotation_.reset();
+    spool([this] { log_.rotate(); });
+    handlers_.spooled();
+}
+
+void Sweep::send_results() {
+    while (!results_.empty() &&
+           send_packet(results_socket_.get(), results_.front().data) != Delivery::WouldBlock)
+        results_.pop_front();
+    room_.set_events(results_.empty() ? 0U : EPOLLOUT);
+}
+
+void Sweep::signal(int signal) const {
+    for (const auto& command : slots_)
+        if (command && command->attempt && command->attempt->pid > 0 && !command->attempt->exit)
+            signal_spawned(command->attempt->pid, signal);
+}
+
+void Sweep::set_paused(bool paused) {
+    paused_ = paused;
+    for (const auto& command : slots_)
+        if (command && command->attempt)
+            command->attempt->countdown->set_paused(paused);
+}
+
+void Sweep::finish() {
+    for (size_t slot = 0; slot < slots_.size(); ++slot)
+        if (slots_[slot])
+            conclude(slot);
+    rotation_.reset();
+}
+
+} // namespace corral

@@ -1,0 +1,92 @@
+// Runs the commands that a sweep's feeder orders: each in a cgroup of its own below tasks/, with
+// its own limits and record.
+#pragma once
+
+#include "cgroup/purge.h"
+#include "keeper/countdown.h"
+#include "keeper/process/reaper.h"
+#include "keeper/process/spawn.h"
+#include "keeper/step/environment.h"
+#include "keeper/step/packet_watch.h"
+#include "keeper/step/step_brief.h"
+#include "protocol/sweep.h"
+#include "spool/command_log.h"
+
+#include <deque>
+
+namespace corral {
+
+class Sweep {
+public:
+    struct Handlers {
+        /// The spool has records for the daemon to take.
+        EventLoop::Callback spooled;
+        std::function<void(Cause)> failed;
+    };
+
+    Sweep(EventLoop& loop, Reaper& reaper, const StepBrief& brief, const message::Go& go,
+          const Cgroup& tasks, Handlers handlers);
+
+    /// The feeder's end of the socket; once.
+    Fd take_feeders_socket() { return std::move(feeders_socket_); }
+    void signal(int signal) const;
+    void set_paused(bool paused);
+    /// Starts no more. The commands that end from now on have ended for this cause.
+    void stop(const Cause& cause) { stopped_ = stopped_.value_or(cause); }
+    /// After stop(), once no process is left.
+    void finish();
+
+private:
+    /// One try of a command.
+    struct Attempt {
+        explicit Attempt(Cgroup own) : cgroup(std::move(own)) {}
+
+        Cgroup cgroup;
+        pid_t pid = 0;
+        std::optional<Exit> exit;
+        std::optional<Cause> cause;
+        std::optional<Countdown> countdown;
+        std::optional<Purge> purge;
+        std::optional<CgroupWatch> memory_events;
+        Watch grace;
+    };
+    struct Command {
+        sweep::Order order;
+        std::vector<Fd> output;
+        Record record;
+        std::unique_ptr<Attempt> attempt = {};
+    };
+
+    void on_order(Packet packet);
+    void start(size_t slot);
+    void stop_command(Attempt& attempt, Cause cause);
+    void settle(size_t slot);
+    void conclude(size_t slot);
+    void spool(const std::function<void()>& write);
+    void rotate();
+    void send_results();
+
+    EventLoop& loop_;
+    Reaper& reaper_;
+    const StepBrief& brief_;
+    const message::Go& go_;
+    const Cgroup& tasks_;
+    Handlers handlers_;
+    Spawner spawner_;
+    CommandLog log_;
+    Environment environment_;
+    Fd null_ = open_null();
+    Fd feeders_socket_;
+    std::optional<PacketWatch> feeder_;
+    Fd results_socket_;
+    std::deque<Packet> results_;
+    Watch room_;
+    Watch rotation_;
+    Watch failure_;
+    std::vector<std::unique_ptr<Command>> slots_;
+    int last_index_ = -1;
+    bool paused_ = false;
+    std::optional<Cause> stopped_;
+};
+
+} // namespace corral

@@ -1,0 +1,70 @@
+#include "keeper/step/usage_probe.h"
+
+#include "base/format.h"
+
+#include <csignal>
+
+namespace corral {
+namespace {
+
+/// Sampling misses a spike, but the kernel's peak does not. Take from the peak the cache that is
+/// still there; since cache that has gone cannot be seen, cap it by what the tasks had resident.
+std::optional<Bytes> estimate_anonymous_peak(const Record& record, const MemoryUse& at_end) {
+    if (!record.usage.memory_peak || !record.max_task_rss)
+        return std::nullopt;
+    Bytes resident;
+    for (const TaskRecord& task : record.tasks)
+        resident = resident + task.max_rss.value_or(Bytes(0));
+    const Bytes without_cache = std::max(*record.usage.memory_peak - at_end.other, Bytes(0));
+    return std::max(at_end.anonymous,
+                    std::min(without_cache, std::max(resident, *record.max_task_rss)));
+}
+
+} // namespace
+
+energy::Account open_energy_account(const Paths& paths, const Record& record, const Grant& grant,
+                                    const std::string& cgroup) {
+    std::vector<std::string> addresses;
+    addresses.reserve(grant.gpus.size());
+    for (const Gpu& gpu : grant.gpus)
+        addresses.push_back(gpu.pci_address);
+    return {paths, record.id.text(), record.uid, cgroup, addresses};
+}
+
+UsageProbe::UsageProbe(EventLoop& loop, const Cgroup& cgroup, energy::Account account)
+    : loop_(loop), cgroup_(cgroup), account_(std::move(account)),
+      timer_(loop.after(series_.period(), [this] { sample(); })) {}
+
+void UsageProbe::sample() {
+    Reading reading{monotonic_now() - started_, {}, {}, account_.watts()};
+    if (const auto cpu = cgroup_.number("cpu.stat", "usage_usec"))
+        reading.cpu = Usec(*cpu);
+    if (const auto memory = read_memory(cgroup_))
+        reading.memory = memory->anonymous;
+    series_.add(reading);
+    timer_ = loop_.after(series_.period(), [this] { sample(); });
+}
+
+void UsageProbe::finish(Record& record) {
+    timer_.reset();
+    record.usage = read_usage(cgroup_);
+    record.energy = account_.close();
+    if (const auto at_end = read_memory(cgroup_))
+        record.memory_anon_peak =
+            std::max(series_.memory_peak(), estimate_anonymous_peak(record, *at_end));
+    if (!series_.samples().millicpus.empty())
+        record.samples = series_.samples();
+}
+
+Cause out_of_memory(const Cgroup& cgroup, std::optional<Bytes> limit, std::optional<int> rank) {
+    const auto peak = cgroup.number("memory.peak");
+    return {State::OutOfMemory,
+            format("{} was killed for lack of memory ({}, peak {})",
+                   rank ? format("rank {}", *rank) : "a process",
+                   limit ? format("limit {}", *limit) : "no limit, but the node ran out",
+                   peak ? Bytes(*peak).text() : "unknown"),
+            {},
+            {{}, SIGKILL}};
+}
+
+} // namespace corral

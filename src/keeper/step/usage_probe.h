@@ -1,0 +1,34 @@
+// Measures a step's cgroup while it runs, and fills in its record at the end.
+#pragma once
+
+#include "cgroup/cgroup.h"
+#include "energy/account.h"
+#include "keeper/step/usage_series.h"
+
+namespace corral {
+
+energy::Account open_energy_account(const Paths& paths, const Record& record, const Grant& grant,
+                                    const std::string& cgroup);
+
+class UsageProbe {
+public:
+    UsageProbe(EventLoop& loop, const Cgroup& cgroup, energy::Account account);
+
+    /// Once the cgroup is empty. The record's tasks and max_task_rss must be filled in already.
+    void finish(Record& record);
+
+private:
+    void sample();
+
+    EventLoop& loop_;
+    const Cgroup& cgroup_;
+    energy::Account account_;
+    Usec started_ = monotonic_now();
+    UsageSeries series_;
+    Watch timer_;
+};
+
+/// "it ran out of memory: ...", with the limit, the peak and, if known, the rank.
+Cause out_of_memory(const Cgroup& cgroup, std::optional<Bytes> limit, std::optional<int> rank);
+
+} // namespace corral

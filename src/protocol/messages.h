@@ -1,0 +1,260 @@
+// What the daemon, the job keeper and the step keepers tell each other, and keepers tell clients.
+//
+// A keeper outlives upgrades of the daemon, so messages and their fields are only ever added.
+#pragma once
+
+#include "job/config.h"
+#include "job/status.h"
+
+namespace corral {
+
+/// A user, as NSS describes them.
+struct Identity {
+    uid_t uid = static_cast<uid_t>(-1);
+    gid_t gid = static_cast<gid_t>(-1);
+    std::vector<gid_t> groups;
+    std::string name;
+    std::string home;
+    std::string shell;
+
+    static void fields(auto& self, auto&& visit) {
+        visit("uid", self.uid);
+        visit("gid", self.gid);
+        visit("groups", self.groups);
+        visit("name", self.name);
+        visit("home", self.home);
+        visit("shell", self.shell);
+    }
+};
+
+namespace message {
+
+// Downwards: from the daemon to the job keeper, which passes on what concerns a step.
+
+/// Carries the client's socket, if the step has a client.
+struct AddStep {
+    static constexpr const char* type = "add-step";
+    Status status;
+    std::vector<std::string> command;
+    Request request;
+
+    static void fields(auto& self, auto&& visit) {
+        visit("status", self.status);
+        visit("command", self.command);
+        visit("request", self.request);
+    }
+};
+
+/// The first message. It holds the first step too, so that no job is ever left without one.
+struct Setup {
+    static constexpr const char* type = "setup";
+    Status job;
+    JobPolicy policy;
+    Warning warning;
+    std::string cgroup_root;
+    AddStep leader;
+    /// False if the job's slice has yet to get its limits; Admit follows when it has them.
+    bool limited = true;
+
+    static void fields(auto& self, auto&& visit) {
+        visit("job", self.job);
+        visit("policy", self.policy);
+        visit("warning", self.warning);
+        visit("cgroup_root", self.cgroup_root);
+        visit("leader", self.leader);
+        visit("limited", self.limited);
+    }
+};
+
+/// Asks for a spare: a step keeper that is forked, and put in its scope, before it has a step.
+struct Prepare {
+    static constexpr const char* type = "prepare";
+    Id id;
+
+    static void fields(auto& self, auto&& visit) { visit("id", self.id); }
+};
+
+/// A blank keeper's job is likely to be this user's.
+struct Expect {
+    static constexpr const char* type = "expect";
+    uid_t uid = 0;
+
+    static void fields(auto& self, auto&& visit) { visit("uid", self.uid); }
+};
+
+/// The spare is in its scope, and may lay out its cgroups.
+struct Enter {
+    static constexpr const char* type = "enter";
+    Id id;
+    std::string cgroup_root;
+
+    static void fields(auto& self, auto&& visit) {
+        visit("id", self.id);
+        visit("cgroup_root", self.cgroup_root);
+    }
+};
+
+/// Its unit is ready and its resources are free.
+struct Admit {
+    static constexpr const char* type = "admit";
+    Id id;
+    Grant grant;
+
+    static void fields(auto& self, auto&& visit) {
+        visit("id", self.id);
+        visit("grant", self.grant);
+    }
+};
+
+/// Anything else that is asked of a job or step. One member beside the id is set.
+struct Control {
+    static constexpr const char* type = "control";
+    Id id;
+    std::optional<std::string> waits_for = {};
+    std::optional<Cause> end = {};
+    std::optional<uid_t> cancelled_by = {};
+    std::optional<int> signal = {};
+    std::optional<bool> suspend = {};
+    std::optional<Usec> time_limit = {}; ///< 0 is unlimited.
+    std::optional<std::string> name = {};
+    std::optional<std::string> user = {}; ///< From the job keeper, once it has looked it up.
+    bool attach = false;                  ///< Carries a socket for the step's terminal.
+
+    /// Applies the part that changes what a record says.
+    void update(Record& record) const {
+        if (time_limit)
+            record.time_limit = *time_limit > 0us ? time_limit : std::nullopt;
+        record.name = name.value_or(record.name);
+        record.user = user.value_or(record.user);
+    }
+
+    static void fields(auto& self, auto&& visit) {
+        visit("id", self.id);
+        visit("waits_for", self.waits_for);
+        visit("end", self.end);
+        visit("cancelled_by", self.cancelled_by);
+        visit("signal", self.signal);
+        visit("suspend", self.suspend);
+        visit("time_limit", self.time_limit);
+        visit("name", self.name);
+        visit("user", self.user);
+        visit("attach", self.attach);
+    }
+};
+
+/// From the job keeper to a step keeper: its step. Carries the client's socket, if there is one.
+struct Brief {
+    static constexpr const char* type = "brief";
+    JobPolicy policy;
+    std::string cgroup_root;
+    AddStep step;
+
+    static void fields(auto& self, auto&& visit) {
+        visit("policy", self.policy);
+        visit("cgroup_root", self.cgroup_root);
+        visit("step", self.step);
+    }
+};
+
+/// From the job keeper to a step keeper: the go-ahead.
+struct Go {
+    static constexpr const char* type = "go";
+    Grant grant;
+    Grant job_grant;
+    Identity identity;
+    std::string scratch;
+
+    static void fields(auto& self, auto&& visit) {
+        visit("grant", self.grant);
+        visit("job_grant", self.job_grant);
+        visit("account", self.identity);
+        visit("scratch", self.scratch);
+    }
+};
+
+// Upwards.
+
+/// Answers Prepare. Without a PID, it says that the spare has died, and its number is spent.
+struct Prepared {
+    static constexpr const char* type = "prepared";
+    Id id;
+    pid_t keeper_pid = 0;
+
+    static void fields(auto& self, auto&& visit) {
+        visit("id", self.id);
+        visit("keeper_pid", self.keeper_pid);
+    }
+};
+
+/// Greets each daemon that connects. A keeper that has no job yet sends it empty.
+struct Snapshot {
+    static constexpr const char* type = "snapshot";
+    std::optional<Status> job;
+    std::vector<Status> steps;
+    JobPolicy policy;
+    int steps_made = 0;
+    std::optional<Prepared> spare = {};
+    bool limited = true;
+
+    static void fields(auto& self, auto&& visit) {
+        visit("job", self.job);
+        visit("steps", self.steps);
+        visit("policy", self.policy);
+        visit("steps_made", self.steps_made);
+        visit("spare", self.spare);
+        visit("limited", self.limited);
+    }
+};
+
+/// Answers AddStep: the step has its marker and its keeper, or it was refused and has no record.
+struct Added {
+    static constexpr const char* type = "added";
+    Id id;
+    pid_t keeper_pid = 0;
+    std::optional<std::string> refusal = {};
+
+    static void fields(auto& self, auto&& visit) {
+        visit("id", self.id);
+        visit("keeper_pid", self.keeper_pid);
+        visit("refusal", self.refusal);
+    }
+};
+
+/// Also sent to the client.
+struct Progressed {
+    static constexpr const char* type = "progressed";
+    Id id;
+    Progress progress;
+
+    static void fields(auto& self, auto&& visit) {
+        visit("id", self.id);
+        visit("progress", self.progress);
+    }
+};
+
+/// A sweep has put the records of more of its commands in the spool.
+struct CommandsEnded {
+    static constexpr const char* type = "commands-ended";
+    Id id;
+
+    static void fields(auto& self, auto&& visit) { visit("id", self.id); }
+};
+
+/// No process is left, and the record has been written. Also sent to the client.
+struct Ended {
+    static constexpr const char* type = "ended";
+    Record record;
+    /// False if the spool would not take the record, so that the daemon must keep this copy.
+    bool spooled = true;
+    /// Whether corral ended it, so that the tasks' own output will not have said why.
+    bool by_corral = false;
+
+    static void fields(auto& self, auto&& visit) {
+        visit("record", self.record);
+        visit("spooled", self.spooled);
+        visit("by_corral", self.by_corral);
+    }
+};
+
+} // namespace message
+} // namespace corral

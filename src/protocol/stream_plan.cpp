@@ -1,0 +1,117 @@
+#include "protocol/stream_plan.h"
+
+#include "base/error.h"
+#include "base/text.h"
+
+#include <algorithm>
+#include <set>
+
+namespace corral {
+namespace {
+
+std::optional<std::string> substitution(char letter, size_t width, const Record& step, int rank) {
+    const auto padded = [width](int64_t number) {
+        return format("{:0{}}", number, std::clamp<size_t>(width, 1, 10));
+    };
+    switch (letter) {
+    case 'j':
+    case 'A':
+        return padded(step.id.job_number());
+    case 's':
+        return padded(step.id.step_number());
+    case 'J':
+        return format("{}.{}", padded(step.id.job_number()), step.id.step_number());
+    case 'a':
+    case 't':
+        return padded(rank);
+    case 'n':
+        return padded(0);
+    case 'N':
+        return std::string(cut(step.node, '.').first);
+    case 'u':
+        return step.user;
+    case 'x':
+        return join(split(step.name, '/'), "_");
+    case '%':
+        return "%";
+    default:
+        return std::nullopt;
+    }
+}
+
+std::string resolve(const std::string& given, const char* flag, const Record& step, int rank,
+                    bool has_client) {
+    if (const auto only = to_integer<int>(given)) {
+        if (*only < 0 || *only >= step.ntasks)
+            fail_invalid("{} {} names a rank, but the ranks are 0 to {} (for a file, write ./{})",
+                         flag, given, step.ntasks - 1, given);
+        return *only == rank && has_client ? StreamPlan::client : StreamPlan::none;
+    }
+    if (given.empty() || given == "all")
+        return has_client ? StreamPlan::client : StreamPlan::none;
+    if (given == StreamPlan::none || given == "/dev/null")
+        return StreamPlan::none;
+    if (given == StreamPlan::journal && std::string_view(flag) != "--input")
+        return given;
+    const std::string name = expand_file_name(given, step, rank);
+    return name.starts_with('/') ? name : step.cwd + (step.cwd.ends_with('/') ? "" : "/") + name;
+}
+
+} // namespace
+
+std::string expand_file_name(std::string_view pattern, const Record& step, int rank) {
+    if (pattern.find('\\') != std::string_view::npos)
+        return join(split(pattern, '\\'), "");
+    std::string name;
+    for (size_t at = 0; at < pattern.size(); ++at) {
+        const size_t letter = pattern.find_first_not_of("0123456789", at + 1);
+        std::optional<std::string> text;
+        if (pattern[at] == '%' && letter != std::string_view::npos)
+            text = substitution(
+                pattern[letter],
+                to_integer<size_t>(pattern.substr(at + 1, letter - at - 1)).value_or(0), step,
+                rank);
+        name += text.value_or(std::string(1, pattern[at]));
+        at = text ? letter : at;
+    }
+    return name;
+}
+
+StreamPlan plan_streams(const Record& step, const Request& request) {
+    const Streams& given = request.streams;
+    const std::string output =
+        given.output.empty() && request.detach ? "corral-%J.out" : given.output;
+    const std::string& error = given.error.empty() ? output : given.error;
+    const bool has_client = !request.detach && !given.pty;
+    StreamPlan plan{step.id, {}, given, request.detach, {}, {}};
+    for (int rank = 0; rank < step.ntasks; ++rank)
+        plan.ranks.push_back({resolve(given.input, "--input", step, rank, has_client),
+                              resolve(output, "--output", step, rank, has_client),
+                              resolve(error, "--error", step, rank, has_client)});
+    return plan;
+}
+
+bool StreamPlan::shares_input() const {
+    return std::count_if(ranks.begin(), ranks.end(),
+                         [](const auto& streams) { return streams[0] == client; }) > 1;
+}
+
+bool StreamPlan::needs_helper() const {
+    for (const auto& streams : ranks)
+        for (const std::string& stream : streams)
+            if (stream != client && stream != none)
+                return true;
+    return options.label || options.pty || shares_input();
+}
+
+std::vector<std::string> StreamPlan::output_files() const {
+    std::vector<std::string> files;
+    std::set<std::string> seen{client, none};
+    for (const auto& streams : ranks)
+        for (const std::string& stream : {streams[1], streams[2]})
+            if (seen.insert(stream).second)
+                files.push_back(stream);
+    return files;
+}
+
+} // namespace corral

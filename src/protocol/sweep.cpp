@@ -1,0 +1,26 @@
+#include "protocol/sweep.h"
+
+#include "base/text.h"
+
+#include <algorithm>
+
+namespace corral::sweep {
+
+Order Order::decode(std::string_view packet, size_t descriptors) {
+    if (std::count(packet.begin(), packet.end(), '\0') <= 3 && descriptors == 2) {
+        const std::vector<std::string> parts = split(packet, '\0');
+        const auto index = parts.size() >= 2 ? to_integer<int>(parts[0]) : std::nullopt;
+        if (index >= 0 && parts[1].size() <= longest_command)
+            return {*index, parts[1], {parts.begin() + 2, parts.end()}};
+    }
+    fail_invalid("its feeder broke the protocol");
+}
+
+std::string Order::encode() const {
+    std::string packet = std::to_string(index) + '\0' + command;
+    for (const std::string& path : output_files)
+        packet += '\0' + path;
+    return packet;
+}
+
+} // namespace corral::sweep

@@ -1,2 +1,0 @@
-unit_sources += files('sampler_test.cpp')
-unit_deps += launch_dep
