@@ -173,9 +173,9 @@ void JobCalls::query_history(const bus::Answerable<std::string, std::string, boo
         call.ask(action::read_all, answer);
 }
 
-void JobCalls::control(const Done& call, const message::Control& control) {
-    call.require_unless_owner(owner(control.id), action::manage_jobs, [=, this] {
-        node_.control(control, call.uid());
+void JobCalls::control(const Done& call, const message::Command& command) {
+    call.require_unless_owner(owner(message::target_of(command)), action::manage_jobs, [=, this] {
+        node_.control(command, call.uid());
         call.reply();
     });
 }
@@ -183,7 +183,7 @@ void JobCalls::control(const Done& call, const message::Control& control) {
 void JobCalls::signal(const Done& call, const Id& id, int signal) {
     if (signal < 1 || signal > SIGRTMAX)
         fail_invalid("{} is not a signal", signal);
-    control(call, {.id = id, .signal = signal});
+    control(call, message::Signal{id, signal});
 }
 
 void JobCalls::update(const Done& call, const Id& id, const Value& options) {
@@ -191,7 +191,7 @@ void JobCalls::update(const Done& call, const Id& id, const Value& options) {
     validate_name(changes.name.value_or(""));
     validate_time_limit(changes.time_limit.value_or(0us));
     const auto apply = [=, this] {
-        control(call, {.id = id, .time_limit = changes.time_limit, .name = changes.name});
+        control(call, message::Update{id, changes.time_limit, changes.name});
     };
     if (changes.time_limit && id.step_number() <= 0 &&
         exceeds_max_time(*changes.time_limit, node_.config()))
@@ -205,7 +205,7 @@ void JobCalls::attach(const bus::Answerable<sdbus::UnixFd>& call, const Id& id) 
     if (call.uid() != owner(id.is_step() ? id : id.step(0)) && call.uid() != 0)
         fail(ErrorKind::AccessDenied, "only its owner may attach to {}", id.title());
     auto [ours, theirs] = make_socket_pair();
-    node_.control({.id = id, .attach = true}, call.uid(), std::move(ours));
+    node_.control(message::Attach{id}, call.uid(), std::move(ours));
     call.reply(sdbus::UnixFd(theirs.get()));
 }
 

@@ -21,11 +21,9 @@ public:
     void query_history(const bus::Answerable<std::string, std::string, bool>& call,
                        HistoryQuery query);
 
-    void cancel(const Done& call, const Id& id) {
-        control(call, {.id = id, .cancelled_by = call.uid()});
-    }
-    void suspend(const Done& call, const Id& id) { control(call, {.id = id, .suspend = true}); }
-    void resume(const Done& call, const Id& id) { control(call, {.id = id, .suspend = false}); }
+    void cancel(const Done& call, const Id& id) { control(call, message::Cancel{id, call.uid()}); }
+    void suspend(const Done& call, const Id& id) { control(call, message::Suspend{id, true}); }
+    void resume(const Done& call, const Id& id) { control(call, message::Suspend{id, false}); }
     void signal(const Done& call, const Id& id, int signal);
     void update(const Done& call, const Id& id, const Value& options);
     void attach(const bus::Answerable<sdbus::UnixFd>& call, const Id& id);
@@ -34,7 +32,7 @@ public:
     void on_ended(const Id& id);
 
 private:
-    void control(const Done& call, const message::Control& control);
+    void control(const Done& call, const message::Command& command);
     uid_t owner(const Id& id) const;
     void reply_record(const Json& call, const Id& id);
     /// Statuses are shown in full if they are the caller's own, or with `may_read_all`.

@@ -15,7 +15,7 @@ constexpr size_t most_unspooled = 10'000;
 
 Archivist::Archivist(EventLoop& loop, const Paths& paths, FaultLog& faults)
     : loop_(loop), faults_(faults), path_(paths.history()), spool_path_(paths.spool()),
-      spool_(spool_path_), upkeep_(loop.every(10min, [this] { set_max_age(max_age_); })),
+      spool_(paths), upkeep_(loop.every(10min, [this] { set_max_age(max_age_); })),
       worker_(loop) {}
 
 template <class Work>

@@ -1,12 +1,13 @@
 #include "base/channel.h"
 
+#include "base/journal.h"
+
 #include <poll.h>
 #include <sys/socket.h>
 
 namespace corral {
 namespace {
 
-constexpr int format_version = 1;
 constexpr std::string_view see_last_fd = "@";
 constexpr size_t largest_letter = 64 << 20;
 
@@ -16,9 +17,14 @@ Delivery send_sealed(int socket, const Packet& packet) {
 
 } // namespace
 
+void Letter::report_unreadable(const Error& error) const {
+    log(Priority::Warning, "ignoring a \"{}\" message of version {}: {}", type, version,
+        error.what());
+}
+
 Packet seal(Letter letter) {
     Value envelope;
-    envelope.set("version", format_version).set("type", letter.type);
+    envelope.set("version", letter.version).set("type", letter.type);
     Packet packet{to_cbor(envelope.set("body", std::move(letter.body))), std::move(letter.fds)};
     if (packet.data.size() > largest_letter_packet) {
         packet.fds.push_back(make_memory_file(packet.data));
@@ -33,7 +39,8 @@ Letter unseal(Packet packet) {
         packet.fds.pop_back();
     }
     const Value envelope = parse_cbor(packet.data);
-    return {envelope["type"].string(), envelope["body"], std::move(packet.fds)};
+    return {envelope["type"].string(), envelope["body"], std::move(packet.fds),
+            from_value<int>(envelope["version"])};
 }
 
 void send_or_drop(int socket, Letter letter) {

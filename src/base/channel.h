@@ -2,7 +2,7 @@
 //
 // A message is a struct with fields() and a `type` name. It travels as one packet of CBOR,
 // {"version", "type", "body"}; one too large for a packet travels in a sealed memory file.
-// Receivers ignore the types and fields that they do not know.
+// Receivers ignore the types and fields that they do not know, and letters that they cannot read.
 #pragma once
 
 #include "base/event_loop.h"
@@ -13,10 +13,15 @@
 
 namespace corral {
 
+/// The version that this build speaks. docs/architecture.md says what each one added.
+inline constexpr int protocol_version = 2;
+
 struct Letter {
     std::string type;
     Value body;
     std::vector<Fd> fds;
+    /// The newest that its sender understands. Whoever answers must not say anything newer.
+    int version = protocol_version;
 
     template <class Message>
     static Letter of(const Message& message, Fd attachment = {}) {
@@ -26,11 +31,19 @@ struct Letter {
         return letter;
     }
 
-    /// The message, if it is of this type.
+    /// The message, if it is of this type. One that cannot be read, as with a later version's value
+    /// of an enum, is logged and gives nothing: it must not end a keeper, and with it a job.
     template <class Message>
     std::optional<Message> as() const {
-        return type == Message::type ? std::optional(from_value<Message>(body)) : std::nullopt;
+        try {
+            if (type == Message::type)
+                return from_value<Message>(body);
+        } catch (const Error& error) {
+            report_unreadable(error);
+        }
+        return std::nullopt;
     }
+    void report_unreadable(const Error& error) const;
 
     Fd take_fd() { return fds.empty() ? Fd() : std::move(fds.front()); }
 };

@@ -12,6 +12,8 @@ struct Grant {
     int charged_cpus = 0; ///< What counts against its user's cap, and in CPU-hours.
     std::vector<Gpu> gpus;
     std::optional<Bytes> memory;
+    /// Kept from other jobs like `memory`, on a node that cannot enforce a limit.
+    std::optional<Bytes> memory_reserved;
     std::optional<Bytes> swap;
     std::optional<int> pids;
 
@@ -30,6 +32,7 @@ struct Grant {
         visit("charged_cpus", self.charged_cpus);
         visit("gpus", self.gpus);
         visit("memory", self.memory);
+        visit("memory_reserved", self.memory_reserved);
         visit("swap", self.swap);
         visit("pids", self.pids);
         visit("denied_devices", self.denied_devices);

@@ -19,19 +19,23 @@ Outcome Outcome::worst(const Outcome& a, const Outcome& b) {
 }
 
 std::string Record::label() const {
+    if (array_job && array_index && !id.is_command())
+        return format("{}_{}", *array_job, *array_index) +
+               (id.is_step() ? format(".{}", id.step_number()) : "");
     if (!slurm_job_id)
         return id.text();
     return "slurm:" + *slurm_job_id + (slurm_step_id ? "." + *slurm_step_id : "");
 }
 
 std::string Record::title() const {
-    return slurm_job_id ? (id.is_step() ? "step " : "job ") + label() : id.title();
+    return id.is_command() ? id.title() : (id.is_step() ? "step " : "job ") + label();
 }
 
 void Record::take_grant(const Grant& grant) {
     cpus = grant.cpus | grant.held;
     allocated_cpus = grant.charged_cpus;
     memory_limit = grant.memory;
+    memory_reserved = grant.memory_reserved;
     gpus.clear();
     for (const Gpu& gpu : grant.gpus)
         gpus.push_back(gpu.name);

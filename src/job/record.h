@@ -11,11 +11,11 @@
 
 namespace corral {
 
-enum class State { Completed, Failed, Cancelled, Timeout, OutOfMemory, Lost };
+enum class State { Completed, Failed, Cancelled, Timeout, OutOfMemory, Lost, Requeued };
 
 constexpr auto names_of(State) {
     return std::to_array<std::string_view>(
-        {"completed", "failed", "cancelled", "timeout", "out-of-memory", "lost"});
+        {"completed", "failed", "cancelled", "timeout", "out-of-memory", "lost", "requeued"});
 }
 
 /// How a process ended: once it has, exactly one of the two is set.
@@ -96,12 +96,55 @@ struct Samples {
     }
 };
 
+/// What a script says of the site that it was written for. It is recorded, and changes nothing.
+struct Labels {
+    std::optional<std::string> partition;
+    std::optional<std::string> account;
+    std::optional<std::string> qos;
+    std::optional<std::string> constraint;
+    std::optional<std::string> reservation;
+
+    static void fields(auto& self, auto&& visit) {
+        visit("partition", self.partition);
+        visit("account", self.account);
+        visit("qos", self.qos);
+        visit("constraint", self.constraint);
+        visit("reservation", self.reservation);
+    }
+};
+
+/// An array's elements, by what has become of them. Each list is like "1-5,8,10-20:2".
+struct ArrayTally {
+    std::string indices;
+    std::string waiting;   ///< Those that have no job of their own yet.
+    std::string failed;    ///< Those whose job ended in any state but completed.
+    std::string unstarted; ///< Those that were cancelled with the array, and so have no record.
+    std::optional<int> most_at_once;
+
+    static void fields(auto& self, auto&& visit) {
+        visit("indices", self.indices);
+        visit("waiting", self.waiting);
+        visit("failed", self.failed);
+        visit("unstarted", self.unstarted);
+        visit("most_at_once", self.most_at_once);
+    }
+};
+
 struct Record {
     Id id;
+    /// How often its job had been requeued. With the id, it tells one record from all others.
+    int restarts = 0;
+    /// For an element of an array, and for its steps.
+    std::optional<Id> array_job;
+    std::optional<int> array_index;
+    /// For an array itself, which runs nothing of its own.
+    std::optional<ArrayTally> array;
     std::string node;
     std::optional<std::string> slurm_job_id;
     std::optional<std::string> slurm_step_id;
     std::optional<std::string> slurm_account;
+    Labels labels;
+    std::optional<std::string> comment;
     std::string name;
     std::string user;
     uid_t uid = static_cast<uid_t>(-1);
@@ -114,6 +157,7 @@ struct Record {
     std::optional<std::string> cpu_confinement;
     std::vector<std::string> gpus;
     std::optional<Bytes> memory_limit;
+    std::optional<Bytes> memory_reserved;
     std::optional<Usec> time_limit;
 
     State state = State::Lost;
@@ -136,7 +180,7 @@ struct Record {
     std::vector<TaskRecord> tasks;
     std::optional<Samples> samples;
 
-    /// The id that its user knows it by: "slurm:123.0" for one of Slurm's.
+    /// The id that its user knows it by: "slurm:123.0" for one of Slurm's, "42_7" in an array.
     std::string label() const;
     /// "step 42.0", "job slurm:123".
     std::string title() const;
@@ -183,6 +227,13 @@ struct Record {
         energy::Figures::fields(self.energy, visit);
         visit("tasks", self.tasks);
         visit("samples", self.samples);
+        visit("memory_reserved_bytes", self.memory_reserved);
+        visit("restarts", self.restarts);
+        visit("array_job_id", self.array_job);
+        visit("array_index", self.array_index);
+        visit("array", self.array);
+        Labels::fields(self.labels, visit);
+        visit("comment", self.comment);
     }
 };
 

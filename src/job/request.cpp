@@ -12,20 +12,12 @@ namespace {
 
 /// Above the 6 MiB that execve takes at the most.
 constexpr Bytes largest_command = mebibyte * 8;
-constexpr size_t longest_path = 4095;
 constexpr size_t longest_binding = 64 << 10;
 
 template <class T>
 void require_range(const char* flag, const std::optional<T>& value, T least, T most) {
     if (value && (*value < least || *value > most))
         fail_invalid("{} must be from {} to {}, not {}", flag, least, most, *value);
-}
-
-void require_text(const char* what, const std::string& text, size_t longest) {
-    if (text.size() > longest)
-        fail(ErrorKind::LimitExceeded, "{} is longer than {} bytes", what, longest);
-    if (text.find('\0') != std::string::npos)
-        fail_invalid("{} holds a NUL byte", what);
 }
 
 void validate_resources(const Resources& asked) {
@@ -97,6 +89,13 @@ template Request from_value(const Value&);
 BindingRequest Resources::binding() const {
     return {task_count(), cpus_per_task, CpuBind::parse(cpu_bind), MemBind::parse(mem_bind),
             parse_distribution(distribution)};
+}
+
+void require_text(const char* what, const std::string& text, size_t longest) {
+    if (text.size() > longest)
+        fail(ErrorKind::LimitExceeded, "{} is longer than {} bytes", what, longest);
+    if (text.find('\0') != std::string::npos)
+        fail_invalid("{} holds a NUL byte", what);
 }
 
 void validate_name(const std::string& name) {

@@ -12,6 +12,7 @@ namespace corral {
 inline constexpr int most_tasks = 4096;
 inline constexpr int most_pids = 4 << 20;
 inline constexpr size_t longest_name = 256;
+inline constexpr size_t longest_path = 4095;
 
 /// The part of a request that admission looks at.
 struct Resources {
@@ -172,6 +173,8 @@ extern template Request from_value(const Value&);
 
 /// Throws unless the request makes sense on some node. Messages name the command-line flag.
 void validate(const std::vector<std::string>& command, const Request& request);
+/// Throws if it is longer than that, or holds a NUL.
+void require_text(const char* what, const std::string& text, size_t longest);
 void validate_name(const std::string& name);
 void validate_time_limit(Usec limit);
 

@@ -72,7 +72,7 @@ void Job::launch(message::Setup setup, Fd client, Acceptance accepted) {
         setup.limited = false;
         limits_due_ = true;
     }
-    keeper_->send(setup, std::move(client));
+    keeper_->send_setup(setup, std::move(client));
     release(begin_step(std::move(setup.leader.status), std::move(accepted)));
     if (status_.grant)
         admit_steps();
@@ -113,7 +113,7 @@ void Job::connect(Fd socket) {
         const auto self = weak.lock();
         return self && self->keeper_ ? self : nullptr;
     };
-    keeper_ = std::make_shared<Channel>(
+    keeper_ = std::make_shared<KeeperLink>(
         services_.loop, std::move(socket),
         [alive](const Letter& letter) {
             if (const auto self = alive())
@@ -214,7 +214,7 @@ void Job::note_wait(Status& status, const std::string& waits_for) {
         event::about(status.record, event::pending, format("{} is {}", status.id().title(), reason))
             .send();
     if (before != reason && keeper_)
-        keeper_->send(message::Control{.id = status.id(), .waits_for = reason});
+        keeper_->send_command(message::Explain{status.id(), reason});
 }
 
 void Job::make_scope(const Id& id, pid_t keeper) {
@@ -240,21 +240,24 @@ void Job::release(const Step& step) {
 
 void Job::end(const Id& id, const std::string& reason) {
     if (keeper_)
-        keeper_->send(message::Control{.id = id, .end = Cause{State::Failed, reason}});
+        keeper_->send_command(message::End{id, {State::Failed, reason}});
     (id.is_step() ? steps_.at(id).status : status_).progress.phase = Phase::Completing;
 }
 
-void Job::control(const message::Control& control, Fd attachment) {
+void Job::send(const message::Command& command, Fd attachment) {
     if (!keeper_)
         fail(ErrorKind::Busy, "{} has lost its keeper, and is being ended", id_.title());
     if (keeper_->backlog() > longest_backlog)
         fail(ErrorKind::Busy, "the keeper of {} is not keeping up; try again later", id_.title());
-    keeper_->send(control, std::move(attachment));
-    if (!control.id.is_step())
-        control.update(status_.record);
-    if (const auto step = steps_.find(control.id.is_step() ? control.id : id_.step(0));
+    keeper_->send_command(command, std::move(attachment));
+    const auto* update = std::get_if<message::Update>(&command);
+    if (!update)
+        return;
+    if (!update->id.is_step())
+        update->apply(status_.record);
+    if (const auto step = steps_.find(update->id.is_step() ? update->id : id_.step(0));
         step != steps_.end())
-        control.update(step->second.status.record);
+        update->apply(step->second.status.record);
 }
 
 void Job::on_letter(const Letter& letter) {

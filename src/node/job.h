@@ -4,6 +4,7 @@
 #include "accounting/archivist.h"
 #include "base/channel.h"
 #include "cgroup/cgroup.h"
+#include "node/keeper_link.h"
 #include "node/machine.h"
 #include "protocol/messages.h"
 #include "systemd/manager.h"
@@ -69,7 +70,7 @@ public:
     void add_step(message::AddStep step, Fd client, Acceptance accepted);
     /// Applies admission's verdict on the job itself.
     void decide(const Verdict& verdict);
-    void control(const message::Control& control, Fd attachment = {});
+    void send(const message::Command& command, Fd attachment = {});
     /// Fails the job, or one of its steps.
     void end(const Id& id, const std::string& reason);
 
@@ -115,7 +116,7 @@ private:
     bool limits_due_ = false;
     Scope spare_scope_ = Scope::None; ///< Of the next step.
     Watch spare_timer_;
-    std::shared_ptr<Channel> keeper_;
+    std::shared_ptr<KeeperLink> keeper_;
     std::optional<Cgroup> remains_;
     std::optional<CgroupWatch> population_;
 };

@@ -1,5 +1,6 @@
 #include "node/node.h"
 
+#include "base/overloaded.h"
 #include "base/text.h"
 #include "job/events.h"
 #include "job/signal_names.h"
@@ -22,12 +23,18 @@ int64_t highest_job(Archivist& archivist) {
     return std::max(archivist.highest_job(), spooled.empty() ? 0 : spooled.back().job_number());
 }
 
-std::string describe(const message::Control& control) {
-    if (control.signal)
-        return "sent " + signal_name(*control.signal);
-    if (control.suspend)
-        return *control.suspend ? "suspended" : "resumed";
-    return control.cancelled_by ? "cancelled" : control.attach ? "attached to" : "updated";
+std::string describe(const message::Command& command) {
+    return std::visit(
+        Overloaded{
+            [](const message::Signal& signal) { return "sent " + signal_name(signal.number); },
+            [](const message::Suspend& order) -> std::string {
+                return order.suspended ? "suspended" : "resumed";
+            },
+            [](const message::Cancel&) -> std::string { return "cancelled"; },
+            [](const message::Attach&) -> std::string { return "attached to"; },
+            [](const auto&) -> std::string { return "updated"; },
+        },
+        command);
 }
 
 void refuse_if_slurms(const Status& job) {
@@ -279,26 +286,29 @@ Verdict Node::consider(JobAdmission& admission, const Status& job) const {
     return verdict;
 }
 
-void Node::control(message::Control control, uid_t by, Fd attachment) {
-    refuse_if_slurms(job(control.id).status());
-    if (control.attach && !control.id.is_step())
-        control.id = control.id.step(0);
-    if ((control.time_limit || control.name) && control.id.is_leader())
-        control.id = control.id.job();
-    const Status* status = find(control.id);
+void Node::control(message::Command command, uid_t by, Fd attachment) {
+    refuse_if_slurms(job(message::target_of(command)).status());
+    auto* const attach = std::get_if<message::Attach>(&command);
+    if (attach && !attach->id.is_step())
+        attach->id = attach->id.step(0);
+    if (auto* update = std::get_if<message::Update>(&command); update && update->id.is_leader())
+        update->id = update->id.job();
+    const Id id = message::target_of(command);
+    const Status* status = find(id);
     if (!status)
-        fail(ErrorKind::NotFound, "{} is not running", control.id.title());
+        fail(ErrorKind::NotFound, "{} is not running", id.title());
     const Phase phase = status->progress.phase;
-    if ((control.signal || control.suspend || control.attach) &&
-        (!status->grant || (control.suspend && phase == Phase::Completing)))
-        fail(ErrorKind::Busy, "{} is {}, so it cannot be {}", control.id.title(), name_of(phase),
-             describe(control));
-    if (control.attach && !status->pty)
+    const bool suspends = std::holds_alternative<message::Suspend>(command);
+    if ((attach || suspends || std::holds_alternative<message::Signal>(command)) &&
+        (!status->grant || (suspends && phase == Phase::Completing)))
+        fail(ErrorKind::Busy, "{} is {}, so it cannot be {}", id.title(), name_of(phase),
+             describe(command));
+    if (attach && !status->pty)
         fail_invalid("{} has no terminal (follow its output with \"corral logs -f {}\")",
-                     control.id.title(), control.id);
-    jobs_.at(control.id.job())->control(control, std::move(attachment));
+                     id.title(), id);
+    jobs_.at(id.job())->send(command, std::move(attachment));
     event::about(status->record, event::controlled,
-                 format("{} {} by uid {}", control.id.title(), describe(control), by))
+                 format("{} {} by uid {}", id.title(), describe(command), by))
         .field("CORRAL_CALLER_UID", std::to_string(by))
         .send();
 }

@@ -29,7 +29,7 @@ public:
     /// if there is one.
     void submit(Submission submission, Fd client, Acceptance accepted);
     /// Throws if there is no such job or step, or it is in no state for that.
-    void control(message::Control control, uid_t by, Fd attachment = {});
+    void control(message::Command command, uid_t by, Fd attachment = {});
     void set_drain(std::optional<Drain> drain, Worker::Completion stored);
 
     const Status* find(const Id& id) const;

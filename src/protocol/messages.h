@@ -3,8 +3,10 @@
 // A keeper outlives upgrades of the daemon, so messages and their fields are only ever added.
 #pragma once
 
+#include "job/batch.h"
 #include "job/config.h"
 #include "job/status.h"
+#include "protocol/commands.h"
 
 namespace corral {
 
@@ -37,11 +39,14 @@ struct AddStep {
     Status status;
     std::vector<std::string> command;
     Request request;
+    /// Only for the first step of a batch job. The command is then the script's name and arguments.
+    std::optional<Batch> batch = {};
 
     static void fields(auto& self, auto&& visit) {
         visit("status", self.status);
         visit("command", self.command);
         visit("request", self.request);
+        visit("batch", self.batch);
     }
 };
 
@@ -55,8 +60,15 @@ struct Setup {
     AddStep leader;
     /// False if the job's slice has yet to get its limits; Admit follows when it has them.
     bool limited = true;
+    /// The stored queue would start the job again if a reset took its markers away, so they must be
+    /// on the disk before anything of the job runs.
+    bool from_queue = false;
+
+    /// The first version that would run this job as it is meant.
+    int needs_version() const { return from_queue || leader.batch ? 2 : 1; }
 
     static void fields(auto& self, auto&& visit) {
+        visit("from_queue", self.from_queue);
         visit("job", self.job);
         visit("policy", self.policy);
         visit("warning", self.warning);
@@ -103,42 +115,6 @@ struct Admit {
     static void fields(auto& self, auto&& visit) {
         visit("id", self.id);
         visit("grant", self.grant);
-    }
-};
-
-/// Anything else that is asked of a job or step. One member beside the id is set.
-struct Control {
-    static constexpr const char* type = "control";
-    Id id;
-    std::optional<std::string> waits_for = {};
-    std::optional<Cause> end = {};
-    std::optional<uid_t> cancelled_by = {};
-    std::optional<int> signal = {};
-    std::optional<bool> suspend = {};
-    std::optional<Usec> time_limit = {}; ///< 0 is unlimited.
-    std::optional<std::string> name = {};
-    std::optional<std::string> user = {}; ///< From the job keeper, once it has looked it up.
-    bool attach = false;                  ///< Carries a socket for the step's terminal.
-
-    /// Applies the part that changes what a record says.
-    void update(Record& record) const {
-        if (time_limit)
-            record.time_limit = *time_limit > 0us ? time_limit : std::nullopt;
-        record.name = name.value_or(record.name);
-        record.user = user.value_or(record.user);
-    }
-
-    static void fields(auto& self, auto&& visit) {
-        visit("id", self.id);
-        visit("waits_for", self.waits_for);
-        visit("end", self.end);
-        visit("cancelled_by", self.cancelled_by);
-        visit("signal", self.signal);
-        visit("suspend", self.suspend);
-        visit("time_limit", self.time_limit);
-        visit("name", self.name);
-        visit("user", self.user);
-        visit("attach", self.attach);
     }
 };
 

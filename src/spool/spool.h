@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/directory.h"
+#include "base/paths.h"
 #include "job/record.h"
 
 namespace corral {
@@ -13,6 +14,7 @@ namespace corral {
 class Spool {
 public:
     explicit Spool(const std::string& path) : directory_(Directory::create(path, 0700)) {}
+    explicit Spool(const Paths& paths) : Spool(paths.spool()) {}
 
     /// Throws if the disk is full or read-only, and then leaves nothing.
     void mark(const Record& record) const;

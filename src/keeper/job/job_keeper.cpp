@@ -68,8 +68,8 @@ void JobKeeper::on_letter(Letter letter) {
         add_step(std::move(*step), letter.take_fd());
     } else if (const auto admission = letter.as<message::Admit>()) {
         admit(*admission);
-    } else if (const auto order = letter.as<message::Control>()) {
-        control(*order, letter.take_fd());
+    } else if (const auto order = message::read_command(letter)) {
+        obey(*order, letter.take_fd());
     }
 }
 
@@ -166,16 +166,15 @@ void JobKeeper::add_step(message::AddStep step, Fd client) {
 
 void JobKeeper::on_identity(const Id& id, const Identity* identity, const std::string& failure) {
     if (!identity)
-        return control({.id = id, .end = Cause{State::Failed, failure}}, {});
-    control({.id = id.is_leader() ? id.job() : id, .user = identity->name}, {});
+        return obey(message::End{id, {State::Failed, failure}});
+    obey(message::Update{.id = id.is_leader() ? id.job() : id, .user = identity->name});
     advance();
 }
 
 /// Cancels in the name of whoever asked; or by their uid, if NSS takes more than a moment.
 void JobKeeper::cancel(const Id& id, uid_t by) {
     const auto in_the_name_of = [this, id](const std::string& name) {
-        control({.id = id, .end = Cause{State::Cancelled, "it was cancelled by " + name, name}},
-                {});
+        obey(message::End{id, {State::Cancelled, "it was cancelled by " + name, name}});
     };
     const std::string number = std::to_string(by);
     if (!identities_.known(by))
@@ -194,24 +193,28 @@ void JobKeeper::admit(const message::Admit& admit) {
     advance();
 }
 
-void JobKeeper::control(const message::Control& control, Fd attachment) {
-    const bool whole_job = !control.id.is_step();
-    if (control.cancelled_by)
-        return cancel(control.id, *control.cancelled_by);
-    if (whole_job && control.end)
-        return end(*control.end);
-    if (whole_job) {
-        control.update(job_.record);
+void JobKeeper::obey(const message::Command& command, Fd attachment) {
+    const Id& target = message::target_of(command);
+    const bool whole_job = !target.is_step();
+    const auto* update = std::get_if<message::Update>(&command);
+    if (const auto* order = std::get_if<message::Cancel>(&command))
+        return cancel(target, order->by);
+    if (const auto* order = std::get_if<message::End>(&command); order && whole_job)
+        return end(order->cause);
+    if (update && whole_job) {
+        update->apply(job_.record);
         countdown_->set_limit(job_.record.time_limit);
     }
     // The first step shares the job's name, limit and wait. Suspension is for all steps, and a
     // signal for all that have their resources.
-    const Id named = whole_job ? control.id.step(0) : control.id;
+    const Id named = whole_job ? target.step(0) : target;
     for (auto& [id, step] : steps_) {
-        if (id == named ||
-            (whole_job && (control.suspend || (control.signal && step.status.grant)))) {
-            control.update(step.status.record);
-            step.send(Letter::of(control, std::exchange(attachment, {})));
+        if (id == named || (whole_job && (std::holds_alternative<message::Suspend>(command) ||
+                                          (std::holds_alternative<message::Signal>(command) &&
+                                           step.status.grant)))) {
+            if (update)
+                update->apply(step.status.record);
+            step.send(message::write_command(command, std::exchange(attachment, {})));
         }
     }
 }
@@ -263,7 +266,7 @@ void JobKeeper::prepare() {
 void JobKeeper::warn() {
     for (auto& [id, step] : steps_)
         if (step.status.grant && (!job_.resources.allocate || id.is_leader() == warning_.to_leader))
-            control({.id = id, .signal = warning_.signal}, {});
+            obey(message::Signal{id, *warning_.signal});
 }
 
 void JobKeeper::end(const Cause& cause) {
@@ -275,7 +278,7 @@ void JobKeeper::end(const Cause& cause) {
     spare_.reset();
     countdown_->set_paused(false);
     for (auto& [id, step] : steps_)
-        control({.id = id, .end = cause}, {});
+        obey(message::End{id, cause});
     if (!steps_.empty())
         announce(Phase::Completing, cause.reason);
 }

@@ -36,7 +36,7 @@ private:
     StepProcess take_keeper(const Id& id);
     void add_step(message::AddStep step, Fd client);
     void admit(const message::Admit& admit);
-    void control(const message::Control& control, Fd attachment);
+    void obey(const message::Command& command, Fd attachment = {});
 
     void on_identity(const Id& id, const Identity* identity, const std::string& failure);
     void cancel(const Id& id, uid_t by);

@@ -42,10 +42,11 @@ SlurmKeeper::SlurmKeeper(StepBrief brief, Fd parent, Fd plugin)
       })) {}
 
 void SlurmKeeper::on_parent(const Letter& letter) {
-    if (const auto control = letter.as<message::Control>()) {
-        control->update(status_.record);
-        if (control->end)
-            end(control->end, enclosure_.has_value());
+    if (const auto command = message::read_command(letter)) {
+        if (const auto* update = std::get_if<message::Update>(&*command))
+            update->apply(status_.record);
+        else if (const auto* order = std::get_if<message::End>(&*command))
+            end(order->cause, enclosure_.has_value());
     } else if (letter.as<message::Go>() && plugin_socket_) {
         plugin_.emplace(
             loop_, std::move(plugin_socket_), [this](Letter next) { on_plugin(std::move(next)); },

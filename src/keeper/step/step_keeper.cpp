@@ -1,5 +1,6 @@
 #include "keeper/step/step_keeper.h"
 
+#include "base/overloaded.h"
 #include "base/program.h"
 #include "job/events.h"
 #include "job/signal_names.h"
@@ -60,8 +61,8 @@ void StepKeeper::run() {
 }
 
 void StepKeeper::on_letter(Letter letter) {
-    if (const auto control = letter.as<message::Control>()) {
-        on_control(*control, letter.take_fd());
+    if (const auto command = message::read_command(letter)) {
+        obey(*command, letter.take_fd());
     } else if (auto go = letter.as<message::Go>(); go && !go_ && stage_ == Stage::Waiting) {
         go_ = std::move(go);
         status_.grant = go_->grant;
@@ -74,20 +75,24 @@ void StepKeeper::on_letter(Letter letter) {
     }
 }
 
-void StepKeeper::on_control(const message::Control& control, Fd attachment) {
-    control.update(status_.record);
-    if (control.time_limit && !status_.id().is_leader())
-        countdown_.set_limit(status_.record.time_limit);
-    if (control.waits_for && !go_)
-        announce(Phase::Pending, *control.waits_for);
-    if (control.signal)
-        signal_tasks(*control.signal);
-    if (control.suspend)
-        set_suspended(*control.suspend);
-    if (control.attach)
-        attach(std::move(attachment));
-    if (control.end)
-        end(*control.end);
+void StepKeeper::obey(const message::Command& command, Fd attachment) {
+    std::visit(Overloaded{
+                   [this](const message::Update& update) {
+                       update.apply(status_.record);
+                       if (update.time_limit && !status_.id().is_leader())
+                           countdown_.set_limit(status_.record.time_limit);
+                   },
+                   [this](const message::Explain& wait) {
+                       if (!go_)
+                           announce(Phase::Pending, wait.reason);
+                   },
+                   [this](const message::Signal& signal) { signal_tasks(signal.number); },
+                   [this](const message::Suspend& order) { set_suspended(order.suspended); },
+                   [&](const message::Attach&) { attach(std::move(attachment)); },
+                   [this](const message::End& order) { end(order.cause); },
+                   [](const message::Cancel&) {}, // The job keeper makes an End of it.
+               },
+               command);
 }
 
 void StepKeeper::on_client(Packet packet) {

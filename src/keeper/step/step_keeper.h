@@ -32,7 +32,7 @@ private:
 
     // What happens to it.
     void on_letter(Letter letter);
-    void on_control(const message::Control& control, Fd attachment);
+    void obey(const message::Command& command, Fd attachment);
     void on_client(Packet packet);
     void on_rank_exit(int rank, int status);
     void on_mpi_fault(pmi::Fault fault);

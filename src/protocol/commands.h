@@ -1,0 +1,103 @@
+// What can be asked of a job or step that has a keeper: one message for each command.
+#pragma once
+
+#include "base/channel.h"
+#include "job/record.h"
+
+#include <variant>
+
+namespace corral::message {
+
+/// Ends it in the name of a user, whom the keeper looks up.
+struct Cancel {
+    static constexpr const char* type = "cancel";
+    Id id;
+    uid_t by = 0;
+
+    static void fields(auto& self, auto&& visit) {
+        visit("id", self.id);
+        visit("cancelled_by", self.by);
+    }
+};
+
+struct End {
+    static constexpr const char* type = "end";
+    Id id;
+    Cause cause;
+
+    static void fields(auto& self, auto&& visit) {
+        visit("id", self.id);
+        visit("end", self.cause);
+    }
+};
+
+struct Signal {
+    static constexpr const char* type = "signal";
+    Id id;
+    int number = 0;
+
+    static void fields(auto& self, auto&& visit) {
+        visit("id", self.id);
+        visit("signal", self.number);
+    }
+};
+
+struct Suspend {
+    static constexpr const char* type = "suspend";
+    Id id;
+    bool suspended = true; ///< False resumes it.
+
+    static void fields(auto& self, auto&& visit) {
+        visit("id", self.id);
+        visit("suspend", self.suspended);
+    }
+};
+
+/// Carries a socket for the step's terminal.
+struct Attach {
+    static constexpr const char* type = "attach-viewer";
+    Id id;
+
+    static void fields(auto& self, auto&& visit) { visit("id", self.id); }
+};
+
+/// Says what it waits for, which the keeper passes on to the client.
+struct Explain {
+    static constexpr const char* type = "explain";
+    Id id;
+    std::string reason;
+
+    static void fields(auto& self, auto&& visit) {
+        visit("id", self.id);
+        visit("waits_for", self.reason);
+    }
+};
+
+/// Changes what its record says.
+struct Update {
+    static constexpr const char* type = "update";
+    Id id;
+    std::optional<Usec> time_limit = {}; ///< 0 is unlimited.
+    std::optional<std::string> name = {};
+    std::optional<std::string> user = {}; ///< From the job keeper, once it has looked it up.
+
+    void apply(Record& record) const;
+
+    static void fields(auto& self, auto&& visit) {
+        visit("id", self.id);
+        visit("time_limit", self.time_limit);
+        visit("name", self.name);
+        visit("user", self.user);
+    }
+};
+
+using Command = std::variant<Cancel, End, Signal, Suspend, Attach, Explain, Update>;
+
+const Id& target_of(const Command& command);
+
+/// The command in a letter of any version; nothing if the letter is something else.
+std::optional<Command> read_command(const Letter& letter);
+/// In words that a peer of that version understands.
+Letter write_command(const Command& command, Fd attachment = {}, int version = protocol_version);
+
+} // namespace corral::message
