@@ -9,19 +9,24 @@
 namespace corral {
 namespace {
 
-std::optional<std::string> substitution(char letter, size_t width, const Record& step, int rank) {
+std::optional<std::string> substitution(char letter, size_t width, const Record& step, int rank,
+                                        Writer writer) {
     const auto padded = [width](int64_t number) {
         return format("{:0{}}", number, std::clamp<size_t>(width, 1, 10));
     };
     switch (letter) {
     case 'j':
-    case 'A':
         return padded(step.id.job_number());
+    case 'A':
+        return padded(step.array_job.value_or(step.id).job_number());
     case 's':
         return padded(step.id.step_number());
     case 'J':
+        if (writer == Writer::Script)
+            return padded(step.id.job_number());
         return format("{}.{}", padded(step.id.job_number()), step.id.step_number());
     case 'a':
+        return padded(writer == Writer::Command ? rank : step.array_index.value_or(rank));
     case 't':
         return padded(rank);
     case 'n':
@@ -40,7 +45,7 @@ std::optional<std::string> substitution(char letter, size_t width, const Record&
 }
 
 std::string resolve(const std::string& given, const char* flag, const Record& step, int rank,
-                    bool has_client) {
+                    Writer writer, bool has_client) {
     if (const auto only = to_integer<int>(given)) {
         if (*only < 0 || *only >= step.ntasks)
             fail_invalid("{} {} names a rank, but the ranks are 0 to {} (for a file, write ./{})",
@@ -53,13 +58,14 @@ std::string resolve(const std::string& given, const char* flag, const Record& st
         return StreamPlan::none;
     if (given == StreamPlan::journal && std::string_view(flag) != "--input")
         return given;
-    const std::string name = expand_file_name(given, step, rank);
+    const std::string name = expand_file_name(given, step, rank, writer);
     return name.starts_with('/') ? name : step.cwd + (step.cwd.ends_with('/') ? "" : "/") + name;
 }
 
 } // namespace
 
-std::string expand_file_name(std::string_view pattern, const Record& step, int rank) {
+std::string expand_file_name(std::string_view pattern, const Record& step, int rank,
+                             Writer writer) {
     if (pattern.find('\\') != std::string_view::npos)
         return join(split(pattern, '\\'), "");
     std::string name;
@@ -69,25 +75,27 @@ std::string expand_file_name(std::string_view pattern, const Record& step, int r
         if (pattern[at] == '%' && letter != std::string_view::npos)
             text = substitution(
                 pattern[letter],
-                to_integer<size_t>(pattern.substr(at + 1, letter - at - 1)).value_or(0), step,
-                rank);
+                to_integer<size_t>(pattern.substr(at + 1, letter - at - 1)).value_or(0), step, rank,
+                writer);
         name += text.value_or(std::string(1, pattern[at]));
         at = text ? letter : at;
     }
     return name;
 }
 
-StreamPlan plan_streams(const Record& step, const Request& request) {
+StreamPlan plan_streams(const Record& step, const Request& request, Writer writer) {
     const Streams& given = request.streams;
     const std::string output =
         given.output.empty() && request.detach ? "corral-%J.out" : given.output;
     const std::string& error = given.error.empty() ? output : given.error;
     const bool has_client = !request.detach && !given.pty;
-    StreamPlan plan{step.id, {}, given, request.detach, {}, {}};
+    StreamPlan plan{step.id, {}, given, request.detach, {}, {}, writer == Writer::Script};
+    // What its earlier runs wrote says why it was requeued.
+    plan.options.append = given.append || step.restarts > 0;
     for (int rank = 0; rank < step.ntasks; ++rank)
-        plan.ranks.push_back({resolve(given.input, "--input", step, rank, has_client),
-                              resolve(output, "--output", step, rank, has_client),
-                              resolve(error, "--error", step, rank, has_client)});
+        plan.ranks.push_back({resolve(given.input, "--input", step, rank, writer, has_client),
+                              resolve(output, "--output", step, rank, writer, has_client),
+                              resolve(error, "--error", step, rank, writer, has_client)});
     return plan;
 }
 

@@ -23,6 +23,8 @@ struct StreamPlan {
     /// To check before any file is truncated.
     std::string program;
     std::optional<std::string> search_path;
+    /// Whether to make the missing folders of the output files.
+    bool makes_folders = false;
 
     bool shares_input() const;
     /// Without one, tasks get the client's own descriptors, and no byte is copied.
@@ -37,13 +39,19 @@ struct StreamPlan {
         visit("detached", self.detached);
         visit("program", self.program);
         visit("search_path", self.search_path);
+        visit("makes_folders", self.makes_folders);
     }
 };
 
-StreamPlan plan_streams(const Record& step, const Request& request);
+/// Whose files they are: a task's, a batch script's, or those of a sweep's command.
+enum class Writer { Task, Script, Command };
+
+StreamPlan plan_streams(const Record& step, const Request& request, Writer writer = Writer::Task);
 
 /// srun's file name patterns: %j %s %J %t %n %N %u %x %%, with a width as in %4t.
-/// For a sweep's command, %a is its index, which is given as the rank.
-std::string expand_file_name(std::string_view pattern, const Record& step, int rank);
+/// In an array, %A is the array's id and %a the element's index. For a sweep's command, %a is its
+/// own index, which is given as the rank. For a batch script, %J is the job's id alone.
+std::string expand_file_name(std::string_view pattern, const Record& step, int rank,
+                             Writer writer = Writer::Task);
 
 } // namespace corral

@@ -50,6 +50,9 @@ std::vector<Record> read_segment(std::string_view content, const Record* ended) 
 Record describe_command(const Record& sweep, int index, const std::string& line) {
     Record record;
     record.id = sweep.id.command(index);
+    record.restarts = sweep.restarts;
+    record.array_job = sweep.array_job;
+    record.array_index = sweep.array_index;
     record.node = sweep.node;
     record.name = sweep.name;
     record.user = sweep.user;

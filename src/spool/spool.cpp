@@ -47,12 +47,25 @@ void Spool::mark(const Record& record) const {
                 space_for(record, line.size()));
         write_all(directory_.open(id + ".start", O_WRONLY | O_CREAT | O_TRUNC).get(), line);
     } catch (const Error& error) {
-        for (const char* suffix : {".reserve", ".start"})
-            unlinkat(directory_.fd(), (id + suffix).c_str(), 0);
-        fail(ErrorKind::Failed,
-             "cannot keep a record in {}: {} (an administrator must make room, or mend the disk)",
-             directory_.path(), describe_errno(error.error_number()));
+        refuse({record.id}, error);
     }
+}
+
+void Spool::secure(const std::vector<Id>& ids) const {
+    try {
+        sync_markers(ids);
+    } catch (const Error& error) {
+        refuse(ids, error);
+    }
+}
+
+void Spool::refuse(const std::vector<Id>& ids, const Error& error) const {
+    for (const Id& id : ids)
+        for (const char* suffix : {".reserve", ".start"})
+            unlinkat(directory_.fd(), (id.text() + suffix).c_str(), 0);
+    fail(ErrorKind::Failed,
+         "cannot keep a record in {}: {} (an administrator must make room, or mend the disk)",
+         directory_.path(), describe_errno(error.error_number()));
 }
 
 void Spool::mark_started(const Record& record) const {

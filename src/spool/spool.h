@@ -22,6 +22,8 @@ public:
     void mark_started(const Record& record) const;
     /// Blocks for the disk.
     void sync_markers(const std::vector<Id>& ids) const;
+    /// The same for what has yet to run: if it fails, it throws as mark() does and removes them.
+    void secure(const std::vector<Id>& ids) const;
 
     /// False if there is a record already.
     bool publish(const Record& record, bool sync) const;
@@ -38,6 +40,8 @@ public:
     void remove(const Id& id) const;
 
 private:
+    [[noreturn]] void refuse(const std::vector<Id>& ids, const Error& error) const;
+
     Directory directory_;
 };
 

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <filesystem>
 #include <set>
 
 namespace corral {
@@ -18,6 +19,14 @@ std::optional<FileIdentity> regular_file(int fd) {
     if (fstat(fd, &status) < 0 || !S_ISREG(status.st_mode))
         return std::nullopt;
     return FileIdentity(status.st_dev, status.st_ino);
+}
+
+void make_folder_of(const std::filesystem::path& file) {
+    std::error_code failure;
+    std::filesystem::create_directories(file.parent_path(), failure);
+    if (failure)
+        fail_with_errno(failure.value(),
+                        "cannot make the folder of the output file " + file.string());
 }
 
 } // namespace
@@ -50,6 +59,8 @@ void StreamFiles::open_outputs(const StreamPlan& plan, std::vector<std::string>&
     for (const std::string& path : plan.output_files()) {
         if (path == StreamPlan::journal)
             continue;
+        if (plan.makes_folders)
+            make_folder_of(path);
         Fd& file = outputs_[path];
         file.reset(open(path.c_str(), flags | O_EXCL, 0666));
         if (file)

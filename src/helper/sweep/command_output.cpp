@@ -15,7 +15,7 @@ CommandOutput::CommandOutput(std::string pattern, int shared, std::string scratc
 
 std::optional<std::string> CommandOutput::open(const Record& sweep, int index) {
     if (!pattern_.empty()) {
-        const std::string name = expand_file_name(pattern_, sweep, index);
+        const std::string name = expand_file_name(pattern_, sweep, index, Writer::Command);
         const std::string path = name.starts_with('/') ? name : sweep.cwd + "/" + name;
         constexpr int flags = O_WRONLY | O_APPEND | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOCTTY;
         file_.reset(

@@ -1,6 +1,7 @@
 #include "keeper/job/job_keeper.h"
 
 #include "keeper/custody.h"
+#include "keeper/job/batch_script.h"
 #include "keeper/step/usage_probe.h"
 #include "spool/spool.h"
 
@@ -60,10 +61,13 @@ void JobKeeper::on_letter(Letter letter) {
         if (spare_ && spare_->first == enter->id)
             send_or_drop(spare_->second.socket.get(), std::move(letter));
     } else if (stage_ == Stage::Blank) {
-        if (auto setup = letter.as<message::Setup>())
+        if (auto setup = letter.as<message::Setup>()) {
+            letter.body = {}; // It may hold a large script.
             set_up(std::move(*setup), letter.take_fd());
-        else if (const auto likely = letter.as<message::Expect>(); likely && !identities_.busy())
+        } else if (const auto likely = letter.as<message::Expect>();
+                   likely && !identities_.busy()) {
             expect(likely->uid);
+        }
     } else if (auto step = letter.as<message::AddStep>()) {
         add_step(std::move(*step), letter.take_fd());
     } else if (const auto admission = letter.as<message::Admit>()) {
@@ -94,9 +98,10 @@ void JobKeeper::set_up(message::Setup setup, Fd client) {
     try {
         if (job_.is_slurms())
             hasten_moves();
+        script_ = take_script(setup.leader, policy_);
         Spool(paths_.spool()).mark(job_.record);
         stage_ = Stage::Waiting;
-        add_step(std::move(setup.leader), std::move(client));
+        add_step(std::move(setup.leader), std::move(client), setup.from_queue);
         if (steps_.empty())
             Spool(paths_.spool()).remove(job_.id());
     } catch (const Error& error) {
@@ -145,12 +150,17 @@ StepProcess JobKeeper::take_keeper(const Id& id) {
     return spare && spare->first == id ? std::move(spare->second) : fork_step_keeper(paths_);
 }
 
-void JobKeeper::add_step(message::AddStep step, Fd client) {
+void JobKeeper::add_step(message::AddStep step, Fd client, bool durably) {
     const Id id = step.status.id();
     const uid_t uid = step.status.record.uid;
     try {
+        StepProcess keeper = take_keeper(id);
+        const Spool spool(paths_.spool());
+        spool.mark(step.status.record);
+        if (durably)
+            spool.secure({job_.id(), id});
         const auto added = steps_.try_emplace(
-            id, loop_, reaper_, paths_, take_keeper(id),
+            id, loop_, reaper_, paths_, std::move(keeper),
             message::Brief{policy_, cgroup_root_, std::move(step)}, std::move(client),
             KeptStep::Handlers{[this, id] { on_step_progress(id); },
                                [this, id] { tell_daemon(message::CommandsEnded{id}); },
@@ -242,7 +252,7 @@ void JobKeeper::prepare() {
     site_.emplace(loop_, reaper_, paths_,
                   JobSite::Facts{1, job_.record_now(), policy_, *identities_.known(job_.record.uid),
                                  cgroup_root_});
-    site_->prepare([this](const std::string& failure) {
+    site_->prepare(std::move(script_), [this](const std::string& failure) {
         if (!failure.empty()) {
             end({State::Failed, failure});
         } else if (stage_ == Stage::Preparing) {

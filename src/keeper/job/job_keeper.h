@@ -34,7 +34,7 @@ private:
     void hasten_moves();
     void make_spare(const Id& id);
     StepProcess take_keeper(const Id& id);
-    void add_step(message::AddStep step, Fd client);
+    void add_step(message::AddStep step, Fd client, bool durably = false);
     void admit(const message::Admit& admit);
     void obey(const message::Command& command, Fd attachment = {});
 
@@ -67,6 +67,7 @@ private:
     Warning warning_;
     std::string cgroup_root_;
     std::optional<Countdown> countdown_;
+    Fd script_; ///< Of a batch job, until its copy is made.
     std::optional<JobSite> site_;
     std::optional<energy::Account> energy_;
     Identities identities_{loop_, reaper_};

@@ -4,6 +4,7 @@
 #include "base/fields.h"
 #include "base/text.h"
 #include "job/events.h"
+#include "keeper/job/batch_script.h"
 #include "keeper/process/identity.h"
 #include "spool/drain.h"
 
@@ -38,13 +39,15 @@ std::optional<JobSite::Facts> JobSite::left_behind(const Paths& paths, const Id&
     return from_value<Facts>(parse_cbor(*content));
 }
 
-void JobSite::prepare(std::function<void(std::string)> done) {
+void JobSite::prepare(Fd script, std::function<void(std::string)> done) {
     has_scratch_ = false;
     try {
         const Fd file = Directory(paths_.keeper_sockets())
                             .open(facts_file(facts_.job.id), O_WRONLY | O_CREAT | O_TRUNC);
         write_all(file.get(), to_cbor(to_value(facts_)));
         make_scratch();
+        if (script)
+            install_script(script, script_path(facts_.policy, facts_.job.id), facts_.owner);
     } catch (const Error& error) {
         return done(format("cannot prepare the job: {}", error.what()));
     }
@@ -110,6 +113,8 @@ void JobSite::clean_up(EventLoop::Callback done) {
 }
 
 void JobSite::remove_scratch(EventLoop::Callback done) {
+    if (has_scratch_)
+        unlink(script_path(facts_.policy, facts_.job.id).c_str());
     if (!has_scratch_ || rmdir(scratch().c_str()) == 0 || errno == ENOENT)
         return done();
     const auto empty_as_owner = [this] {

@@ -1,4 +1,4 @@
-// What the node does around a job: its scratch folder, the prolog and the epilog.
+// What the node does around a job: its scratch folder, its script, the prolog and the epilog.
 #pragma once
 
 #include "keeper/process/errand.h"
@@ -34,7 +34,8 @@ public:
     bool busy() const { return errand_.has_value(); }
 
     /// Each may call back before it returns. `done` gets what went wrong, or nothing.
-    void prepare(std::function<void(std::string)> done);
+    /// `script` is empty unless it is a batch job.
+    void prepare(Fd script, std::function<void(std::string)> done);
     void clean_up(EventLoop::Callback done);
 
 private:

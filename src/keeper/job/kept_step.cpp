@@ -13,7 +13,6 @@ KeptStep::KeptStep(EventLoop& loop, Reaper& reaper, const Paths& paths, StepProc
       unkillable_timeout_(brief.policy.unkillable_timeout),
       scope_(status.id().cgroup(brief.cgroup_root)), client_(std::move(client)),
       handlers_(std::move(handlers)) {
-    Spool(paths_.spool()).mark(status.record);
     status.keeper_pid = keeper.pid;
     keeper_.emplace(
         loop, std::move(keeper.socket), [this](const Letter& letter) { on_letter(letter); },

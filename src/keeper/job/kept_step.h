@@ -18,7 +18,7 @@ public:
         std::function<void(message::Ended)> ended;
     };
 
-    /// Writes the marker and sends the brief. Throws if it cannot, and then leaves nothing.
+    /// Sends the brief. The step must have its marker.
     KeptStep(EventLoop& loop, Reaper& reaper, const Paths& paths, StepProcess keeper,
              const message::Brief& brief, Fd client, Handlers handlers);
     KeptStep(const KeptStep&) = delete;

@@ -1,6 +1,7 @@
 #include "keeper/step/environment.h"
 
 #include "base/text.h"
+#include "keeper/step/batch_variables.h"
 
 #include <algorithm>
 
@@ -39,28 +40,68 @@ std::vector<std::string> gpu_variables(const Grant& step, const Grant& job) {
 
 Environment::Environment(const message::AddStep& step, const message::Go& go)
     : variables_(step.request.context.environment) {
-    if (step.request.context.login_environment) {
-        set_default("PATH", "/usr/local/bin:/usr/bin:/bin");
-        set_default("HOME", go.identity.home);
-        set_default("USER", go.identity.name);
-        set_default("LOGNAME", go.identity.name);
-        set_default("SHELL", go.identity.shell);
-    }
-    const Resources& asked = step.status.resources;
-    // A value that corral gave to the calling step is not the user's choice.
-    const auto inherited = get("CORRAL_OMP_NUM_THREADS");
-    if (inherited && inherited == get("OMP_NUM_THREADS"))
-        std::erase(variables_, "OMP_NUM_THREADS=" + *inherited);
-    if (asked.cpus_per_task && !get("OMP_NUM_THREADS")) {
-        set("OMP_NUM_THREADS", std::to_string(*asked.cpus_per_task));
-        set("CORRAL_OMP_NUM_THREADS", std::to_string(*asked.cpus_per_task));
-    }
+    if (step.request.context.login_environment)
+        set_login(go.identity);
+    // A script runs once, but is told of all that its job has.
+    const Resources& asked = step.batch ? step.request.resources : step.status.resources;
+    set_threads(step.batch ? std::nullopt : asked.cpus_per_task);
     set("CORRAL_JOB_ID", step.status.id().job().text());
     set("CORRAL_STEP_ID", step.status.id().text());
     set("CORRAL_NTASKS", std::to_string(asked.task_count()));
     set("CORRAL_CPUS_PER_TASK", std::to_string(asked.cpus_per_task.value_or(1)));
     set("CORRAL_SCRATCH", go.scratch);
+    set_gpus(go);
+    set_batch(step, go);
+}
 
+void Environment::set_login(const Identity& user) {
+    set_default("PATH", "/usr/local/bin:/usr/bin:/bin");
+    set_default("HOME", user.home);
+    set_default("USER", user.name);
+    set_default("LOGNAME", user.name);
+    set_default("SHELL", user.shell);
+}
+
+void Environment::set_threads(std::optional<int> cpus_per_task) {
+    // A value that corral gave to the calling step is not the user's choice.
+    const auto inherited = get("CORRAL_OMP_NUM_THREADS");
+    if (inherited && inherited == get("OMP_NUM_THREADS"))
+        std::erase(variables_, "OMP_NUM_THREADS=" + *inherited);
+    if (cpus_per_task && !get("OMP_NUM_THREADS")) {
+        set("OMP_NUM_THREADS", std::to_string(*cpus_per_task));
+        set("CORRAL_OMP_NUM_THREADS", std::to_string(*cpus_per_task));
+    }
+}
+
+void Environment::set_batch(const message::AddStep& step, const message::Go& go) {
+    if (get("SLURM_CLUSTER_NAME") == cluster_name) {
+        in_batch_job_ = !step.batch && get("SLURM_JOB_ID") == step.status.id().job().text();
+        // A job that was made from within a batch job must not pass for that one.
+        if (!in_batch_job_)
+            std::erase_if(variables_, [](const std::string& variable) {
+                return is_batch_variable(cut(variable, '=').first);
+            });
+    }
+    if (step.batch) {
+        for (const auto& [name, value] : batch_variables(step, go, wall_now()))
+            set(name, value);
+        set_default("TMPDIR", "/tmp");
+    } else if (in_batch_job_) {
+        // SLURM_STEP_ID is left out: with it, Open MPI expects Slurm's own start-up service.
+        for (const char* name : {"SLURM_NTASKS", "SLURM_NPROCS", "SLURM_STEP_NUM_TASKS"})
+            set(name, std::to_string(step.status.resources.task_count()));
+    }
+}
+
+std::vector<std::string> Environment::of_rank(size_t rank) const {
+    std::vector<std::string> variables{format("CORRAL_PROCID={}", rank)};
+    if (in_batch_job_)
+        for (const char* name : {"SLURM_PROCID", "SLURM_LOCALID"})
+            variables.push_back(format("{}={}", name, rank));
+    return variables;
+}
+
+void Environment::set_gpus(const message::Go& go) {
     const std::vector<std::string> gpus = gpu_variables(go.grant, go.job_grant);
     for (const auto& [vendor, name] : gpu_variable_names)
         if (const auto stale = get(name); stale && !gpus.empty())

@@ -13,15 +13,22 @@ public:
     Environment(const message::AddStep& step, const message::Go& go);
 
     std::optional<std::string> get(const std::string& name) const;
+    /// NAME=value for what differs between its tasks, or between a sweep's slots.
+    std::vector<std::string> of_rank(size_t rank) const;
     /// For execve: all of it, with the NAME=value `additions` in place of any of the same name.
     /// Both must outlive the result.
     std::vector<char*> with(const std::vector<std::string>& additions) const;
 
 private:
+    void set_login(const Identity& user);
+    void set_threads(std::optional<int> cpus_per_task);
+    void set_gpus(const message::Go& go);
+    void set_batch(const message::AddStep& step, const message::Go& go);
     void set(const std::string& name, const std::string& value);
     void set_default(const std::string& name, const std::string& value);
 
     std::vector<std::string> variables_;
+    bool in_batch_job_ = false;
 };
 
 } // namespace corral

@@ -1,8 +1,20 @@
 #include "keeper/step/ranks.h"
 
 #include "base/format.h"
+#include "base/text.h"
 
 namespace corral {
+
+std::string script_notices(const Batch& batch, const Grant& job) {
+    std::string text;
+    for (const std::string& notice : batch.notices)
+        text += format("corral: {}\n", printable(notice));
+    if (job.memory_reserved)
+        text += format("corral: the job's {} of memory is reserved but not enforced, since this "
+                       "node has no memory controller\n",
+                       *job.memory_reserved);
+    return text;
+}
 
 Ranks::Ranks(Spawner& spawner, Reaper& reaper, const Cgroup& cgroup, const message::AddStep& step,
              const message::Go& go, std::function<void(int, int)> exited)
@@ -12,7 +24,7 @@ Ranks::Ranks(Spawner& spawner, Reaper& reaper, const Cgroup& cgroup, const messa
 
 std::string Ranks::banner(size_t rank) const {
     const TaskBinding& bound = go_.grant.bindings[rank];
-    std::string text;
+    std::string text = step_.batch ? script_notices(*step_.batch, go_.job_grant) : "";
     if (binding_.cpu_bind.verbose)
         text +=
             format("cpu-bind: task {}: CPUs {} (mask {})\n", rank, bound.cpus, bound.cpus.mask());
@@ -24,7 +36,8 @@ std::string Ranks::banner(size_t rank) const {
 
 pid_t Ranks::start_next(const std::vector<int>& fds, std::vector<std::string> variables) {
     const size_t rank = tasks_.size();
-    variables.push_back(format("CORRAL_PROCID={}", rank));
+    for (std::string& variable : environment_.of_rank(rank))
+        variables.push_back(std::move(variable));
     const pid_t pid = spawner_.spawn({.command = step_.command,
                                       .environment = environment_.with(variables),
                                       .identity = go_.identity,

@@ -7,6 +7,9 @@
 
 namespace corral {
 
+/// The lines with which a batch script's stderr starts.
+std::string script_notices(const Batch& batch, const Grant& job);
+
 class Ranks {
 public:
     /// `exited` hears of each rank that ends, with its wait status.

@@ -135,7 +135,8 @@ void StepKeeper::start_if_ready() {
             Sweep::Handlers{[this] { parent_.send(message::CommandsEnded{status_.id()}); },
                             [this](Cause cause) { end(std::move(cause)); }});
 
-    StreamPlan plan = plan_streams(status_.record, brief_.step.request);
+    StreamPlan plan = plan_streams(status_.record, brief_.step.request,
+                                   brief_.step.batch ? Writer::Script : Writer::Task);
     plan.program = brief_.step.command[0];
     plan.search_path = ranks_->environment().get("PATH");
     stage_ = Stage::Running;

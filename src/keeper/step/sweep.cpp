@@ -93,7 +93,8 @@ void Sweep::start(size_t slot) {
 
     std::vector<std::string> variables = gpu_variables(grant, go_.job_grant);
     variables.push_back(format("CORRAL_INDEX={}", command.order.index));
-    variables.push_back(format("CORRAL_PROCID={}", slot));
+    for (std::string& variable : environment_.of_rank(slot))
+        variables.push_back(std::move(variable));
     attempt.pid =
         spawner_.spawn({.command = {"/bin/sh", "-c", command.order.command},
                         .environment = environment_.with(variables),

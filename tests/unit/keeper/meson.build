@@ -1,2 +1,2 @@
-unit_sources += files('usage_series_test.cpp')
-unit_deps += keeper_dep
+unit_sources += files('batch_test.cpp', 'usage_series_test.cpp')
+unit_deps += [keeper_dep, streams_dep]
