@@ -2,15 +2,15 @@ keeper_deps = [protocol_dep, spool_dep, energy_account_dep]
 keeper_lib = static_library(
   'keeper',
   'countdown.cpp', 'custody.cpp',
-  'job/batch_script.cpp',
-  'job/identities.cpp', 'job/job_keeper.cpp', 'job/job_site.cpp', 'job/kept_step.cpp',
-  'job/step_process.cpp',
+  'job/batch_script.cpp', 'job/daemon_link.cpp', 'job/hold_life.cpp', 'job/identities.cpp',
+  'job/job_actions.cpp', 'job/job_keeper.cpp', 'job/job_life.cpp', 'job/job_site.cpp',
+  'job/job_totals.cpp', 'job/keeper_supply.cpp', 'job/kept_step.cpp', 'job/step_process.cpp',
   'process/errand.cpp', 'process/identity.cpp', 'process/reaper.cpp', 'process/spawn.cpp',
-  'slurm/slurm_keeper.cpp',
-  'step/batch_variables.cpp',
-  'step/enclosure.cpp', 'step/environment.cpp', 'step/helper_link.cpp', 'step/mpi_link.cpp',
-  'step/mpi_roll.cpp', 'step/mpi_variables.cpp', 'step/ranks.cpp', 'step/step_keeper.cpp',
-  'step/sweep.cpp', 'step/usage_probe.cpp', 'step/usage_series.cpp',
+  'slurm/quick_moves.cpp', 'slurm/slurm_keeper.cpp', 'slurm/slurm_life.cpp',
+  'step/batch_variables.cpp', 'step/enclosure.cpp', 'step/environment.cpp', 'step/helper_link.cpp',
+  'step/mpi_link.cpp', 'step/mpi_roll.cpp', 'step/mpi_variables.cpp', 'step/ranks.cpp',
+  'step/step_actions.cpp', 'step/step_keeper.cpp', 'step/step_life.cpp', 'step/sweep.cpp',
+  'step/usage_probe.cpp', 'step/usage_series.cpp', 'step/workload.cpp',
   dependencies: keeper_deps,
 )
 keeper_dep = declare_dependency(link_with: keeper_lib, dependencies: keeper_deps)

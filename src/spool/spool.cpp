@@ -59,10 +59,14 @@ void Spool::secure(const std::vector<Id>& ids) const {
     }
 }
 
+void Spool::unmark(const Id& id) const {
+    for (const char* suffix : {".reserve", ".start"})
+        unlinkat(directory_.fd(), (id.text() + suffix).c_str(), 0);
+}
+
 void Spool::refuse(const std::vector<Id>& ids, const Error& error) const {
     for (const Id& id : ids)
-        for (const char* suffix : {".reserve", ".start"})
-            unlinkat(directory_.fd(), (id.text() + suffix).c_str(), 0);
+        unmark(id);
     fail(ErrorKind::Failed,
          "cannot keep a record in {}: {} (an administrator must make room, or mend the disk)",
          directory_.path(), describe_errno(error.error_number()));

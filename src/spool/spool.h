@@ -18,6 +18,8 @@ public:
 
     /// Throws if the disk is full or read-only, and then leaves nothing.
     void mark(const Record& record) const;
+    /// Takes a marker back, for what will not run after all. Never throws.
+    void unmark(const Id& id) const;
     /// Adds what is known once it has started. A failure only makes a lost record poorer.
     void mark_started(const Record& record) const;
     /// Blocks for the disk.

@@ -1,10 +1,15 @@
-// A job's life: its steps, its deadline, its hooks and its record. It needs no daemon to run.
+// Keeps a job: turns what happens to it into the events of job_life, and performs that machine's
+// actions. It needs no daemon to run.
 #pragma once
 
 #include "energy/account.h"
 #include "keeper/countdown.h"
+#include "keeper/job/daemon_link.h"
 #include "keeper/job/identities.h"
+#include "keeper/job/job_life.h"
 #include "keeper/job/job_site.h"
+#include "keeper/job/job_totals.h"
+#include "keeper/job/keeper_supply.h"
 #include "keeper/job/kept_step.h"
 
 #include <map>
@@ -20,65 +25,70 @@ public:
     void run();
 
 private:
-    enum class Stage { Blank, Waiting, Preparing, Running, Ending, Cleaning, Done };
+    using Stage = job_life::Stage;
+    using Event = job_life::Event;
+    using Action = job_life::Action;
 
-    void accept_daemon();
-    template <class Message>
-    void tell_daemon(const Message& message) {
-        if (daemon_)
-            daemon_->send(message);
-    }
+    // What happens to it: job_keeper.cpp.
+    message::Snapshot snapshot() const;
     void on_letter(Letter letter);
+    void on_letter_while_blank(Letter letter);
     void expect(uid_t uid);
     void set_up(message::Setup setup, Fd client);
-    void hasten_moves();
-    void make_spare(const Id& id);
-    StepProcess take_keeper(const Id& id);
-    void add_step(message::AddStep step, Fd client, bool durably = false);
+    void add_step(message::AddStep step, Fd client);
+    void keep_step(message::AddStep step, Fd client, bool durably);
+    void look_up_user_of(const Id& step);
     void admit(const message::Admit& admit);
     void obey(const message::Command& command, Fd attachment = {});
-
-    void on_identity(const Id& id, const Identity* identity, const std::string& failure);
     void cancel(const Id& id, uid_t by);
-    /// Does whatever has become possible: the prolog, go-aheads, the epilog.
-    void advance();
-    void prepare();
     void warn();
-    void end(const Cause& cause);
+    void on_reaped();
     void on_step_progress(const Id& id);
-    void on_step_end(message::Ended ended);
-    void follow_suspension();
-    void clean_up();
-    void finish();
+    void on_step_end(const message::Ended& ended);
+
+    // What it does: job_actions.cpp.
+    void perform(Action action, const Cause& cause);
+    void run_prolog();
+    void start_clock();
+    void release_steps();
+    bool all_suspended() const;
+    void set_suspended(bool suspended);
+    void end_steps(const Cause& cause);
+    void add_up();
+    void run_epilog();
+    void write_record();
+    void await_farewell();
     void announce(Phase phase, std::string reason = {});
 
     const Paths& paths_;
     EventLoop loop_;
+    StateMachine<Stage, Event, Action, Cause> life_;
     Reaper reaper_;
     Watch terminate_;
-    Fd listener_;
-    Watch listening_;
-    std::optional<Channel> daemon_;
+    DaemonLink daemon_;
     Watch farewell_;
 
-    Stage stage_ = Stage::Blank;
     Status job_;
     JobPolicy policy_;
     Warning warning_;
     std::string cgroup_root_;
-    std::optional<Countdown> countdown_;
+    /// Whether the job's slice has its limits. It is only kept for the next daemon.
+    bool limited_ = true;
     Fd script_; ///< Of a batch job, until its copy is made.
+
+    std::optional<Countdown> countdown_;
     std::optional<JobSite> site_;
     std::optional<energy::Account> energy_;
     Identities identities_{loop_, reaper_};
     Watch expectation_;
-    std::optional<Errand> hastening_;
+    std::unique_ptr<Errand> hastening_;
     std::map<Id, Watch> cancel_deadlines_;
+    KeeperSupply keepers_;
     std::map<Id, KeptStep> steps_;
-    int steps_made_ = 0;
-    std::optional<std::pair<Id, StepProcess>> spare_;
-    bool limited_ = true;
-    Record totals_;
+    JobTotals totals_;
+    Record record_;
+    /// Held until the job's own end, which spares the client's next command a race; but not through
+    /// a hook, which can be slow.
     Fd leader_client_;
 };
 

@@ -12,17 +12,37 @@ KeptStep::KeptStep(EventLoop& loop, Reaper& reaper, const Paths& paths, StepProc
     : status(brief.step.status), loop_(loop), reaper_(reaper), paths_(paths),
       unkillable_timeout_(brief.policy.unkillable_timeout),
       scope_(status.id().cgroup(brief.cgroup_root)), client_(std::move(client)),
-      handlers_(std::move(handlers)) {
+      handlers_(std::move(handlers)),
+      life_(status.grant ? Stage::Admitted : Stage::Held,
+            [this](Action action, const Detail& job) { perform(action, job); }),
+      keeper_(
+          loop, std::move(keeper.socket), [this](const Letter& letter) { on_letter(letter); },
+          [this] { raise_and_report(Event::SocketClosed); }) {
     status.keeper_pid = keeper.pid;
-    keeper_.emplace(
-        loop, std::move(keeper.socket), [this](const Letter& letter) { on_letter(letter); },
-        [this] { on_silence(); });
-    keeper_->send(brief, client_ ? Fd::duplicate(client_.get()) : Fd());
-    reaper.expect(status.keeper_pid, Reaper::Kind::Own, [this](const Exit& exit) {
-        keeper_status_ = exit.status;
-        // A task that was frozen or stopped just after its clone still holds the keeper's end.
-        keeper_->expect_no_more();
-    });
+    keeper_.send(brief, client_ ? Fd::duplicate(client_.get()) : Fd());
+    reaper.expect(keeper.pid, Reaper::Kind::Own,
+                  [this](const Exit& exit) { on_keeper_exit(exit); });
+}
+
+void KeptStep::admit(const Grant& grant) {
+    status.grant = grant;
+    life_.raise(Event::Admit);
+}
+
+void KeptStep::obey(const message::Command& command, Fd attachment) {
+    if (const auto* update = std::get_if<message::Update>(&command))
+        update->apply(status.record);
+    keeper_.send(message::write_command(command, std::move(attachment)));
+}
+
+void KeptStep::raise_and_report(Event event) {
+    life_.raise(event);
+    if (life_.stage() != Stage::Done)
+        return;
+    // Neither may be a part of this object, which the call destroys.
+    const auto tell = std::move(handlers_.ended);
+    const message::Ended ended = std::move(ended_);
+    tell(ended);
 }
 
 void KeptStep::on_letter(const Letter& letter) {
@@ -32,46 +52,60 @@ void KeptStep::on_letter(const Letter& letter) {
     } else if (letter.as<message::CommandsEnded>()) {
         handlers_.commands_ended();
     } else if (auto ended = letter.as<message::Ended>()) {
-        // Its keeper has nothing left to do but exit, and the client need not wait for that.
-        if (!keeper_status_)
-            reaper_.expect(status.keeper_pid, Reaper::Kind::Own, [](const Exit&) {});
-        report(std::move(*ended));
+        ended_ = std::move(*ended);
+        raise_and_report(Event::Reported);
     }
 }
 
-void KeptStep::on_silence() {
-    silent_ = true;
-    // Not the whole scope: the keeper may be dumping core in it.
+void KeptStep::on_keeper_exit(const Exit& exit) {
+    keeper_status_ = exit.status;
+    // A task that was frozen or stopped just after its clone still holds the keeper's end.
+    keeper_.expect_no_more();
+    life_.raise(Event::KeeperExited);
+}
+
+void KeptStep::perform(Action action, const Detail& job) {
+    switch (action) {
+    case Action::SendGo:
+        return keeper_.send(
+            message::Go{*status.grant, job->job_grant, job->user, job->site.scratch()});
+    case Action::KillTasks:
+        return kill_tasks();
+    case Action::LookForEmpty:
+        // The keeper's orphans are ours now, those that left the cgroup too.
+        if (reaper_.kill_strays().empty() && !(tasks_ && tasks_->populated()))
+            life_.raise(Event::Emptied);
+        return;
+    case Action::DrainNode:
+        return drain_node();
+    case Action::ForgetKeeper:
+        // It has nothing left to do but exit, and the client need not wait for that.
+        return reaper_.expect(status.keeper_pid, Reaper::Kind::Own, [](const Exit&) {});
+    case Action::WriteLostRecord:
+        return write_lost_record();
+    }
+}
+
+/// Not the whole scope: the keeper may be dumping core in it.
+void KeptStep::kill_tasks() {
     tasks_ = Cgroup::open(scope_ + "/tasks");
     if (tasks_) {
         last_usage_ = read_usage(*tasks_); // systemd removes the cgroup once it is empty.
-        purge_.emplace(loop_, *tasks_, [this] { settle(); });
+        purge_.emplace(loop_, *tasks_, [this] { on_processes_changed(); });
     }
     if (const auto helper = Cgroup::open(scope_ + "/helper"))
         helper->kill();
-    unkillable_ = loop_.after(unkillable_timeout_, [this] {
-        status.progress.phase = Phase::Completing;
-        status.progress.reason = drain_for_unkillable(paths_, status.record, reaper_.kill_strays());
-        handlers_.progressed();
-    });
-    settle();
+    unkillable_ = loop_.after(unkillable_timeout_, [this] { life_.raise(Event::Unkillable); });
 }
 
-void KeptStep::settle() {
-    if (!silent_ || !keeper_status_)
-        return;
-    // Its orphans are ours now, those that left the cgroup too.
-    if (reaper_.kill_strays().empty() && !(tasks_ && tasks_->populated()))
-        report(write_lost_record());
+void KeptStep::drain_node() {
+    status.progress.phase = Phase::Completing;
+    status.progress.reason = drain_for_unkillable(paths_, status.record, reaper_.kill_strays());
+    handlers_.progressed();
 }
 
-void KeptStep::report(message::Ended ended) {
-    const auto tell = handlers_.ended; // A copy, since it may destroy this object.
-    tell(std::move(ended));
-}
-
-message::Ended KeptStep::write_lost_record() {
-    const std::string how = describe_wait_status(*keeper_status_);
+void KeptStep::write_lost_record() {
+    const std::string how = describe_wait_status(keeper_status_);
     event::about(status.record, event::keeper_died,
                  format("the keeper of {} {}; what was in its scope has been killed",
                         status.id().title(), how))
@@ -80,11 +114,10 @@ message::Ended KeptStep::write_lost_record() {
     record.usage = last_usage_;
     record.end = wall_now();
     record.take_cause({State::Lost, "its step keeper " + how});
-    message::Ended ended{.record = {}, .by_corral = true};
-    ended.record = Spool(paths_.spool()).finish(record, ended.spooled);
+    ended_.by_corral = true;
+    ended_.record = Spool(paths_).finish(record, ended_.spooled);
     if (client_)
-        send_or_drop(client_.get(), Letter::of(ended));
-    return ended;
+        send_or_drop(client_.get(), Letter::of(ended_));
 }
 
 } // namespace corral

@@ -1,8 +1,11 @@
 // The job keeper's hold on one step: briefs its keeper, and ends the step if that keeper dies.
+// hold_life decides; this class raises its events and performs its actions.
 #pragma once
 
 #include "base/channel.h"
 #include "cgroup/purge.h"
+#include "keeper/job/hold_life.h"
+#include "keeper/job/job_site.h"
 #include "keeper/job/step_process.h"
 #include "keeper/process/reaper.h"
 #include "protocol/messages.h"
@@ -15,7 +18,13 @@ public:
         EventLoop::Callback progressed;
         EventLoop::Callback commands_ended;
         /// Nothing of the step is left. It may destroy this object.
-        std::function<void(message::Ended)> ended;
+        std::function<void(const message::Ended&)> ended;
+    };
+    /// What a go-ahead says, beside the step's own grant.
+    struct Surroundings {
+        const Grant& job_grant;
+        const Identity& user;
+        const JobSite& site;
     };
 
     /// Sends the brief. The step must have its marker.
@@ -25,20 +34,31 @@ public:
     KeptStep& operator=(const KeptStep&) = delete;
 
     Status status;
-    /// Whether it has had the go-ahead.
-    bool released = false;
 
-    void send(Letter letter) { keeper_->send(std::move(letter)); }
+    void admit(const Grant& grant);
+    /// Gives the go-ahead, if the step has been admitted and has not had it.
+    void release(const Surroundings& job) { life_.raise(Event::JobRuns, job); }
+    void obey(const message::Command& command, Fd attachment = {});
+    /// Call it after each round of exits.
+    void on_processes_changed() { raise_and_report(Event::ProcessesChanged); }
     /// The client waits for this to close, so holding it longer holds the client.
     Fd take_client() { return std::move(client_); }
-    /// Call it after each round of exits.
-    void settle();
 
 private:
+    using Stage = hold_life::Stage;
+    using Event = hold_life::Event;
+    using Action = hold_life::Action;
+    using Detail = std::optional<Surroundings>;
+
+    /// For the events that can end the step, and so destroy this object.
+    void raise_and_report(Event event);
     void on_letter(const Letter& letter);
-    void on_silence();
-    message::Ended write_lost_record();
-    void report(message::Ended ended);
+    void on_keeper_exit(const Exit& exit);
+
+    void perform(Action action, const Detail& job);
+    void kill_tasks();
+    void drain_node();
+    void write_lost_record();
 
     EventLoop& loop_;
     Reaper& reaper_;
@@ -47,11 +67,12 @@ private:
     std::string scope_;
     Fd client_;
     Handlers handlers_;
-    std::optional<Channel> keeper_;
-    bool silent_ = false;
-    std::optional<int> keeper_status_;
+    StateMachine<Stage, Event, Action, Detail> life_;
+    Channel keeper_;
+    message::Ended ended_;
 
     // Only for a step whose keeper died.
+    int keeper_status_ = 0;
     std::optional<Cgroup> tasks_;
     std::optional<Purge> purge_;
     Usage last_usage_;

@@ -32,83 +32,138 @@ std::string slurms_step_cgroup(std::string_view cgroup_v2_path) {
 
 SlurmKeeper::SlurmKeeper(StepBrief brief, Fd parent, Fd plugin)
     : brief_(std::move(brief)), status_(brief_.step.status),
+      life_(Stage::Waiting,
+            [this](Action action, const Detail& detail) { perform(action, detail); }),
       parent_(
           loop_, std::move(parent), [this](const Letter& letter) { on_parent(letter); },
           [this] {
-              end(Cause{State::Lost, "its job keeper died"}, enclosure_.has_value());
+              life_.raise(Event::End, {{State::Lost, "its job keeper died"}});
           }),
-      plugin_socket_(std::move(plugin)), terminate_(loop_.on_signal(SIGTERM, [this] {
-          end(stopped_by_systemd(), enclosure_.has_value());
-      })) {}
+      plugin_socket_(std::move(plugin)),
+      terminate_(
+          loop_.on_signal(SIGTERM, [this] { life_.raise(Event::End, {stopped_by_systemd()}); })) {}
 
 void SlurmKeeper::on_parent(const Letter& letter) {
     if (const auto command = message::read_command(letter)) {
         if (const auto* update = std::get_if<message::Update>(&*command))
             update->apply(status_.record);
         else if (const auto* order = std::get_if<message::End>(&*command))
-            end(order->cause, enclosure_.has_value());
-    } else if (letter.as<message::Go>() && plugin_socket_) {
-        plugin_.emplace(
-            loop_, std::move(plugin_socket_), [this](Letter next) { on_plugin(std::move(next)); },
-            [this] {
-                if (!stepd_)
-                    end(Cause{State::Lost, "Slurm went on without corral, which was slow"}, false);
-                // Its pidfd speaks only now, so that no last word of its own is missed.
-                else
-                    stepd_watch_ = loop_.on_io(stepd_.get(), EPOLLIN, [this] { on_stepd_exit(); });
-            });
+            life_.raise(Event::End, {order->cause});
+    } else if (letter.as<message::Go>()) {
+        life_.raise(Event::Go);
     }
 }
 
 void SlurmKeeper::on_plugin(Letter letter) {
-    if (letter.as<slurm::Hello>()) {
+    if (letter.as<slurm::Hello>() && !stepd_ && !letter.fds.empty()) {
         stepd_ = letter.take_fd();
+        life_.raise(Event::Hello);
     } else if (letter.as<slurm::Goodbye>()) {
-        end(std::nullopt, true);
+        life_.raise(Event::Goodbye);
     } else if (const auto forked = letter.as<slurm::TaskForked>()) {
-        const bool taken = take_in(*forked);
-        plugin_->send(slurm::Noted{});
-        if (taken && std::cmp_equal(tasks_.size(), status_.record.ntasks)) {
-            const Record started = status_.record_now();
-            Spool(brief_.paths.spool()).mark_started(started);
-            event::log_start(started);
-        }
+        on_task_forked(*forked);
     } else if (const auto exited = letter.as<slurm::TaskExited>()) {
-        note_exit(*exited);
+        life_.raise(Event::TaskExited, {.exited = *exited});
         plugin_->send(slurm::Noted{});
     }
 }
 
-bool SlurmKeeper::take_in(const slurm::TaskForked& forked) {
+void SlurmKeeper::on_task_forked(const slurm::TaskForked& forked) {
     const std::string placed = fact_of(forked.pid, "cgroup", "0::");
-    if (ending_ || placed.empty())
-        return false;
-    if (!cgroup_)
-        start(slurms_step_cgroup(placed));
+    const bool alive = !placed.empty();
+    if (alive)
+        life_.raise(slurms_step_cgroup(placed).empty() ? Event::LooseTask : Event::ConfinedTask,
+                    {.forked = forked, .placed = placed});
+    plugin_->send(slurm::Noted{});
+    if (alive && std::cmp_equal(tasks_.size(), status_.record.ntasks))
+        life_.raise(Event::AllForked);
+}
+
+void SlurmKeeper::on_stepd_exit() {
+    stepd_watch_.reset();
+    life_.raise(Event::StepdExited, {{State::Lost, "its slurmstepd died"}});
+}
+
+void SlurmKeeper::perform(Action action, const Detail& detail) {
+    switch (action) {
+    case Action::Listen:
+        return listen();
+    case Action::Enclose:
+        enclosure_.emplace(brief_.take_enclosure());
+        return;
+    case Action::StartMeasuring:
+        return start_measuring(detail.placed);
+    case Action::NoteTask:
+        return note_task(detail.forked, detail.placed);
+    case Action::MoveTask:
+        return move_task(detail.forked);
+    case Action::ReportStart:
+        return report_start();
+    case Action::NoteExit:
+        return note_exit(detail.exited);
+    case Action::ReadIfAllExited:
+        if (all_exited())
+            take_readings();
+        return;
+    case Action::WatchStepd:
+        stepd_watch_ = loop_.on_io(stepd_.get(), EPOLLIN, [this] { on_stepd_exit(); });
+        return;
+    case Action::ReportStepdDeath:
+        return report_stepd_death();
+    case Action::TakeCause:
+        cause_ = detail.cause;
+        return;
+    case Action::KillTasks:
+        return kill_tasks();
+    case Action::DrainNode:
+        return announce(Phase::Completing,
+                        drain_for_unkillable(brief_.paths, status_.record, cgroup_->processes()));
+    case Action::WriteRecord:
+        return write_record();
+    }
+}
+
+void SlurmKeeper::listen() {
+    plugin_.emplace(
+        loop_, std::move(plugin_socket_), [this](Letter letter) { on_plugin(std::move(letter)); },
+        [this] {
+            life_.raise(Event::PluginClosed,
+                        {{State::Lost, "Slurm went on without corral, which was slow"}});
+        });
+}
+
+SlurmKeeper::Task& SlurmKeeper::add_task(const slurm::TaskForked& forked) {
     Task& task = tasks_[forked.rank];
     task.record.rank = forked.rank;
     task.record.cpus = CpuSet::parse(fact_of(forked.pid, "status", "Cpus_allowed_list:"));
     status_.grant->cpus = status_.grant->cpus | task.record.cpus;
-    if (enclosure_) {
-        const Cgroup own = cgroup_->make_child(std::to_string(forked.rank));
-        task.cgroup = own.files().path();
-        try {
-            own.files().write("cgroup.procs", std::to_string(forked.pid));
-        } catch (const Error& error) {
-            // If this keeper died of it, the tasks that have moved would die with it.
-            event::about(status_.record, event::fault, error.what()).send();
-        }
-    } else if (!placed.ends_with("/task_special")) {
-        task.cgroup = cgroup_mount() + placed;
-    }
-    return true;
+    return task;
 }
 
-void SlurmKeeper::start(const std::string& slurms_cgroup) {
-    if (slurms_cgroup.empty())
-        enclosure_.emplace(brief_.take_enclosure());
-    const std::string path =
-        enclosure_ ? enclosure_->tasks().files().path() : cgroup_mount() + slurms_cgroup;
+void SlurmKeeper::note_task(const slurm::TaskForked& forked, const std::string& placed) {
+    add_task(forked).cgroup = placed.ends_with("/task_special") ? "" : cgroup_mount() + placed;
+}
+
+void SlurmKeeper::move_task(const slurm::TaskForked& forked) {
+    const Cgroup own = cgroup_->make_child(std::to_string(forked.rank));
+    add_task(forked).cgroup = own.files().path();
+    try {
+        own.files().write("cgroup.procs", std::to_string(forked.pid));
+    } catch (const Error& error) {
+        // If this keeper died of it, the tasks that have moved would die with it.
+        event::about(status_.record, event::fault, error.what()).send();
+    }
+}
+
+void SlurmKeeper::report_start() const {
+    const Record started = status_.record_now();
+    Spool(brief_.paths).mark_started(started);
+    event::log_start(started);
+}
+
+void SlurmKeeper::start_measuring(const std::string& placed) {
+    const std::string path = enclosure_ ? enclosure_->tasks().files().path()
+                                        : cgroup_mount() + slurms_step_cgroup(placed);
     cgroup_.emplace(Directory(path));
     status_.record.cpu_confinement = "slurm";
     probe_.emplace(loop_, *cgroup_,
@@ -135,37 +190,28 @@ void SlurmKeeper::note_exit(const slurm::TaskExited& exit) {
         first_failed_rank_ = exit.rank;
         failure_ = format("rank {} {}", exit.rank, describe_wait_status(exit.wait_status));
     }
-    // Slurm is about to remove its cgroups.
-    if (!enclosure_ && std::all_of(tasks_.begin(), tasks_.end(), [](const auto& each) {
-            return each.second.record.outcome.ended();
-        }))
-        take_readings();
 }
 
-void SlurmKeeper::on_stepd_exit() {
-    stepd_watch_.reset();
-    if (ending_)
-        return;
+bool SlurmKeeper::all_exited() const {
+    return std::all_of(tasks_.begin(), tasks_.end(),
+                       [](const auto& each) { return each.second.record.outcome.ended(); });
+}
+
+void SlurmKeeper::report_stepd_death() const {
     const size_t left = cgroup_ ? cgroup_->processes().size() : 0;
     event::about(status_.record, event::stepd_died,
                  format("the slurmstepd of {} died; killing the {} process{} that it left",
                         status_.record.label(), left, left == 1 ? "" : "es"))
         .send();
-    end(Cause{State::Lost, "its slurmstepd died"}, true);
 }
 
-void SlurmKeeper::end(std::optional<Cause> cause, bool kill) {
-    if (std::exchange(ending_, true))
-        return;
-    cause_ = std::move(cause);
-    if (!kill || !cgroup_ || !cgroup_->populated())
-        return finish();
-    purge_.emplace(loop_, *cgroup_, [this] { finish(); });
+void SlurmKeeper::kill_tasks() {
+    if (!cgroup_->populated())
+        return life_.raise(Event::Emptied);
+    purge_.emplace(loop_, *cgroup_, [this] { life_.raise(Event::Emptied); });
     announce(Phase::Completing, "its last processes have been killed");
-    unkillable_ = loop_.after(brief_.policy.unkillable_timeout, [this] {
-        announce(Phase::Completing,
-                 drain_for_unkillable(brief_.paths, status_.record, cgroup_->processes()));
-    });
+    unkillable_ =
+        loop_.after(brief_.policy.unkillable_timeout, [this] { life_.raise(Event::Unkillable); });
 }
 
 void SlurmKeeper::take_readings() {
@@ -185,7 +231,7 @@ void SlurmKeeper::take_readings() {
     job_energy_->close();
 }
 
-void SlurmKeeper::finish() {
+void SlurmKeeper::write_record() {
     take_readings();
     Record& record = *readings_;
     record.end = wall_now();
@@ -198,7 +244,7 @@ void SlurmKeeper::finish() {
     if (cause_)
         record.take_cause(*cause_);
     message::Ended ended;
-    ended.record = Spool(brief_.paths.spool()).finish(record, ended.spooled);
+    ended.record = Spool(brief_.paths).finish(record, ended.spooled);
     parent_.send(ended);
     parent_.flush(10s);
     loop_.stop();

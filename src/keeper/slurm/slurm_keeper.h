@@ -1,4 +1,5 @@
-// The life of a step that Slurm launches: its keeper measures it, and outlives slurmstepd.
+// Keeps a step that Slurm launches: measures it, and outlives slurmstepd. slurm_life decides;
+// this class raises its events and performs its actions.
 //
 // Tasks that Slurm has put in cgroups of its own stay there; others move into the step's scope.
 // Either way they are killed when slurmstepd ends.
@@ -6,6 +7,7 @@
 
 #include "base/channel.h"
 #include "cgroup/purge.h"
+#include "keeper/slurm/slurm_life.h"
 #include "keeper/step/step_brief.h"
 #include "keeper/step/usage_probe.h"
 #include "protocol/slurm.h"
@@ -27,23 +29,44 @@ private:
         std::string cgroup; ///< Empty if Slurm has given it none of its own.
     };
 
+    using Stage = slurm_life::Stage;
+    using Event = slurm_life::Event;
+    using Action = slurm_life::Action;
+
+    /// What comes with an event. Each sets only what it has.
+    struct Detail {
+        Cause cause = {};
+        slurm::TaskForked forked = {};
+        std::string placed = {}; ///< The cgroup in which that task was forked.
+        slurm::TaskExited exited = {};
+    };
+
+    // What happens to it.
     void on_parent(const Letter& letter);
     void on_plugin(Letter letter);
-    /// False if the task or the step has ended already.
-    bool take_in(const slurm::TaskForked& task);
-    void start(const std::string& slurms_cgroup);
-    void note_exit(const slurm::TaskExited& exit);
+    void on_task_forked(const slurm::TaskForked& forked);
     void on_stepd_exit();
 
-    /// The tasks are killed unless they are Slurm's to keep.
-    void end(std::optional<Cause> cause, bool kill);
+    // What it does.
+    void perform(Action action, const Detail& detail);
+    void listen();
+    void start_measuring(const std::string& placed);
+    Task& add_task(const slurm::TaskForked& forked);
+    void note_task(const slurm::TaskForked& forked, const std::string& placed);
+    void move_task(const slurm::TaskForked& forked);
+    void report_start() const;
+    void note_exit(const slurm::TaskExited& exit);
+    bool all_exited() const;
+    void report_stepd_death() const;
+    void kill_tasks();
     void take_readings();
-    void finish();
+    void write_record();
     void announce(Phase phase, std::string reason = {});
 
     StepBrief brief_;
     Status& status_;
     EventLoop loop_;
+    StateMachine<Stage, Event, Action, Detail> life_;
     Channel parent_;
     Fd plugin_socket_;
     std::optional<Channel> plugin_;
@@ -61,7 +84,6 @@ private:
     std::optional<int> first_failed_rank_;
     std::optional<std::string> failure_;
     std::optional<Record> readings_;
-    bool ending_ = false;
     std::optional<Cause> cause_;
     Watch unkillable_;
 };

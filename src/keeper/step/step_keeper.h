@@ -1,14 +1,11 @@
-// A step's life, from its fork to its record: the one state machine.
+// Keeps a step: turns what happens to it into the events of step_life, and performs that machine's
+// actions.
 #pragma once
 
 #include "base/channel.h"
 #include "keeper/countdown.h"
-#include "keeper/step/helper_link.h"
-#include "keeper/step/mpi_link.h"
-#include "keeper/step/ranks.h"
-#include "keeper/step/sweep.h"
-#include "keeper/step/usage_probe.h"
-#include "spool/spool.h"
+#include "keeper/step/step_life.h"
+#include "keeper/step/workload.h"
 
 namespace corral {
 
@@ -21,75 +18,73 @@ public:
     void run();
 
 private:
-    enum class Stage {
-        Waiting,  ///< For the go-ahead, and for the client's descriptors.
-        Running,  ///< From the first spawn on.
-        Stopping, ///< SIGTERM has been sent, and the grace runs.
-        Killing,  ///< SIGKILL has been sent; until the cgroup is empty.
-        Flushing, ///< The counters are read; the helper passes on the last output.
-        Done,
+    using Stage = step_life::Stage;
+    using Event = step_life::Event;
+    using Action = step_life::Action;
+
+    /// What comes with an event. Each sets only what it has.
+    struct Detail {
+        Cause cause = {};
+        std::optional<int> rank = {}; ///< The one that is to blame.
+        std::vector<Fd> fds = {};
+        RankStart start = {};
+        std::optional<message::Go> go = {};
+        std::string waits_for = {};
     };
 
-    // What happens to it.
+    // What happens to it: step_keeper.cpp.
     void on_letter(Letter letter);
-    void obey(const message::Command& command, Fd attachment);
+    void obey(const message::Command& command, std::vector<Fd> attachments);
     void on_client(Packet packet);
+    void on_client_gone();
+    void signal_tasks(int signal);
+    Workload::Handlers workload_handlers();
     void on_rank_exit(int rank, int status);
     void on_mpi_fault(pmi::Fault fault);
-    void check_memory();
+    void end(Cause cause, std::optional<int> rank = {});
+    Watch raise_after(Usec delay, Event event);
+    bool any_task_started() const { return workload_ && workload_->ranks().started() > 0; }
 
-    // What it does, in order.
-    void start_if_ready();
-    void start_helper(const StreamPlan& plan);
-    void start_ranks(const StreamPlan& plan);
-    void start_rank(std::vector<int> fds, std::vector<std::string> variables);
-    void signal_tasks(int signal);
+    // What it does: step_actions.cpp.
+    void perform(Action action, Detail& detail);
+    void take_go(message::Go go);
+    void launch();
+    void start_rank(RankStart start);
     void set_suspended(bool suspended);
-    void attach(Fd viewer);
-    void end(Cause cause);
-    void kill_tasks();
-    void settle();
-    void report_unkillable();
+    void blame_rank(Detail& failure);
+    void look_for_oom();
+    void look_for_exits();
+    void raise_if(bool happened, Event event);
+    void take_cause(Detail& detail);
+    void start_grace();
+    void drain_node();
     void take_readings();
-    void finish();
-
-    bool any_task_started() const { return ranks_ && ranks_->started() > 0; }
+    void write_record();
     void announce(Phase phase, std::string reason = {});
 
     StepBrief brief_;
     Status& status_;
     EventLoop loop_;
+    StateMachine<Stage, Event, Action, Detail> life_;
     Channel parent_;
     std::optional<PacketWatch> client_;
+    int repeated_notices_ = 0;
     Reaper reaper_;
     Watch terminate_;
     Countdown countdown_;
-    Spawner spawner_;
 
-    Stage stage_ = Stage::Waiting;
-    std::optional<message::Go> go_;
-    /// The client's descriptors, from when it has sent them until the tasks have them.
-    std::optional<std::vector<Fd>> client_fds_;
-    int repeated_notices_ = 0;
-    std::optional<Cause> cause_;
-    Record record_;
-
-    // What was asked for tasks that had yet to start.
+    // What is kept for tasks that have yet to start.
+    message::Go go_;
+    std::vector<Fd> client_fds_;
     std::vector<int> owed_signals_;
-    bool starts_suspended_ = false;
-    Fd early_viewer_;
+    std::optional<Event> held_suspension_;
+    Fd held_viewer_;
 
-    std::optional<Enclosure> enclosure_;
-    std::optional<CgroupWatch> population_;
-    std::optional<CgroupWatch> memory_events_;
-    std::optional<UsageProbe> probe_;
-    std::optional<MpiLink> mpi_;
-    std::optional<Ranks> ranks_;
-    std::optional<HelperLink> helper_;
-    std::optional<Sweep> sweep_;
-    Watch next_rank_;
+    std::optional<Workload> workload_;
     Watch grace_;
     Watch unkillable_;
+    std::optional<Cause> cause_;
+    Record record_;
 };
 
 } // namespace corral

@@ -1,0 +1,40 @@
+// The job keeper's hold on one step, as a pure state machine. docs/keepers.md draws it.
+#pragma once
+
+#include "keeper/state_machine.h"
+
+namespace corral::hold_life {
+
+enum class Stage {
+    Held,     ///< Until the daemon admits the step.
+    Admitted, ///< Until the job runs, and the step's user is known.
+    Released, ///< The step's keeper has had the go-ahead.
+    Silent,   ///< Its socket closed without a record, but it may still be dumping core.
+    Reaped,   ///< It has exited, but its last letters have yet to be read.
+    Orphaned, ///< It is gone; until what it left is dead.
+    Done,
+};
+
+enum class Event {
+    Admit,
+    JobRuns,
+    Reported, ///< The step's keeper has written the record.
+    SocketClosed,
+    KeeperExited,
+    ProcessesChanged,
+    Emptied,
+    Unkillable,
+};
+
+enum class Action {
+    SendGo,
+    KillTasks,    ///< Leads to Unkillable, unless the step is done by then.
+    LookForEmpty, ///< May raise Emptied.
+    DrainNode,
+    ForgetKeeper,
+    WriteLostRecord,
+};
+
+Reaction<Stage, Action> react(Stage stage, Event event);
+
+} // namespace corral::hold_life

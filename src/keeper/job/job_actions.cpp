@@ -1,0 +1,141 @@
+// The actions of job_life.
+#include "keeper/job/job_keeper.h"
+#include "keeper/step/usage_probe.h"
+#include "spool/spool.h"
+
+#include <algorithm>
+
+namespace corral {
+
+void JobKeeper::perform(Action action, const Cause& cause) {
+    switch (action) {
+    case Action::LookForReadiness:
+        if (job_.grant && identities_.known(job_.record.uid))
+            life_.raise(Event::Ready);
+        return;
+    case Action::RunProlog:
+        return run_prolog();
+    case Action::StartClock:
+        return start_clock();
+    case Action::ReleaseSteps:
+        return release_steps();
+    case Action::ReportStart:
+        Spool(paths_).mark_started(job_.record_now());
+        return announce(Phase::Running);
+    case Action::LookForSuspension:
+        return life_.raise(all_suspended() ? Event::AllSuspended : Event::NotAllSuspended);
+    case Action::PauseClock:
+        return set_suspended(true);
+    case Action::ResumeClock:
+        return set_suspended(false);
+    case Action::EndSteps:
+        return end_steps(cause);
+    case Action::LookForSteps:
+        if (steps_.empty())
+            life_.raise(Event::StepsGone);
+        return;
+    case Action::ReleaseClient:
+        return leader_client_.reset();
+    case Action::AddUp:
+        return add_up();
+    case Action::RunEpilog:
+        return run_epilog();
+    case Action::WriteRecord:
+        return write_record();
+    case Action::AwaitFarewell:
+        return await_farewell();
+    case Action::Exit:
+        return loop_.stop();
+    }
+}
+
+void JobKeeper::run_prolog() {
+    site_.emplace(loop_, reaper_, paths_,
+                  JobSite::Facts{1, job_.record_now(), policy_, *identities_.known(job_.record.uid),
+                                 cgroup_root_});
+    site_->prepare(std::move(script_), [this](const std::string& failure) {
+        life_.raise(failure.empty() ? Event::PrologPassed : Event::PrologFailed,
+                    {State::Failed, failure});
+    });
+    if (site_->busy())
+        announce(Phase::Starting, "the prolog");
+}
+
+void JobKeeper::start_clock() {
+    job_.progress.start = wall_now();
+    countdown_->start();
+    // Slurm's tasks need not be in the slice, so the step's keeper has that account.
+    if (!job_.is_slurms())
+        energy_ =
+            open_energy_account(paths_, job_.record, *job_.grant, job_.id().cgroup(cgroup_root_));
+}
+
+void JobKeeper::release_steps() {
+    for (auto& [id, step] : steps_)
+        if (const Identity* user = identities_.known(step.status.record.uid))
+            step.release({*job_.grant, *user, *site_});
+}
+
+bool JobKeeper::all_suspended() const {
+    const auto any_in = [this](Phase phase) {
+        return std::any_of(steps_.begin(), steps_.end(), [phase](const auto& step) {
+            return step.second.status.progress.phase == phase;
+        });
+    };
+    return any_in(Phase::Suspended) && !any_in(Phase::Running) && !any_in(Phase::Completing);
+}
+
+void JobKeeper::set_suspended(bool suspended) {
+    countdown_->set_paused(suspended);
+    announce(suspended ? Phase::Suspended : Phase::Running);
+}
+
+void JobKeeper::end_steps(const Cause& cause) {
+    keepers_.dismiss_spare();
+    countdown_->set_paused(false);
+    for (auto& [id, step] : steps_)
+        step.obey(message::End{id, cause});
+    if (!steps_.empty())
+        announce(Phase::Completing, cause.reason);
+}
+
+void JobKeeper::add_up() {
+    job_.progress.stopwatch = countdown_->stopwatch();
+    const auto slice =
+        keepers_.steps_made() > 1 ? Cgroup::open(job_.id().cgroup(cgroup_root_)) : std::nullopt;
+    record_ = totals_.record_of(job_, slice ? std::optional(read_usage(*slice)) : std::nullopt);
+    if (energy_)
+        record_.energy = energy_->close();
+}
+
+void JobKeeper::run_epilog() {
+    site_->clean_up([this] { life_.raise(Event::CleanedUp); });
+    if (!site_->busy())
+        return;
+    announce(Phase::Completing, "the epilog, and emptying its scratch folder");
+    leader_client_.reset();
+}
+
+void JobKeeper::write_record() {
+    record_.end = wall_now();
+    message::Ended ended;
+    ended.record = Spool(paths_).finish(record_, ended.spooled);
+    daemon_.send(ended);
+    leader_client_.reset();
+}
+
+/// The daemon hangs up once it has no call to systemd under way that would revive these units.
+void JobKeeper::await_farewell() {
+    farewell_ =
+        loop_.after(daemon_.connected() ? 5s : 0s, [this] { life_.raise(Event::FarewellOver); });
+    daemon_.accept_no_more();
+}
+
+void JobKeeper::announce(Phase phase, std::string reason) {
+    job_.progress.phase = phase;
+    job_.progress.reason = std::move(reason);
+    job_.progress.stopwatch = countdown_->stopwatch();
+    daemon_.send(message::Progressed{job_.id(), job_.progress});
+}
+
+} // namespace corral

@@ -1,0 +1,22 @@
+#include "keeper/slurm/quick_moves.h"
+
+#include "base/directory.h"
+
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include <csignal>
+
+namespace corral {
+
+std::unique_ptr<Errand> hasten_moves(EventLoop& loop, Reaper& reaper,
+                                     const std::string& own_cgroup) {
+    const auto move = [&own_cgroup, keeper = getpid()] {
+        prctl(PR_SET_PDEATHSIG, SIGKILL); // So that the PID cannot have become another's.
+        if (getppid() == keeper)
+            Directory(own_cgroup).write("cgroup.procs", std::to_string(keeper));
+    };
+    return std::make_unique<Errand>(loop, reaper, 5s, move, [](const Errand::Result&) {});
+}
+
+} // namespace corral

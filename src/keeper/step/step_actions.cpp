@@ -1,0 +1,225 @@
+// The actions of step_life.
+#include "job/events.h"
+#include "keeper/custody.h"
+#include "keeper/step/step_keeper.h"
+#include "spool/spool.h"
+
+namespace corral {
+namespace {
+
+/// Few enough that a client that is not reading still has room for the result.
+constexpr int most_repeated_notices = 16;
+/// How long killed processes may take before the user is told of them.
+constexpr Usec usual_death = 1s;
+/// What the helper gets after the grace, for what the tasks wrote last.
+constexpr Usec helpers_moment = 1s;
+
+} // namespace
+
+void StepKeeper::perform(Action action, Detail& detail) {
+    switch (action) {
+    case Action::TakeGo:
+        return take_go(std::move(detail.go.value()));
+    case Action::TakeDescriptors:
+        return client_fds_.swap(detail.fds);
+    case Action::AnnounceWait:
+        return announce(Phase::Pending, detail.waits_for);
+    case Action::HoldSuspension:
+        held_suspension_ = Event::Suspend;
+        return;
+    case Action::DropSuspension:
+        return held_suspension_.reset();
+    case Action::HoldViewer:
+        return held_viewer_.reset(detail.fds.at(0).release());
+    case Action::Enclose:
+        workload_.emplace(loop_, reaper_, brief_, go_, workload_handlers());
+        return life_.raise(Event::Enclosed);
+    case Action::Launch:
+        return launch();
+    case Action::StartRank:
+        return start_rank(std::move(detail.start));
+    case Action::AnnounceRunning:
+        return announce(Phase::Running);
+    case Action::Freeze:
+        return set_suspended(true);
+    case Action::Thaw:
+        return set_suspended(false);
+    case Action::PassViewer:
+        return workload_->attach(std::move(detail.fds.at(0)));
+    case Action::BlameRank:
+        return blame_rank(detail);
+
+    case Action::LookForOom:
+        return look_for_oom();
+    case Action::LookForExits:
+        return look_for_exits();
+    case Action::LookForQuiet:
+        return raise_if(!workload_->ranks().any_running() && !workload_->tasks_populated(),
+                        Event::TasksGone);
+    case Action::LookForEmpty:
+        return raise_if(reaper_.kill_strays().empty() && !workload_->tasks_populated(),
+                        Event::Emptied);
+    case Action::LookForHelpers:
+        return raise_if(!workload_->helpers_running() && reaper_.kill_strays().empty(),
+                        Event::HelpersGone);
+
+    case Action::TakeCause:
+        return take_cause(detail);
+    case Action::Terminate:
+        return workload_->terminate();
+    case Action::StartGrace:
+        return start_grace();
+    case Action::KillTasks:
+        unkillable_ = raise_after(usual_death, Event::SlowToDie);
+        return workload_->kill_tasks();
+    case Action::HurryHelper:
+        grace_ = raise_after(helpers_moment, Event::HelperLate);
+        return;
+    case Action::KillHelper:
+        return workload_->kill_helper();
+    case Action::AnnounceSlow:
+        unkillable_ =
+            raise_after(brief_.policy.unkillable_timeout - usual_death, Event::Unkillable);
+        return announce(Phase::Completing,
+                        "its last processes have been killed, and are slow to die");
+    case Action::DrainNode:
+        return drain_node();
+    case Action::TakeReadings:
+        return take_readings();
+    case Action::DismissHelpers:
+        return workload_->dismiss_helpers();
+    case Action::SkipReadings:
+        record_ = status_.record_now();
+        return;
+    case Action::WriteRecord:
+        return write_record();
+    }
+}
+
+void StepKeeper::take_go(message::Go go) {
+    go_ = std::move(go);
+    status_.grant = go_.grant;
+    if (std::string& cwd = brief_.step.request.context.cwd; cwd.empty())
+        status_.record.cwd = cwd = go_.identity.home;
+    if (brief_.step.request.context.program_in_scratch)
+        brief_.step.command[0].insert(0, go_.scratch + "/");
+    announce(Phase::Starting);
+}
+
+/// The first task starts on a later turn of the loop, and so after a suspension that was held.
+void StepKeeper::launch() {
+    status_.progress.start = wall_now();
+    status_.progress.output_files = workload_->output_files();
+    countdown_.start();
+    if (held_suspension_)
+        life_.raise(*held_suspension_);
+    workload_->launch(std::move(client_fds_));
+    workload_->attach(std::move(held_viewer_));
+}
+
+void StepKeeper::start_rank(RankStart start) {
+    workload_->start_rank(std::move(start), owed_signals_);
+    if (!workload_->ranks().all_started())
+        return;
+    const Record started = status_.record_now();
+    Spool(brief_.paths).mark_started(started);
+    event::log_start(started);
+}
+
+void StepKeeper::set_suspended(bool suspended) {
+    workload_->set_frozen(suspended);
+    countdown_.set_paused(suspended);
+    announce(suspended ? Phase::Suspended : Phase::Running);
+}
+
+void StepKeeper::blame_rank(Detail& failure) {
+    record_.first_failed_rank = failure.rank;
+    record_.reason = failure.cause.reason;
+    if (brief_.step.request.kill_on_bad_exit && status_.record.ntasks > 1)
+        end(std::move(failure.cause));
+}
+
+void StepKeeper::look_for_oom() {
+    if (auto killed = workload_->memory_kill())
+        end(std::move(killed->first), killed->second);
+}
+
+void StepKeeper::look_for_exits() {
+    if (!workload_->ranks().all_started() || workload_->ranks().any_running())
+        return;
+    look_for_oom();
+    // systemd signals the tasks and the keeper together, and the tasks may be reaped first.
+    if (termination_pending())
+        end(stopped_by_systemd());
+    life_.raise(Event::TasksExited);
+}
+
+void StepKeeper::raise_if(bool happened, Event event) {
+    if (happened)
+        life_.raise(event);
+}
+
+void StepKeeper::take_cause(Detail& detail) {
+    cause_ = std::move(detail.cause);
+    if (detail.rank)
+        record_.first_failed_rank = detail.rank;
+    if (workload_)
+        workload_->start_no_more(*cause_);
+}
+
+void StepKeeper::start_grace() {
+    // A helper that is still opening files has nothing to pass on.
+    if (!any_task_started())
+        workload_->kill_helper();
+    countdown_.set_paused(false);
+    grace_ = raise_after(brief_.policy.kill_wait, Event::GraceOver);
+    announce(Phase::Completing, cause_->reason);
+}
+
+void StepKeeper::drain_node() {
+    std::vector<pid_t> stuck = workload_->task_processes();
+    if (stuck.empty())
+        stuck = reaper_.kill_strays();
+    announce(Phase::Completing, drain_for_unkillable(brief_.paths, status_.record, stuck));
+}
+
+void StepKeeper::take_readings() {
+    unkillable_.reset();
+    status_.progress.stopwatch = countdown_.stopwatch();
+    Record measured = status_.record_now();
+    measured.first_failed_rank = record_.first_failed_rank;
+    measured.reason = record_.reason;
+    workload_->take_readings(measured);
+    record_ = std::move(measured);
+}
+
+void StepKeeper::write_record() {
+    record_.end = wall_now();
+    record_.state = record_.outcome.exit_code == 0 ? State::Completed : State::Failed;
+    if (cause_)
+        record_.take_cause(*cause_);
+
+    message::Ended ended{.record = {}, .by_corral = cause_.has_value()};
+    ended.record = Spool(brief_.paths).finish(record_, ended.spooled);
+    // The client first: should this process die in between, the job keeper repeats the record.
+    Letter letter = Letter::of(ended);
+    if (client_)
+        send_or_drop(client_->socket(), {letter.type, letter.body, {}});
+    parent_.send(std::move(letter));
+    parent_.flush(10s);
+    loop_.stop();
+}
+
+void StepKeeper::announce(Phase phase, std::string reason) {
+    status_.progress.phase = phase;
+    status_.progress.reason = std::move(reason);
+    status_.progress.stopwatch = countdown_.stopwatch();
+    const message::Progressed news{status_.id(), status_.progress};
+    parent_.send(news);
+    const bool repeats =
+        phase == Phase::Pending || status_.progress.stopwatch.suspended(monotonic_now()) > 0us;
+    if (client_ && (!repeats || ++repeated_notices_ <= most_repeated_notices))
+        send_or_drop(client_->socket(), Letter::of(news));
+}
+
+} // namespace corral

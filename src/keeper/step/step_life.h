@@ -1,0 +1,98 @@
+// A step's life in its keeper, as a pure state machine. docs/keepers.md draws it.
+#pragma once
+
+#include "keeper/state_machine.h"
+
+namespace corral::step_life {
+
+enum class Stage {
+    AwaitingBoth,
+    AwaitingGo,     ///< The job keeper's go-ahead.
+    AwaitingClient, ///< The client's descriptors.
+    Enclosing,      ///< Its cgroups and limits are being made.
+    Starting,       ///< Until every task has reached its program.
+    Running,
+    Suspended,
+
+    // The tasks have exited by themselves.
+    Tidying,  ///< What they left behind has been killed; until the cgroup is empty.
+    Flushing, ///< The counters are read; the helpers pass on the last output.
+
+    // corral has ended it, and the record will say why.
+    Stopping, ///< SIGTERM has been sent, and the grace runs.
+    Killing,  ///< As Tidying.
+    Closing,  ///< As Flushing.
+
+    Done,
+};
+
+enum class Event {
+    Go,
+    Explained, ///< The daemon says what the step waits for.
+    ClientBegan,
+    DetachedClientLeft,
+    Enclosed,
+    RankReady, ///< The next task's descriptors are at hand.
+    AllStarted,
+    Suspend,
+    Resume,
+    Attach,
+    RankFailed,
+    MemoryChanged,
+    ProcessesChanged,
+    TasksExited,
+    TasksGone, ///< They have exited, and left nothing in the cgroup.
+    Emptied,   ///< Nothing of the tasks is left, in any cgroup.
+    HelpersGone,
+
+    // Each of these three comes with a cause.
+    End,
+    OutOfMemory,
+    Lost, ///< Its job keeper has died. This cause replaces an earlier one.
+
+    // Timers.
+    GraceOver,
+    HelperLate,
+    SlowToDie,
+    Unkillable,
+};
+
+enum class Action {
+    TakeGo,
+    TakeDescriptors,
+    AnnounceWait,
+    HoldSuspension,
+    DropSuspension,
+    HoldViewer,
+    Enclose, ///< Raises Enclosed.
+    Launch,  ///< Leads to RankReady for each task.
+    StartRank,
+    AnnounceRunning,
+    Freeze,
+    Thaw,
+    PassViewer,
+    BlameRank, ///< May raise End.
+
+    LookForOom,     ///< May raise OutOfMemory.
+    LookForExits,   ///< May raise TasksExited.
+    LookForQuiet,   ///< May raise TasksGone.
+    LookForEmpty,   ///< May raise Emptied.
+    LookForHelpers, ///< May raise HelpersGone.
+
+    TakeCause,
+    Terminate,
+    StartGrace,  ///< Leads to GraceOver.
+    KillTasks,   ///< Leads to SlowToDie.
+    HurryHelper, ///< Leads to HelperLate.
+    KillHelper,
+    AnnounceSlow, ///< Leads to Unkillable.
+    DrainNode,
+    TakeReadings,
+    DismissHelpers,
+    SkipReadings,
+    WriteRecord,
+};
+
+Reaction<Stage, Action> react(Stage stage, Event event);
+
+} // namespace corral::step_life

@@ -1,0 +1,148 @@
+#include "keeper/step/workload.h"
+
+#include <csignal>
+
+namespace corral {
+
+Workload::Workload(EventLoop& loop, Reaper& reaper, StepBrief& brief, const message::Go& go,
+                   Handlers handlers)
+    : loop_(loop), reaper_(reaper), brief_(brief), go_(go), handlers_(std::move(handlers)),
+      spawner_(loop, handlers_.failed), enclosure_(brief.take_enclosure()) {
+    message::AddStep& step = brief.step;
+    Record& record = step.status.record;
+    const Cgroup& tasks = enclosure_.tasks();
+    enclosure_.confine(go.grant, go.job_grant);
+    record.cpu_confinement = enclosure_.has_cpuset() ? "cpuset" : "affinity";
+    population_.emplace(loop, tasks, "cgroup.events", handlers_.processes_changed);
+    memory_events_.emplace(loop, tasks, "memory.events", handlers_.memory_changed);
+    probe_.emplace(loop, tasks,
+                   open_energy_account(brief.paths, record, go.grant, tasks.files().path()));
+    mpi_.emplace(loop, reaper, enclosure_, step, go, handlers_.mpi_failed);
+    ranks_.emplace(spawner_, reaper, tasks, step, go,
+                   [this](int rank, int status) { on_rank_exit(rank, status); });
+    if (step.status.resources.sweep)
+        sweep_.emplace(loop, reaper, brief, go, tasks,
+                       Sweep::Handlers{handlers_.commands_spooled, handlers_.failed});
+    plan_ = plan_streams(record, step.request, step.batch ? Writer::Script : Writer::Task);
+    plan_.program = step.command[0];
+    plan_.search_path = ranks_->environment().get("PATH");
+}
+
+void Workload::launch(std::vector<Fd> from_client) {
+    client_fds_ = std::move(from_client);
+    if (plan_.needs_helper())
+        return start_helper();
+    // One rank a turn of the loop, so that a wide launch delays nothing else.
+    next_rank_ = loop_.repeat([this] { handlers_.rank_ready(direct_streams()); });
+}
+
+void Workload::start_helper() {
+    std::vector<Fd> given = std::exchange(client_fds_, {});
+    const auto rank_ready = [this](const std::vector<int>& fds,
+                                   std::vector<std::string> variables) {
+        handlers_.rank_ready({fds, std::move(variables)});
+    };
+    helper_.emplace(loop_, spawner_, reaper_, enclosure_.helper(), go_.identity,
+                    brief_.step.request.context, plan_,
+                    given.size() == 3 ? numbers_of(given) : std::vector(3, null_.get()),
+                    HelperLink::Handlers{rank_ready, handlers_.failed});
+    if (given.size() == 1)
+        attach(std::move(given[0]));
+}
+
+RankStart Workload::direct_streams() const {
+    const auto& streams = plan_.ranks.at(static_cast<size_t>(ranks_->started()));
+    RankStart start;
+    for (size_t i = 0; i < 3; ++i)
+        start.fds.push_back(streams[i] == StreamPlan::client && client_fds_.size() == 3
+                                ? client_fds_[i].get()
+                                : null_.get());
+    return start;
+}
+
+void Workload::start_rank(RankStart start, const std::vector<int>& signals) {
+    const Fd feeder = sweep_ ? sweep_->take_feeders_socket() : Fd();
+    if (feeder)
+        start.fds.push_back(feeder.get());
+    mpi_->add_rank_variables(ranks_->started(), start.variables);
+    const pid_t task = ranks_->start_next(start.fds, std::move(start.variables));
+    for (const int signal : signals)
+        signal_spawned(task, signal);
+    if (!ranks_->all_started())
+        return;
+    next_rank_.reset();
+    client_fds_.clear();
+    spawner_.close(handlers_.all_started);
+}
+
+void Workload::on_rank_exit(int rank, int status) {
+    spawner_.collect();
+    mpi_->on_rank_exit(rank, status);
+    handlers_.rank_exited(rank, status);
+}
+
+void Workload::signal(int signal) const {
+    ranks_->signal(signal);
+    if (sweep_)
+        sweep_->signal(signal);
+}
+
+void Workload::set_frozen(bool frozen) {
+    if (sweep_)
+        sweep_->set_paused(frozen);
+    enclosure_.tasks().freeze(frozen);
+}
+
+void Workload::attach(Fd viewer) const {
+    if (helper_ && viewer)
+        helper_->attach(std::move(viewer));
+}
+
+void Workload::start_no_more(const Cause& cause) {
+    next_rank_.reset();
+    if (sweep_)
+        sweep_->stop(cause);
+}
+
+void Workload::terminate() const {
+    enclosure_.tasks().signal(SIGTERM);
+    enclosure_.tasks().signal(SIGCONT);
+    enclosure_.tasks().freeze(false);
+}
+
+void Workload::kill_tasks() {
+    start_no_more({State::Cancelled, "its sweep was interrupted"});
+    if (tasks_populated())
+        enclosure_.tasks().kill();
+}
+
+void Workload::kill_helper() const {
+    if (helper_)
+        helper_->kill();
+}
+
+void Workload::dismiss_helpers() {
+    mpi_->finish();
+    if (helper_)
+        helper_->finish();
+}
+
+std::optional<std::pair<Cause, std::optional<int>>> Workload::memory_kill() const {
+    // In a sweep, a command that runs out of memory ends alone.
+    const char* events = sweep_ ? "0/memory.events" : "memory.events";
+    if (!(enclosure_.tasks().number(events, "oom_kill") > 0))
+        return std::nullopt;
+    const std::optional<int> rank = ranks_->killed_for_memory();
+    return std::pair(out_of_memory(enclosure_.tasks(), go_.grant.memory, rank), rank);
+}
+
+void Workload::take_readings(Record& record) {
+    if (sweep_)
+        sweep_->finish();
+    record.outcome = ranks_->outcome();
+    record.tasks = ranks_->records();
+    record.max_task_rss = reaper_.max_rss();
+    probe_->finish(record);
+}
+
+} // namespace corral

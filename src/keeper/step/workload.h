@@ -1,0 +1,91 @@
+// All that runs for a step, and the cgroups around it: tasks, helpers and a sweep's commands.
+// It decides nothing about the step's life.
+#pragma once
+
+#include "keeper/step/helper_link.h"
+#include "keeper/step/mpi_link.h"
+#include "keeper/step/ranks.h"
+#include "keeper/step/sweep.h"
+#include "keeper/step/usage_probe.h"
+
+namespace corral {
+
+/// What a task starts with. The descriptors last only as long as the call that gives them.
+struct RankStart {
+    std::vector<int> fds;
+    std::vector<std::string> variables;
+};
+
+class Workload {
+public:
+    struct Handlers {
+        std::function<void(RankStart)> rank_ready;
+        /// Every task has reached its program, or has failed to.
+        EventLoop::Callback all_started;
+        std::function<void(int rank, int status)> rank_exited;
+        EventLoop::Callback processes_changed;
+        EventLoop::Callback memory_changed;
+        EventLoop::Callback commands_spooled;
+        std::function<void(pmi::Fault)> mpi_failed;
+        std::function<void(Cause)> failed;
+    };
+
+    /// Makes the cgroups and sets their limits, or throws. No process starts yet.
+    Workload(EventLoop& loop, Reaper& reaper, StepBrief& brief, const message::Go& go,
+             Handlers handlers);
+
+    const Ranks& ranks() const { return *ranks_; }
+    std::vector<std::string> output_files() const { return plan_.output_files(); }
+
+    /// Leads to `rank_ready` for each task. The client has sent its stdin, stdout and stderr; or a
+    /// socket for the terminal; or nothing.
+    void launch(std::vector<Fd> from_client);
+    /// Each of the signals is sent to it at once.
+    void start_rank(RankStart start, const std::vector<int>& signals);
+    void signal(int signal) const;
+    void set_frozen(bool frozen);
+    void attach(Fd viewer) const;
+
+    /// The commands of a sweep that end from now on have ended for this cause.
+    void start_no_more(const Cause& cause);
+    void terminate() const;
+    void kill_tasks();
+    void kill_helper() const;
+    /// No task is left: the helpers finish their work, and exit.
+    void dismiss_helpers();
+
+    bool tasks_populated() const { return enclosure_.tasks().populated(); }
+    bool helpers_running() const { return (helper_ && helper_->running()) || mpi_->running(); }
+    std::vector<pid_t> task_processes() const { return enclosure_.tasks().processes(); }
+    /// The cause, and the rank if it is known, once the kernel has killed a task for its memory.
+    std::optional<std::pair<Cause, std::optional<int>>> memory_kill() const;
+    /// Once the cgroup is empty.
+    void take_readings(Record& record);
+
+private:
+    void start_helper();
+    RankStart direct_streams() const;
+    void on_rank_exit(int rank, int status);
+
+    EventLoop& loop_;
+    Reaper& reaper_;
+    const StepBrief& brief_;
+    const message::Go& go_;
+    Handlers handlers_;
+    Spawner spawner_;
+    Enclosure enclosure_;
+    StreamPlan plan_;
+    std::vector<Fd> client_fds_; ///< Until the tasks have them.
+    Fd null_ = open_null();
+
+    std::optional<CgroupWatch> population_;
+    std::optional<CgroupWatch> memory_events_;
+    std::optional<UsageProbe> probe_;
+    std::optional<MpiLink> mpi_;
+    std::optional<Ranks> ranks_;
+    std::optional<HelperLink> helper_;
+    std::optional<Sweep> sweep_;
+    Watch next_rank_;
+};
+
+} // namespace corral

@@ -1,0 +1,80 @@
+#include "keeper/exploration.h"
+#include "keeper/job/hold_life.h"
+
+namespace corral::hold_life {
+namespace {
+
+struct World {
+    Stage stage = Stage::Held;
+    bool admitted = false, released = false, reported = false, closed = false, exited = false;
+    bool forgotten = false, killed = false, empty = false, drained = false, wrote = false;
+
+    auto operator<=>(const World&) const = default;
+    bool done() const { return stage == Stage::Done; }
+
+    void hear(Event event) {
+        if (done())
+            return;
+        admitted = admitted || event == Event::Admit;
+        reported = reported || (event == Event::Reported && !closed);
+        closed = closed || event == Event::SocketClosed;
+        exited = exited || event == Event::KeeperExited;
+        empty = empty || (event == Event::Emptied && killed && exited);
+    }
+
+    void perform(Action action) {
+        EXPECT_FALSE(done());
+        switch (action) {
+        case Action::SendGo:
+            EXPECT_TRUE(admitted && !killed);
+            return once(released);
+        case Action::KillTasks:
+            return once(killed);
+        case Action::DrainNode:
+            EXPECT_TRUE(killed);
+            drained = true;
+            return;
+        case Action::ForgetKeeper:
+            EXPECT_FALSE(exited) << "its PID may be another's by now";
+            return once(forgotten);
+        case Action::WriteLostRecord:
+            EXPECT_TRUE(closed && exited && empty);
+            return once(wrote);
+        default:
+            return;
+        }
+    }
+
+    bool owes(Event event) const {
+        return (event == Event::SocketClosed && exited) ||
+               (event == Event::KeeperExited && closed) ||
+               ((event == Event::Emptied || event == Event::Unkillable) && killed);
+    }
+};
+
+struct HoldLife : testing::Test {
+    Exploration<World, Event> all{{World()}, Event::Unkillable};
+};
+
+TEST_F(HoldLife, EveryActionIsSafeInEveryOrderOfEvents) {
+    EXPECT_EQ(all.stages_reached(), static_cast<size_t>(Stage::Done) + 1);
+}
+
+TEST_F(HoldLife, ExactlyOneOfTheTwoKeepersWritesTheRecord) {
+    all.in_each([](const World& world) {
+        EXPECT_EQ(world.reported + world.wrote, world.done() ? 1 : 0);
+        EXPECT_TRUE(!world.done() || world.exited || world.forgotten)
+            << "its exit is still awaited";
+    });
+}
+
+TEST_F(HoldLife, AKeepersDeathKillsTheTasksAndEndsTheStep) {
+    all.in_each([&](const World& world) {
+        EXPECT_TRUE(!world.closed || world.killed);
+        for (const Event death : {Event::SocketClosed, Event::KeeperExited})
+            EXPECT_TRUE(all.leads_to(all.after(world, death), std::mem_fn(&World::done)));
+    });
+}
+
+} // namespace
+} // namespace corral::hold_life
