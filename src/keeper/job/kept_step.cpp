@@ -13,11 +13,12 @@ KeptStep::KeptStep(EventLoop& loop, Reaper& reaper, const Paths& paths, StepProc
       unkillable_timeout_(brief.policy.unkillable_timeout),
       scope_(status.id().cgroup(brief.cgroup_root)), client_(std::move(client)),
       handlers_(std::move(handlers)),
-      life_(status.grant ? Stage::Admitted : Stage::Held,
-            [this](Action action, const Detail& job) { perform(action, job); }),
+      life_(Stage::Held, [this](Action action, const Detail& job) { perform(action, job); }),
       keeper_(
           loop, std::move(keeper.socket), [this](const Letter& letter) { on_letter(letter); },
           [this] { raise_and_report(Event::SocketClosed); }) {
+    // A step of Slurm's comes with a grant, but only Admit says that its scope has been made.
+    status.grant.reset();
     status.keeper_pid = keeper.pid;
     keeper_.send(brief, client_ ? Fd::duplicate(client_.get()) : Fd());
     reaper.expect(keeper.pid, Reaper::Kind::Own,

@@ -33,6 +33,7 @@ public:
     KeptStep(const KeptStep&) = delete;
     KeptStep& operator=(const KeptStep&) = delete;
 
+    /// It has no grant until it is admitted.
     Status status;
 
     void admit(const Grant& grant);

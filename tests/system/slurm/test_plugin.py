@@ -62,6 +62,15 @@ def test_what_linuxproc_loses_track_of_ends_with_the_step():
     assert not pids_named("stubborn")
 
 
+def test_each_step_of_a_burst_waits_for_its_scope():
+    output = run("mktemp").stdout.strip()
+    run("sbatch", "--wait", "--array=1-16", "--open-mode=append", "-o", output, "--wrap",
+        "echo $SLURM_JOB_ID; stubborn exit >/dev/null 2>&1")
+    jobs = root("cat", output).split()
+    assert [ended(f"slurm:{job}.batch")["state"] for job in jobs] == ["completed"] * 16
+    assert not pids_named("stubborn")
+
+
 def test_corral_run_does_not_leave_the_allocation():
     assert "srun" in run("srun", "corral", "run", "echo", "ran", status=125).stderr
     assert "except through Slurm" in run("srun", "env", "-u", "SLURM_JOB_ID", "corral", "run",
