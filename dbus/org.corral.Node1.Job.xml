@@ -16,6 +16,18 @@
     <method name="Cancel">
       <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>
     </method>
+    <!-- Keeps a waiting job from starting. -->
+    <method name="Hold">
+      <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>
+    </method>
+    <!-- Undoes Hold. -->
+    <method name="Release">
+      <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>
+    </method>
+    <!-- Ends the run of a batch job, which then waits again. -->
+    <method name="Requeue">
+      <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>
+    </method>
     <!-- To each task's process group. -->
     <method name="Signal">
       <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>
@@ -29,7 +41,7 @@
     <method name="Resume">
       <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>
     </method>
-    <!-- Options: name, time_limit_usec. -->
+    <!-- Options: name, time_limit_usec; for a waiting job, also its request and its order. -->
     <method name="Update">
       <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>
       <arg type="a{sv}" name="options" direction="in"/>

@@ -18,6 +18,18 @@
       <arg type="s" name="id" direction="out"/>
       <arg type="h" name="socket" direction="out"/>
     </method>
+    <!-- Queues a batch script, and answers once it is on the disk. -->
+    <method name="Submit">
+      <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>
+      <arg type="a{sv}" name="options" direction="in"/>
+      <arg type="s" name="id" direction="out"/>
+    </method>
+    <!-- A new socket for a waiting job's client, after the daemon's restart. -->
+    <method name="Rejoin">
+      <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>
+      <arg type="s" name="id" direction="in"/>
+      <arg type="h" name="socket" direction="out"/>
+    </method>
     <!-- For the Slurm plugin, and only for root: makes a job that keeps one of Slurm's steps. -->
     <method name="RegisterSlurmStep">
       <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>
@@ -26,7 +38,7 @@
       <arg type="s" name="id" direction="out"/>
       <arg type="h" name="socket" direction="out"/>
     </method>
-    <!-- As JSON: what runs or waits, each job followed by its steps. Options: job_id, mine. -->
+    <!-- As JSON: what runs or waits, each job followed by its steps. -->
     <method name="List">
       <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>
       <arg type="a{sv}" name="options" direction="in"/>
@@ -49,6 +61,26 @@
       <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>
       <arg type="s" name="id" direction="in"/>
     </method>
+    <!-- Cancels those of the jobs that have not ended, all at once. -->
+    <method name="CancelMany">
+      <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>
+      <arg type="as" name="ids" direction="in"/>
+    </method>
+    <!-- Keeps a waiting job from starting. -->
+    <method name="Hold">
+      <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>
+      <arg type="s" name="id" direction="in"/>
+    </method>
+    <!-- Undoes Hold. -->
+    <method name="Release">
+      <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>
+      <arg type="s" name="id" direction="in"/>
+    </method>
+    <!-- Ends the run of a batch job, which then waits again. -->
+    <method name="Requeue">
+      <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>
+      <arg type="s" name="id" direction="in"/>
+    </method>
     <!-- To each task's process group. -->
     <method name="Signal">
       <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>
@@ -65,7 +97,7 @@
       <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>
       <arg type="s" name="id" direction="in"/>
     </method>
-    <!-- Options: name, time_limit_usec. -->
+    <!-- Options: name, time_limit_usec; for a waiting job, also its request and its order. -->
     <method name="Update">
       <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>
       <arg type="s" name="id" direction="in"/>
@@ -93,6 +125,12 @@
     <!-- New jobs wait until Undrain; running ones go on. -->
     <method name="Drain">
       <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>
+      <arg type="s" name="reason" direction="in"/>
+    </method>
+    <!-- Drains at that time. Until then, only jobs that end before it start. -->
+    <method name="PlanDrain">
+      <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>
+      <arg type="t" name="time_usec" direction="in"/>
       <arg type="s" name="reason" direction="in"/>
     </method>
     <!-- Takes jobs again. -->

@@ -1,7 +1,6 @@
 #include "job_calls.h"
 
 #include "actions.h"
-#include "node/view.h"
 
 #include <csignal>
 
@@ -12,25 +11,12 @@ constexpr size_t most_waiting_per_user = 1024;
 /// The system bus drops a connection that sends 32 MiB at once.
 constexpr size_t largest_reply = 30 << 20;
 
-struct Listing {
-    std::optional<Id> job;
-    bool mine = false;
+constexpr size_t most_cancelled_at_once = 10'000;
 
-    static void fields(auto& self, auto&& visit) {
-        visit("job_id", self.job);
-        visit("mine", self.mine);
-    }
-};
-
-struct Changes {
-    std::optional<std::string> name;
-    std::optional<Usec> time_limit;
-
-    static void fields(auto& self, auto&& visit) {
-        visit("name", self.name);
-        visit("time_limit_usec", self.time_limit);
-    }
-};
+[[noreturn]] void fail_unknown(const Id& id) {
+    fail(ErrorKind::NotFound, "there is no {} (see \"corral list\" and \"corral acct\")",
+         id.title());
+}
 
 } // namespace
 
@@ -50,25 +36,16 @@ void JobCalls::in_turn(FairQueue& queue, const bus::Call& call,
     });
 }
 
-uid_t JobCalls::owner(const Id& id) const {
-    const Status* status = node_.find(id);
-    return (status ? *status : node_.job(id).status()).record.uid;
-}
-
-void JobCalls::reply_views(const Json& call, std::function<std::vector<const Status*>()> select,
+void JobCalls::reply_views(const Json& call, std::function<std::vector<Shown>()> select,
                            bool may_read_all, bool as_array) {
     in_turn(view_turns_, call, [=, this](const FairQueue::Turn& turn) {
-        std::vector<Status> statuses;
-        for (const Status* status : select())
-            statuses.push_back(*status);
         const auto json = std::make_shared<std::string>();
         reader_.post(
-            [=, copies = std::move(statuses), root = node_.machine().cgroup_root(),
-             uid = call.uid()] {
-                for (const Status& status : copies) {
+            [=, copies = select(), root = node_.machine().cgroup_root(), uid = call.uid()] {
+                for (const Shown& shown : copies) {
                     json->append(json->empty() ? "" : ",");
                     json->append(to_json(
-                        view_status(status, root, may_read_all || status.record.uid == uid)));
+                        view_status(shown, root, may_read_all || shown.status.record.uid == uid)));
                     if (json->size() > largest_reply)
                         fail(ErrorKind::LimitExceeded,
                              "there is too much to list at once; ask for one job");
@@ -82,12 +59,7 @@ void JobCalls::reply_views(const Json& call, std::function<std::vector<const Sta
 
 void JobCalls::list(const Json& call, const Value& options) {
     const auto select = [this, wanted = from_options<Listing>(options), uid = call.uid()] {
-        std::vector<const Status*> statuses = node_.statuses();
-        std::erase_if(statuses, [&](const Status* status) {
-            return (wanted.job && status->id().job() != wanted.job->job()) ||
-                   (wanted.mine && status->record.uid != uid);
-        });
-        return statuses;
+        return show_all(node_, wanted, uid);
     };
     call.ask(action::read_all,
              [=, this](bool allowed) { reply_views(call, select, allowed, true); });
@@ -96,30 +68,45 @@ void JobCalls::list(const Json& call, const Value& options) {
 void JobCalls::get_status(const Json& call, const Id& id) {
     if (!node_.may_be_alive(id))
         return reply_record(call, id);
-    call.require_unless_owner(owner(id), action::read_all, [=, this] {
+    call.require_unless_owner(node_.owner(id), action::read_all, [=, this] {
         // It may end while the call waits for its turn.
-        const Status* alive = node_.find(id);
+        const auto alive = show(node_, id);
         if (!alive)
             return reply_record(call, id);
         reply_views(
-            call, [last = *alive] { return std::vector{&last}; }, true, false);
+            call, [last = *alive] { return std::vector{last}; }, true, false);
     });
 }
 
 void JobCalls::reply_record(const Json& call, const Id& id) {
     in_turn(history_turns_, call, [=, this](const FairQueue::Turn& turn) {
-        node_.archivist().find(id, [call, id, turn](const std::optional<Record>& record,
-                                                    const std::exception_ptr& failure) {
+        node_.archivist().find(id, [this, call, id, turn](const std::optional<Record>& record,
+                                                          const std::exception_ptr& failure) {
             complete(call, failure, [&] {
-                if (!record)
-                    fail(ErrorKind::NotFound,
-                         "there is no {} (see \"corral list\" and \"corral acct\")", id.title());
-                call.require_unless_owner(
-                    record->uid, action::read_all,
-                    [call, json = to_json(to_value(*record))] { call.reply(json); });
+                if (!record && !id.is_command())
+                    fail_unknown(id);
+                record ? reply_if_allowed(call, *record) : reply_unstarted(call, id);
             });
         });
     });
+}
+
+/// An element that was cancelled with its array is only named in the array's record.
+void JobCalls::reply_unstarted(const Json& call, const Id& element) {
+    node_.archivist().find(element.job(), [=, this](const std::optional<Record>& record,
+                                                    const std::exception_ptr& failure) {
+        complete(call, failure, [&] {
+            if (!record || !record->array ||
+                !IndexSet::parse(record->array->unstarted).has(element.command_number()))
+                fail_unknown(element);
+            reply_if_allowed(call, as_element(*record, element.command_number()));
+        });
+    });
+}
+
+void JobCalls::reply_if_allowed(const Json& call, const Record& record) {
+    call.require_unless_owner(record.uid, action::read_all,
+                              [call, json = to_json(to_value(record))] { call.reply(json); });
 }
 
 void JobCalls::wait(const Json& call, const Id& id) {
@@ -135,8 +122,8 @@ void JobCalls::wait(const Json& call, const Id& id) {
         }
         waiting.emplace_back(id, call);
     };
-    if (const Status* status = node_.find(id))
-        call.require_unless_owner(status->record.uid, action::read_all, join_waiters);
+    if (node_.running().find(id) || (node_.may_be_alive(id) && node_.queue().find(id.job())))
+        call.require_unless_owner(node_.owner(id), action::read_all, join_waiters);
     else
         join_waiters();
 }
@@ -144,7 +131,8 @@ void JobCalls::wait(const Json& call, const Id& id) {
 void JobCalls::on_ended(const Id& id) {
     for (auto& [uid, waiting] : waiting_) {
         waiting.remove_if([&](const std::pair<Id, Json>& waiter) {
-            const bool over = waiter.first.job() == id.job() && !node_.may_be_alive(waiter.first);
+            const bool over = (waiter.first.job() == id.job() || waiter.first.is_command()) &&
+                              !node_.may_be_alive(waiter.first);
             if (over)
                 waiter.second.attempt([&] { reply_record(waiter.second, waiter.first); });
             return over;
@@ -173,39 +161,134 @@ void JobCalls::query_history(const bus::Answerable<std::string, std::string, boo
         call.ask(action::read_all, answer);
 }
 
-void JobCalls::control(const Done& call, const message::Command& command) {
-    call.require_unless_owner(owner(message::target_of(command)), action::manage_jobs, [=, this] {
-        node_.control(command, call.uid());
-        call.reply();
+void JobCalls::reply_when_stored(const Done& call, const Id& id) {
+    node_.when_stored(id, [call](const std::exception_ptr& failure) {
+        call.attempt([&] {
+            try {
+                if (failure)
+                    std::rethrow_exception(failure);
+            } catch (const Error& error) {
+                fail(error.kind(), "that is done, but a restart of the daemon could undo it: {}",
+                     error.what());
+            }
+            call.reply();
+        });
     });
+}
+
+void JobCalls::control(const Done& call, const Id& id, std::function<void()> deed) {
+    call.require_unless_owner(node_.owner(id), action::manage_jobs, [=, this] {
+        deed();
+        reply_when_stored(call, id);
+    });
+}
+
+void JobCalls::send(const Done& call, const message::Command& command) {
+    call.require_unless_owner(node_.owner(message::target_of(command)), action::manage_jobs,
+                              [=, this] {
+                                  node_.control().send(command, call.uid());
+                                  call.reply();
+                              });
+}
+
+void JobCalls::cancel(const Done& call, const Id& id) {
+    control(call, id, [=, this] { node_.control().cancel(id, call.uid()); });
+}
+
+void JobCalls::cancel_many(const Done& call, const std::vector<std::string>& words) {
+    if (words.size() > most_cancelled_at_once)
+        fail(ErrorKind::LimitExceeded, "{} jobs may be cancelled at once at the most",
+             most_cancelled_at_once);
+    std::vector<Id> ids;
+    bool all_own = true;
+    for (const std::string& word : words) {
+        const Id& id = ids.emplace_back(Id::parse(word));
+        all_own = all_own && (!node_.may_be_alive(id) || node_.owner(id) == call.uid());
+    }
+    const auto cancel_all = [=, this] {
+        Id stored;
+        std::optional<Error> refusal;
+        for (const Id& id : ids) {
+            try {
+                if (node_.may_be_alive(id))
+                    node_.control().cancel(id, call.uid());
+            } catch (const Error& error) {
+                refusal = error; // One that fails does not stop the others.
+            }
+            if (const Entry* entry = node_.queue().find(id.job()); entry && entry->stored())
+                stored = id;
+        }
+        refusal ? call.fail(*refusal) : reply_when_stored(call, stored);
+    };
+    all_own ? cancel_all() : call.require(action::manage_jobs, cancel_all);
+}
+
+void JobCalls::hold(const Done& call, const Id& id) {
+    control(call, id, [=, this] { node_.control().hold(id, call.uid()); });
+}
+
+void JobCalls::release(const Done& call, const Id& id) {
+    const auto release_as = [=, this](bool admin) {
+        node_.control().release(id, call.uid(), admin);
+        reply_when_stored(call, id);
+    };
+    if (node_.owner(id) == call.uid())
+        call.ask(action::manage_jobs, release_as);
+    else
+        call.require(action::manage_jobs, [release_as] { release_as(true); });
+}
+
+void JobCalls::requeue(const Done& call, const Id& id) {
+    control(call, id, [=, this] { node_.control().requeue(id, call.uid()); });
 }
 
 void JobCalls::signal(const Done& call, const Id& id, int signal) {
     if (signal < 1 || signal > SIGRTMAX)
         fail_invalid("{} is not a signal", signal);
-    control(call, message::Signal{id, signal});
+    send(call, message::Signal{id, signal});
 }
 
 void JobCalls::update(const Done& call, const Id& id, const Value& options) {
     const auto changes = from_options<Changes>(options);
-    validate_name(changes.name.value_or(""));
-    validate_time_limit(changes.time_limit.value_or(0us));
-    const auto apply = [=, this] {
-        control(call, message::Update{id, changes.time_limit, changes.name});
+    validate(changes);
+    const uid_t owner = node_.owner(id);
+    const auto apply = [=, this](bool lifts_time) {
+        control(call, id,
+                [=, this] { node_.control().update(id, changes, call.uid(), lifts_time); });
     };
-    if (changes.time_limit && id.step_number() <= 0 &&
-        exceeds_max_time(*changes.time_limit, node_.config()))
-        call.require(action::exceed_time, apply);
-    else
-        apply();
+    const auto check_time = [=, this] {
+        const UserLimits* limits = node_.users().limits_of(owner);
+        const Usec most = !limits ? 0us : limits->max_time.value_or(Usec::max());
+        const Usec asked =
+            changes.time_limit == 0us ? Usec::max() : changes.time_limit.value_or(0us);
+        if (id.step_number() <= 0 && asked > most)
+            call.require(action::exceed_time, [apply] { apply(true); });
+        else
+            apply(false);
+    };
+    node_.intake().verify(
+        Dependency::parse(changes.dependency.value_or("")), [=, this](const Error* error) {
+            if (error)
+                call.fail(*error);
+            else
+                node_.users().with_limits(owner, [=] { call.attempt(check_time); });
+        });
 }
 
 void JobCalls::attach(const bus::Answerable<sdbus::UnixFd>& call, const Id& id) {
     // To type into a user's terminal is to be that user, which no polkit action grants.
-    if (call.uid() != owner(id.is_step() ? id : id.step(0)) && call.uid() != 0)
+    if (call.uid() != node_.owner(id.is_step() ? id : id.step(0)) && call.uid() != 0)
         fail(ErrorKind::AccessDenied, "only its owner may attach to {}", id.title());
     auto [ours, theirs] = make_socket_pair();
-    node_.control(message::Attach{id}, call.uid(), std::move(ours));
+    node_.control().send(message::Attach{id}, call.uid(), std::move(ours));
+    call.reply(sdbus::UnixFd(theirs.get()));
+}
+
+void JobCalls::rejoin(const bus::Answerable<sdbus::UnixFd>& call, const Id& id) {
+    if (call.uid() != node_.owner(id.job()))
+        fail(ErrorKind::AccessDenied, "only its owner may be the client of {}", id.job().title());
+    auto [ours, theirs] = make_socket_pair();
+    node_.control().rejoin(id, std::move(ours));
     call.reply(sdbus::UnixFd(theirs.get()));
 }
 

@@ -3,6 +3,7 @@
 
 #include "bus/gate.h"
 #include "node/node.h"
+#include "node/view.h"
 
 #include <list>
 
@@ -21,22 +22,31 @@ public:
     void query_history(const bus::Answerable<std::string, std::string, bool>& call,
                        HistoryQuery query);
 
-    void cancel(const Done& call, const Id& id) { control(call, message::Cancel{id, call.uid()}); }
-    void suspend(const Done& call, const Id& id) { control(call, message::Suspend{id, true}); }
-    void resume(const Done& call, const Id& id) { control(call, message::Suspend{id, false}); }
+    void cancel(const Done& call, const Id& id);
+    void cancel_many(const Done& call, const std::vector<std::string>& ids);
+    void hold(const Done& call, const Id& id);
+    void release(const Done& call, const Id& id);
+    void requeue(const Done& call, const Id& id);
+    void suspend(const Done& call, const Id& id) { send(call, message::Suspend{id, true}); }
+    void resume(const Done& call, const Id& id) { send(call, message::Suspend{id, false}); }
     void signal(const Done& call, const Id& id, int signal);
     void update(const Done& call, const Id& id, const Value& options);
     void attach(const bus::Answerable<sdbus::UnixFd>& call, const Id& id);
+    void rejoin(const bus::Answerable<sdbus::UnixFd>& call, const Id& id);
 
     /// Answers those who wait for it.
     void on_ended(const Id& id);
 
 private:
-    void control(const Done& call, const message::Command& command);
-    uid_t owner(const Id& id) const;
+    /// Does the deed for the job's owner or an administrator, and replies once it is stored.
+    void control(const Done& call, const Id& id, std::function<void()> deed);
+    void reply_when_stored(const Done& call, const Id& id);
+    void send(const Done& call, const message::Command& command);
+    void reply_unstarted(const Json& call, const Id& element);
+    void reply_if_allowed(const Json& call, const Record& record);
     void reply_record(const Json& call, const Id& id);
     /// Statuses are shown in full if they are the caller's own, or with `may_read_all`.
-    void reply_views(const Json& call, std::function<std::vector<const Status*>()> select,
+    void reply_views(const Json& call, std::function<std::vector<Shown>()> select,
                      bool may_read_all, bool as_array);
     /// Runs work that is slow enough to need rationing between users.
     void in_turn(FairQueue& queue, const bus::Call& call,

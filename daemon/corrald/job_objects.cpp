@@ -1,5 +1,6 @@
 #include "job_objects.h"
 
+#include "base/text.h"
 #include "org.corral.Node1.Job.h"
 #include "org.corral.Node1.Step.h"
 
@@ -7,6 +8,8 @@ namespace corral {
 namespace {
 
 using sdbus::Result;
+
+constexpr size_t most_waiting_objects = 128;
 
 /// What the Job and Step interfaces have in common.
 template <class Interface>
@@ -90,6 +93,22 @@ private:
     std::string cpus_;
 };
 
+class WholeJobObject final : public Object<org::corral::Node1::Job_adaptor> {
+public:
+    using Object::Object;
+
+private:
+    void Hold(Result<>&& result) override {
+        accept(std::move(result), std::mem_fn(&JobCalls::hold));
+    }
+    void Release(Result<>&& result) override {
+        accept(std::move(result), std::mem_fn(&JobCalls::release));
+    }
+    void Requeue(Result<>&& result) override {
+        accept(std::move(result), std::mem_fn(&JobCalls::requeue));
+    }
+};
+
 class StepObject final : public Object<org::corral::Node1::Step_adaptor> {
 public:
     using Object::Object;
@@ -115,11 +134,57 @@ std::string object_path(const Id& id) {
     return id.is_step() ? format("{}/step/{}", job, id.step_number()) : job;
 }
 
-std::unique_ptr<JobObject> JobObject::publish(bus::Service& service, bus::Gate& gate,
-                                              JobCalls& calls, const Status& status) {
-    if (status.id().is_step())
-        return publish_as<StepObject>(service, gate, calls, status);
-    return publish_as<Object<org::corral::Node1::Job_adaptor>>(service, gate, calls, status);
+JobObjects::JobObjects(bus::Service& service, bus::Gate& gate, JobCalls& calls, const Queue& queue)
+    : service_(service), gate_(gate), calls_(calls), queue_(queue),
+      filter_(service.calls().before_each_call(
+          [this](bus::Message& call) { on_call(sd_bus_message_get_path(call.raw())); })) {}
+
+bool JobObjects::publish(const Status& status) {
+    waiting_.erase(status.id());
+    auto& object = objects_[status.id()];
+    if (object)
+        return object->update(status);
+    object = status.id().is_step() ? publish_as<StepObject>(service_, gate_, calls_, status)
+                                   : publish_as<WholeJobObject>(service_, gate_, calls_, status);
+    return true;
+}
+
+void JobObjects::offer_waiting(const Entry& entry) {
+    if (waiting_.size() < most_waiting_objects)
+        publish_waiting(entry);
+}
+
+void JobObjects::publish_waiting(const Entry& entry) {
+    Status status;
+    status.record.uid = entry.uid;
+    if (entry.kind != Entry::Kind::Batch) {
+        status.record.id = entry.id.step(0);
+        publish(status);
+    }
+    status.record.id = entry.id;
+    publish(status);
+    waiting_.insert(entry.id);
+}
+
+void JobObjects::on_call(std::string_view path) {
+    const std::string prefix = format("{}/job/", manager_path);
+    const auto job = path.starts_with(prefix)
+                         ? Id::try_parse(cut(path.substr(prefix.size()), '/').first)
+                         : std::nullopt;
+    const Entry* entry = job && !objects_.contains(*job) ? queue_.find(*job) : nullptr;
+    if (!entry || !entry->stored() || entry->stage != life::Stage::Waiting)
+        return;
+    if (waiting_.size() >= most_waiting_objects) {
+        const Id newest = *waiting_.rbegin();
+        withdraw(newest.step(0));
+        withdraw(newest);
+    }
+    publish_waiting(*entry);
+}
+
+bool JobObjects::withdraw(const Id& id) {
+    waiting_.erase(id);
+    return objects_.erase(id) > 0;
 }
 
 } // namespace corral

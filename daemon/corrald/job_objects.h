@@ -3,6 +3,8 @@
 
 #include "job_calls.h"
 
+#include <set>
+
 namespace corral {
 
 inline constexpr const char* manager_path = "/org/corral/Node1";
@@ -11,13 +13,34 @@ std::string object_path(const Id& id);
 
 class JobObject {
 public:
-    /// Announces a Job or a Step, as the id says. Destroying it withdraws it.
-    static std::unique_ptr<JobObject> publish(bus::Service& service, bus::Gate& gate,
-                                              JobCalls& calls, const Status& status);
     virtual ~JobObject() = default;
-
     /// False if its state was that already.
     virtual bool update(const Status& status) = 0;
+};
+
+/// An object takes several times the memory of a waiting job. So only a few of those have one at
+/// any time, and any other gets it when a call comes for its path.
+class JobObjects {
+public:
+    JobObjects(bus::Service& service, bus::Gate& gate, JobCalls& calls, const Queue& queue);
+
+    /// For what a keeper has. False if its state was that already.
+    bool publish(const Status& status);
+    void offer_waiting(const Entry& entry);
+    /// False if it had none.
+    bool withdraw(const Id& id);
+
+private:
+    void publish_waiting(const Entry& entry);
+    void on_call(std::string_view path);
+
+    bus::Service& service_;
+    bus::Gate& gate_;
+    JobCalls& calls_;
+    const Queue& queue_;
+    std::map<Id, std::unique_ptr<JobObject>> objects_;
+    std::set<Id> waiting_;
+    bus::Subscription filter_;
 };
 
 } // namespace corral

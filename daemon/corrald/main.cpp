@@ -17,7 +17,7 @@ void serve(Mode mode) {
     Node& node = manager.emplace(loop, mode, service, gate, systemd, lifecycle).node();
     const BroadcastService broadcast(service, gate, systemd, mode, [&](const std::string& text) {
         const Id id = Id::parse(text).job();
-        const Job& job = node.job(id);
+        const Job& job = node.running().job(id);
         return BroadcastJob{job.status().record.uid, id.keeper_unit(), job.policy().scratch_of(id)};
     });
     // The name is taken only once the daemon knows what is running.

@@ -12,12 +12,19 @@ namespace {
 constexpr size_t longest_drain_reason = 1024;
 constexpr size_t most_waiting_for_idle = 256;
 
+Drain describe_drain(const std::string& reason, Usec since) {
+    if (trim(reason).empty() || reason.size() > longest_drain_reason)
+        fail_invalid("give a reason for draining, of at most {} bytes", longest_drain_reason);
+    return {.reason = reason, .since = since};
+}
+
 } // namespace
 
 ManagerObject::ManagerObject(EventLoop& loop, Mode mode, bus::Service& service, bus::Gate& gate,
                              systemd::Manager& systemd, systemd::Lifecycle& lifecycle)
     : AdaptorInterfaces(service.objects(), sdbus::ObjectPath(manager_path)), service_(service),
-      gate_(gate), lifecycle_(lifecycle), node_(loop, mode, systemd, *this), calls_(loop, node_) {
+      gate_(gate), lifecycle_(lifecycle), node_(loop, mode, systemd, *this), calls_(loop, node_),
+      objects_(service, gate, calls_, node_.queue()) {
     registerAdaptor();
 }
 
@@ -26,21 +33,37 @@ ManagerObject::~ManagerObject() {
 }
 
 void ManagerObject::changed(const Status& status) {
-    auto& object = objects_[status.id()];
-    if (!object)
-        object = JobObject::publish(service_, gate_, calls_, status);
-    else if (!object->update(status))
-        return;
-    emitStateChanged(status.id().text(), name_of(status.progress.phase));
+    if (objects_.publish(status))
+        emitStateChanged(status.id().text(), name_of(status.progress.phase));
 }
 
 void ManagerObject::ended(const Id& id, State state) {
     calls_.on_ended(id);
-    if (!objects_.contains(id))
+    if (!objects_.withdraw(id))
         return;
     emitStateChanged(id.text(), name_of(state));
-    objects_.erase(id);
     steps_ended_[state] += id.is_step() ? 1 : 0;
+}
+
+void ManagerObject::queued(const Entry& entry) {
+    objects_.offer_waiting(entry);
+    if (node_.recovering())
+        return;
+    emitStateChanged(entry.id.text(), name_of(Phase::Pending));
+    if (entry.kind != Entry::Kind::Batch)
+        emitStateChanged(entry.id.step(0).text(), name_of(Phase::Pending));
+}
+
+void ManagerObject::left_queue(const Entry& entry, const Record* closed) {
+    calls_.on_ended(entry.id);
+    objects_.withdraw(entry.id.step(0));
+    objects_.withdraw(entry.id);
+    if (closed && !entry.array) {
+        emitStateChanged(entry.id.step(0).text(), name_of(closed->state));
+        ++steps_ended_[closed->state];
+    }
+    if (closed)
+        emitStateChanged(entry.id.text(), name_of(closed->state));
 }
 
 void ManagerObject::node_changed() {
@@ -65,18 +88,16 @@ void ManagerObject::start(const bus::Call& call, Submission submission, bool has
     });
 }
 
-void ManagerObject::submit(const bus::Call& call, bool has_client, Launched reply) {
-    const auto submission = std::make_shared<Submission>(
-        Submission{call.uid(), from_value<std::vector<std::string>>(call.argument(0)),
-                   from_options<Request>(call.argument(1))});
-    submission->request.detach = submission->request.detach || !has_client;
-    validate(submission->command, submission->request);
+void ManagerObject::submit(const bus::Call& call, Submission given, bool has_client,
+                           Launched reply) {
+    const auto submission = std::make_shared<Submission>(std::move(given));
     const auto go = [=, this] { start(call, std::move(*submission), has_client, reply); };
     const auto job = submission->request.job;
     if (!job) {
-        node_.expect(call.uid());
+        if (!submission->batch)
+            node_.running().expect(call.uid());
         call.require(action::run(call.uid()), go);
-    } else if (node_.job(*job).status().record.uid == call.uid()) {
+    } else if (node_.owner(*job) == call.uid()) {
         go();
     } else {
         call.require(action::manage_jobs, [=] { call.require(action::run(call.uid()), go); });
@@ -86,18 +107,27 @@ void ManagerObject::submit(const bus::Call& call, bool has_client, Launched repl
 void ManagerObject::Run(Result<std::string, sdbus::ObjectPath>&& result, std::vector<std::string>,
                         bus::Options) {
     gate_.accept(std::move(result), [this](const auto& call) {
-        submit(call, false, [call](const Id& id, const Fd&) {
-            call.reply(id.text(), sdbus::ObjectPath(object_path(id)));
-        });
+        submit(call, read_launch(call.uid(), call.argument(0), call.argument(1), false), false,
+               [call](const Id& id, const Fd&) {
+                   call.reply(id.text(), sdbus::ObjectPath(object_path(id)));
+               });
     });
 }
 
 void ManagerObject::Launch(Result<std::string, sdbus::UnixFd>&& result,
                            std::vector<std::vector<uint8_t>>, bus::Options) {
     gate_.accept(std::move(result), [this](const auto& call) {
-        submit(call, true, [call](const Id& id, const Fd& socket) {
-            call.reply(id.text(), sdbus::UnixFd(socket.get()));
-        });
+        submit(call, read_launch(call.uid(), call.argument(0), call.argument(1), true), true,
+               [call](const Id& id, const Fd& socket) {
+                   call.reply(id.text(), sdbus::UnixFd(socket.get()));
+               });
+    });
+}
+
+void ManagerObject::Submit(Result<std::string>&& result, bus::Options) {
+    gate_.accept(std::move(result), [this](const auto& call) {
+        submit(call, read_batch(call.uid(), call.argument(0)), false,
+               [call](const Id& id, const Fd&) { call.reply(id.job().text()); });
     });
 }
 
@@ -107,11 +137,8 @@ void ManagerObject::RegisterSlurmStep(Result<std::string, sdbus::UnixFd>&& resul
         // The keeper will kill what the caller names, so no polkit action grants this.
         if (call.uid() != 0)
             fail(ErrorKind::AccessDenied, "only root may register a step of Slurm's");
-        // Not from_options(): a newer plugin may say more.
-        start(call,
-              slurms_submission(from_value<std::vector<std::string>>(call.argument(0)),
-                                from_value<slurm::Registration>(call.argument(1))),
-              true, [call](const Id& id, const Fd& socket) {
+        start(call, read_slurms(call.argument(0), call.argument(1)), true,
+              [call](const Id& id, const Fd& socket) {
                   call.reply(id.text(), sdbus::UnixFd(socket.get()));
               });
     });
@@ -138,6 +165,26 @@ void ManagerObject::Wait(Result<std::string>&& result, std::string id) {
 
 void ManagerObject::Cancel(Result<>&& result, std::string id) {
     forward(std::move(result), id, &JobCalls::cancel);
+}
+
+void ManagerObject::Hold(Result<>&& result, std::string id) {
+    forward(std::move(result), id, &JobCalls::hold);
+}
+
+void ManagerObject::Release(Result<>&& result, std::string id) {
+    forward(std::move(result), id, &JobCalls::release);
+}
+
+void ManagerObject::Requeue(Result<>&& result, std::string id) {
+    forward(std::move(result), id, &JobCalls::requeue);
+}
+
+void ManagerObject::Rejoin(Result<sdbus::UnixFd>&& result, std::string id) {
+    forward(std::move(result), id, &JobCalls::rejoin);
+}
+
+void ManagerObject::CancelMany(Result<>&& result, std::vector<std::string> ids) {
+    gate_.accept(std::move(result), [=, this](const auto& call) { calls_.cancel_many(call, ids); });
 }
 
 void ManagerObject::Suspend(Result<>&& result, std::string id) {
@@ -174,7 +221,10 @@ void ManagerObject::GetNode(Result<std::string>&& result) {
         Value ended;
         for (const std::string_view state : names_of(State()))
             ended.set(state, steps_ended_[parse_enum<State>(state)]);
-        call.reply(to_json(view_node(node_).set("version", Version()).set("steps_ended", ended)));
+        const UserLimits* limits = node_.users().limits_of(call.uid());
+        call.reply(to_json(view_node(node_, limits ? *limits : node_.config().limits)
+                               .set("version", Version())
+                               .set("steps_ended", ended)));
     });
 }
 
@@ -188,9 +238,22 @@ void ManagerObject::set_drain(const JobCalls::Done& call, std::optional<corral::
 
 void ManagerObject::Drain(Result<>&& result, std::string reason) {
     gate_.accept(std::move(result), [=, this](const auto& call) {
-        if (trim(reason).empty() || reason.size() > longest_drain_reason)
-            fail_invalid("give a reason for draining, of at most {} bytes", longest_drain_reason);
-        set_drain(call, corral::Drain{.reason = reason, .since = wall_now()});
+        set_drain(call, describe_drain(reason, wall_now()));
+    });
+}
+
+void ManagerObject::PlanDrain(Result<>&& result, uint64_t time_usec, std::string reason) {
+    gate_.accept(std::move(result), [=, this](const auto& call) {
+        if (std::cmp_less(time_usec, wall_now().count()) ||
+            std::cmp_greater(time_usec, (wall_now() + longest_duration).count()))
+            fail_invalid(
+                "a drain can be planned only for the next 100 years, and not for the past");
+        call.require(action::manage_node,
+                     [call, this, drain = describe_drain(reason, Usec(time_usec))] {
+                         node_.plan_drain(drain, [call](const std::exception_ptr& failure) {
+                             complete(call, failure, [&] { call.reply(); });
+                         });
+                     });
     });
 }
 
@@ -219,7 +282,7 @@ void ManagerObject::Reload(Result<>&& result) {
 }
 
 std::string ManagerObject::DrainReason() {
-    return node_.drain() ? printable(node_.drain()->reason) : "";
+    return node_.drain().state() ? printable(node_.drain().state()->reason) : "";
 }
 
 } // namespace corral

@@ -23,10 +23,12 @@ private:
 
     void changed(const Status& status) override;
     void ended(const Id& id, State state) override;
+    void queued(const Entry& entry) override;
+    void left_queue(const Entry& entry, const Record* closed) override;
     void node_changed() override;
 
     using Launched = std::function<void(const Id& step, const Fd& client)>;
-    void submit(const bus::Call& call, bool has_client, Launched reply);
+    void submit(const bus::Call& call, Submission submission, bool has_client, Launched reply);
     void start(const bus::Call& call, Submission submission, bool has_client, Launched reply);
     void set_drain(const JobCalls::Done& call, std::optional<corral::Drain> drain);
     template <class Method, class... Results>
@@ -36,12 +38,18 @@ private:
              bus::Options) override;
     void Launch(Result<std::string, sdbus::UnixFd>&& result, std::vector<std::vector<uint8_t>>,
                 bus::Options) override;
+    void Submit(Result<std::string>&& result, bus::Options) override;
+    void Rejoin(Result<sdbus::UnixFd>&& result, std::string id) override;
     void RegisterSlurmStep(Result<std::string, sdbus::UnixFd>&& result,
                            std::vector<std::vector<uint8_t>>, bus::Options) override;
     void List(Result<std::string>&& result, bus::Options) override;
     void GetStatus(Result<std::string>&& result, std::string id) override;
     void Wait(Result<std::string>&& result, std::string id) override;
     void Cancel(Result<>&& result, std::string id) override;
+    void CancelMany(Result<>&& result, std::vector<std::string> ids) override;
+    void Hold(Result<>&& result, std::string id) override;
+    void Release(Result<>&& result, std::string id) override;
+    void Requeue(Result<>&& result, std::string id) override;
     void Signal(Result<>&& result, std::string id, int32_t number) override;
     void Suspend(Result<>&& result, std::string id) override;
     void Resume(Result<>&& result, std::string id) override;
@@ -50,12 +58,13 @@ private:
     void QueryHistory(Result<std::string, std::string, bool>&& result, bus::Options) override;
     void GetNode(Result<std::string>&& result) override;
     void Drain(Result<>&& result, std::string reason) override;
+    void PlanDrain(Result<>&& result, uint64_t time_usec, std::string reason) override;
     void Undrain(Result<>&& result) override;
     void WaitIdle(Result<>&& result) override;
     void Reload(Result<>&& result) override;
 
     std::string Version() override { return CORRAL_VERSION; }
-    bool Drained() override { return node_.drain().has_value(); }
+    bool Drained() override { return node_.drain().state().has_value(); }
     std::string DrainReason() override;
 
     bus::Service& service_;
@@ -63,7 +72,7 @@ private:
     systemd::Lifecycle& lifecycle_;
     Node node_;
     JobCalls calls_;
-    std::map<Id, std::unique_ptr<JobObject>> objects_;
+    JobObjects objects_;
     std::deque<JobCalls::Done> waiting_for_idle_;
     std::map<State, int64_t> steps_ended_;
     std::string announced_drain_;

@@ -3,6 +3,8 @@
 #include "base/error.h"
 #include "spool/command_log.h"
 
+#include <algorithm>
+
 namespace corral {
 namespace {
 
@@ -15,8 +17,7 @@ constexpr size_t most_unspooled = 10'000;
 
 Archivist::Archivist(EventLoop& loop, const Paths& paths, FaultLog& faults)
     : loop_(loop), faults_(faults), path_(paths.history()), spool_path_(paths.spool()),
-      spool_(paths), upkeep_(loop.every(10min, [this] { set_max_age(max_age_); })),
-      worker_(loop) {}
+      spool_(paths), upkeep_(loop.every(10min, [this] { set_max_age(max_age_); })), worker_(loop) {}
 
 template <class Work>
 auto Archivist::with_history(Work work) {
@@ -159,12 +160,38 @@ void Archivist::ask(std::function<Answer()> question, Reply<Answer> reply) {
                  });
 }
 
+std::optional<Record> Archivist::latest_record(const Id& id) {
+    auto waiting = spool_.read(id);
+    return waiting ? waiting : with_history([&](History& history) { return history.find(id); });
+}
+
 void Archivist::find(const Id& id, Reply<std::optional<Record>> reply) {
-    ask<std::optional<Record>>(
-        [this, id] {
-            auto waiting = spool_.read(id);
-            return waiting ? waiting
-                           : with_history([&](History& history) { return history.find(id); });
+    ask<std::optional<Record>>([this, id] { return latest_record(id); }, std::move(reply));
+}
+
+void Archivist::find_all(std::vector<Id> jobs, Reply<Found> reply) {
+    ask<Found>(
+        [this, wanted = std::move(jobs)] {
+            Found found;
+            for (const Id& job : wanted)
+                if (const auto record = latest_record(job))
+                    found[job] = record->array ? record->array->indices : "";
+            return found;
+        },
+        std::move(reply));
+}
+
+void Archivist::is_filed(const Id& job, Reply<bool> reply) {
+    next_batch(); // Tries what is left over again.
+    ask<bool>([this, job] { return std::ranges::count(spool_.ids(), job, &Id::job) == 0; },
+              std::move(reply));
+}
+
+void Archivist::add(std::vector<Record> records, Reply<bool> reply) {
+    ask<bool>(
+        [this, added = std::move(records)] {
+            with_history([&](History& history) { history.add(added); });
+            return true;
         },
         std::move(reply));
 }

@@ -38,6 +38,14 @@ public:
     template <class Answer>
     using Reply = std::function<void(const Answer&, std::exception_ptr)>;
     void find(const Id& id, Reply<std::optional<Record>> reply);
+    /// Those of the jobs that have a record, each with its indices if it is an array.
+    using Found = std::map<Id, std::string>;
+    void find_all(std::vector<Id> jobs, Reply<Found> reply);
+    /// Whether the history has all of the job's records, so that the spool is free for another run.
+    void is_filed(const Id& job, Reply<bool> reply);
+    /// Puts records that no keeper wrote straight in the history, and replies once they are
+    /// durable.
+    void add(std::vector<Record> records, Reply<bool> reply);
     void query(HistoryQuery query, std::optional<uid_t> owner, Reply<HistoryPage> reply);
 
     /// Other work that must wait for the state disk.
@@ -65,6 +73,7 @@ private:
 
     // These run on the thread, and only they touch history_ and backlog_.
     void process(Batch& batch);
+    std::optional<Record> latest_record(const Id& id);
     void gather(Batch& batch);
     template <class Work>
     auto with_history(Work work);

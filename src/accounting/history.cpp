@@ -9,12 +9,10 @@
 namespace corral {
 namespace {
 
-constexpr int64_t format_version = 1;
+constexpr int64_t format_version = 2;
 
-// Documents are kept apart, so that a search reads few pages.
-constexpr const char* schema = R"(
-    BEGIN IMMEDIATE;
-    CREATE TABLE records (
+constexpr const char* records_table = R"(
+    CREATE TABLE new_records (
         arrival INTEGER PRIMARY KEY AUTOINCREMENT,
         job INTEGER NOT NULL,
         step INTEGER NOT NULL, -- -1 for the job itself
@@ -26,17 +24,51 @@ constexpr const char* schema = R"(
         begin_usec INTEGER NOT NULL,
         end_usec INTEGER NOT NULL,
         slurm_job TEXT NOT NULL, -- empty but for Slurm's steps
-        UNIQUE (job, step, command));
-    CREATE INDEX records_by_slurm_job ON records (slurm_job, job, step) WHERE slurm_job != '';
-    CREATE INDEX records_by_end ON records (end_usec);
+        restarts INTEGER NOT NULL,
+        array_job INTEGER NOT NULL, -- 0 but for an array's elements and their steps
+        array_index INTEGER NOT NULL,
+        UNIQUE (job, step, command, restarts));
+)";
+
+// Documents are kept apart, so that a search reads few pages.
+constexpr const char* documents_table = R"(
     CREATE TABLE documents (
         arrival INTEGER PRIMARY KEY REFERENCES records ON DELETE CASCADE,
         json TEXT NOT NULL);
-    PRAGMA user_version = 1;
-    COMMIT;
 )";
 
-enum Column { Arrival, Job, Step, Command, Uid, User, Name, StateName, Begin, End, SlurmJob };
+// Version 1 had one run for each id. Its count of arrivals goes on, since cursors hold them.
+constexpr const char* from_version_1 = R"(
+    INSERT INTO new_records SELECT *, 0, 0, 0 FROM records;
+    DELETE FROM sqlite_sequence WHERE name = 'new_records';
+    UPDATE sqlite_sequence SET name = 'new_records' WHERE name = 'records';
+    DROP TABLE records;
+)";
+
+constexpr const char* indexes = R"(
+    ALTER TABLE new_records RENAME TO records;
+    CREATE INDEX records_by_slurm_job ON records (slurm_job, job, step) WHERE slurm_job != '';
+    CREATE INDEX records_by_end ON records (end_usec);
+    CREATE INDEX records_by_element ON records (array_job, array_index, job) WHERE array_job != 0;
+    PRAGMA user_version = 2;
+)";
+
+enum Column {
+    Arrival,
+    Job,
+    Step,
+    Command,
+    Uid,
+    User,
+    Name,
+    StateName,
+    Begin,
+    End,
+    SlurmJob,
+    Restarts,
+    ArrayJob,
+    ArrayIndex
+};
 
 constexpr int most_scanned = 20'000;
 constexpr size_t largest_page = 512 << 10;
@@ -47,9 +79,17 @@ Id id_of(const Rows& row) {
 }
 
 Searchable searchable(const Rows& row) {
-    return {
-        id_of(row),          row.integer(Uid),         row.text(User),         row.text(Name),
-        row.text(StateName), Usec(row.integer(Begin)), Usec(row.integer(End)), row.text(SlurmJob)};
+    return {id_of(row),
+            row.integer(Uid),
+            row.text(User),
+            row.text(Name),
+            row.text(StateName),
+            Usec(row.integer(Begin)),
+            Usec(row.integer(End)),
+            row.text(SlurmJob),
+            row.integer(ArrayJob) > 0 ? std::optional(Id(row.integer(ArrayJob), 0,
+                                                         static_cast<int>(row.integer(ArrayIndex))))
+                                      : std::nullopt};
 }
 
 /// "a123" by arrival, "i42.0" by id.
@@ -66,49 +106,36 @@ Position read_cursor(const std::string& cursor, char order,
 } // namespace
 
 History::History(const std::string& path) : database_(path) {
-    const auto number = [this](const char* statement) {
-        Rows rows = database_.query(statement);
-        return rows.next() ? rows.integer(0) : 0;
-    };
-    const int64_t version = number("PRAGMA user_version");
-    if (version > format_version)
-        fail(ErrorKind::Unsupported, "its format is version {}, and this corral knows only {}",
-             version, format_version);
-    if (version == 0 && number("SELECT count(*) FROM sqlite_master") > 0)
-        fail(ErrorKind::Unsupported, "it is some other program's database");
-    database_.execute(
-        "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; "
-        "PRAGMA temp_store = MEMORY");
-    if (version == 0)
-        database_.execute(schema);
+    if (const int64_t version = database_.open_format(format_version); version < format_version)
+        database_.transaction([&] {
+            database_.execute(records_table);
+            database_.execute(version == 0 ? documents_table : from_version_1);
+            database_.execute(indexes);
+        });
+    // Only now: dropping the old table would have taken the documents with it.
+    database_.execute("PRAGMA foreign_keys = ON");
 }
 
 void History::add(const std::vector<Record>& records) {
-    database_.execute("BEGIN IMMEDIATE");
-    try {
+    database_.transaction([&] {
         for (const Record& record : records) {
-            const std::string slurm_job = record.slurm_job_id.value_or("");
-            Rows added = database_.query("INSERT OR IGNORE INTO records VALUES (NULL, ?, ?, ?, ?, "
-                                         "?, ?, ?, ?, ?, ?) RETURNING arrival",
-                                         record.id.job_number(), int64_t{record.id.step_number()},
-                                         int64_t{record.id.command_number()}, int64_t{record.uid},
-                                         record.user, record.name, name_of(record.state),
-                                         record.start.value_or(record.submitted).count(),
-                                         record.end.value_or(record.submitted).count(), slurm_job);
+            Rows added = database_.query(
+                "INSERT OR IGNORE INTO records VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
+                "?) "
+                "RETURNING arrival",
+                record.id.job_number(), int64_t{record.id.step_number()},
+                int64_t{record.id.command_number()}, int64_t{record.uid}, record.user, record.name,
+                name_of(record.state), record.start.value_or(record.submitted).count(),
+                record.end.value_or(record.submitted).count(), record.slurm_job_id.value_or(""),
+                int64_t{record.restarts}, record.array_job.value_or(Id()).job_number(),
+                int64_t{record.array_index.value_or(0)});
             if (added.next())
                 database_
                     .query("INSERT INTO documents VALUES (?, ?)", added.integer(0),
                            to_json(to_value(record)))
                     .next();
         }
-        database_.execute("COMMIT");
-    } catch (const Error&) {
-        try {
-            database_.execute("ROLLBACK");
-        } catch (const Error&) { // SQLite has done it itself.
-        }
-        throw;
-    }
+    });
 }
 
 std::string History::document(int64_t arrival) {
@@ -118,12 +145,37 @@ std::string History::document(int64_t arrival) {
     return std::string(row.text(0));
 }
 
-std::optional<Record> History::find(const Id& id) {
-    Rows row =
-        database_.query("SELECT arrival FROM records WHERE (job, step, command) = (?, ?, ?)",
-                        id.job_number(), int64_t{id.step_number()}, int64_t{id.command_number()});
+std::optional<Record> History::latest_run(const Id& id) {
+    Rows row = database_.query(
+        "SELECT arrival FROM records WHERE (job, step, command) = (?, ?, ?) ORDER BY restarts DESC",
+        id.job_number(), int64_t{id.step_number()}, int64_t{id.command_number()});
     return row.next() ? std::optional(from_value<Record>(parse_json(document(row.integer(0)))))
                       : std::nullopt;
+}
+
+std::optional<Id> History::job_of_element(const Id& element) {
+    Rows row = database_.query(
+        "SELECT job FROM records WHERE array_job = ? AND array_job != 0 AND array_index = ?",
+        element.job_number(), int64_t{element.command_number()});
+    return row.next() ? std::optional(Id(row.integer(0))) : std::nullopt;
+}
+
+std::optional<Record> History::find(const Id& id) {
+    const auto job = id.is_command() ? job_of_element(id) : std::nullopt;
+    return latest_run(job ? id.within_element(*job) : id);
+}
+
+/// The highest job that one of the ids stands for.
+int64_t History::last_job_of(const std::vector<Id>& ids) {
+    int64_t last = 0;
+    for (const Id& id : ids) {
+        Rows row = database_.query(
+            "SELECT coalesce(max(job), 0) FROM records WHERE array_job = ? AND array_job != 0",
+            id.job_number());
+        row.next();
+        last = std::max({last, id.job_number(), row.integer(0)});
+    }
+    return last;
 }
 
 HistoryPage History::query(const HistoryQuery& query, std::optional<uid_t> owner) {
@@ -138,7 +190,7 @@ HistoryPage History::query(const HistoryQuery& query, std::optional<uid_t> owner
         Id after = read_cursor<Id>(query.cursor, 'i', Id::try_parse);
         if (!query.ids.empty()) {
             const Id first = *std::min_element(query.ids.begin(), query.ids.end());
-            last_job = std::max_element(query.ids.begin(), query.ids.end())->job_number();
+            last_job = last_job_of(query.ids);
             after = std::max(after, first.command(first.command_number() - 1));
         }
         const int64_t step = after.step_number();
@@ -148,18 +200,21 @@ HistoryPage History::query(const HistoryQuery& query, std::optional<uid_t> owner
                                    query.slurm_job_id, after.job_number(), step);
         return database_.query(
             "SELECT * FROM records WHERE (job, step, command) > (?, ?, ?) AND job <= ? "
-            "ORDER BY job, step, command",
+            "ORDER BY job, step, command, restarts",
             after.job_number(), step, int64_t{after.command_number()}, last_job);
     };
 
     HistoryPage page{"[", query.cursor.empty() && query.by_arrival ? "a0" : query.cursor};
     Rows row = select();
     for (int scanned = 0; row.next(); ++scanned) {
-        page.more = scanned == most_scanned || page.records.size() > largest_page;
+        // The runs of one id share a cursor, so no page ends between them.
+        std::string cursor =
+            query.by_arrival ? format("a{}", row.integer(Arrival)) : format("i{}", id_of(row));
+        page.more = (scanned >= most_scanned || page.records.size() > largest_page) &&
+                    cursor != page.cursor;
         if (page.more)
             break;
-        page.cursor =
-            query.by_arrival ? format("a{}", row.integer(Arrival)) : format("i{}", id_of(row));
+        page.cursor = std::move(cursor);
         if ((!owner || row.integer(Uid) == *owner) && query.matches(searchable(row)))
             page.records.append(page.records.size() > 1 ? "," : "")
                 .append(document(row.integer(Arrival)));

@@ -13,6 +13,7 @@ public:
 
     /// Durably, and all or none. A record that is there already stays as it is.
     void add(const std::vector<Record>& records);
+    /// Its latest run. The id may name an element of an array.
     std::optional<Record> find(const Id& id);
     /// With `owner`, only that user's records.
     HistoryPage query(const HistoryQuery& query, std::optional<uid_t> owner);
@@ -22,6 +23,9 @@ public:
 
 private:
     std::string document(int64_t arrival);
+    std::optional<Record> latest_run(const Id& id);
+    std::optional<Id> job_of_element(const Id& element);
+    int64_t last_job_of(const std::vector<Id>& ids);
 
     Database database_;
 };

@@ -13,12 +13,19 @@ bool empty_or_any(const std::vector<T>& wanted, Test test) {
     return wanted.empty() || std::any_of(wanted.begin(), wanted.end(), test);
 }
 
+bool names_record(const Id& id, const Searchable& record) {
+    if (!record.element || id.job() != record.element->job())
+        return id.covers(record.id);
+    return !id.is_step() || (id.command_number() == record.element->command_number() &&
+                             id.within_element(record.id.job()).covers(record.id));
+}
+
 } // namespace
 
 bool HistoryQuery::matches(const Searchable& record) const {
     return !(jobs_only && record.id.is_step()) && record.end >= since.value_or(Usec::min()) &&
            record.begin <= until.value_or(Usec::max()) &&
-           empty_or_any(ids, [&](const Id& id) { return id.covers(record.id); }) &&
+           empty_or_any(ids, [&](const Id& id) { return names_record(id, record); }) &&
            (slurm_job_id.empty() || slurm_job_id == record.slurm_job_id) &&
            empty_or_any(names, [&](const std::string& name) { return name == record.name; }) &&
            empty_or_any(states,

@@ -15,6 +15,7 @@ struct Searchable {
     Usec begin;
     Usec end;
     std::string_view slurm_job_id;
+    std::optional<Id> element = {}; ///< Like 42_7, for an array's element and its steps.
 };
 
 struct HistoryQuery {
@@ -23,7 +24,7 @@ struct HistoryQuery {
     std::optional<Usec> until;
     std::vector<std::string> users; ///< Names or uids.
     std::vector<State> states;
-    std::vector<Id> ids; ///< A job stands for its steps too.
+    std::vector<Id> ids; ///< A job stands for its steps too, and an array for its elements.
     std::string slurm_job_id;
     std::vector<std::string> names;
     bool jobs_only = false;

@@ -30,6 +30,12 @@ Rows& Rows::bind(std::string_view text) {
     return *this;
 }
 
+Rows& Rows::bind(Blob blob) {
+    check_sqlite(database_, sqlite3_bind_blob64(statement_.get(), ++bound_, blob.bytes.data(),
+                                                blob.bytes.size(), SQLITE_TRANSIENT));
+    return *this;
+}
+
 bool Rows::next() {
     return check_sqlite(database_, sqlite3_step(statement_.get())) == SQLITE_ROW;
 }
@@ -39,7 +45,7 @@ int64_t Rows::integer(int column) const {
 }
 
 std::string_view Rows::text(int column) const {
-    const auto* data = reinterpret_cast<const char*>(sqlite3_column_text(statement_.get(), column));
+    const auto* data = static_cast<const char*>(sqlite3_column_blob(statement_.get(), column));
     return {data, static_cast<size_t>(sqlite3_column_bytes(statement_.get(), column))};
 }
 
@@ -54,6 +60,35 @@ Database::Database(const std::string& path) : database_(nullptr, sqlite3_close) 
 void Database::execute(const char* statements) {
     check_sqlite(database_.get(),
                  sqlite3_exec(database_.get(), statements, nullptr, nullptr, nullptr));
+}
+
+void Database::transaction(const std::function<void()>& work) {
+    execute("BEGIN IMMEDIATE");
+    try {
+        work();
+        execute("COMMIT");
+    } catch (const Error&) {
+        if (sqlite3_get_autocommit(database_.get()) == 0)
+            execute("ROLLBACK");
+        throw;
+    }
+}
+
+int64_t Database::open_format(int64_t newest) {
+    const auto number = [this](const char* statement) {
+        Rows rows = query(statement);
+        return rows.next() ? rows.integer(0) : 0;
+    };
+    const int64_t version = number("PRAGMA user_version");
+    if (version > newest)
+        fail(ErrorKind::Unsupported, "its format is version {}, and this corral knows only {}",
+             version, newest);
+    if (version == 0 && number("SELECT count(*) FROM sqlite_master") > 0)
+        fail(ErrorKind::Unsupported, "it is some other program's database");
+    // Only a new file can be made to give back the space of what is deleted.
+    execute(version == 0 ? "PRAGMA auto_vacuum = INCREMENTAL" : "");
+    execute("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA temp_store = MEMORY");
+    return version;
 }
 
 sqlite3_stmt* Database::prepare(const char* statement) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
@@ -11,6 +12,11 @@ struct sqlite3_stmt;
 
 namespace corral {
 
+/// Bytes that are not text.
+struct Blob {
+    std::string_view bytes;
+};
+
 /// One run of a prepared statement, which is reset when this goes.
 class Rows {
 public:
@@ -18,9 +24,11 @@ public:
 
     Rows& bind(int64_t value);
     Rows& bind(std::string_view text);
+    Rows& bind(Blob bytes);
     /// Steps; false once there are no more rows.
     bool next();
     int64_t integer(int column) const;
+    /// Of a blob too.
     std::string_view text(int column) const;
 
 private:
@@ -34,6 +42,11 @@ public:
     explicit Database(const std::string& path);
 
     void execute(const char* statements);
+    /// All of the work or none of it.
+    void transaction(const std::function<void()>& work);
+    /// Sets the file up for durable commits, and gives its format's version: 0 if it is new.
+    /// Throws, and alters nothing, if that is above `newest` or the file is another program's.
+    int64_t open_format(int64_t newest);
     /// The statement is prepared once. Values only ever reach it as parameters.
     template <class... Values>
     Rows query(const char* statement, const Values&... values) {

@@ -25,18 +25,19 @@ Assignment parse_line(const std::string& section, std::string_view line) {
         fail_invalid("the line is longer than {} bytes", longest_line - 3);
     if (line.find('\0') != std::string_view::npos)
         fail_invalid("this is not UTF-8 text (was it saved as UTF-16?)");
-    // The trailing assignment makes inih tell which section the line leaves in force.
-    const std::string text = format("[{}]\n{}\nend=\n", section, line);
-    std::vector<Assignment> seen;
-    const auto collect = [](void* data, const char* in, const char* key, const char* value) {
-        static_cast<std::vector<Assignment>*>(data)->push_back({key, value, std::string(trim(in))});
+    // Not inih's name of the section, which it cuts short after 49 bytes.
+    Assignment parsed{{},
+                      {},
+                      line.starts_with('[') ? std::string(trim(cut(line.substr(1), ']').first))
+                                            : section};
+    const auto collect = [](void* data, const char*, const char* key, const char* value) {
+        static_cast<Assignment*>(data)->key = key;
+        static_cast<Assignment*>(data)->value = value;
         return 1;
     };
-    if (ini_parse_string(text.c_str(), collect, &seen) != 0)
+    if (ini_parse_string(std::string(line).c_str(), collect, &parsed) != 0)
         fail_invalid("\"{}\" is neither a [Section] nor a Key=value", ellipsize(line, 60));
-    if (seen.size() == 1)
-        seen.front().key.reset();
-    return seen.front();
+    return parsed;
 }
 
 void assign(const Assignment& line, const Setters& setters) {
@@ -56,7 +57,7 @@ void assign(const Assignment& line, const Setters& setters) {
 }
 
 void read_one(const Directory& directory, const std::string& name, const std::string& wanted,
-              const Setters& setters) {
+              const Setters& setters, const NamedSetters& named) {
     const Fd file = directory.open(name, O_RDONLY | O_NONBLOCK);
     std::string section;
     int number = 1;
@@ -70,8 +71,15 @@ void read_one(const Directory& directory, const std::string& name, const std::st
             section = line.section;
             if (line.key && section.empty())
                 fail_invalid("{}= comes before any section (put [{}] above it)", *line.key, wanted);
-            if (!section.empty() && section != "Node" && section != "Energy")
-                fail_invalid("there is no section [{}] (there are [Node] and [Energy])", section);
+            const auto [kind, whose] = cut(section, ' ');
+            const bool is_named = (kind == "User" || kind == "Group") && !whose.empty();
+            if (!section.empty() && section != "Node" && section != "Energy" && !is_named)
+                fail_invalid(
+                    "there is no section [{}] (there are [Node], [Energy], [User NAME] and "
+                    "[Group NAME])",
+                    section);
+            if (line.key && is_named && named)
+                assign(line, named(std::string(kind), std::string(trim(whose))));
             if (line.key && section == wanted)
                 assign(line, setters);
             ++number;
@@ -83,18 +91,19 @@ void read_one(const Directory& directory, const std::string& name, const std::st
 
 } // namespace
 
-void read_config(const std::string& directory, const std::string& section, const Setters& setters) {
+void read_config(const std::string& directory, const std::string& section, const Setters& setters,
+                 const NamedSetters& named) {
     // Debian's inih takes its options at run time. systemd's style has no trailing comments.
     ini_allow_multiline = false;
     ini_allow_inline_comments = false;
     ini_max_line = longest_line;
 
     if (const auto top = Directory::open_if_exists(directory); top && top->has("corral.conf"))
-        read_one(*top, "corral.conf", section, setters);
+        read_one(*top, "corral.conf", section, setters, named);
     if (const auto drop_ins = Directory::open_if_exists(directory + "/corral.conf.d"))
         for (const std::string& name : drop_ins->list())
             if (name.ends_with(".conf") && !name.starts_with('.'))
-                read_one(*drop_ins, name, section, setters);
+                read_one(*drop_ins, name, section, setters, named);
 }
 
 } // namespace corral

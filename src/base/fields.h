@@ -9,6 +9,7 @@
 #include "base/enum_names.h"
 #include "base/value.h"
 
+#include <memory>
 #include <optional>
 #include <utility>
 
@@ -25,6 +26,10 @@ inline constexpr bool is_optional = false;
 template <class T>
 inline constexpr bool is_optional<std::optional<T>> = true;
 template <class T>
+inline constexpr bool is_shared = false;
+template <class T>
+inline constexpr bool is_shared<std::shared_ptr<T>> = true;
+template <class T>
 inline constexpr bool is_vector = false;
 template <class T>
 inline constexpr bool is_vector<std::vector<T>> = true;
@@ -33,7 +38,7 @@ template <class T>
 Value to_value(const T& source) {
     if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool>) {
         return static_cast<int64_t>(source);
-    } else if constexpr (is_optional<T>) {
+    } else if constexpr (is_optional<T> || is_shared<T>) {
         return source ? to_value(*source) : Value();
     } else if constexpr (is_vector<T>) {
         Value::Array elements;
@@ -73,6 +78,9 @@ T from_value(const Value& value) {
         return value.string();
     } else if constexpr (is_optional<T>) {
         return value.is_null() ? T() : T(from_value<typename T::value_type>(value));
+    } else if constexpr (is_shared<T>) {
+        using Pointee = std::remove_const_t<typename T::element_type>;
+        return std::make_shared<Pointee>(from_value<Pointee>(value));
     } else if constexpr (is_vector<T>) {
         T elements;
         for (const Value& element : value.array())

@@ -16,6 +16,8 @@ struct Paths {
 
     std::string spool() const { return state + "/spool"; }
     std::string history() const { return state + "/history.db"; }
+    std::string queue() const { return state + "/queue.db"; }
+    std::string waiting_clients() const { return runtime + "/clients"; }
     std::string keeper_sockets() const { return runtime + "/keepers"; }
 };
 

@@ -97,6 +97,15 @@ Subscription Connection::on_signal(const std::string& match_rule, Handler receiv
     });
 }
 
+Subscription Connection::before_each_call(Handler received) {
+    sd_bus_slot* slot = nullptr;
+    check_sd(sd_bus_add_filter(bus_, &slot, dispatch, nullptr), "cannot filter the bus");
+    return own(slot, [run = std::move(received)](Message& message) {
+        if (sd_bus_message_is_method_call(message.raw(), nullptr, nullptr) > 0)
+            run(message);
+    });
+}
+
 std::string signal_rule(const Target& source, const std::string& member) {
     return format("type='signal',sender='{}',path='{}',interface='{}'{}", source.service,
                   source.path, source.interface, member.empty() ? "" : ",member='" + member + "'");

@@ -47,6 +47,9 @@ public:
     /// In force before any call that is made afterwards.
     Subscription on_signal(const std::string& match_rule, Handler received);
 
+    /// Sees each method call that comes in, before any object does.
+    Subscription before_each_call(Handler received);
+
     sd_bus* raw() const { return bus_; }
 
 private:

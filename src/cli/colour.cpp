@@ -19,7 +19,7 @@ std::string coloured(std::string_view state) {
     constexpr int yellow = 33;
     constexpr std::pair<int, std::string_view> palette[] = {
         {green, "running completed ok"},
-        {yellow, "pending suspended completing cancelled warning"},
+        {yellow, "pending suspended completing cancelled requeued warning"},
         {red, "failed timeout out-of-memory lost failure"}};
     for (const auto& [colour, states] : palette)
         if (wanted && std::ranges::count(words(states), state) > 0)

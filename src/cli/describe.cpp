@@ -34,6 +34,8 @@ std::string describe_memory(const Record& record) {
                         (record.memory_limit ? " of " + show(record.memory_limit) : ""));
     else if (record.memory_limit)
         parts.push_back("limit " + show(record.memory_limit));
+    else if (record.memory_reserved)
+        parts.push_back(show(record.memory_reserved) + " reserved, and not enforced");
     if (record.usage.memory_peak)
         parts.push_back(show(record.usage.memory_peak) + " peak with page cache");
     if (record.max_task_rss)
@@ -72,6 +74,14 @@ std::string owner_of(const View& view) {
     const passwd* entry =
         view.record.user == std::to_string(view.record.uid) ? getpwuid(view.record.uid) : nullptr;
     return entry ? entry->pw_name : view.record.user;
+}
+
+uid_t parse_user(const std::string& text) {
+    if (const passwd* entry = getpwnam(text.c_str()))
+        return entry->pw_uid;
+    if (const auto uid = to_integer<uid_t>(text))
+        return *uid;
+    fail(ErrorKind::NotFound, "there is no user \"{}\"", text);
 }
 
 std::string state_and_reason(const View& view) {

@@ -11,6 +11,8 @@ std::string show(const std::optional<Usec>& duration);
 
 /// The user's name, which the daemon does not know while a job is running.
 std::string owner_of(const View& view);
+/// A name, or a number.
+uid_t parse_user(const std::string& text);
 /// "completed", or "failed: rank 2 exited with code 3".
 std::string state_and_reason(const View& view);
 /// CPU time used over CPU time allocated.

@@ -26,6 +26,7 @@ int bcast_command(Invocation& invocation) {
 }
 
 const std::initializer_list<Command> commands = {
+    {"submit", submit_command, "Queue a batch script"},
     {"run", run_command, "Run a command as a step, and wait for it"},
     {"alloc", alloc_command, "Make a job, and run a shell or script in it"},
     {"map", map_command, "Run a file of commands, each contained and accounted"},
@@ -39,7 +40,10 @@ const std::initializer_list<Command> commands = {
     {"signal", signal_command, "Send their tasks a signal"},
     {"suspend", suspend_command, "Freeze them"},
     {"resume", resume_command, "Let them go on"},
-    {"update", update_command, "Change their time limit or name"},
+    {"hold", hold_command, "Keep waiting jobs from starting"},
+    {"release", release_command, "Let held jobs start"},
+    {"requeue", requeue_command, "End a batch job's run, and queue it again"},
+    {"update", update_command, "Change a time limit or a name, or a waiting job's request"},
     {"acct", acct_command, "Show the history, like sacct"},
     {"report", report_command, "Say why a job ended, and what to ask for next time"},
     {"energy", energy_command, "Show the node's meters, watts and joules"},

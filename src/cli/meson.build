@@ -15,6 +15,7 @@ commands_lib = static_library(
   'commands',
   'describe.cpp', 'node_client.cpp', 'prometheus.cpp', 'slurm_syntax.cpp',
   'admin/doctor.cpp', 'admin/metrics.cpp', 'admin/node.cpp',
+  'batch/batch_flags.cpp', 'batch/directives.cpp', 'batch/submit.cpp',
   'history/acct.cpp', 'history/analysis.cpp', 'history/columns.cpp', 'history/report.cpp',
   'history/row_writer.cpp', 'history/search.cpp', 'history/slurm_jobs.cpp', 'history/totals.cpp',
   'jobs/control.cpp', 'jobs/list.cpp', 'jobs/logs.cpp', 'jobs/top.cpp',

@@ -19,14 +19,40 @@ bus::Message NodeClient::call(const char* method, const Id& id, Usec timeout) {
         method, [&](bus::Message& request) { request.append("s", id.text().c_str()); }, timeout);
 }
 
-std::vector<View> NodeClient::list(std::optional<Id> job, bool only_mine) {
-    const Value options =
-        Value().set("job_id", job ? Value(job->text()) : Value()).set("mine", only_mine);
-    const Value all =
-        parse_json(call("List", [&](bus::Message& request) { request.append_options(options); })
-                       .read()
-                       .string());
-    return {all.array().begin(), all.array().end()};
+void NodeClient::list(const Filter& filter, const std::function<void(View)>& each) {
+    constexpr int page_size = 500;
+    Value options = Value().set("job_id", to_value(filter.job)).set("mine", filter.mine);
+    const auto read_page = [&] {
+        const Value page =
+            parse_json(call("List", [&](bus::Message& request) { request.append_options(options); })
+                           .read()
+                           .string());
+        int jobs = 0;
+        for (const Value& json : page.array()) {
+            View view(json);
+            jobs += view.record.id.is_step() ? 0 : 1;
+            options.set("after", view.record.id.job().text());
+            each(std::move(view));
+        }
+        return jobs;
+    };
+    // First without pages, which an older daemon does not have.
+    try {
+        read_page();
+        return;
+    } catch (const Error& error) {
+        if (error.kind() != ErrorKind::LimitExceeded || filter.job)
+            throw;
+    }
+    options.set("limit", page_size).set("waiting", filter.waiting);
+    while (read_page() == page_size) {
+    }
+}
+
+std::vector<View> NodeClient::list(const Filter& filter) {
+    std::vector<View> views;
+    list(filter, [&](View view) { views.push_back(std::move(view)); });
+    return views;
 }
 
 View NodeClient::status(const Id& id) {

@@ -29,7 +29,15 @@ public:
     bus::Message call(const char* method, const Arguments& arguments = {}, Usec timeout = 2min);
     bus::Message call(const char* method, const Id& id, Usec timeout = 2min);
 
-    std::vector<View> list(std::optional<Id> job = {}, bool only_mine = false);
+    struct Filter {
+        std::optional<Id> job = {};
+        bool mine = false;
+        /// False lets the daemon leave out the jobs of a long queue.
+        bool waiting = true;
+    };
+    /// Each job, followed by its steps; a long queue comes a page at a time.
+    void list(const Filter& filter, const std::function<void(View)>& each);
+    std::vector<View> list(const Filter& filter);
     View status(const Id& id);
     /// Blocks until it has ended.
     View wait(const Id& id);

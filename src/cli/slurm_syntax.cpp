@@ -5,6 +5,7 @@
 #include "job/signal_names.h"
 
 #include <algorithm>
+#include <climits>
 #include <ctime>
 
 namespace corral::cli {
@@ -91,6 +92,30 @@ Usec parse_moment(std::string_view text, Usec now) {
     fail_invalid(
         "\"{}\" is not a moment (write it like 2026-03-01, 2026-03-01T14:00, today or now-7days)",
         text);
+}
+
+Usec parse_future_moment(std::string_view text, Usec now) {
+    std::string input = lowercase(trim(text));
+    for (const auto& [name, clock] : {std::pair{"midnight", "00:00"},
+                                      {"elevenses", "11:00"},
+                                      {"noon", "12:00"},
+                                      {"fika", "15:00"},
+                                      {"teatime", "16:00"}})
+        if (input == name)
+            input = clock;
+    for (const char* pattern : {"%H:%M:%S", "%H:%M", "%I:%M:%S %p", "%I:%M %p", "%I %p"}) {
+        tm local = local_time(midnight(now));
+        if (const char* end = strptime(input.c_str(), pattern, &local); !end || *end != '\0')
+            continue;
+        if (moment_of(local) < now - now % 1min)
+            ++local.tm_mday;
+        return moment_of(local);
+    }
+    return parse_moment(input, now);
+}
+
+int parse_nice(std::string_view text) {
+    return parse_count(text.starts_with('+') ? text.substr(1) : text, -INT_MAX, INT_MAX);
 }
 
 void apply_export(std::string_view text, const std::vector<std::string>& own, Context& context) {

@@ -11,6 +11,10 @@ Usec parse_time_limit(std::string_view text);
 Warning parse_warning(std::string_view text);
 /// sacct's -S and -E, in local time: 2026-03-01[T14:00[:00]], 14:00, today, now-2days and so on.
 Usec parse_moment(std::string_view text, Usec now);
+/// --begin: the same, and noon, fika, teatime and "6pm". A time of day that has passed is
+/// tomorrow's.
+Usec parse_future_moment(std::string_view text, Usec now);
+int parse_nice(std::string_view text);
 /// The start of the local day that is `days` after that of the moment.
 Usec midnight(Usec moment, int days = 0);
 

@@ -1,6 +1,7 @@
 #include "job/batch.h"
 
 #include "base/text.h"
+#include "job/index_set.h"
 #include "job/request.h"
 
 namespace corral {
@@ -45,6 +46,8 @@ std::vector<std::string> interpreter_of(std::string_view script) {
 
 void validate(const Batch& batch) {
     interpreter_of(batch.script);
+    if (!batch.array.empty())
+        ArraySpec::parse(batch.array);
     require_text("the folder of the submission", batch.submit_directory, longest_path);
     require_text("the token", batch.token, 64);
     if (batch.ntasks_per_node &&

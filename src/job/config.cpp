@@ -4,9 +4,12 @@
 #include "base/directory.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "job/index_set.h"
 #include "job/request.h"
 
 #include <unistd.h>
+
+#include <climits>
 
 namespace corral {
 namespace {
@@ -41,7 +44,9 @@ std::optional<Usec> parse_limit(const std::string& text) {
     return span_within(1s, longest_duration)(text);
 }
 
-Bytes parse_memory(const std::string& text) {
+std::optional<Bytes> parse_memory(const std::string& text) {
+    if (text == "infinity")
+        return std::nullopt;
     const Bytes size = Bytes::parse(text, mebibyte);
     if (size < mebibyte || size > gibibyte * 65536)
         fail_invalid("\"{}\" is not from 1M to 64T", text);
@@ -65,39 +70,101 @@ CpuSet parse_reserved(const std::string& text) {
     return reserved;
 }
 
+std::vector<std::string> parse_names(const std::string& text) {
+    return words(join(split(text, ','), " "));
+}
+
+/// Calls back with the key, the member and the parser of each.
+void each_limit(auto&& visit) {
+    visit("DefaultMemPerCPU", &UserLimits::default_memory_per_cpu, parse_memory);
+    visit("DefaultTimeSec", &UserLimits::default_time, parse_limit);
+    visit("MaxTimeSec", &UserLimits::max_time, parse_limit);
+    visit("MaxCPUsPerUser", &UserLimits::max_cpus, count_within(1, CpuSet::capacity));
+    visit("MaxGPUsPerUser", &UserLimits::max_gpus, count_within(0, 1024));
+    visit("MaxPidsPerJob", &UserLimits::max_pids_per_job, count_within(16, most_pids));
+    visit("MaxWaitingJobsPerUser", &UserLimits::max_waiting_jobs, count_within(0, INT_MAX));
+}
+
+Setters setters_of(LimitSection& section) {
+    Setters setters;
+    each_limit([&](const std::string& key, auto member, auto parse) {
+        setters[key] = [=, &section](const std::string& text) {
+            section.keys.erase(key);
+            if (text.empty())
+                return;
+            section.limits.*member = parse(text);
+            section.keys.insert(key);
+        };
+    });
+    return setters;
+}
+
+Setters setters_of(NodeConfig& config) {
+    JobPolicy& policy = config.policy;
+    const auto array_size = [](const std::string& text) {
+        return parse_count(text, 0, IndexSet::capacity);
+    };
+    Setters setters{
+        {"KillWaitSec", into(policy.kill_wait, span_within(0s, 24h))},
+        {"UnkillableTimeoutSec", into(policy.unkillable_timeout, span_within(1s, 24h))},
+        {"HookTimeoutSec", into(policy.hook_timeout, span_within(1s, 24h))},
+        {"Prolog", into(policy.prolog, parse_path)},
+        {"Epilog", into(policy.epilog, parse_path)},
+        {"ScratchDirectory", into(policy.scratch_root, parse_path)},
+        {"ReservedCPUs", into(config.reserved_cpus, parse_reserved)},
+        {"ConfineLogins", into(config.confine_logins, parse_boolean)},
+        {"Order", into(config.order, parse_enum<Order>)},
+        {"MaxArraySize", into(config.max_array_size, array_size)},
+        {"Partitions", into(config.partitions, parse_names)},
+        {"Features", into(config.features, parse_names)},
+        {"DrainHook", into(config.drain_hook, parse_path)},
+        {"HistoryMaxAgeSec", into(config.history_max_age, parse_limit)},
+    };
+    each_limit([&](const char* key, auto member, auto parse) {
+        setters[key] = into(config.limits.*member, parse);
+    });
+    return setters;
+}
+
 } // namespace
 
 NodeConfig NodeConfig::load(const std::string& directory, Mode mode) {
     NodeConfig config;
-    JobPolicy& policy = config.policy;
     if (mode == Mode::Session)
-        policy.scratch_root = format("/var/tmp/corral-{}", getuid());
-    read_config(
-        directory, "Node",
-        {
-            {"KillWaitSec", into(policy.kill_wait, span_within(0s, 24h))},
-            {"UnkillableTimeoutSec", into(policy.unkillable_timeout, span_within(1s, 24h))},
-            {"HookTimeoutSec", into(policy.hook_timeout, span_within(1s, 24h))},
-            {"Prolog", into(policy.prolog, parse_path)},
-            {"Epilog", into(policy.epilog, parse_path)},
-            {"ScratchDirectory", into(policy.scratch_root, parse_path)},
-            {"ReservedCPUs", into(config.reserved_cpus, parse_reserved)},
-            {"ConfineLogins", into(config.confine_logins, parse_boolean)},
-            {"DefaultMemPerCPU", into(config.default_memory_per_cpu, parse_memory)},
-            {"DefaultTimeSec", into(config.default_time, parse_limit)},
-            {"MaxTimeSec", into(config.max_time, parse_limit)},
-            {"MaxCPUsPerUser", into(config.max_cpus_per_user, count_within(1, CpuSet::capacity))},
-            {"MaxGPUsPerUser", into(config.max_gpus_per_user, count_within(0, 1024))},
-            {"MaxPidsPerJob", into(config.max_pids_per_job, count_within(16, most_pids))},
-            {"DrainHook", into(config.drain_hook, parse_path)},
-            {"HistoryMaxAgeSec", into(config.history_max_age, parse_limit)},
-        });
+        config.policy.scratch_root = format("/var/tmp/corral-{}", getuid());
+    read_config(directory, "Node", setters_of(config),
+                [&](const std::string& kind, const std::string& name) {
+                    return setters_of((kind == "User" ? config.users : config.groups)[name]);
+                });
     if (config.confine_logins && config.reserved_cpus.empty())
         fail_invalid("{}: ConfineLogins=yes needs ReservedCPUs=, the CPUs that logins keep",
                      directory);
-    if (config.default_time && config.max_time && config.default_time > config.max_time)
+    if (config.limits.max_time && config.limits.default_time > config.limits.max_time)
         fail_invalid("{}: DefaultTimeSec= is above MaxTimeSec=", directory);
     return config;
+}
+
+UserLimits NodeConfig::limits_of(const std::string& user,
+                                 const std::vector<std::string>& in_groups) const {
+    UserLimits result = limits;
+    each_limit([&](const char* key, auto member, auto) {
+        const auto given_by = [&](const auto& sections, const std::string& name) {
+            const auto found = sections.find(name);
+            const bool sets = found != sections.end() && found->second.keys.contains(key);
+            return sets ? &(found->second.limits.*member) : nullptr;
+        };
+        auto& limit = result.*member;
+        bool first = true;
+        for (const std::string& group : in_groups)
+            if (const auto* given = given_by(groups, group))
+                if (std::exchange(first, false) || !*given || (limit && *given > limit))
+                    limit = *given;
+        if (const auto* given = given_by(users, user))
+            limit = *given;
+    });
+    if (result.max_time && (!result.default_time || result.default_time > result.max_time))
+        result.default_time = result.max_time;
+    return result;
 }
 
 } // namespace corral

@@ -1,4 +1,4 @@
-// The [Node] section of corral.conf.
+// The [Node], [Group] and [User] sections of corral.conf.
 #pragma once
 
 #include "base/bytes.h"
@@ -7,7 +7,10 @@
 #include "base/paths.h"
 #include "job/id.h"
 
+#include <array>
+#include <map>
 #include <optional>
+#include <set>
 
 namespace corral {
 
@@ -32,19 +35,47 @@ struct JobPolicy {
     }
 };
 
+/// Caps and defaults that can differ from user to user. Where one is not set, there is no limit.
+struct UserLimits {
+    std::optional<Bytes> default_memory_per_cpu;
+    std::optional<Usec> default_time;
+    std::optional<Usec> max_time;
+    std::optional<int> max_cpus;
+    std::optional<int> max_gpus;
+    std::optional<int> max_pids_per_job;
+    std::optional<int> max_waiting_jobs = 200'000;
+};
+
+/// A [User] or [Group] section. Only the limits whose keys it has count.
+struct LimitSection {
+    UserLimits limits;
+    std::set<std::string> keys;
+};
+
+enum class Order { Fair, Submission };
+
+constexpr auto names_of(Order) {
+    return std::to_array<std::string_view>({"fair", "submission"});
+}
+
 struct NodeConfig {
     /// Throws on the first mistake, naming its file and line.
     static NodeConfig load(const std::string& directory, Mode mode);
 
+    /// The user's own section wins; then the most generous of their groups'; then [Node].
+    UserLimits limits_of(const std::string& user, const std::vector<std::string>& in_groups) const;
+
     JobPolicy policy;
     CpuSet reserved_cpus;
     bool confine_logins = false;
-    std::optional<Bytes> default_memory_per_cpu;
-    std::optional<Usec> default_time;
-    std::optional<Usec> max_time;
-    std::optional<int> max_cpus_per_user;
-    std::optional<int> max_gpus_per_user;
-    std::optional<int> max_pids_per_job;
+    UserLimits limits;
+    std::map<std::string, LimitSection> users;
+    std::map<std::string, LimitSection> groups;
+    Order order = Order::Fair;
+    int max_array_size = 1'000'001;
+    /// The names that a job may give. With none listed, it may give any.
+    std::vector<std::string> partitions;
+    std::vector<std::string> features;
     std::string drain_hook;
     std::optional<Usec> history_max_age;
 };

@@ -7,8 +7,11 @@ namespace corral {
 
 std::optional<Id> Id::try_parse(std::string_view text) {
     if (const auto [owner, index] = cut(text, '_'); owner.size() < text.size()) {
-        const auto sweep = try_parse(owner);
-        const auto number = to_integer<int>(index);
+        // "42_7.1" is a step of an array's element.
+        const auto [element, step] = cut(index, '.');
+        const auto sweep = element.size() == index.size() ? try_parse(owner)
+                                                          : try_parse(format("{}.{}", owner, step));
+        const auto number = to_integer<int>(element);
         if (!sweep || !(number >= 0))
             return std::nullopt;
         return (sweep->is_step() ? *sweep : sweep->step(0)).command(*number);

@@ -1,5 +1,5 @@
 // The id of a job ("42"), a step ("42.0") or a sweep's command ("42.0_7"), and the names that
-// follow from it.
+// follow from it. "42_7" reads as a command; if job 42 is an array, it stands for element 7.
 #pragma once
 
 #include <compare>
@@ -30,6 +30,8 @@ public:
     Id job() const { return Id(job_); }
     Id step(int number) const { return Id(job_, number); }
     Id command(int number) const { return Id(job_, step_, number); }
+    /// For an id that names an element of an array, or a step of one: the same, given its job.
+    Id within_element(const Id& job) const { return step_ > 0 ? job.step(step_) : job; }
     /// Whether the other is this, or a part of it.
     bool covers(const Id& other) const {
         return *this == other || *this == other.job() || *this == other.step(other.step_);

@@ -1,6 +1,7 @@
 #include "job/request.h"
 
 #include "base/error.h"
+#include "job/dependency.h"
 #include "job/mpi_mode.h"
 
 #include <sys/resource.h>
@@ -12,33 +13,13 @@ namespace {
 
 /// Above the 6 MiB that execve takes at the most.
 constexpr Bytes largest_command = mebibyte * 8;
+constexpr size_t longest_comment = 1024;
 constexpr size_t longest_binding = 64 << 10;
 
 template <class T>
 void require_range(const char* flag, const std::optional<T>& value, T least, T most) {
     if (value && (*value < least || *value > most))
         fail_invalid("{} must be from {} to {}, not {}", flag, least, most, *value);
-}
-
-void validate_resources(const Resources& asked) {
-    require_range("--ntasks", asked.ntasks, 1, most_tasks);
-    require_range("--cpus-per-task", asked.cpus_per_task, 1, CpuSet::capacity);
-    require_range("--threads-per-core", asked.threads_per_core, 1, 64);
-    require_range("--gpus", asked.gpus, 0, 1024);
-    require_range("--pids", asked.pids, 1, most_pids);
-    require_range("--swap", asked.swap, Bytes(0), pebibyte);
-    require_range("--mem-per-cpu", asked.memory_per_cpu, mebibyte, gibibyte * 65536);
-    if (asked.memory != Bytes(0))
-        require_range("--mem", asked.memory, mebibyte, pebibyte);
-    if (asked.memory && asked.memory_per_cpu)
-        fail_invalid("--mem and --mem-per-cpu cannot be combined");
-    if (asked.exclusive && asked.overlap)
-        fail_invalid("--exclusive and --overlap cannot be combined");
-    if (asked.pids && *asked.pids < asked.task_count())
-        fail_invalid("--pids {} leaves no room for {} tasks", *asked.pids, asked.task_count());
-    for (const std::string* text : {&asked.cpu_bind, &asked.mem_bind, &asked.distribution})
-        require_text("a binding", *text, longest_binding);
-    asked.binding();
 }
 
 void validate_streams(const Streams& streams) {
@@ -98,6 +79,35 @@ void require_text(const char* what, const std::string& text, size_t longest) {
         fail_invalid("{} holds a NUL byte", what);
 }
 
+void validate_resources(const Resources& asked) {
+    require_range("--ntasks", asked.ntasks, 1, most_tasks);
+    require_range("--cpus-per-task", asked.cpus_per_task, 1, CpuSet::capacity);
+    require_range("--threads-per-core", asked.threads_per_core, 1, 64);
+    require_range("--gpus", asked.gpus, 0, 1024);
+    require_range("--pids", asked.pids, 1, most_pids);
+    require_range("--swap", asked.swap, Bytes(0), pebibyte);
+    require_range("--mem-per-cpu", asked.memory_per_cpu, mebibyte, gibibyte * 65536);
+    if (asked.memory != Bytes(0))
+        require_range("--mem", asked.memory, mebibyte, pebibyte);
+    if (asked.memory && asked.memory_per_cpu)
+        fail_invalid("--mem and --mem-per-cpu cannot be combined");
+    if (asked.exclusive && asked.overlap)
+        fail_invalid("--exclusive and --overlap cannot be combined");
+    if (asked.pids && *asked.pids < asked.task_count())
+        fail_invalid("--pids {} leaves no room for {} tasks", *asked.pids, asked.task_count());
+    for (const std::string* text : {&asked.cpu_bind, &asked.mem_bind, &asked.distribution})
+        require_text("a binding", *text, longest_binding);
+    asked.binding();
+}
+
+void validate_queueing(const Queueing& queueing) {
+    Dependency::parse(queueing.dependency);
+    require_text("the comment", queueing.comment.value_or(""), longest_comment);
+    if (queueing.begin &&
+        (*queueing.begin < 0us || *queueing.begin > wall_now() + longest_duration))
+        fail_invalid("--begin must be within the next 100 years");
+}
+
 void validate_name(const std::string& name) {
     require_text("the name", name, longest_name);
 }
@@ -112,6 +122,12 @@ void validate(const std::vector<std::string>& command, const Request& request) {
         fail_invalid("--jobid takes a job like {}, not a step", request.job->job());
     if (request.job && request.resources.allocate)
         fail_invalid("an allocation is a job of its own, and cannot join {}", request.job->title());
+    if (request.job && (request.queueing.defers() || request.queueing.nice != 0))
+        fail_invalid(
+            "--dependency, --begin, --hold and --nice are for a new job, and this would be "
+            "a step of {} (use \"corral submit\")",
+            request.job->title());
+    validate_queueing(request.queueing);
     validate_name(request.name);
     validate_time_limit(request.time_limit.value_or(0us));
     require_range("--signal", request.warning.signal, 1, SIGRTMAX);

@@ -138,6 +138,29 @@ struct EachCommand {
     }
 };
 
+/// When a new job may start, and in which order.
+struct Queueing {
+    std::string dependency;
+    /// Cancel it, rather than let it wait, once its dependency can never be met.
+    bool kill_on_invalid_dependency = false;
+    std::optional<Usec> begin;
+    bool hold = false;
+    int nice = 0;
+    std::optional<std::string> comment;
+
+    /// Whether it may have to wait even on an empty node.
+    bool defers() const { return hold || begin || !dependency.empty(); }
+
+    static void fields(auto& self, auto&& visit) {
+        visit("dependency", self.dependency);
+        visit("kill_on_invalid_dependency", self.kill_on_invalid_dependency);
+        visit("begin_usec", self.begin);
+        visit("hold", self.hold);
+        visit("nice", self.nice);
+        visit("comment", self.comment);
+    }
+};
+
 struct Request {
     std::optional<Id> job; ///< To join. Without it, the request makes a job.
     std::string name;
@@ -151,6 +174,7 @@ struct Request {
     Streams streams;
     Context context;
     EachCommand each_command;
+    Queueing queueing;
 
     static void fields(auto& self, auto&& visit) {
         visit("job_id", self.job);
@@ -165,6 +189,7 @@ struct Request {
         Streams::fields(self.streams, visit);
         Context::fields(self.context, visit);
         EachCommand::fields(self.each_command, visit);
+        Queueing::fields(self.queueing, visit);
     }
 };
 
@@ -177,5 +202,7 @@ void validate(const std::vector<std::string>& command, const Request& request);
 void require_text(const char* what, const std::string& text, size_t longest);
 void validate_name(const std::string& name);
 void validate_time_limit(Usec limit);
+void validate_resources(const Resources& asked);
+void validate_queueing(const Queueing& queueing);
 
 } // namespace corral

@@ -12,15 +12,20 @@ class DrainSwitch {
 public:
     DrainSwitch(const Paths& paths, Archivist& archivist, systemd::Manager& systemd,
                 FaultLog& faults)
-        : paths_(paths), archivist_(archivist), systemd_(systemd), faults_(faults) {}
+        : paths_(paths), archivist_(archivist), systemd_(systemd), faults_(faults),
+          planned_(Drain::load(paths, Drain::planned)) {}
 
     const std::optional<Drain>& state() const { return state_; }
-    /// Picks up a drain that a keeper wrote.
+    const std::optional<Drain>& planned() const { return planned_; }
+    /// Picks up a drain that a keeper wrote, and begins a planned one whose time has come.
     void refresh(const NodeConfig& config);
-    /// Takes effect at once; `stored` is called when it will also survive a reboot.
+    /// Each takes effect at once; `stored` is called when it will also survive a reboot. Lifting
+    /// the drain also drops a planned one.
     void set(std::optional<Drain> drain, const NodeConfig& config, Worker::Completion stored);
+    void plan(const Drain& drain, Worker::Completion stored);
 
 private:
+    void store(Worker::Completion stored);
     void announce(const NodeConfig& config);
 
     const Paths& paths_;
@@ -28,6 +33,7 @@ private:
     systemd::Manager& systemd_;
     FaultLog& faults_;
     std::optional<Drain> state_;
+    std::optional<Drain> planned_;
     int unwritten_ = 0;
 };
 

@@ -23,27 +23,59 @@ Job::Job(const JobServices& services, Id id) : services_(services), id_(id) {
     status_.record.id = id;
 }
 
-void Job::start_keeper(const Grant* limits) {
+bool Job::happen(hold::Event event) {
+    const auto transition = hold::advance(stage_, event);
+    if (!transition)
+        return false;
+    const auto self = shared_from_this(); // The node drops a job that is over.
+    stage_ = transition->next;
+    for (const hold::Action action : transition->actions)
+        perform(action);
+    return true;
+}
+
+void Job::perform(hold::Action action) {
+    switch (action) {
+    case hold::Action::StartKeeper:
+        return start_keeper();
+    case hold::Action::Connect:
+        if (Fd socket = connect_to(socket_path(services_.paths, id_)))
+            return connect(std::move(socket));
+        happen(hold::Event::Silence);
+        return;
+    case hold::Action::HangUp:
+        keeper_.reset();
+        unlink(socket_path(services_.paths, id_).c_str());
+        return;
+    case hold::Action::StopUnits:
+        return stop_units();
+    case hold::Action::FileRemains:
+        return services_.archivist.reconcile(id_, INT_MAX, {});
+    case hold::Action::Report:
+        return services_.over(id_);
+    }
+}
+
+void Job::start_keeper() {
+    const Grant* limits = status_.grant && !status_.is_slurms() ? &*status_.grant : nullptr;
     const std::string path = socket_path(services_.paths, id_);
     Fd listener = listen_at(path);
     Fd socket = connect_to(path);
     check(socket.get(), "cannot connect to {}", path);
     connect(std::move(socket));
-    known_ = true;
     services_.systemd.start(units::keeper(id_, policy_, services_.mode, std::move(listener)),
                             {units::slice(id_, limits, services_.machine.hardware())},
                             while_alive([this](const Error* error) {
                                 if (!error || !keeper_)
                                     return;
                                 on_added({id_.step(0), 0, error->what()});
-                                on_silence();
+                                happen(hold::Event::Silence);
                             }));
 }
 
 void Job::prepare(const JobPolicy& policy) {
     policy_ = policy;
-    blank_ = true;
-    start_keeper(nullptr);
+    happen(hold::Event::Prepare);
     keeper_->send(message::Prepare{next_step_id()});
 }
 
@@ -52,25 +84,18 @@ void Job::expect(uid_t uid) {
         keeper_->send(message::Expect{uid});
 }
 
-void Job::discard() {
-    over_ = true;
-    keeper_.reset();
-    unlink(socket_path(services_.paths, id_).c_str());
-}
-
 void Job::launch(message::Setup setup, Fd client, Acceptance accepted) {
     status_ = setup.job;
     policy_ = setup.policy;
-    const Grant* limits = status_.grant && !status_.is_slurms() ? &*status_.grant : nullptr;
-    if (!std::exchange(blank_, false)) {
-        start_keeper(limits);
-    } else if (limits && (limits->memory || !services_.machine.hardware().gpus.empty())) {
+    const bool lacks_limits = stage_ == hold::Stage::Spare && status_.grant && !status_.is_slurms();
+    happen(hold::Event::Launch);
+    if (lacks_limits && (status_.grant->memory || !services_.machine.hardware().gpus.empty())) {
         setup.job.grant.reset();
         limit_slice();
-    } else if (limits) {
+    } else if (lacks_limits) {
         // The step's own cgroup has every limit that is left, so the slice's can come later.
         setup.limited = false;
-        limits_due_ = true;
+        late_limits_ = status_.grant;
     }
     keeper_->send_setup(setup, std::move(client));
     release(begin_step(std::move(setup.leader.status), std::move(accepted)));
@@ -94,17 +119,8 @@ void Job::on_prepared(const message::Prepared& spare) {
     spare_scope_ = spare.keeper_pid > 0 ? Scope::Asked : Scope::None;
     if (spare.keeper_pid > 0)
         make_scope(spare.id, spare.keeper_pid);
-    else if (blank_)
-        discard();
-    else
+    else if (!happen(hold::Event::Discard))
         ++steps_made_;
-}
-
-void Job::adopt() {
-    if (Fd socket = connect_to(socket_path(services_.paths, id_)))
-        connect(std::move(socket));
-    else
-        on_silence();
 }
 
 void Job::connect(Fd socket) {
@@ -121,13 +137,13 @@ void Job::connect(Fd socket) {
         },
         [alive] {
             if (const auto self = alive())
-                self->on_silence();
+                self->happen(hold::Event::Silence);
         });
 }
 
 systemd::Manager::Done Job::while_alive(systemd::Manager::Done done) {
     return [weak = weak_from_this(), run = std::move(done)](const Error* error) {
-        if (const auto self = weak.lock(); self && !self->over_)
+        if (const auto self = weak.lock(); self && !self->over())
             run(error);
     };
 }
@@ -164,17 +180,15 @@ void Job::add_step(message::AddStep step, Fd client, Acceptance accepted) {
         note_wait(added.status, verdict.waits_for);
 }
 
-void Job::decide(const Verdict& verdict) {
-    if (!verdict.grant)
-        return note_wait(status_, verdict.waits_for);
-    status_.grant = verdict.grant;
+void Job::admit(const Grant& grant) {
+    status_.grant = grant;
     status_.progress.reason.clear();
     limit_slice();
     admit_steps();
 }
 
 void Job::limit_slice() {
-    limits_due_ = false;
+    late_limits_.reset();
     services_.systemd.change(units::slice_limits(id_, *status_.grant, services_.machine.hardware()),
                              holding_keeper([this](const Error* error) {
                                  if (error)
@@ -213,8 +227,8 @@ void Job::note_wait(Status& status, const std::string& waits_for) {
     if (before.empty())
         event::about(status.record, event::pending, format("{} is {}", status.id().title(), reason))
             .send();
-    if (before != reason && keeper_)
-        keeper_->send_command(message::Explain{status.id(), reason});
+    if (before != reason)
+        tell(message::Explain{status.id(), reason});
 }
 
 void Job::make_scope(const Id& id, pid_t keeper) {
@@ -238,9 +252,13 @@ void Job::release(const Step& step) {
         keeper_->send(message::Admit{step.status.id(), *step.status.grant});
 }
 
-void Job::end(const Id& id, const std::string& reason) {
+void Job::tell(const message::Command& command) {
     if (keeper_)
-        keeper_->send_command(message::End{id, {State::Failed, reason}});
+        keeper_->send_command(command);
+}
+
+void Job::end(const Id& id, const std::string& reason) {
+    tell(message::End{id, {State::Failed, reason}});
     (id.is_step() ? steps_.at(id).status : status_).progress.phase = Phase::Completing;
 }
 
@@ -271,14 +289,15 @@ void Job::on_letter(const Letter& letter) {
         services_.archivist.file_commands(sweep->id);
     else if (auto ended = letter.as<message::Ended>())
         on_ended(std::move(*ended));
-    else if (auto snapshot = known_ ? std::nullopt : letter.as<message::Snapshot>())
+    else if (auto snapshot =
+                 stage_ == hold::Stage::Asking ? letter.as<message::Snapshot>() : std::nullopt)
         on_snapshot(std::move(*snapshot));
 }
 
 void Job::on_snapshot(message::Snapshot snapshot) {
+    happen(snapshot.job ? hold::Event::Answered : hold::Event::Silence);
     if (!snapshot.job)
-        return on_silence();
-    known_ = true;
+        return;
     status_ = std::move(*snapshot.job);
     policy_ = snapshot.policy;
     steps_made_ = snapshot.steps_made;
@@ -290,6 +309,8 @@ void Job::on_snapshot(message::Snapshot snapshot) {
         alive.insert(status.id());
         if (!status_.grant) // The last daemon gave it a part of what the job never got.
             steps_[status.id()].status.grant.reset();
+        else if (status_.is_slurms() && !status.grant)
+            steps_[status.id()].status.grant = status_.grant;
         services_.observer.changed(step.status);
         if (step.scope == Scope::Asked)
             make_scope(status.id(), status.keeper_pid);
@@ -303,7 +324,8 @@ void Job::on_snapshot(message::Snapshot snapshot) {
     services_.archivist.reconcile(id_, steps_made_, std::move(alive));
     if (status_.grant)
         admit_steps();
-    services_.reconsider(id_);
+    services_.kept(status_);
+    services_.reconsider();
 }
 
 void Job::on_added(const message::Added& added) {
@@ -323,8 +345,10 @@ void Job::on_added(const message::Added& added) {
             found->second.scope = Scope::Asked;
             make_scope(added.id, added.keeper_pid);
         }
-        if (added.id.is_leader())
+        if (added.id.is_leader()) {
+            services_.kept(status_);
             services_.observer.changed(status_);
+        }
         services_.observer.changed(step);
     }
     if (status_.grant && added.refusal)
@@ -341,11 +365,11 @@ void Job::on_progress(const message::Progressed& news) {
     status.progress = news.progress;
     if (news.id.is_step())
         status_.progress.cgroup = news.progress.cgroup;
-    if (limits_due_ && news.id.is_step() && news.progress.phase == Phase::Running)
+    if (late_limits_ && news.id.is_step() && news.progress.phase == Phase::Running)
         limit_slice();
     services_.observer.changed(status);
     if (news.progress.phase == Phase::Completing)
-        services_.reconsider(id_);
+        services_.reconsider();
 }
 
 void Job::on_ended(message::Ended ended) {
@@ -356,19 +380,15 @@ void Job::on_ended(message::Ended ended) {
     steps_.erase(id);
     if (id.is_leader())
         status_.progress.phase = Phase::Completing;
-    if (id == id_) {
-        discard();
-        services_.reconsider(id_);
-    } else if (status_.grant) {
+    if (id == id_)
+        happen(hold::Event::Ended);
+    else if (status_.grant)
         admit_steps();
-    }
     services_.observer.ended(id, state);
 }
 
-/// The keeper is gone without having ended the job. Its resources stay taken until it is empty.
-void Job::on_silence() {
-    if (blank_)
-        return discard();
+/// The keeper is gone without having ended the job.
+void Job::stop_units() {
     keeper_.reset();
     status_.progress.phase = Phase::Completing;
     status_.progress.reason = "its keeper died";
@@ -381,23 +401,18 @@ void Job::on_silence() {
                                remains_ = Cgroup::open(id_.cgroup(services_.machine.cgroup_root()));
                                if (remains_)
                                    population_.emplace(services_.loop, *remains_, "cgroup.events",
-                                                       [this] { finish_lost(); });
-                               finish_lost();
+                                                       [this] { watch_remains(); });
+                               watch_remains();
                            }));
-    services_.reconsider(id_);
+    services_.reconsider();
 }
 
-void Job::finish_lost() {
+void Job::watch_remains() {
+    if (remains_ && remains_->populated())
+        return services_.reconsider();
     const auto self = shared_from_this();
-    over_ = !remains_ || !remains_->populated();
-    if (over_) {
-        population_.reset();
-        unlink(socket_path(services_.paths, id_).c_str());
-        services_.archivist.reconcile(id_, INT_MAX, {});
-    }
-    services_.reconsider(id_);
-    if (!over_)
-        return;
+    population_.reset();
+    happen(hold::Event::Emptied);
     for (const auto& [id, step] : std::exchange(steps_, {}))
         services_.observer.ended(id, State::Lost);
     services_.observer.ended(id_, State::Lost);

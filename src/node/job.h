@@ -4,9 +4,11 @@
 #include "accounting/archivist.h"
 #include "base/channel.h"
 #include "cgroup/cgroup.h"
+#include "node/hold.h"
 #include "node/keeper_link.h"
 #include "node/machine.h"
 #include "protocol/messages.h"
+#include "queue/step_admission.h"
 #include "systemd/manager.h"
 
 namespace corral {
@@ -29,8 +31,12 @@ struct JobServices {
     Archivist& archivist;
     const Machine& machine;
     JobObserver& observer;
-    /// Resources may have become free, or the node drained. A job that is `over` is to be dropped.
-    std::function<void(const Id& job)> reconsider;
+    /// Resources may have become free, or the node drained.
+    EventLoop::Callback reconsider;
+    /// A keeper has the job, newly launched or an earlier daemon's.
+    std::function<void(const Status& job)> kept;
+    /// Nothing is left of it, and it is to be dropped.
+    std::function<void(const Id& job)> over;
 };
 
 /// Called once the keeper has taken the step; or, with an error, when it has not.
@@ -48,16 +54,16 @@ public:
     void prepare(const JobPolicy& policy);
     /// Has a blank job's keeper look the user up.
     void expect(uid_t uid);
-    /// Hangs up, which lets a keeper exit that is blank or done.
-    void discard();
+    /// Lets a spare's keeper exit.
+    void discard() { happen(hold::Event::Discard); }
     /// A new job. It starts its keeper, unless it was a spare.
     void launch(message::Setup setup, Fd client, Acceptance accepted);
     /// A job of an earlier daemon's: asks its keeper about it, or clears up after it.
-    void adopt();
+    void adopt() { happen(hold::Event::Adopt); }
 
     /// False from adopt() until the keeper has answered.
-    bool known() const { return known_; }
-    bool over() const { return over_; }
+    bool known() const { return stage_ != hold::Stage::Asking && stage_ != hold::Stage::Abandoned; }
+    bool over() const { return stage_ == hold::Stage::Over; }
     const Id& id() const { return id_; }
     const Status& status() const { return status_; }
     const JobPolicy& policy() const { return policy_; }
@@ -68,9 +74,11 @@ public:
 
     /// Throws if the step can never fit, or cannot start now and asked to.
     void add_step(message::AddStep step, Fd client, Acceptance accepted);
-    /// Applies admission's verdict on the job itself.
-    void decide(const Verdict& verdict);
+    /// For a job that has waited in its keeper.
+    void admit(const Grant& grant);
     void send(const message::Command& command, Fd attachment = {});
+    /// Whether or not it has a keeper, and however far behind that is.
+    void tell(const message::Command& command);
     /// Fails the job, or one of its steps.
     void end(const Id& id, const std::string& reason);
 
@@ -82,7 +90,10 @@ private:
         Scope scope = Scope::None;
     };
 
-    void start_keeper(const Grant* limits);
+    /// False if the event means nothing now.
+    bool happen(hold::Event event);
+    void perform(hold::Action action);
+    void start_keeper();
     void connect(Fd socket);
     void on_prepared(const message::Prepared& spare);
     void on_letter(const Letter& letter);
@@ -90,8 +101,8 @@ private:
     void on_added(const message::Added& added);
     void on_progress(const message::Progressed& news);
     void on_ended(message::Ended ended);
-    void on_silence();
-    void finish_lost();
+    void stop_units();
+    void watch_remains();
 
     StepAdmission admit_steps();
     void note_wait(Status& status, const std::string& waits_for);
@@ -110,10 +121,9 @@ private:
     JobPolicy policy_;
     std::map<Id, Step> steps_;
     int steps_made_ = 0;
-    bool known_ = false;
-    bool over_ = false;
-    bool blank_ = false;
-    bool limits_due_ = false;
+    hold::Stage stage_ = hold::Stage::New;
+    /// The limits of a spare's slice, which it is given once its first step runs.
+    std::optional<Grant> late_limits_;
     Scope spare_scope_ = Scope::None; ///< Of the next step.
     Watch spare_timer_;
     std::shared_ptr<KeeperLink> keeper_;

@@ -36,6 +36,8 @@ Machine::Machine(std::string cgroup_root)
       parent_cgroup_(cgroup_root_.substr(0, cgroup_root_.rfind('/'))),
       controllers_(words(read_file(parent_cgroup_ + "/cgroup.controllers").value_or(""))) {
     hardware_.default_pids = default_pids();
+    hardware_.limits_memory = has_controller("memory");
+    hardware_.limits_pids = has_controller("pids");
     refresh();
 }
 
@@ -60,22 +62,6 @@ bool Machine::refresh() {
 
 bool Machine::has_controller(std::string_view name) const {
     return std::find(controllers_.begin(), controllers_.end(), name) != controllers_.end();
-}
-
-void Machine::require_controllers(const Resources& asked, const NodeConfig& config) const {
-    const auto require = [this](bool wanted, const char* limit, const char* controller) {
-        if (wanted && !has_controller(controller))
-            fail(ErrorKind::Unsupported,
-                 "cannot set {}: the {} controller is not enabled for corral.slice (run \"corral "
-                 "doctor\")",
-                 limit, controller);
-    };
-    require(asked.memory.has_value(), "--mem", "memory");
-    require(asked.memory_per_cpu.has_value(), "--mem-per-cpu", "memory");
-    require(asked.swap.has_value(), "--swap", "memory");
-    require(config.default_memory_per_cpu.has_value(), "DefaultMemPerCPU=", "memory");
-    require(asked.pids.has_value(), "--pids", "pids");
-    require(config.max_pids_per_job.has_value(), "MaxPidsPerJob=", "pids");
 }
 
 } // namespace corral

@@ -1,7 +1,7 @@
 // What this machine has to give out, and which limits its kernel can enforce.
 #pragma once
 
-#include "queue/admission.h"
+#include "queue/pool.h"
 
 namespace corral {
 
@@ -17,8 +17,6 @@ public:
     const std::string& cgroup_root() const { return cgroup_root_; }
     const std::vector<std::string>& controllers() const { return controllers_; }
     bool has_controller(std::string_view name) const;
-    /// Throws, naming the controller, if a limit that was asked for could not be enforced.
-    void require_controllers(const Resources& asked, const NodeConfig& config) const;
 
 private:
     CpuSet usable_cpus() const;

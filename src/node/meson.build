@@ -1,8 +1,10 @@
-node_deps = [accounting_dep, discovery_dep, protocol_dep, queue_dep, systemd_dep]
+node_deps = [discovery_dep, protocol_dep, queue_dep, systemd_dep]
 node_lib = static_library(
   'node',
-  'drain_switch.cpp', 'id_counter.cpp', 'job.cpp', 'keeper_link.cpp', 'machine.cpp', 'node.cpp',
-  'submission.cpp', 'units.cpp', 'view.cpp',
+  'dispatcher.cpp', 'drain_switch.cpp', 'hold.cpp', 'id_counter.cpp', 'intake.cpp', 'job.cpp',
+  'job_control.cpp', 'keeper_link.cpp', 'logins.cpp', 'machine.cpp', 'node.cpp', 'queue_disk.cpp',
+  'running_jobs.cpp', 'stored_jobs.cpp', 'submission.cpp', 'units.cpp', 'user_directory.cpp',
+  'view.cpp', 'waiting_clients.cpp',
   dependencies: node_deps,
 )
 node_dep = declare_dependency(link_with: node_lib, dependencies: node_deps)

@@ -3,15 +3,29 @@
 #include "base/error.h"
 #include "base/host.h"
 #include "base/text.h"
-#include "queue/admission.h"
+#include "queue/step_admission.h"
+
+#include <algorithm>
 
 namespace corral {
 namespace {
 
+struct BatchOptions {
+    std::vector<std::string> command{"script"};
+    Request request;
+    Batch batch;
+
+    static void fields(auto& self, auto&& visit) {
+        visit("command", self.command);
+        Request::fields(self.request, visit);
+        Batch::fields(self.batch, visit);
+    }
+};
+
 Status describe(const Id& id, const Submission& submission, const Resources& resources,
                 std::optional<Usec> time_limit) {
     const Request& request = submission.request;
-    if (request.warning.signal && !(time_limit > request.warning.lead))
+    if (request.warning.signal && !(time_limit > request.warning.lead) && !submission.batch)
         fail_invalid("--signal comes {} before the time limit, so --time must be longer than that",
                      format_duration(request.warning.lead));
     const std::string& program = submission.command.at(0);
@@ -28,9 +42,12 @@ Status describe(const Id& id, const Submission& submission, const Resources& res
     record.user = std::to_string(submission.uid); // Until the keeper has looked it up.
     record.command = abridge_command(submission.command);
     record.cwd = request.context.cwd;
+    record.comment = request.queueing.comment;
     record.ntasks = resources.sweep ? 1 : resources.task_count();
     record.time_limit = time_limit;
     record.submitted = wall_now();
+    if (submission.batch)
+        record.labels = submission.batch->labels;
     if (const auto& slurm = submission.slurm) {
         record.slurm_job_id = slurm->job_id;
         record.slurm_step_id = slurm->step_id;
@@ -43,18 +60,47 @@ Status describe(const Id& id, const Submission& submission, const Resources& res
     return status;
 }
 
-std::optional<Usec> job_time_limit(std::optional<Usec> asked, const NodeConfig& config) {
-    if (!asked)
-        return config.default_time ? config.default_time : config.max_time;
-    if (exceeds_max_time(*asked, config))
-        fail(ErrorKind::LimitExceeded, "--time may be {} at the most on this node (MaxTimeSec=)",
-             format_duration(*config.max_time));
-    return asked == 0us ? std::nullopt : asked;
+/// Of "a&b", "a|b" and their like, with "*N" after a name; brackets count for nothing.
+bool meets_constraint(std::string constraint, const std::vector<std::string>& features) {
+    std::erase_if(constraint, [](char letter) {
+        return std::string_view("[]() ").find(letter) != std::string_view::npos;
+    });
+    std::ranges::replace(constraint, ',', '&');
+    return std::ranges::any_of(split(constraint, '|'), [&](const std::string& choice) {
+        return std::ranges::all_of(split(choice, '&'), [&](const std::string& feature) {
+            return std::ranges::count(features, cut(feature, '*').first) > 0;
+        });
+    });
 }
 
 } // namespace
 
-Submission slurms_submission(std::vector<std::string> command, slurm::Registration step) {
+Submission read_launch(uid_t uid, const Value& command, const Value& options, bool has_client) {
+    Submission submission{uid, from_value<std::vector<std::string>>(command),
+                          from_options<Request>(options)};
+    submission.request.detach = submission.request.detach || !has_client;
+    validate(submission.command, submission.request);
+    return submission;
+}
+
+Submission read_batch(uid_t uid, const Value& options) {
+    auto [command, request, batch] = from_options<BatchOptions>(options);
+    if (request.job || request.immediate || request.streams.pty || request.resources.sweep ||
+        request.context.program_in_scratch)
+        fail_invalid(
+            "a batch job cannot join another, be immediate, be a sweep or have a terminal");
+    request.detach = request.resources.allocate = true;
+    if (request.streams.output.empty())
+        request.streams.output = batch.array.empty() ? "slurm-%j.out" : "slurm-%A_%a.out";
+    validate(command, request);
+    validate(batch);
+    return {uid, std::move(command), std::move(request), std::move(batch)};
+}
+
+Submission read_slurms(const Value& words, const Value& options) {
+    auto command = from_value<std::vector<std::string>>(words);
+    // Not from_options(): a newer plugin may say more.
+    auto step = from_value<slurm::Registration>(options);
     if (!to_integer<uint32_t>(step.job_id) || step.step_id.empty() || step.step_id.size() > 16 ||
         step.ntasks < 1 || step.ntasks > 65536 || step.uid == static_cast<uid_t>(-1))
         fail_invalid("a step of Slurm's needs a slurm_job_id, a slurm_step_id, a uid and ntasks");
@@ -65,16 +111,39 @@ Submission slurms_submission(std::vector<std::string> command, slurm::Registrati
     step.account.resize(std::min(step.account.size(), longest_name));
     if (command.empty())
         command.push_back(step.step_id);
-    return {step.uid, std::move(command), std::move(request), std::move(step)};
+    return {step.uid, std::move(command), std::move(request), {}, std::move(step)};
 }
 
-bool exceeds_max_time(Usec limit, const NodeConfig& config) {
-    return config.max_time && (limit == 0us || limit > config.max_time);
+void require_offered(const Batch& batch, const NodeConfig& config) {
+    const auto is_listed = [&](const std::string& name) {
+        return std::ranges::count(config.partitions, name) > 0;
+    };
+    if (const auto& asked = batch.labels.partition;
+        asked && !config.partitions.empty() && std::ranges::none_of(split(*asked, ','), is_listed))
+        fail_invalid("there is no partition \"{}\" (this node has {})", *asked,
+                     join(config.partitions, ", "));
+    if (const auto& asked = batch.labels.constraint;
+        asked && !config.features.empty() && !meets_constraint(*asked, config.features))
+        fail_invalid("this node does not meet the constraint \"{}\" (it has {})", *asked,
+                     join(config.features, ", "));
+    if (!batch.array.empty() &&
+        ArraySpec::parse(batch.array).indices.size() > config.max_array_size)
+        fail(ErrorKind::LimitExceeded,
+             "an array may have {} elements at the most on this node (MaxArraySize=)",
+             config.max_array_size);
 }
 
-Status describe_job(const Id& id, const Submission& submission, const NodeConfig& config) {
-    return describe(id, submission, submission.request.resources,
-                    job_time_limit(submission.request.time_limit, config));
+Demand demand_of(const Submission& submission, const UserLimits& limits) {
+    const std::optional<Usec> asked = submission.request.time_limit;
+    return {.resources = submission.request.resources,
+            .time_limit = !asked         ? limits.default_time
+                          : asked == 0us ? std::nullopt
+                                         : asked,
+            .memory_if_enforceable = submission.batch && submission.batch->memory_if_enforceable};
+}
+
+Status describe_job(const Id& id, const Submission& submission, std::optional<Usec> time_limit) {
+    return describe(id, submission, submission.request.resources, time_limit);
 }
 
 message::AddStep describe_step(const Id& id, Submission submission, const Status& job) {
@@ -82,7 +151,86 @@ message::AddStep describe_step(const Id& id, Submission submission, const Status
         submission.request.time_limit == 0us ? std::nullopt : submission.request.time_limit;
     Status status = describe(id, submission, step_resources(job.resources, submission.request),
                              id.is_leader() ? job.record.time_limit : own_limit);
-    return {std::move(status), std::move(submission.command), std::move(submission.request)};
+    Record& record = status.record;
+    record.restarts = job.record.restarts;
+    record.array_job = job.record.array_job;
+    record.array_index = job.record.array_index;
+    record.labels = job.record.labels;
+    if (id.is_leader())
+        record.submitted = job.record.submitted;
+    return {std::move(status), std::move(submission.command), std::move(submission.request),
+            std::move(submission.batch)};
+}
+
+Entry describe_entry(const Status& job, const Submission& submission, bool has_client) {
+    const Queueing& queueing = submission.request.queueing;
+    Entry entry;
+    entry.id = job.id();
+    entry.uid = submission.uid;
+    entry.kind = submission.batch ? Entry::Kind::Batch
+                 : has_client     ? Entry::Kind::Attached
+                                  : Entry::Kind::Detached;
+    entry.name = job.record.name;
+    Record rest;
+    rest.command = job.record.command;
+    rest.cwd = job.record.cwd;
+    rest.labels = job.record.labels;
+    rest.comment = job.record.comment;
+    rest.submitted = job.record.submitted;
+    entry.description = to_cbor(changed_from_default(rest));
+    entry.description.shrink_to_fit();
+    entry.nice = queueing.nice;
+    entry.held = queueing.hold;
+    entry.begin = queueing.begin.value_or(0us);
+    entry.dependency = Dependency::parse(queueing.dependency);
+    entry.kill_on_invalid_dependency = queueing.kill_on_invalid_dependency;
+    if (!submission.batch)
+        return entry;
+    entry.requeue = submission.batch->requeue;
+    if (!submission.batch->array.empty()) {
+        const ArraySpec spec = ArraySpec::parse(submission.batch->array);
+        entry.array = std::make_shared<Array>();
+        entry.array->indices = entry.array->waiting = spec.indices;
+        entry.array->most_at_once = spec.most_at_once;
+    }
+    return entry;
+}
+
+Status describe_waiting(const Entry& entry, const Entry& origin) {
+    Status status;
+    status.resources = entry.demand->resources;
+    Record& record = status.record = from_value<Record>(parse_cbor(origin.description));
+    record.id = entry.id;
+    record.node = host_name();
+    record.name = entry.name;
+    record.uid = entry.uid;
+    record.user = std::to_string(entry.uid);
+    record.ntasks = status.resources.sweep ? 1 : status.resources.task_count();
+    record.time_limit = entry.demand->time_limit;
+    record.restarts = entry.restarts;
+    if (entry.array)
+        record.array = entry.array->tally();
+    if (entry.is_element()) {
+        record.array_job = origin.id;
+        record.array_index = entry.index();
+    }
+    return status;
+}
+
+void apply_entry(Submission& submission, const Entry& entry, const Entry& origin) {
+    Request& request = submission.request;
+    const std::optional<Usec> limit = entry.demand->time_limit;
+    request.name = entry.name;
+    request.resources = entry.demand->resources;
+    request.time_limit = limit;
+    request.queueing.comment = describe_waiting(entry, origin).record.comment;
+    // A warning at the very start would find no handler, and kill the job.
+    if (!limit)
+        request.warning.signal.reset();
+    else if (request.warning.lead >= *limit)
+        request.warning.lead = *limit / 2;
+    if (origin.array)
+        submission.batch->array = origin.array->indices.text();
 }
 
 } // namespace corral

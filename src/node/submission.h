@@ -3,25 +3,45 @@
 
 #include "protocol/messages.h"
 #include "protocol/slurm.h"
+#include "queue/entry.h"
 
 namespace corral {
 
+/// The queue stores it whole for a job that waits.
 struct Submission {
-    uid_t uid;
+    uid_t uid = static_cast<uid_t>(-1);
     std::vector<std::string> command;
     Request request;
+    std::optional<Batch> batch = {};
     /// Set if Slurm launches it, and corral only keeps it.
     std::optional<slurm::Registration> slurm = {};
+
+    static void fields(auto& self, auto&& visit) {
+        visit("uid", self.uid);
+        visit("command", self.command);
+        visit("request", self.request);
+        visit("batch", self.batch);
+    }
 };
 
-/// Throws if it makes no sense.
-Submission slurms_submission(std::vector<std::string> command, slurm::Registration step);
+// Each reads the arguments of a call on the bus, and throws if they make no sense.
+Submission read_launch(uid_t uid, const Value& command, const Value& options, bool has_client);
+Submission read_batch(uid_t uid, const Value& options);
+Submission read_slurms(const Value& command, const Value& options);
 
-/// A limit of 0 is unlimited.
-bool exceeds_max_time(Usec limit, const NodeConfig& config);
+/// Throws if the node does not have the partition or the features, or the array is too large.
+void require_offered(const Batch& batch, const NodeConfig& config);
+Demand demand_of(const Submission& submission, const UserLimits& limits);
 
 /// A job, not yet admitted unless it is Slurm's.
-Status describe_job(const Id& id, const Submission& submission, const NodeConfig& config);
+Status describe_job(const Id& id, const Submission& submission, std::optional<Usec> time_limit);
 message::AddStep describe_step(const Id& id, Submission submission, const Status& job);
+
+/// The queue's entry for a job that has no keeper yet, and will be stored.
+Entry describe_entry(const Status& job, const Submission& submission, bool has_client);
+/// A stored job as it stands now. `origin` is the entry itself, or the array of an element.
+Status describe_waiting(const Entry& entry, const Entry& origin);
+/// Brings a stored request up to date with its entry, for a launch.
+void apply_entry(Submission& submission, const Entry& entry, const Entry& origin);
 
 } // namespace corral

@@ -1,7 +1,7 @@
 // The settings of the units that corral makes. None holds any user's text.
 #pragma once
 
-#include "queue/admission.h"
+#include "queue/pool.h"
 #include "systemd/manager.h"
 
 namespace corral::units {

@@ -3,6 +3,7 @@
 #include "base/host.h"
 #include "base/text.h"
 #include "node/node.h"
+#include "queue/cpu_choice.h"
 
 #include <algorithm>
 
@@ -11,9 +12,156 @@ namespace {
 
 constexpr size_t most_pids_shown = 256;
 
+constexpr int most_jobs_listed = 10'000;
+
+void add_waiting(Node& node, const Entry& entry, Shown& shown) {
+    const Reason reason = node.dispatcher().reason_of(entry);
+    const Resources& asked = entry.demand->resources;
+    shown.status.progress.reason = "waiting for " + reason.text;
+    shown.waiting.set("waits_for", name_of(reason.kind))
+        .set("estimated_start_usec", to_value(node.dispatcher().estimated_start(entry)))
+        .set("begin_usec", entry.begin > 0us ? to_value(entry.begin) : Value())
+        .set("dependency",
+             entry.dependency.terms.empty() ? Value() : entry.dependency.describe(false))
+        .set("held", entry.held)
+        .set("nice", entry.nice)
+        .set("requested_cpus", asked.cpu_count())
+        .set("requested_gpus", asked.gpus.value_or(0))
+        .set("requested_memory_bytes",
+             to_value(memory_asked(asked, asked.cpu_count(),
+                                   node.machine().hardware().topology.memory())));
+}
+
+Shown show_kept(Node& node, const Status& status) {
+    Shown shown{status};
+    const Entry* entry =
+        status.id().step_number() <= 0 ? node.queue().find(status.id().job()) : nullptr;
+    if (entry && entry->stage == life::Stage::Waiting && status.progress.phase == Phase::Pending)
+        add_waiting(node, *entry, shown);
+    return shown;
+}
+
+Shown show_stored(Node& node, const Entry& entry) {
+    Shown shown{describe_waiting(entry, *node.queue().find(entry.origin()))};
+    if (life::is_launched(entry.stage) || entry.stage == life::Stage::Closing)
+        shown.status.progress.phase = Phase::Completing;
+    else if (entry.array && entry.array->waiting.empty())
+        shown.status.progress.phase =
+            entry.array->elements.empty() ? Phase::Completing : Phase::Running;
+    else
+        add_waiting(node, entry, shown);
+    return shown;
+}
+
+/// A job of "corral run" is known by its first step, even before it has one.
+Shown as_first_step(Shown job) {
+    job.status.record.id = job.status.id().step(0);
+    return job;
+}
+
+bool is_shown(const Entry* entry) {
+    return entry && entry->stored() && entry->stage != life::Stage::Arriving;
+}
+
+/// The next job that runs or waits, in the order of ids.
+std::optional<Id> next_job(const Node& node, const Id& after) {
+    const auto kept = node.running().all().upper_bound(after);
+    const auto queued = node.queue().entries().upper_bound(after);
+    std::optional<Id> next;
+    if (kept != node.running().all().end())
+        next = kept->first;
+    if (queued != node.queue().entries().end() && (!next || queued->first < *next))
+        next = queued->first;
+    return next;
+}
+
+void add_job(Node& node, const Id& id, const Listing& listing, uid_t caller,
+             std::vector<Shown>& all) {
+    const Status* kept = node.running().find(id);
+    const Entry* entry = node.queue().find(id);
+    if ((!kept && (!is_shown(entry) || !listing.waiting)) ||
+        (listing.mine && (kept ? kept->record.uid : entry->uid) != caller))
+        return;
+    if (kept) {
+        all.push_back(show_kept(node, *kept));
+        for (const Status* step : node.running().job(id).steps())
+            all.push_back(show_kept(node, *step));
+        return;
+    }
+    all.push_back(show_stored(node, *entry));
+    if (entry->kind != Entry::Kind::Batch && all.back().status.progress.phase == Phase::Pending)
+        all.push_back(as_first_step(all.back()));
+}
+
+std::vector<const Status*> holders_of(const Node& node) {
+    std::vector<const Status*> holders;
+    for (const auto& [id, job] : node.running().all())
+        if (job->known() && job->status().grant)
+            holders.push_back(&job->status());
+    return holders;
+}
+
+int64_t count_pending(const Node& node) {
+    return node.queue().waiting_jobs() + static_cast<int64_t>(node.stored().claims().size());
+}
+
 } // namespace
 
-Value view_status(const Status& status, const std::string& cgroup_root, bool in_full) {
+std::optional<Shown> show(Node& node, const Id& given) {
+    const Id id = resolve(node.queue(), given);
+    if (const Status* status = node.running().find(id))
+        return show_kept(node, *status);
+    const Entry* entry = node.queue().find(id.job());
+    if (!is_shown(entry) || !node.may_be_alive(id))
+        return std::nullopt;
+    Shown shown = show_stored(node, *entry);
+    if (!id.is_command())
+        return id.is_step() ? as_first_step(shown) : shown;
+    if (entry->array->waiting.empty())
+        shown.status.progress.phase = Phase::Completing;
+    shown.status.record = as_element(shown.status.record, id.command_number());
+    return shown;
+}
+
+Record as_element(Record array, int index) {
+    array.array.reset();
+    array.array_job = array.id;
+    array.array_index = index;
+    array.start.reset();
+    return array;
+}
+
+std::vector<Shown> show_all(Node& node, const Listing& listing, uid_t caller) {
+    std::vector<Shown> all;
+    if (listing.job) {
+        const Id job = resolve(node.queue(), *listing.job).job();
+        add_job(node, job, listing, caller, all);
+        if (const Entry* entry = node.queue().find(job); entry && entry->array)
+            for (const auto& [index, element] : entry->array->elements)
+                add_job(node, element, listing, caller, all);
+        return all;
+    }
+    const auto refuse = [] {
+        fail(ErrorKind::LimitExceeded,
+             "at most {} jobs can be listed at once; ask with \"after\" and \"limit\"",
+             most_jobs_listed);
+    };
+    if (listing.limit > most_jobs_listed || (!listing.limit && !listing.mine && listing.waiting &&
+                                             node.queue().entries().size() > most_jobs_listed))
+        refuse();
+    int jobs = 0;
+    for (auto id = next_job(node, listing.after.value_or(Id())); id && jobs != listing.limit;
+         id = next_job(node, *id)) {
+        const size_t before = all.size();
+        add_job(node, *id, listing, caller, all);
+        if ((jobs += all.size() > before) > most_jobs_listed)
+            refuse();
+    }
+    return all;
+}
+
+Value view_status(const Shown& shown, const std::string& cgroup_root, bool in_full) {
+    const Status& status = shown.status;
     Record record = status.record_now();
     const Id& id = status.id();
     std::optional<MemoryUse> memory;
@@ -23,6 +171,8 @@ Value view_status(const Status& status, const std::string& cgroup_root, bool in_
         record.command.clear();
         record.cwd.clear();
         record.slurm_account.reset();
+        record.labels = {};
+        record.comment.reset();
         record.output_files.clear();
     } else if (const auto cgroup =
                    Cgroup::open(!status.progress.cgroup.empty()
@@ -43,6 +193,9 @@ Value view_status(const Status& status, const std::string& cgroup_root, bool in_
     Value view = to_value(record);
     view.set("state", name_of(phase)).set("unit", id.unit()).set("pids", to_value(pids));
     view.set("memory_anon_bytes", memory ? to_value(memory->anonymous) : Value());
+    for (const auto& [key, value] :
+         shown.waiting.is_null() ? Value::Object() : shown.waiting.object())
+        view.set(key, value);
     if (id.is_step() && status.grant && in_full) {
         Value::Array tasks;
         for (const TaskBinding& binding : status.grant->bindings) {
@@ -57,18 +210,17 @@ Value view_status(const Status& status, const std::string& cgroup_root, bool in_
     return view;
 }
 
-Value view_node(const Node& node) {
+Value view_node(const Node& node, const UserLimits& limits) {
     const Hardware& hardware = node.machine().hardware();
     Value holders = Value::Array();
-    for (const Status* job : node.jobs()) {
-        if (!job->grant)
-            continue;
+    for (const Status* job : holders_of(node)) {
         Value holder;
         holder.set("id", job->id().text())
             .set("uid", to_value(job->record.uid))
             .set("cpus", job->grant->held.text());
         holder.set("gpus", to_value(job->record_now().gpus))
-            .set("memory_bytes", to_value(job->grant->memory));
+            .set("memory_bytes",
+                 to_value(job->grant->memory ? job->grant->memory : job->grant->memory_reserved));
         holders.push(std::move(holder));
     }
     Value faults = Value::Array();
@@ -78,30 +230,34 @@ Value view_node(const Node& node) {
                         .set("message", fault.message)
                         .set("count", fault.count));
 
+    const std::optional<Drain>& drain = node.drain().state();
+    const std::optional<Drain>& planned = node.drain().planned();
     Value view;
     view.set("node", host_name())
-        .set("state", !node.drain()             ? "up"
+        .set("state", !drain                    ? "up"
                       : holders.array().empty() ? "drained"
                                                 : "draining");
-    view.set("drain_reason", node.drain() ? Value(node.drain()->reason) : Value());
-    view.set("drained_usec", node.drain() ? to_value(node.drain()->since) : Value());
+    view.set("drain_reason", drain ? Value(drain->reason) : Value());
+    view.set("drained_usec", drain ? to_value(drain->since) : Value());
+    view.set("planned_drain_reason", planned ? Value(planned->reason) : Value());
+    view.set("planned_drain_usec", planned ? to_value(planned->since) : Value());
+    view.set("pending_jobs", count_pending(node));
     view.set("summary", summarize(node)).set("topology", to_value(hardware.topology));
     view.set("reserved_cpus", node.config().reserved_cpus.text())
         .set("gpus", to_value(hardware.gpus));
-    view.set("max_cpus_per_user", to_value(node.config().max_cpus_per_user));
-    view.set("next_job", to_value(node.spare()));
+    view.set("max_cpus_per_user", to_value(limits.max_cpus));
+    view.set("next_job", to_value(node.running().spare()));
     view.set("controllers", to_value(node.machine().controllers()));
     return view.set("holders", std::move(holders)).set("faults", std::move(faults));
 }
 
 std::string summarize(const Node& node) {
-    const auto jobs = node.jobs();
-    const auto running = static_cast<size_t>(std::count_if(
-        jobs.begin(), jobs.end(), [](const Status* job) { return job->grant.has_value(); }));
-    std::string text =
-        format("{} running, {} pending", count_of(running, "job"), jobs.size() - running);
-    if (node.drain())
-        text += "; drained: " + node.drain()->reason;
+    std::string text = format("{} running, {} pending", count_of(holders_of(node).size(), "job"),
+                              count_pending(node));
+    if (const auto& drain = node.drain().state())
+        text += "; drained: " + drain->reason;
+    if (const auto& planned = node.drain().planned())
+        text += format("; drain planned for {}: {}", format_time(planned->since), planned->reason);
     for (const auto& [subject, fault] : node.faults().active())
         text += "; trouble with " + subject;
     return text;

@@ -232,5 +232,26 @@ struct Ended {
     }
 };
 
+// From the daemon to the client of a job that waits in the queue, and so has no keeper yet.
+
+/// The first letter. It carries a descriptor for the client to hold, by which a later daemon can
+/// tell whether the client is still alive.
+struct Queued {
+    static constexpr const char* type = "queued";
+    static void fields(auto&, auto&&) {}
+};
+
+struct Waiting {
+    static constexpr const char* type = "waiting";
+    std::string reason;
+    /// It is stored as a job that needs no client, which may go.
+    bool detached = false;
+
+    static void fields(auto& self, auto&& visit) {
+        visit("reason", self.reason);
+        visit("detached", self.detached);
+    }
+};
+
 } // namespace message
 } // namespace corral

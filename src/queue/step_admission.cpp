@@ -1,6 +1,7 @@
+#include "queue/step_admission.h"
+
 #include "base/error.h"
 #include "base/text.h"
-#include "queue/admission.h"
 #include "queue/cpu_choice.h"
 
 #include <algorithm>

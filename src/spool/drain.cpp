@@ -6,22 +6,22 @@
 
 namespace corral {
 
-std::optional<Drain> Drain::load(const Paths& paths) {
-    const auto content = read_file(paths.state + "/drain");
+std::optional<Drain> Drain::load(const Paths& paths, const char* file) {
+    const auto content = read_file(paths.state + "/" + file);
     if (!content)
         return std::nullopt;
     try {
         return from_value<Drain>(parse_json(*content));
     } catch (const Error& error) {
-        return Drain{.reason = format("{}/drain is damaged: {}", paths.state, error.what())};
+        return Drain{.reason = format("{}/{} is damaged: {}", paths.state, file, error.what())};
     }
 }
 
-void Drain::store(const Paths& paths, const std::optional<Drain>& drain) {
+void Drain::store(const Paths& paths, const std::optional<Drain>& drain, const char* file) {
     const Directory state(paths.state);
     if (drain)
-        return state.replace("drain", to_json(to_value(*drain)) + "\n", 0644);
-    state.remove("drain");
+        return state.replace(file, to_json(to_value(*drain)) + "\n", 0644);
+    state.remove(file);
     state.sync();
 }
 

@@ -9,6 +9,10 @@
 namespace corral {
 
 struct Drain {
+    static constexpr const char* in_force = "drain";
+    /// Of the same form, with the time at which it is to begin as `since`.
+    static constexpr const char* planned = "planned-drain";
+
     int version = 1;
     std::string reason;
     Usec since{};
@@ -16,9 +20,10 @@ struct Drain {
     bool announced = false;
 
     /// A file that cannot be understood still drains the node.
-    static std::optional<Drain> load(const Paths& paths);
+    static std::optional<Drain> load(const Paths& paths, const char* file = in_force);
     /// Stores or removes it. Blocks for the disk.
-    static void store(const Paths& paths, const std::optional<Drain>& drain);
+    static void store(const Paths& paths, const std::optional<Drain>& drain,
+                      const char* file = in_force);
     /// For a keeper: drains the node unless it is drained already. Never throws.
     static void request(const Paths& paths, const std::string& reason);
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "fixtures.h"
-#include "queue/admission.h"
+#include "queue/step_admission.h"
 
 #include <random>
 
@@ -32,6 +32,11 @@ inline std::vector<Topology> odd_machines() {
         discover_topology(first_cpus(1024), "pack:4 numa:4 l3:4 core:8 pu:2"),
     };
     return machines;
+}
+
+inline Gpu gpu(int number, const char* near) {
+    const std::string name = format("nvidia{}", number);
+    return {name, GpuVendor::Nvidia, "", CpuSet::parse(near), {{"/dev/" + name, 195, 0}}};
 }
 
 inline Status asking(const Id& id, Resources resources, uid_t uid = 1000) {

@@ -36,10 +36,12 @@ void add_node(std::string& out, const Value& node, const std::vector<View>& jobs
     Metric(out, "node_gpus", "GPUs that jobs can have.").add(node["gpus"].array().size());
     Metric(out, "node_gpus_allocated", "GPUs that jobs hold.").add(held_gpus);
     Metric in_state(out, "jobs", "Jobs in each state.");
-    for (const std::string_view phase : names_of(Phase()))
-        in_state.add(std::count_if(jobs.begin(), jobs.end(),
-                                   [&](const View& job) { return job.state == phase; }),
-                     prometheus_label("state", phase));
+    for (const std::string_view phase : names_of(Phase())) {
+        const auto queued = phase == "pending" ? number_of(node["pending_jobs"]) : std::nullopt;
+        in_state.add(
+            queued.value_or(static_cast<double>(std::ranges::count(jobs, phase, &View::state))),
+            prometheus_label("state", phase));
+    }
     Metric ended(out, "steps_ended_total", "Steps that have ended since the daemon started.");
     for (const auto& [state, count] : node["steps_ended"].object())
         ended.add(count.number(), prometheus_label("state", state));
@@ -92,8 +94,9 @@ int metrics_command(Invocation& invocation) {
     int status = 0;
     try {
         NodeClient node(invocation);
-        std::vector<View> jobs = node.list();
-        std::erase_if(jobs, [](const View& view) { return view.record.id.is_step(); });
+        std::vector<View> jobs = node.list({.waiting = false});
+        std::erase_if(
+            jobs, [](const View& view) { return view.record.id.is_step() || view.record.array; });
         add_node(out, node.node(), jobs);
         std::erase_if(jobs, [](const View& view) { return !view.record.start; });
         add_jobs(out, jobs, with_names);

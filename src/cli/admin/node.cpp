@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/describe.h"
+#include "cli/slurm_syntax.h"
 #include "cli/table.h"
 
 #include <algorithm>
@@ -110,6 +111,10 @@ int node_command(Invocation& invocation) {
     bool json = false;
     bool wait = false;
     flags.flag("--wait", "With drain: return once no job is running", wait);
+    std::optional<Usec> at;
+    flags.option("--at", "WHEN",
+                 "With drain: begin then; until then, start only jobs that end in time",
+                 [&](const std::string& text) { at = parse_future_moment(text, wall_now()); });
     flags.flag("--json", "Print JSON", json);
     invocation.add_global_flags(flags);
     flags.examples("corral node topology\ncorral node drain --wait kernel update && reboot");
@@ -119,7 +124,11 @@ int node_command(Invocation& invocation) {
 
     NodeClient node(invocation);
     if (verb == "drain") {
-        node.call("Drain", [&](bus::Message& request) {
+        if (at && wait)
+            fail_invalid("--wait does not go with --at");
+        node.call(at ? "PlanDrain" : "Drain", [&](bus::Message& request) {
+            if (at)
+                request.append("t", static_cast<uint64_t>(std::max(*at, 0us).count()));
             request.append("s", printable(join(words, " ")).c_str());
         });
         if (wait)

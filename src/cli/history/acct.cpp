@@ -141,8 +141,10 @@ std::string print_rows(NodeClient& node, const Options& options) {
 
 std::string print_totals(NodeClient& node, const Options& options) {
     Totals totals(*options.grouping, options.search.query.since, options.search.query.until);
-    std::string cursor =
-        options.each_record(node, [&](const View& view) { totals.add(view.record); });
+    std::string cursor = options.each_record(node, [&](const View& view) {
+        if (!view.record.array)
+            totals.add(view.record);
+    });
     totals.print(options.style, !options.no_headings);
     return cursor;
 }

@@ -32,9 +32,11 @@ std::vector<Column> all_columns() {
     const auto allocated = [](V v) { return std::to_string(v.record.allocated_cpus); };
     std::vector<Column> columns{
         {"JobID", false, [](V v) { return v.record.label(); }},
+        {"JobIDRaw", false, [](V v) { return v.record.id.text(); }},
         {"JobName", false, [](V v) { return v.record.name; }},
         {"User", false, owner_of},
-        {"Account", false, [](V v) { return v.record.slurm_account.value_or(""); }},
+        {"Account", false,
+         [](V v) { return v.record.slurm_account.value_or(v.record.labels.account.value_or("")); }},
         {"NodeList", false, [](V v) { return v.record.node; }},
         {"WorkDir", false, [](V v) { return v.record.cwd; }},
         {"SubmitLine", false, [](V v) { return shell_join(v.record.command); }},

@@ -16,7 +16,8 @@ void Search::set_states(const std::string& list) {
         {"cd", "completed"}, {"f", "failed"},          {"ca", "cancelled"},
         {"to", "timeout"},   {"oom", "out-of-memory"}, {"out_of_memory", "out-of-memory"},
         {"nf", "lost"},      {"node_fail", "lost"},    {"pd", "pending"},
-        {"r", "running"},    {"s", "suspended"},       {"cg", "completing"}};
+        {"r", "running"},    {"s", "suspended"},       {"cg", "completing"},
+        {"rq", "requeued"}};
     for (std::string name : split(lowercase(list), ',')) {
         name = slurm_names.contains(name) ? slurm_names.at(name) : name;
         if (find_enum<Phase>(name))
@@ -31,7 +32,13 @@ void Search::set_states(const std::string& list) {
 std::string Search::run(NodeClient& node, const std::function<void(const View&)>& each) const {
     // Asked first: what ends in between is then found twice, rather than not at all.
     std::deque<View> running;
-    for (View& view : alive ? node.list() : std::vector<View>()) {
+    const bool wants_waiting = phases.empty() || std::ranges::count(phases, "pending") > 0;
+    const NodeClient::Filter filter{query.ids.size() == 1 ? std::optional(query.ids[0].job())
+                                                          : std::nullopt,
+                                    false, wants_waiting};
+    std::vector<View> listed = alive ? node.list(filter) : std::vector<View>();
+    std::ranges::sort(listed, {}, [](const View& view) { return view.record.id; });
+    for (View& view : listed) {
         const Record& record = view.record;
         const std::string user = owner_of(view);
         const bool hidden = record.command.empty();
@@ -44,16 +51,21 @@ std::string Search::run(NodeClient& node, const std::function<void(const View&)>
                            {},
                            record.start.value_or(record.submitted),
                            Usec::max(),
-                           record.slurm_job_id.value_or("")}))
+                           record.slurm_job_id.value_or(""),
+                           record.array_job ? std::optional(record.array_job->step(0).command(
+                                                  record.array_index.value_or(0)))
+                                            : std::nullopt}))
             running.push_back(std::move(view));
     }
     std::string cursor;
     if (ended) {
         cursor = node.read_history(changed_from_default(query), [&](const Value& json) {
             const View view(json);
-            for (; !running.empty() && running.front().record.id <= view.record.id;
-                 running.pop_front())
-                if (running.front().record.id != view.record.id)
+            const auto run_of = [](const View& some) {
+                return std::pair(some.record.id, some.record.restarts);
+            };
+            for (; !running.empty() && run_of(running.front()) <= run_of(view); running.pop_front())
+                if (run_of(running.front()) != run_of(view))
                     each(running.front());
             each(view);
         });

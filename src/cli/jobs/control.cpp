@@ -1,11 +1,15 @@
-// corral wait, cancel, signal, suspend, resume and update.
+// corral wait, cancel, signal, suspend, resume, hold, release, requeue and update.
 #include "base/program.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/describe.h"
+#include "cli/run/request_flags.h"
 #include "cli/slurm_syntax.h"
 #include "cli/table.h"
 #include "job/signal_names.h"
+
+#include <algorithm>
+#include <climits>
 
 namespace corral::cli {
 namespace {
@@ -16,19 +20,24 @@ public:
     Selection(Invocation& invocation, Flags& flags) : node_(invocation) {
         flags.option("-n,--name", "NAME", "Your jobs of that name", name_);
         flags.flag("--me", "All your jobs", mine_);
+        flags.option("-u,--user", "USER", "All that user's jobs",
+                     [this](const std::string& text) { user_ = parse_user(text); });
         invocation.add_global_flags(flags);
     }
+
+    /// Without ids, only the jobs that pass this test are picked.
+    void prefer(std::function<bool(const View&)> test) { preferred_ = std::move(test); }
 
     NodeClient& node() { return node_; }
 
     /// One that fails does not stop the others.
-    int each(const std::vector<std::string>& words, const std::function<int(const Id&)>& act) {
+    int each(const std::vector<Id>& ids, const std::function<int(const Id&)>& act) {
         int worst = 0;
-        for (const Id& id : resolve(words)) {
+        for (const Id& id : ids) {
             try {
                 worst = std::max(worst, act(id));
             } catch (const Error& error) {
-                if (words.empty() && error.kind() == ErrorKind::NotFound)
+                if (picked_ && error.kind() == ErrorKind::NotFound)
                     continue; // It has ended by itself since it was listed.
                 complain(error.what());
                 worst = std::max(worst, exit_corral_failed);
@@ -37,9 +46,9 @@ public:
         return worst;
     }
 
-    int call(const std::vector<std::string>& words, const char* method,
+    int call(const std::vector<Id>& ids, const char* method,
              const NodeClient::Arguments& more = {}) {
-        return each(words, [&](const Id& id) {
+        return each(ids, [&](const Id& id) {
             node_.call(method, [&](bus::Message& request) {
                 request.append("s", id.text().c_str());
                 if (more)
@@ -49,81 +58,157 @@ public:
         });
     }
 
-private:
     std::vector<Id> resolve(const std::vector<std::string>& words) {
-        if (words.empty() == (name_.empty() && !mine_))
-            fail_invalid("give either ids, or --name or --me");
+        if (words.empty() == (name_.empty() && !mine_ && !user_))
+            fail_invalid("give either ids, or --name, --me or --user");
         std::vector<Id> ids = parse_ids(words);
         if (!ids.empty())
             return ids;
         // Newest first, so that a waiting job does not start because an older one was cancelled.
-        for (const View& view : node_.list(std::nullopt, true))
-            if (!view.record.id.is_step() && (name_.empty() || view.record.name == name_))
-                ids.insert(ids.begin(), view.record.id);
-        if (ids.empty() && !name_.empty())
+        // An array stands for its elements.
+        picked_ = true;
+        bool named = false;
+        node_.list({.mine = !user_ || mine_}, [&](const View& view) {
+            const Record& record = view.record;
+            if (record.id.is_step() || (!name_.empty() && record.name != name_) ||
+                (user_ && record.uid != user_))
+                return;
+            named = true;
+            if (preferred_ ? preferred_(view) : !record.array_job)
+                ids.push_back(record.id);
+        });
+        std::ranges::reverse(ids);
+        if (!named && !name_.empty())
             fail(ErrorKind::NotFound, "you have no job named \"{}\" (see \"corral list\")", name_);
         return ids;
     }
 
+private:
     NodeClient node_;
+    std::function<bool(const View&)> preferred_;
+    std::optional<uid_t> user_;
     std::string name_;
     bool mine_ = false;
+    bool picked_ = false; ///< By flags, and not named.
 };
 
 int simple_command(Invocation& invocation, const std::string& name, const char* method,
-                   const char* summary) {
+                   const char* summary, std::function<bool(const View&)> preferred) {
     Flags flags("corral " + name + " [OPTIONS] ID...", summary);
     Selection selection(invocation, flags);
-    flags.examples(format("corral {0} 42 43.1\ncorral {0} --name train", name));
-    return selection.call(flags.parse(invocation.arguments), method);
+    selection.prefer(std::move(preferred));
+    flags.examples(format("corral {0} 42 43_7\ncorral {0} --name train", name));
+    return selection.call(selection.resolve(flags.parse(invocation.arguments)), method);
+}
+
+bool is_waiting(const View& view) {
+    return view.state == "pending";
+}
+
+bool has_started(const View& view) {
+    return !is_waiting(view) && !view.record.array;
 }
 
 } // namespace
 
 int cancel_command(Invocation& invocation) {
-    return simple_command(invocation, "cancel", "Cancel",
-                          "Ends jobs or steps: SIGTERM, and SIGKILL after the grace.");
+    constexpr size_t most_at_once = 10'000;
+    Flags flags("corral cancel [OPTIONS] ID...",
+                "Ends jobs or steps: SIGTERM, and SIGKILL after the grace.");
+    Selection selection(invocation, flags);
+    flags.examples("corral cancel 42 43.1 44_7\ncorral cancel --name train");
+    const std::vector<std::string> words = flags.parse(invocation.arguments);
+    const std::vector<Id> ids = selection.resolve(words);
+    // One at a time, each would wait for the disk.
+    if (!words.empty() || ids.size() <= 16)
+        return selection.call(ids, "Cancel");
+    for (size_t first = 0; first < ids.size(); first += most_at_once) {
+        std::vector<std::string> some;
+        for (size_t i = first; i < std::min(ids.size(), first + most_at_once); ++i)
+            some.push_back(ids[i].text());
+        selection.node().call("CancelMany",
+                              [&](bus::Message& request) { request.append_strings(some); });
+    }
+    return 0;
 }
 
 int suspend_command(Invocation& invocation) {
     return simple_command(
         invocation, "suspend", "Suspend",
-        "Freezes jobs or steps. They keep their resources, and their clock stops.");
+        "Freezes jobs or steps. They keep their resources, and their clock stops.", has_started);
 }
 
 int resume_command(Invocation& invocation) {
-    return simple_command(invocation, "resume", "Resume", "Lets suspended jobs or steps go on.");
+    return simple_command(invocation, "resume", "Resume", "Lets suspended jobs or steps go on.",
+                          has_started);
+}
+
+int hold_command(Invocation& invocation) {
+    return simple_command(invocation, "hold", "Hold",
+                          "Keeps waiting jobs from starting, until \"corral release\".",
+                          is_waiting);
+}
+
+int release_command(Invocation& invocation) {
+    return simple_command(invocation, "release", "Release", "Lets held jobs start.", is_waiting);
+}
+
+int requeue_command(Invocation& invocation) {
+    return simple_command(invocation, "requeue", "Requeue",
+                          "Ends the run of batch jobs, which then wait again under the same id.",
+                          has_started);
 }
 
 int signal_command(Invocation& invocation) {
     Flags flags("corral signal [OPTIONS] SIGNAL ID...",
                 "Sends a signal to each task's process group.");
     Selection selection(invocation, flags);
+    selection.prefer(has_started);
     flags.examples("corral signal USR1 42");
     const std::vector<std::string> words = flags.parse(invocation.arguments);
     if (words.empty())
         fail_invalid("name a signal, as in \"corral signal USR1 42\"");
     const int signal = parse_signal(words[0]);
-    return selection.call({words.begin() + 1, words.end()}, "Signal",
+    return selection.call(selection.resolve({words.begin() + 1, words.end()}), "Signal",
                           [&](bus::Message& request) { request.append("i", signal); });
 }
 
 int update_command(Invocation& invocation) {
     Flags flags("corral update [OPTIONS] ID...",
-                "Changes the time limit or the name of jobs or steps.");
+                "Changes the time limit or the name of jobs or steps; of a waiting job, also what "
+                "it asks and waits for.");
     Value changes;
-    flags.option("-t,--time", "TIME", "New time limit, counted from the start; 0 for none",
-                 [&](const std::string& text) {
-                     changes.set("time_limit_usec", parse_time_limit(text).count());
-                 });
-    flags.option("-J,--job-name", "NAME", "New name",
-                 [&](const std::string& text) { changes.set("name", text); });
+    const auto change = [&](const char* names, const char* value_name, const char* help,
+                            const char* key, auto parse) {
+        flags.option(names, value_name, help, [&changes, key, parse](const std::string& text) {
+            changes.set(key, to_value(parse(text)));
+        });
+    };
+    const auto as_it_is = [](const std::string& text) { return text; };
+    const auto count = [](const std::string& text) { return parse_count(text, 0, INT_MAX); };
+    const auto size = [](const std::string& text) { return Bytes::parse(text, mebibyte); };
+    change("-t,--time", "TIME", "New time limit, counted from the start; 0 for none",
+           "time_limit_usec", parse_time_limit);
+    change("-J,--job-name", "NAME", "New name", "name", as_it_is);
+    change("--ntasks", "N", "Number of tasks", "ntasks", count);
+    change("-c,--cpus-per-task", "N", "CPUs for each task", "cpus_per_task", count);
+    change("--mem", "SIZE", "Memory for all tasks together", "memory_limit_bytes", size);
+    change("--mem-per-cpu", "SIZE", "Memory for each CPU", "memory_per_cpu_bytes", size);
+    change("-G,--gpus", "N", "GPUs", "gpus", parse_gpu_count);
+    change("--dependency", "LIST", "What it waits for; 0 for nothing", "dependency", as_it_is);
+    change("--begin", "WHEN", "Not before then", "begin_usec",
+           [](const std::string& text) { return parse_future_moment(text, wall_now()); });
+    change("--nice", "N", "Its order among your jobs", "nice", parse_nice);
+    change("--comment", "TEXT", "A note for its record", "comment", as_it_is);
+    change("--throttle", "N", "How many of an array run at once; 0 for all", "array_most_at_once",
+           count);
     Selection selection(invocation, flags);
     flags.examples("corral update -t 8h 42");
     const std::vector<std::string> words = flags.parse(invocation.arguments);
     if (changes.is_null())
-        fail_invalid("say what to change: --time or --job-name");
-    return selection.call(words, "Update",
+        fail_invalid(
+            "say what to change, like --time or --job-name (see \"corral update --help\")");
+    return selection.call(selection.resolve(words), "Update",
                           [&](bus::Message& request) { request.append_options(changes); });
 }
 
@@ -135,13 +220,15 @@ int wait_command(Invocation& invocation) {
     Selection selection(invocation, flags);
     flags.examples("corral wait $(corral run -d ./long-task)");
     Value records = Value::Array();
-    const int status = selection.each(flags.parse(invocation.arguments), [&](const Id& id) {
-        const View ended = selection.node().wait(id);
-        if (ended.record.state != State::Completed)
-            complain(format("{} {}", id.title(), state_and_reason(ended)));
-        records.push(ended.json);
-        return ended.record.exit_status();
-    });
+    const int status =
+        selection.each(selection.resolve(flags.parse(invocation.arguments)), [&](const Id& id) {
+            const View ended = selection.node().wait(id);
+            if (ended.record.state != State::Completed)
+                complain(format("{} {}", ended.record.array_job ? ended.record.title() : id.title(),
+                                state_and_reason(ended)));
+            records.push(ended.json);
+            return ended.record.exit_status();
+        });
     if (json)
         print_json(records);
     return status;

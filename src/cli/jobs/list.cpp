@@ -4,11 +4,14 @@
 #include "cli/colour.h"
 #include "cli/commands.h"
 #include "cli/describe.h"
+#include "cli/history/row_writer.h"
 #include "cli/history/slurm_jobs.h"
+#include "cli/slurm_syntax.h"
 #include "cli/table.h"
 #include "job/signal_names.h"
 
 #include <algorithm>
+#include <map>
 
 namespace corral::cli {
 namespace {
@@ -20,17 +23,64 @@ void print_views(const std::vector<View>& views) {
     print_json(all);
 }
 
-std::string table_of(const std::vector<View>& views) {
-    Table table({"ID", "USER", "NAME", "STATE", ">TIME", ">LIMIT", ">TASKS", "CPUS", "REASON"});
-    table.colour(3);
-    for (const View& view : views) {
+/// An array's row is of its elements that have no job yet: "42_[3-100%8]".
+std::string id_cell(const View& view) {
+    const auto& array = view.record.array;
+    if (!array || array->waiting.empty())
+        return view.record.label();
+    return format("{}_[{}{}]", view.record.id, ellipsize(array->waiting, 24),
+                  array->most_at_once ? format("%{}", *array->most_at_once) : "");
+}
+
+std::optional<Usec> estimated_start(const View& view) {
+    return from_value<std::optional<Usec>>(view.json["estimated_start_usec"]);
+}
+
+class JobTable {
+public:
+    JobTable() { table_.colour(3); }
+
+    void add(const View& view) {
         const Record& record = view.record;
-        table.add({record.label(), owner_of(view),
-                   record.name.empty() ? "-" : ellipsize(printable(record.name), 24), view.state,
-                   show(record.elapsed), show(record.time_limit), std::to_string(record.ntasks),
-                   record.cpus.empty() ? "-" : record.cpus.text(), record.reason.value_or("")});
+        std::string reason = record.reason.value_or("");
+        if (const auto start = estimated_start(view))
+            reason += format(
+                "; expected {}",
+                format_time(*start, *start < midnight(wall_now(), 1) ? "at %R" : "on %F at %R"));
+        std::string& owner = owners_[record.uid];
+        if (owner.empty())
+            owner = owner_of(view);
+        table_.add({id_cell(view), owner,
+                    record.name.empty() ? "-" : ellipsize(printable(record.name), 24), view.state,
+                    show(record.elapsed), show(record.time_limit), std::to_string(record.ntasks),
+                    record.cpus.empty() ? "-" : record.cpus.text(), reason});
     }
-    return table.take();
+    std::string take() { return table_.take(); }
+
+private:
+    Table table_{{"ID", "USER", "NAME", "STATE", ">TIME", ">LIMIT", ">TASKS", "CPUS", "REASON"}};
+    std::map<uid_t, std::string> owners_;
+};
+
+std::string describe_queueing(const View& view) {
+    const Record& record = view.record;
+    std::string text;
+    const auto add = [&](const char* label, const std::string& value) {
+        text += value.empty() ? "" : labelled(label, ellipsize(value, 400));
+    };
+    if (const auto start = estimated_start(view))
+        add("Expected", format_time(*start, "%F %T %Z"));
+    if (record.array_job && record.array_job != record.id)
+        add("Own id", record.id.text());
+    if (record.array) {
+        add("Elements", record.array->indices);
+        add("Waiting", record.array->waiting);
+        add("Failed", record.array->failed);
+        add("Never ran", record.array->unstarted);
+    }
+    add("Restarts", record.restarts > 0 ? std::to_string(record.restarts) : "");
+    add("Comment", record.comment.value_or(""));
+    return text;
 }
 
 std::string table_of_tasks(const Record& step) {
@@ -58,9 +108,10 @@ std::string describe(const View& view) {
         text += labelled("Output", ellipsize(printable(join(record.output_files, ", ")), 400));
     text += labelled(record.start ? "Started" : "Submitted",
                      format_time(record.start.value_or(record.submitted), "%F %T %Z"));
+    text += describe_queueing(view);
     if (record.slurm_account)
         text += labelled("Account", *record.slurm_account);
-    if (view.alive && !record.slurm_job_id)
+    if (view.alive && !record.cpus.empty() && !record.slurm_job_id)
         text += labelled("Unit", record.id.unit());
     if (!record.cpus.empty())
         text += labelled("CPUs",
@@ -80,9 +131,11 @@ std::string describe(const View& view) {
 std::vector<View> with_running_steps(Invocation& invocation, const Id& id) {
     NodeClient node(invocation);
     std::vector<View> views{node.status(id)};
-    if (views[0].alive && !id.is_step())
-        for (View& view : node.list(id))
-            if (view.record.id.is_step())
+    // Of an array, its elements instead.
+    const Record whole = views[0].record;
+    if (views[0].alive && !whole.id.is_step() && whole.array_job != whole.id)
+        for (View& view : node.list({.job = whole.id}))
+            if (view.record.id != whole.id && view.record.id.is_step() != whole.array.has_value())
                 views.push_back(std::move(view));
     return views;
 }
@@ -97,26 +150,33 @@ int list_command(Invocation& invocation) {
     bool steps = false;
     bool mine = false;
     std::string name;
+    std::optional<uid_t> uid;
     flags.flag("-s,--steps", "Show each job's steps too", steps);
     flags.flag("--me", "Only your jobs", mine);
+    flags.option("-u,--user", "USER", "Only that user's jobs",
+                 [&](const std::string& text) { uid = parse_user(text); });
     flags.option("-n,--name", "NAME", "Only those of that name", name);
     flags.flag("--json", "Print JSON, with the steps", json);
     invocation.add_global_flags(flags);
     flags.examples("corral list --me --steps");
     refuse_arguments(flags.parse(invocation.arguments), "list");
 
-    std::vector<View> views = NodeClient(invocation).list(std::nullopt, mine);
-    std::erase_if(views, [&](const View& view) {
+    JobTable table;
+    RowWriter writer(RowStyle::Json, {}, false);
+    NodeClient(invocation).list({.mine = mine}, [&](const View& view) {
+        const Record& record = view.record;
+        if ((!name.empty() && record.name != name) || (uid && record.uid != uid))
+            return;
         // A step that waits or is stuck has its own story to tell.
         const bool plain_step =
-            view.record.id.is_step() &&
-            (!view.record.reason || (view.record.id.is_leader() && view.state == "pending"));
-        return (plain_step && !steps && !json) || (!name.empty() && view.record.name != name);
+            record.id.is_step() &&
+            (!record.reason || (record.id.is_leader() && view.state == "pending"));
+        if (json)
+            writer.add(view.json, {});
+        else if ((steps || !plain_step) && !(record.array && record.array->waiting.empty()))
+            table.add(view);
     });
-    if (json)
-        print_views(views);
-    else
-        print(table_of(views));
+    json ? writer.finish() : print(table.take());
     return 0;
 }
 
@@ -133,13 +193,14 @@ int status_command(Invocation& invocation) {
     auto found = slurm.find(word);
     const std::vector<View> views =
         found ? std::move(*found) : with_running_steps(invocation, Id::parse(word));
+    JobTable parts;
+    std::for_each(views.begin() + 1, views.end(), [&](const View& view) { parts.add(view); });
     if (json)
         print_views(views);
     else if (views.size() == 2)
         print(describe(views[0]) + "\n" + describe(views[1]));
     else
-        print(describe(views[0]) +
-              (views.size() > 1 ? "\n" + table_of({views.begin() + 1, views.end()}) : ""));
+        print(describe(views[0]) + (views.size() > 1 ? "\n" + parts.take() : ""));
     return slurm.exit_status();
 }
 

@@ -4,6 +4,7 @@
 #include "cli/node_client.h"
 #include "cli/table.h"
 #include "job/events.h"
+#include "job/index_set.h"
 #include "protocol/stream_plan.h"
 
 #include <fcntl.h>
@@ -95,13 +96,26 @@ void give_up_root_for(uid_t uid) {
           "cannot become {}", user->pw_name);
 }
 
+/// The step itself, or the first of a job or of an array's element.
+View find_step(NodeClient& node, const Id& id) {
+    View view = node.status(id);
+    const Record& record = view.record;
+    if (record.array)
+        fail_invalid("{} is an array; name one of its elements, like {}_{}", record.title(),
+                     record.id, IndexSet::parse(record.array->indices).front());
+    const bool has_job = record.array_job != record.id;
+    return record.id.is_step() || !has_job ? view : node.status(record.id.step(0));
+}
+
 /// Returns once the step has started or ended.
 View await_start(Invocation& invocation, NodeClient& node, EventLoop& loop, const Id& id) {
-    const auto news = invocation.bus().on_signal(bus::signal_rule(node_manager, "StateChanged") +
-                                                     format(",arg0='{}'", id),
-                                                 [&](bus::Message&) { loop.stop(); });
+    // An element's own id is not known until it starts.
+    const auto news = invocation.bus().on_signal(
+        bus::signal_rule(node_manager, "StateChanged") +
+            (id.is_command() ? "" : format(",arg0='{}'", id.is_step() ? id : id.step(0))),
+        [&](bus::Message&) { loop.stop(); });
     for (;; loop.run())
-        if (View view = node.status(id); !view.alive || view.record.start)
+        if (View view = find_step(node, id); !view.alive || view.record.start)
             return view;
 }
 
@@ -140,12 +154,12 @@ int logs_command(Invocation& invocation) {
     invocation.add_global_flags(flags);
     flags.examples("corral logs -f 42");
     const Id given = single_id(flags.parse(invocation.arguments), "logs");
-    const Id id = given.is_step() ? given : given.step(0);
     invocation.require_local("logs");
 
     NodeClient node(invocation);
     EventLoop& loop = invocation.loop();
-    const View view = follow ? await_start(invocation, node, loop, id) : node.status(id);
+    const View view = follow ? await_start(invocation, node, loop, given) : find_step(node, given);
+    const Id id = view.record.id;
     std::vector<std::string> paths = view.record.output_files;
     if (paths.empty())
         fail(ErrorKind::NotFound, "{} {}", id.title(),

@@ -19,8 +19,9 @@ namespace {
 class Screen {
 public:
     std::vector<View> read(NodeClient& node) {
-        std::vector<View> jobs = node.list();
-        std::erase_if(jobs, [](const View& view) { return view.record.id.is_step(); });
+        std::vector<View> jobs = node.list({.waiting = false});
+        std::erase_if(
+            jobs, [](const View& view) { return view.record.id.is_step() || view.record.array; });
         std::map<Id, Reading> readings;
         for (View& job : jobs) {
             const Record& record = job.record;

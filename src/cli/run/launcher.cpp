@@ -1,6 +1,7 @@
 #include "cli/run/launcher.h"
 
 #include "base/program.h"
+#include "base/random.h"
 #include "base/text.h"
 #include "cli/describe.h"
 #include "cli/run/step_client.h"
@@ -10,6 +11,8 @@
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
+
+#include <thread>
 
 namespace corral::cli {
 namespace {
@@ -43,11 +46,7 @@ Launcher::Launcher(Invocation& invocation, Flags& flags) : invocation_(invocatio
 int Launcher::launch(const std::vector<std::string>& command, Request request,
                      std::optional<Usec> patience, std::function<void()> prepare) {
     invocation_.require_local("run");
-    if (const std::string job = environment_or("SLURM_JOB_ID", ""); !job.empty())
-        fail(ErrorKind::Unsupported,
-             "this would leave Slurm's job {}; start steps there with srun, which takes the same "
-             "flags",
-             job);
+    refuse_under_slurm("start steps there with srun");
     if (request.detach && (summary_ || !record_path_.empty()))
         fail_invalid("--record and --summary do not go with --detach (use \"corral wait\" and "
                      "\"corral report\")");
@@ -69,8 +68,8 @@ int Launcher::launch(const std::vector<std::string>& command, Request request,
         call.append_byte_strings(command).append_options(options);
     });
     id_ = Id::parse(reply.read().string());
-    StepClient client(reply.read_fd(),
-                      {id_, request.detach, streams.pty, patience, std::move(prepare)});
+    StepClient client(reply.read_fd(), {id_, request.detach, streams.pty, patience,
+                                        std::move(prepare), [this] { return rejoin(); }});
     // The reply holds a copy of the socket, and the bus has only so many connections to give.
     reply = bus::Message(nullptr);
     invocation_.disconnect();
@@ -88,6 +87,24 @@ int Launcher::launch(const std::vector<std::string>& command, Request request,
         fail(ErrorKind::Failed,
              "{} is lost: its keepers died, and systemd is ending its tasks ({})", id_.title(),
              error.what());
+    }
+}
+
+Fd Launcher::rejoin() {
+    for (Usec pause = 100ms;; pause = std::min<Usec>(pause * 2, 5s)) {
+        try {
+            Fd socket = NodeClient(invocation_).call("Rejoin", id_).read_fd();
+            invocation_.disconnect();
+            return socket;
+        } catch (const Error& error) {
+            invocation_.disconnect();
+            if (error.kind() == ErrorKind::NotFound)
+                return {};
+        }
+        // All waiting clients ask at once, the bus has room for only so many, and nothing says when
+        // it has more. The job keeps its place meanwhile.
+        std::this_thread::sleep_for(pause / 2 +
+                                    Usec(random_number() % static_cast<uint64_t>(pause.count())));
     }
 }
 

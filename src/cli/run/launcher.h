@@ -18,6 +18,7 @@ public:
     const Id& id() const { return id_; }
 
 private:
+    Fd rejoin();
     int conclude(const Record& record, bool by_corral) const;
 
     Invocation& invocation_;

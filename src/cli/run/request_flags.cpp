@@ -4,6 +4,7 @@
 #include "base/paths.h"
 #include "base/text.h"
 #include "cli/slurm_syntax.h"
+#include "job/dependency.h"
 #include "job/mpi_mode.h"
 
 #include <sys/resource.h>
@@ -16,12 +17,6 @@
 namespace corral::cli {
 namespace {
 
-Flags::Setter count(std::optional<int>& target, int least, int most) {
-    return [&target, least, most](const std::string& text) {
-        target = parse_count(text, least, most);
-    };
-}
-
 Flags::Setter size(std::optional<Bytes>& target) {
     return [&target](const std::string& text) { target = Bytes::parse(text, mebibyte); };
 }
@@ -33,40 +28,37 @@ Flags::Setter checked(std::string& target, auto parse) {
     };
 }
 
-std::string current_directory() {
-    // The shell's name for it, through symbolic links, if that is still the same place.
-    const std::unique_ptr<char, void (*)(void*)> path(get_current_dir_name(), std::free);
-    check(path ? 0 : -1, "cannot tell the current folder");
-    return path.get();
-}
-
 } // namespace
 
-void RequestFlags::add_job_flags(Flags& flags) {
+Flags::Setter count_setter(std::optional<int>& target, int least, int most) {
+    return [&target, least, most](const std::string& text) {
+        target = parse_count(text, least, most);
+    };
+}
+
+int parse_gpu_count(std::string_view text) {
+    return parse_count(text.substr(text.rfind(':') + 1), 0, 1024);
+}
+
+void RequestFlags::add_resource_flags(Flags& flags) {
     Resources& asked = request.resources;
     flags.option("-c,--cpus-per-task", "N", "CPUs for each task",
-                 count(asked.cpus_per_task, 1, CpuSet::capacity));
+                 count_setter(asked.cpus_per_task, 1, CpuSet::capacity));
     flags.flag("-O,--overcommit", "Share CPUs, and reserve none", asked.overcommit);
     flags.flag("--exclusive", "Take the whole node", asked.exclusive);
     flags.option("--threads-per-core", "N", "Take whole cores, and use N threads of each",
-                 count(asked.threads_per_core, 1, 64));
+                 count_setter(asked.threads_per_core, 1, 64));
     flags.option("--mem", "SIZE", "Memory for all tasks together, in MiB or like 4G",
                  size(asked.memory));
     flags.option("--mem-per-cpu", "SIZE", "Memory for each CPU", size(asked.memory_per_cpu));
     flags.option("--swap", "SIZE", "Swap beyond the memory limit (default: none)",
                  size(asked.swap));
     flags.option("--pids", "N", "Most processes and threads at once",
-                 count(asked.pids, 1, most_pids));
-    flags.option("-G,--gpus", "N", "GPUs (default: none)", count(asked.gpus, 0, 1024));
+                 count_setter(asked.pids, 1, most_pids));
+    flags.option("-G,--gpus", "N", "GPUs (default: none)",
+                 [&asked](const std::string& text) { asked.gpus = parse_gpu_count(text); });
     flags.option("-t,--time", "TIME", "Time limit: MINUTES, H:M:S, D-H, 90s, 2h",
                  [this](const std::string& text) { request.time_limit = parse_time_limit(text); });
-    flags.flag("-I,--immediate", "Fail rather than wait; or wait only =SECONDS",
-               [this](const std::string& text) {
-                   if (text == "true" || parse_time_span(text) == 0us)
-                       request.immediate = true;
-                   else
-                       patience = parse_time_span(text);
-               });
     flags.option("-J,--job-name", "NAME", "Name (default: the program's)", request.name);
     flags.option("-D,--chdir", "FOLDER", "Working directory", directory_);
     flags.option("--export", "LIST", "Environment: ALL, NONE, or ALL,NAME,NAME=value", export_);
@@ -79,16 +71,52 @@ void RequestFlags::add_job_flags(Flags& flags) {
                          fail_invalid("\"{}\" is not one of append, truncate", text);
                      request.streams.append = text == "append";
                  });
+    Queueing& queueing = request.queueing;
+    flags.option("--dependency", "LIST", "Wait for other jobs, like afterok:41:42 or singleton",
+                 checked(queueing.dependency, Dependency::parse));
+    flags.flag("--kill-on-invalid-dep", "Cancel it if its dependency can never be met",
+               queueing.kill_on_invalid_dependency);
+    flags.option("--begin", "WHEN", "Not before: 18:00, 2026-03-01T06:00, tomorrow, now+1hour",
+                 [&queueing](const std::string& text) {
+                     queueing.begin = parse_future_moment(text, wall_now());
+                 });
+    flags.flag("--hold", "Wait until \"corral release\"", queueing.hold);
+    flags.flag("--nice", "Go after your other jobs; those of a lower =N (100) go first",
+               [&queueing](const std::string& text) {
+                   queueing.nice = text == "true" ? 100 : parse_nice(text);
+               });
+    flags.option("--comment", "TEXT", "A note for its record",
+                 [&queueing](const std::string& text) { queueing.comment = text; });
+}
+
+void RequestFlags::add_task_flags(Flags& flags) {
+    Resources& asked = request.resources;
+    flags.option("-n,--ntasks", "N", "Number of tasks", count_setter(asked.ntasks, 1, most_tasks));
+    flags.option("-N,--nodes", "1", "corral runs on one node", [](const std::string& text) {
+        if (text != "1" && !text.starts_with("1-"))
+            fail_invalid("corral runs on one node; for {}, use Slurm's \"srun -N {}\"", text, text);
+    });
+    flags.option("--signal", "SIG[@SECS]", "Send SIG that long (60 s) before the time limit",
+                 [this](const std::string& text) { request.warning = parse_warning(text); });
+    flags.option("-i,--input", "FILE", "stdin: all (default), none, a rank, or a file",
+                 request.streams.input);
+}
+
+void RequestFlags::add_job_flags(Flags& flags) {
+    add_resource_flags(flags);
+    flags.flag("-I,--immediate", "Fail rather than wait; or wait only =SECONDS",
+               [this](const std::string& text) {
+                   if (text == "true" || parse_time_span(text) == 0us)
+                       request.immediate = true;
+                   else
+                       patience = parse_time_span(text);
+               });
     flags.flag("-d,--detach", "Print the step's id and return", request.detach);
 }
 
 void RequestFlags::add_step_flags(Flags& flags) {
     Resources& asked = request.resources;
-    flags.option("-n,--ntasks", "N", "Number of tasks", count(asked.ntasks, 1, most_tasks));
-    flags.option("-N,--nodes", "1", "corral runs on one node", [](const std::string& text) {
-        if (text != "1" && !text.starts_with("1-"))
-            fail_invalid("corral runs on one node; for {}, use Slurm's \"srun -N {}\"", text, text);
-    });
+    add_task_flags(flags);
     flags.flag("--overlap", "Share CPUs with the job's other steps", asked.overlap);
     flags.option("--cpu-bind", "HOW",
                  "[verbose,]none|threads|cores|sockets|ldoms|map_cpu:LIST|mask_cpu:LIST",
@@ -97,15 +125,26 @@ void RequestFlags::add_step_flags(Flags& flags) {
                  checked(asked.mem_bind, MemBind::parse));
     flags.option("-m,--distribution", "HOW", "Ranks over sockets: cyclic (default) or block",
                  checked(asked.distribution, parse_distribution));
-    flags.option("--signal", "SIG[@SECS]", "Send SIG that long (60 s) before the time limit",
-                 [this](const std::string& text) { request.warning = parse_warning(text); });
     flags.option("--mpi", "HOW", "MPI start-up: auto (default), pmix, pmi1 or none",
                  checked(request.mpi, parse_mpi_mode));
     flags.flag("-K,--kill-on-bad-exit", "End the step when a task fails", request.kill_on_bad_exit);
     flags.flag("-l,--label", "Start each line of output with its rank", request.streams.label);
-    flags.option("-i,--input", "FILE", "stdin: all (default), none, a rank, or a file",
-                 request.streams.input);
     flags.flag("--pty", "Give rank 0 a terminal", request.streams.pty);
+}
+
+void refuse_under_slurm(std::string_view advice) {
+    // corral's own batch jobs have Slurm's variables too.
+    if (const std::string job = environment_or("SLURM_JOB_ID", "");
+        !job.empty() && environment_or("SLURM_CLUSTER_NAME", "") != "corral")
+        fail(ErrorKind::Unsupported,
+             "this would leave Slurm's job {}; {}, which takes the same flags", job, advice);
+}
+
+std::string current_directory() {
+    // The shell's name for it, through symbolic links, if that is still the same place.
+    const std::unique_ptr<char, void (*)(void*)> path(get_current_dir_name(), std::free);
+    check(path ? 0 : -1, "cannot tell the current folder");
+    return path.get();
 }
 
 void join_job(Request& request, const std::string& job) {

@@ -18,12 +18,24 @@ bool is_ignored(int signal) {
 } // namespace
 
 StepClient::StepClient(Fd socket, Options options)
-    : socket_(std::move(socket)), options_(std::move(options)),
-      socket_watch_(loop_.on_io(socket_.get(), EPOLLIN, [this] { on_packet(); })) {}
+    : socket_(std::move(socket)), options_(std::move(options)) {}
+
+void StepClient::listen(Fd socket) {
+    socket_watch_.reset();
+    socket_ = std::move(socket);
+    socket_watch_ = loop_.on_io(socket_.get(), EPOLLIN, [this] { on_packet(); });
+    begun_ = false;
+    on_packet(); // If the job is in the queue, that has been said already.
+    // A queued job's descriptors wait here: the kernel lets a user have only so many in flight.
+    const bool defers = options_.prepare || (queued_ && (!options_.detach || options_.patience));
+    if (!begun_ && !defers)
+        begin();
+    else if (!options_.prepare)
+        watch_signals();
+}
 
 void StepClient::run() {
-    if (!options_.prepare)
-        begin();
+    listen(std::move(socket_));
     if (options_.patience)
         patience_ = loop_.after(*options_.patience, [this] {
             fail(ErrorKind::Busy, "{} could not start within {}", options_.id.title(),
@@ -35,11 +47,9 @@ void StepClient::run() {
     terminal_.reset();
 }
 
-void StepClient::begin() {
-    begun_ = true;
-    if (options_.detach)
-        return say({ClientWord::Verb::Begin});
-
+void StepClient::watch_signals() {
+    if (options_.detach || !signals_.empty())
+        return;
     // What nohup, or the shell's "&", has set to be ignored stays ignored.
     for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM})
         if (!is_ignored(signal))
@@ -47,7 +57,13 @@ void StepClient::begin() {
     if (!is_ignored(SIGTSTP))
         signals_.push_back(loop_.on_signal(SIGTSTP, [this] { stop_self(); }));
     std::signal(SIGPIPE, SIG_IGN);
+}
 
+void StepClient::begin() {
+    begun_ = true;
+    if (options_.detach)
+        return say({ClientWord::Verb::Begin});
+    watch_signals();
     if (options_.pty) {
         auto [ours, theirs] = make_socket_pair();
         terminal_socket_ = std::move(ours);
@@ -67,31 +83,59 @@ void StepClient::on_packet() {
     const Delivery delivery = receive_packet(socket_.get(), largest_letter_packet, packet);
     // The socket closes once the step's CPUs are free, so the next command will find them so.
     if (delivery == Delivery::Closed)
-        return loop_.stop();
+        return on_hang_up();
     if (delivery != Delivery::Done)
         return;
-    const Letter letter = unseal(std::move(packet));
-    if (const auto news = letter.as<message::Progressed>())
+    Letter letter = unseal(std::move(packet));
+    if (const auto news = letter.as<message::Progressed>()) {
         on_progress(*news);
-    else if (auto ended = letter.as<message::Ended>())
+    } else if (auto ended = letter.as<message::Ended>()) {
         result_ = std::move(ended);
+    } else if (const auto wait = letter.as<message::Waiting>()) {
+        on_pending(wait->reason, wait->detached);
+    } else if (letter.as<message::Queued>()) {
+        queued_ = true;
+        lifeline_ = letter.take_fd();
+    }
+}
+
+void StepClient::on_hang_up() {
+    if (!queued_ || result_)
+        return loop_.stop();
+    // There is nobody to pass a signal on to, so it ends this process, and with it the job.
+    signals_.clear();
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, nullptr);
+    if (Fd socket = options_.rejoin())
+        listen(std::move(socket));
+    else
+        loop_.stop();
+}
+
+void StepClient::on_pending(const std::string& reason, bool may_leave) {
+    const std::string notice = format("{} is {}", options_.id.title(), reason);
+    if (may_leave) {
+        complain(notice);
+        under_way_ = true;
+        loop_.stop();
+    } else if (!pending_notice_ && !(options_.detach && begun_ && !options_.patience)) {
+        pending_notice_ = loop_.after(200ms, [notice] { complain(notice); });
+    }
 }
 
 void StepClient::on_progress(const message::Progressed& news) {
     const Phase phase = news.progress.phase;
-    const std::string notice = format("{} is {}", options_.id.title(), news.progress.reason);
-    if (phase == Phase::Pending && options_.detach && begun_ && !options_.patience) {
-        complain(notice);
-        under_way_ = true;
-    } else if (phase == Phase::Pending && !pending_notice_) {
-        pending_notice_ = loop_.after(200ms, [notice] { complain(notice); });
+    queued_ = false;
+    if (phase == Phase::Pending) {
+        on_pending(news.progress.reason, options_.detach && begun_ && !options_.patience);
     } else if (phase == Phase::Starting) {
         pending_notice_.reset();
         patience_.reset();
-        if (!begun_) {
+        if (!begun_ && options_.prepare)
             options_.prepare();
+        if (!begun_)
             begin();
-        }
         if (terminal_socket_)
             terminal_.emplace(loop_, std::move(terminal_socket_), false, [] {});
     } else if (phase == Phase::Running) {

@@ -18,6 +18,8 @@ public:
         std::optional<Usec> patience;
         /// If set, it is called once the step has been admitted, and the tasks start after it.
         std::function<void()> prepare;
+        /// Asks the daemon for a new socket. Empty if the job no longer waits in the queue.
+        std::function<Fd()> rejoin;
     };
 
     StepClient(Fd socket, Options options);
@@ -30,8 +32,12 @@ public:
     bool under_way() const { return under_way_; }
 
 private:
+    void listen(Fd socket);
+    void watch_signals();
     void begin();
     void on_packet();
+    void on_hang_up();
+    void on_pending(const std::string& reason, bool may_leave);
     void on_progress(const message::Progressed& news);
     void forward(int signal);
     void stop_self();
@@ -41,6 +47,9 @@ private:
     Options options_;
     EventLoop loop_;
     Watch socket_watch_;
+    /// From when the job is known to wait in the queue until a keeper has spoken.
+    bool queued_ = false;
+    Fd lifeline_; ///< See message::Queued.
     std::vector<Watch> signals_;
     std::optional<KeyboardRelay> keyboard_;
     Fd terminal_socket_;

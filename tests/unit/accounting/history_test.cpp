@@ -1,4 +1,5 @@
 #include "accounting/history.h"
+#include "base/directory.h"
 #include "base/value.h"
 #include "fixtures.h"
 
@@ -62,6 +63,51 @@ TEST_F(HistoryTest, PagesMissNothingAndRepeatNothing) {
     history.add(records);
     EXPECT_TRUE(history.query({}, {}).more);
     EXPECT_EQ(ids({}), expected);
+}
+
+TEST_F(HistoryTest, KeepsEachRunAndFindsTheLatest) {
+    Record again = ended(Id(1));
+    again.restarts = 1;
+    history.add({again, ended(Id(1))});
+    EXPECT_EQ(history.find(Id(1)).value().restarts, 1);
+    EXPECT_THAT(ids({}), ElementsAre("1", "1"));
+}
+
+TEST_F(HistoryTest, FindsAnArraysElementsByTheArraysId) {
+    std::vector<Record> records{ended(Id(1)), ended(Id(2))};
+    for (const Id& id : {Id(3), Id(3, 1), Id(4)}) {
+        records.push_back(ended(id));
+        records.back().array_job = Id(1);
+        records.back().array_index = id.job_number() + 10;
+    }
+    history.add(records);
+    EXPECT_EQ(history.find(Id::parse("1_13")).value().id, Id(3));
+    EXPECT_EQ(history.find(Id::parse("1_13.1")).value().id, Id(3, 1));
+    HistoryQuery query;
+    query.ids = {Id(1)};
+    EXPECT_THAT(ids(query), ElementsAre("1", "3", "3.1", "4"));
+    query.ids = {Id::parse("1_13")};
+    EXPECT_THAT(ids(query), ElementsAre("3", "3.1"));
+}
+
+TEST(HistoryMigration, KeepsEveryRecordAndGoesOnCountingArrivals) {
+    const TemporaryTree tree;
+    const std::string path = tree.path() + "/history.db";
+    Database(path).execute((read_file(CORRAL_STORED "/version-1/history.sql").value() +
+                            "UPDATE sqlite_sequence SET seq = 500").c_str());
+    const auto count = [&](const char* statement) {
+        Database database(path);
+        Rows row = database.query(statement);
+        return row.next() ? row.integer(0) : -1;
+    };
+    const int64_t before = count("SELECT count(*) FROM documents");
+    History history(path);
+    EXPECT_EQ(count("SELECT count(*) FROM records JOIN documents USING (arrival)"), before);
+    EXPECT_EQ(history.find(Id(1)).value().id, Id(1));
+    history.add({ended(Id(900))});
+    EXPECT_EQ(count("SELECT max(arrival) FROM records"), 501);
+    history.expire(Usec::max());
+    EXPECT_EQ(count("SELECT count(*) FROM documents"), 0);
 }
 
 TEST_F(HistoryTest, ExpiresOnlyWhatIsOld) {

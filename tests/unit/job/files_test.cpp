@@ -18,8 +18,8 @@ TEST(NodeConfig, ReadsAnUntidyFileLikeACleanOne) {
     const NodeConfig config = load("\xef\xbb\xbf[Node] \r\n KillWaitSec = 2min \r\n\r\n"
                                    "# why\r\nDefaultMemPerCPU=2G\r\nMaxTimeSec=infinity");
     EXPECT_EQ(config.policy.kill_wait, 2min);
-    EXPECT_EQ(config.default_memory_per_cpu, gibibyte * 2);
-    EXPECT_FALSE(config.max_time);
+    EXPECT_EQ(config.limits.default_memory_per_cpu, gibibyte * 2);
+    EXPECT_FALSE(config.limits.max_time);
 }
 
 TEST(NodeConfig, NamesTheLineOfEachMistake) {

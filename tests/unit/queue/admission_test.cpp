@@ -3,16 +3,17 @@
 namespace corral {
 namespace {
 
-Gpu gpu(int number, const char* near) {
-    const std::string name = format("nvidia{}", number);
-    return {name, GpuVendor::Nvidia, "", CpuSet::parse(near), {{"/dev/" + name, 195, 0}}};
-}
-
 struct Admission : testing::Test {
-    Verdict consider(const Resources& asked, uid_t uid = 1000) {
+    /// Places it, and holds what it gets.
+    Verdict consider(const Resources& asked) {
         if (!pass)
-            pass.emplace(hardware, config);
-        return pass->consider(asking(Id(++jobs), asked, uid));
+            pass.emplace(hardware, config.reserved_cpus);
+        const Demand demand{asked};
+        pass->smallest_grant({1000, config.limits, demand});
+        Verdict verdict = pass->place({1000, config.limits, demand});
+        if (verdict.grant)
+            pass->hold(1000, *verdict.grant);
+        return verdict;
     }
     std::string refusal(const Resources& asked) {
         return error_of([&] { consider(asked); });
@@ -20,14 +21,12 @@ struct Admission : testing::Test {
 
     Hardware hardware{two_sockets(), {gpu(0, "0-7"), gpu(1, "8-15"), gpu(2, "8-15")}};
     NodeConfig config;
-    std::optional<JobAdmission> pass;
-    int jobs = 0;
+    std::optional<Pool> pass;
 };
 
-TEST_F(Admission, ServesFirstComeFirst) {
+TEST_F(Admission, SaysWhatIsLacking) {
     EXPECT_TRUE(consider(tasks(10)).grant);
     EXPECT_EQ(consider(tasks(8)).waits_for, "8 CPUs (6 free)");
-    EXPECT_EQ(consider(tasks(1)).waits_for, "its turn, after job 2");
 }
 
 TEST_F(Admission, RefusesWhatCanNeverFit) {
@@ -64,15 +63,6 @@ TEST_F(Admission, HoldsTheIdleThreadsOfWholeCores) {
     EXPECT_EQ(grant.held.text(), "0-3");
 }
 
-TEST_F(Admission, LetsOthersPassAUserWhoIsAtTheirCap) {
-    config.max_gpus_per_user = 1;
-    Resources asked;
-    asked.gpus = 1;
-    EXPECT_TRUE(consider(asked).grant);
-    EXPECT_THAT(consider(asked).waits_for, HasSubstr("MaxGPUsPerUser=1"));
-    EXPECT_TRUE(consider(asked, 1001).grant);
-}
-
 TEST_F(Admission, NeverGivesOneCpuToTwoJobs) {
     std::mt19937 random(4);
     for (const Topology& machine : odd_machines()) {
@@ -81,7 +71,7 @@ TEST_F(Admission, NeverGivesOneCpuToTwoJobs) {
         int granted = 0;
         for (int round = 0; round < (machine.cpus.count() > 100 ? 12 : 200); ++round) {
             // A new pass from the grants alone, as after a restart of the daemon.
-            pass.emplace(hardware, config);
+            pass.emplace(hardware, config.reserved_cpus);
             CpuSet held;
             for (const Grant& grant : running) {
                 pass->hold(1000, grant);

@@ -1,0 +1,65 @@
+// A set of an array's indices. It is kept as ranges, so a million of them take a few bytes.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace corral {
+
+class IndexSet {
+public:
+    static constexpr int64_t capacity = 4'000'001;
+
+    /// "1-5,8,10-20:2", in any order. An empty text is the empty set.
+    static IndexSet parse(std::string_view text);
+    std::string text() const;
+
+    bool empty() const { return runs_.empty(); }
+    int64_t size() const;
+    bool has(int index) const;
+    /// The lowest. The set must not be empty.
+    int front() const { return runs_.front().first; }
+
+    void insert(int index);
+    void erase(int index);
+
+    /// Those that pass the test, which is called for every one.
+    template <class Test>
+    IndexSet where(Test test) const {
+        IndexSet passed;
+        for (const Run& run : runs_)
+            for (int64_t index = run.first; index <= run.last; index += run.step)
+                if (test(static_cast<int>(index)))
+                    passed.insert(static_cast<int>(index));
+        return passed;
+    }
+
+private:
+    /// Its last is a member. Runs are in order, and none begins inside another.
+    struct Run {
+        int first;
+        int last;
+        int step;
+
+        int64_t count() const { return (last - first) / step + int64_t{1}; }
+    };
+    static Run parse_run(std::string_view text);
+    /// Takes the index out of the span of any run, and gives the place that it would have.
+    size_t open_gap(int index);
+    void join_to_next(size_t at);
+
+    std::vector<Run> runs_;
+};
+
+/// --array.
+struct ArraySpec {
+    /// Indices, and then perhaps "%N".
+    static ArraySpec parse(std::string_view text);
+
+    IndexSet indices;
+    std::optional<int> most_at_once;
+};
+
+} // namespace corral

@@ -1,0 +1,103 @@
+#include "base/text.h"
+#include "cli/batch/batch_flags.h"
+#include "cli/slurm_syntax.h"
+#include "fixtures.h"
+
+namespace corral::cli {
+namespace {
+
+std::string directives_in(const std::string& lines) {
+    std::vector<std::string> said;
+    for (const Directive& each : read_directives("#!/bin/bash\n" + lines).given)
+        said.push_back(each.name + "=" + each.value);
+    return join(said, " | ");
+}
+
+TEST(Directives, AreReadAsSbatchReadsThem) {
+    for (const auto& [lines, meant] : std::vector<std::pair<std::string, std::string>>{
+             {"#SBATCH --time=1:00 # one minute", "time=1:00"},
+             {"#SBATCH -t 5#five", "time=5"},
+             {"#SBATCH\t--job-name 'a b' -n4 -c 2", "job-name=a b | ntasks=4 | cpus-per-task=2"},
+             {"#SBATCH --comment=\"x # y\" -J a\\ b", "comment=x # y | job-name=a b"},
+             {"#SBATCH --out=$HOME/o --job x", "output=$HOME/o | job-name=x"},
+             {"#SBATCH -d afterok:1 -HO", "dependency=afterok:1 | hold=true | overcommit=true"},
+             {"#SBATCH --workdir=/a --tasks-per-node 2", "chdir=/a | ntasks-per-node=2"},
+             {"#SBATCH --nice --exclusive=user --mail-user a@b", "nice=true"},
+             {"##SBATCH -n 2\n# SBATCH -n 3\n #SBATCH -n 4\n\n#SBATCH\n#SBATCH -n 5", "ntasks=5"},
+             {"#SBATCH -n 1\nmodule load x\n#SBATCH -n 2", "ntasks=1"}})
+        EXPECT_EQ(directives_in(lines), meant) << lines;
+}
+
+TEST(Directives, ThatAreWrongNameTheirLineAndTheCause) {
+    for (const auto& [line, cause] : std::vector<std::pair<std::string, std::string>>{
+             {"--tiem=5", "no flag --tiem"}, {"-Z", "no flag -Z"}, {"--m=5", "could be any of"}, {"--time", "needs a value"},
+             {"--mem = 4G", "is not a flag"}, {"-J 'open", "is not closed"}, {"–time=5", "typographic dash"},
+             {"hetjob", "heterogeneous"}, {"--deadline=noon", "cannot honour"}, {"--hold=yes", "takes no value"}}) {
+        const std::string lines = "\n#SBATCH " + line;
+        EXPECT_THAT(error_of([&] { directives_in(lines); }), testing::AllOf(HasSubstr("line 3: "), HasSubstr(cause)));
+    }
+}
+
+TEST(Directives, ThatHaveNoEffectAreNoted) {
+    EXPECT_THAT(read_directives("#SBATCH --mail-type=END\n#SBATCH --mail-type=FAIL --tmp=none\nls\n#SBATCH -n 2").notices,
+                ElementsAre(HasSubstr("--mail-type"), HasSubstr("line 4")));
+}
+
+struct Asked {
+    explicit Asked(const std::string& line, const std::vector<std::string>& command_line = {}) {
+        for (const Directive& directive : read_directives("#SBATCH " + line).given)
+            batch_flags.apply(directive);
+        batch_flags.apply(command_line);
+        resources = batch_flags.finish().resources;
+    }
+
+    Flags flags{"submit", ""};
+    BatchFlags batch_flags{flags};
+    Resources resources;
+};
+
+TEST(BatchFlags, WorkOutTasksCpusAndGpus) {
+    for (const auto& [line, meant] : std::map<std::string, std::string>{
+             {"-N 1 --ntasks-per-node=4 -c 2", "4 x 2, 0 GPUs"}, {"-n 2 --ntasks-per-node=4", "2 x 1, 0 GPUs"},
+             {"--gres=gpu", "1 x 1, 1 GPUs"}, {"--gres=gpu:a100:2", "1 x 1, 2 GPUs"}, {"--gres=gpu:a100", "1 x 1, 1 GPUs"},
+             {"--gpus=v100:3 --cpus-per-gpu=2", "1 x 6, 3 GPUs"}, {"-n 2 --gpus-per-task=2", "2 x 1, 4 GPUs"},
+             {"--gpus-per-node=2 --ntasks-per-gpu=2", "4 x 1, 2 GPUs"}, {"--mincpus=3", "1 x 3, 0 GPUs"}}) {
+        const Resources asked = Asked(line).resources;
+        EXPECT_EQ(format("{} x {}, {} GPUs", asked.task_count(), asked.cpus_per_task.value_or(1), asked.gpus.value_or(0)), meant) << line;
+    }
+    for (const char* line : {"-N 2", "-n 8 --ntasks-per-node=4"})
+        EXPECT_THAT(error_of([&] { const Asked asked(line); }), HasSubstr("one")) << line;
+}
+
+TEST(BatchFlags, OfTheCommandLineWinAndOnlyAScriptsMemoryMayGoUnenforced) {
+    const Asked from_script("--mem=4gb -c 2 -c 3");
+    EXPECT_EQ(from_script.resources.memory, gibibyte * 4);
+    EXPECT_EQ(from_script.resources.cpus_per_task, 3);
+    EXPECT_TRUE(from_script.batch_flags.batch.memory_if_enforceable);
+    const Asked overridden("--mem=4G -c 2", {"--mem-per-cpu=1G", "-c1", "script", "-c9"});
+    EXPECT_FALSE(overridden.resources.memory || overridden.batch_flags.batch.memory_if_enforceable);
+    EXPECT_EQ(overridden.resources.cpus_per_task, 1);
+}
+
+TEST(Script, NamesItsInterpreterOrWhatIsWrongWithIt) {
+    EXPECT_THAT(interpreter_of("#! /bin/bash -l \necho"), ElementsAre("/bin/bash", "-l"));
+    EXPECT_THAT(interpreter_of("#!/usr/bin/env -S python3 -u"), ElementsAre("/usr/bin/env", "-S python3 -u"));
+    for (const auto& [script, cause] : std::map<std::string, std::string>{
+             {"", "empty"}, {"echo\n", "first line"}, {"\n#!/bin/sh\n", "first line"}, {"\xEF\xBB\xBF#!/bin/sh\n", "byte order mark"},
+             {"#!/bin/sh\r\nls\r\n", "Windows"}, {"#!/bin/sh\rls\r", "carriage returns"}, {"\xFF\xFE#", "UTF-16"}}) {
+        const std::string text = script;
+        EXPECT_THAT(error_of([&] { interpreter_of(text); }), HasSubstr(cause));
+    }
+}
+
+TEST(BeginTime, IsTheNextSuchTimeOfDay) {
+    const Usec now = parse_moment("2026-03-01T14:00", 0us);
+    for (const auto& [given, meant] : std::map<std::string, std::string>{
+             {"18:00", "03-01 18:00"}, {"06:30", "03-02 06:30"}, {"14:00", "03-01 14:00"}, {"noon", "03-02 12:00"}, {"midnight", "03-02 00:00"},
+             {"6pm", "03-01 18:00"}, {"4:30 PM", "03-01 16:30"}, {"now+1hour", "03-01 15:00"}, {"now+60", "03-01 14:01"},
+             {"tomorrow", "03-02 00:00"}, {"2026-04-01T08:00", "04-01 08:00"}})
+        EXPECT_EQ(format_time(parse_future_moment(given, now), "%m-%d %R"), meant) << given;
+}
+
+} // namespace
+} // namespace corral::cli

@@ -1,0 +1,62 @@
+// Prints the use of a simulated node, and the waits on it, under each policy.
+#include "simulation.h"
+
+#include <cstdio>
+
+namespace corral {
+namespace {
+
+/// The peer: only the oldest job may start.
+void run_in_plain_order(Simulation& node, const std::vector<SimulatedJob>& workload) {
+    for (const SimulatedJob& next : workload) {
+        while (node.next_end() <= next.submitted)
+            node.advance_to(node.next_end());
+        node.advance_to(std::max(node.now, next.submitted));
+        node.job(node.submit(next)).submitted = next.submitted;
+        while (node.pass().empty())
+            node.advance_to(node.next_end());
+    }
+    while (!node.running.empty())
+        node.advance_to(node.next_end());
+}
+
+std::string quantile(std::vector<Usec> waits, double share) {
+    std::ranges::sort(waits);
+    return format("{:.1f} h", to_seconds(waits.at(static_cast<size_t>(share * static_cast<double>(waits.size() - 1)))) / 3600);
+}
+
+void print_row(double load, const char* policy, const Simulation& node) {
+    double cpu_seconds = 0;
+    std::vector<Usec> all;
+    std::vector<Usec> light;
+    std::vector<Usec> wide;
+    for (const SimulatedJob& job : node.jobs) {
+        const Resources& asked = job.demand->resources;
+        cpu_seconds += to_seconds(job.runs_for) * charged_cpus(asked);
+        all.push_back(job.started.value() - job.submitted);
+        if (job.uid > 0)
+            (job.uid == 1 ? wide : light).push_back(all.back());
+    }
+    std::puts(format("| {:.0f}% | {} | {:.0f}% | {} | {} | {} | {} |", load * 100, policy, cpu_seconds / 16 / to_seconds(node.now) * 100,
+                     quantile(all, 0.5), quantile(all, 0.99), quantile(light, 0.5), quantile(wide, 0.5)).c_str());
+}
+
+} // namespace
+} // namespace corral
+
+int main() {
+    using namespace corral;
+    std::puts("| Work offered | Policy | CPUs in use | Median wait | 99th percentile | Median of users without bursts | Median of wide jobs |\n|---|---|---|---|---|---|---|");
+    for (const double load : {0.6, 0.85}) {
+        const auto workload = lab_workload(100'000, load, 1);
+        for (const Order order : {Order::Fair, Order::Submission}) {
+            Simulation node;
+            node.config.order = order;
+            node.run(workload, [](const std::vector<Id>&) {});
+            print_row(load, order == Order::Fair ? "`Order=fair`" : "`Order=submission`", node);
+        }
+        Simulation node;
+        run_in_plain_order(node, workload);
+        print_row(load, "Plain order, no backfill", node);
+    }
+}
