@@ -17,6 +17,7 @@ STATE = Path("/var/lib/corral")
 CONFIG = Path("/etc/corral/corral.conf.d/test.conf")
 MANAGER = ("org.corral.Node1", "/org/corral/Node1", "org.corral.Node1.Manager")
 KILL_WAIT = 1
+CPUS = len(os.sched_getaffinity(0))
 
 _reported = set()  # So that one test's leftovers do not fail all that follow.
 
@@ -32,6 +33,19 @@ def query(*arguments, user="root"):
 def submit(*arguments, command="run", **options):
     """Starts a detached step that writes no file, and gives its id."""
     return corral(command, "-d", "-o", "none", *arguments, **options).stdout.strip()
+
+
+def batch(*arguments, wrap=None, **options):
+    """Queues a script, or a command that writes no file, and gives the job's id."""
+    if wrap:
+        arguments = ("-o", "none", *arguments, "--wrap", wrap)
+    result = corral("submit", *arguments, **options)
+    assert result.stderr == ""
+    return result.stdout.strip()
+
+
+def hold_the_node(*arguments, **options):
+    return submit("--exclusive", *arguments, "sleep", "600", **options)
 
 
 def status(id):
@@ -171,7 +185,8 @@ def leftovers():
     names = [*(word for word in units if word.startswith("corral-")),
              *(path.name for path in CGROUP.glob("corral-*"))]
     jobs = [re.match(r"corral-(?:keeper-)?(\d+)", name) for name in names]
-    files = [*Path("/run/corral/keepers").glob("*"), *Path("/var/tmp/corral").glob("*")]
+    files = [*Path("/run/corral/keepers").glob("*"), *Path("/run/corral/clients").glob("*"),
+             *Path("/var/tmp/corral").glob("*")]
     return {*(job.string for job in jobs if job and job[1] != spare),
             *(str(path) for path in files if path.name != spare)} - _reported
 
@@ -208,6 +223,7 @@ def clean_node():
     root("systemctl", "start", "corrald")
     if jobs := [each["id"] for each in query("list") if "." not in each["id"]]:
         corral("cancel", *reversed(jobs), user="root", status=None)
+    until(lambda: not query("list"))
     await_clean()
     corral("node", "undrain", user="root")
     CONFIG.unlink()

@@ -25,22 +25,30 @@ void StepClient::listen(Fd socket) {
     socket_ = std::move(socket);
     socket_watch_ = loop_.on_io(socket_.get(), EPOLLIN, [this] { on_packet(); });
     begun_ = false;
-    on_packet(); // If the job is in the queue, that has been said already.
+    // If the job is in the queue, that has been said already.
+    std::optional<Letter> first;
+    if (Packet packet;
+        receive_packet(socket_.get(), largest_letter_packet, packet) == Delivery::Done)
+        first = unseal(std::move(packet));
+    queued_ = first && first->as<message::Queued>();
+    if (queued_)
+        lifeline_ = first->take_fd();
     // A queued job's descriptors wait here: the kernel lets a user have only so many in flight.
-    const bool defers = options_.prepare || (queued_ && (!options_.detach || options_.patience));
-    if (!begun_ && !defers)
-        begin();
-    else if (!options_.prepare)
+    if (!options_.prepare && queued_ && (!options_.detach || options_.patience))
         watch_signals();
+    else if (!options_.prepare)
+        begin();
+    if (first)
+        on_letter(*first);
 }
 
 void StepClient::run() {
-    listen(std::move(socket_));
     if (options_.patience)
         patience_ = loop_.after(*options_.patience, [this] {
             fail(ErrorKind::Busy, "{} could not start within {}", options_.id.title(),
                  format_duration(*options_.patience));
         });
+    listen(std::move(socket_));
     loop_.run();
     if (terminal_)
         terminal_->drain();
@@ -84,19 +92,17 @@ void StepClient::on_packet() {
     // The socket closes once the step's CPUs are free, so the next command will find them so.
     if (delivery == Delivery::Closed)
         return on_hang_up();
-    if (delivery != Delivery::Done)
-        return;
-    Letter letter = unseal(std::move(packet));
-    if (const auto news = letter.as<message::Progressed>()) {
+    if (delivery == Delivery::Done)
+        on_letter(unseal(std::move(packet)));
+}
+
+void StepClient::on_letter(const Letter& letter) {
+    if (const auto news = letter.as<message::Progressed>())
         on_progress(*news);
-    } else if (auto ended = letter.as<message::Ended>()) {
+    else if (auto ended = letter.as<message::Ended>())
         result_ = std::move(ended);
-    } else if (const auto wait = letter.as<message::Waiting>()) {
+    else if (const auto wait = letter.as<message::Waiting>())
         on_pending(wait->reason, wait->detached);
-    } else if (letter.as<message::Queued>()) {
-        queued_ = true;
-        lifeline_ = letter.take_fd();
-    }
 }
 
 void StepClient::on_hang_up() {

@@ -1,20 +1,13 @@
 """Admission, time, hooks and drains: all of sharing a node that needs no cgroup controller."""
 
-import os
 import time
 
 import pytest
 
 from harness import journal
-from harness.node import (attached, await_state, cgroup_of, configure, corral, job_of, query,
-                          read_line, record, recorded, script, status, submit, until)
+from harness.node import (CPUS, attached, await_state, cgroup_of, configure, corral, hold_the_node,
+                          job_of, query, read_line, record, recorded, script, status, submit, until)
 from harness.users import finish, root, run, start
-
-CPUS = len(os.sched_getaffinity(0))
-
-
-def hold_the_node(**options):
-    return submit("--exclusive", "sleep", "600", **options)
 
 
 def test_requests_wait_their_turn_and_say_why():
