@@ -1,12 +1,14 @@
-"""What only a real kernel can show: a task that cannot be killed, and a core dump."""
+"""What only a real kernel can show: a process that cannot be killed, and a core dump."""
 
 import signal
 from contextlib import contextmanager
 from pathlib import Path
 
+import pytest
+
 from harness import journal
-from harness.node import (Deaths, attached, configure, corral, job_of, kill, query, read_line,
-                          record, status, step_keeper, until)
+from harness.node import (STATE, Deaths, attached, await_state, configure, corral, job_of, kill,
+                          query, read_line, record, status, step_keeper, until)
 from harness.users import finish, root, run, start
 
 
@@ -34,6 +36,48 @@ def test_a_task_that_cannot_be_killed_keeps_its_cpus_and_drains_the_node(folder)
         assert query("node")["holders"][0]["id"] == job_of(client.step)
     finish(client, 137)
     assert record(client.step)["state"] == "cancelled"
+
+
+def drained_for():
+    """Waits until the node has drained, and gives the names of the processes that it blames."""
+    pids = until(lambda: query("node")["drain_reason"]).partition("PID ")[2].split(", ")
+    return [Path(f"/proc/{pid}/comm").read_text().strip() for pid in pids]
+
+
+@pytest.mark.parametrize("options, line", [
+    (("-t", "2s"), ": >{}/file"),
+    ((), ": >{}/file & until grep -q 'D (disk' /proc/$!/status; do :; done"),
+], ids=["at-its-time-limit", "left-behind"])
+def test_a_sweeps_command_that_cannot_be_killed_drains_the_node(folder, options, line):
+    configure("UnkillableTimeoutSec=2")
+    with frozen_file_system(folder) as frozen:
+        (folder / "commands").write_text(line.format(frozen))
+        sweep = start("corral", "map", *options, folder / "commands")
+        assert drained_for() == ["sh"]
+    finish(sweep, 124 if options else 0)
+
+
+def test_a_helper_that_cannot_be_killed_drains_the_node(folder):
+    configure("UnkillableTimeoutSec=2")
+    with frozen_file_system(folder) as frozen:
+        client = start("corral", "run", "-t", "5s", "-o", frozen / "out", "true")
+        assert drained_for() == ["corral-helper"]
+    finish(client, 124)
+
+
+def test_a_step_keeper_that_cannot_be_killed_drains_the_node(folder):
+    configure("UnkillableTimeoutSec=2")
+    client = attached()
+    await_state(client.step, "running")
+    with frozen_file_system(folder) as frozen:
+        root("mount", "--bind", frozen, STATE / "spool")  # It blocks on writing the record.
+        try:
+            corral("cancel", client.step)
+            assert drained_for() == ["corral-step"]
+        finally:
+            root("umount", "--lazy", STATE / "spool")
+    finish(client, 125)
+    assert record(client.step)["state"] == "lost"
 
 
 def test_a_process_that_the_first_kill_of_a_command_missed_is_killed_by_the_next(folder):

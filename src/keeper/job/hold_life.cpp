@@ -7,22 +7,30 @@ using enum Stage;
 using enum Event;
 using enum Action;
 
-constexpr AnyOf<Stage> alive{Held, Admitted, Released};
+constexpr AnyOf<Stage> unended{Held, Admitted, Released};
+constexpr AnyOf<Stage> alive{unended, Ending, Called, Condemned};
+constexpr AnyOf<Stage> dying{Condemned, Silent, Orphaned};
 
 // clang-format off
 constexpr Transition<Stage, Event, Action> table[] = {
-    {Held,               Admit,            Admitted,   {}},
-    {Admitted,           JobRuns,          Released,   {SendGo}},
-    {alive,              Reported,         Done,       {ForgetKeeper}},
-    {Reaped,             Reported,         Done,       {}},
+    {Held,     Admit,            Admitted,   {}},
+    {Admitted, JobRuns,          Released,   {SendGo}},
+    {alive,    Reported,         Done,       {ForgetKeeper}},
+    {Reaped,   Reported,         Done,       {}},
 
-    {alive,              SocketClosed,     Silent,     {KillTasks}},
-    {alive,              KeeperExited,     Reaped,     {}},
-    {Silent,             KeeperExited,     Orphaned,   {}},
-    {Reaped,             SocketClosed,     Orphaned,   {KillTasks, LookForEmpty}},
-    {Orphaned,           ProcessesChanged, same_stage, {LookForEmpty}},
-    {Orphaned,           Emptied,          Done,       {WriteLostRecord}},
-    {{Silent, Orphaned}, Unkillable,       same_stage, {DrainNode}},
+    // A keeper that answers is left alone, however long its tasks take to die.
+    {unended,  End,              Ending,     {AwaitGrace}},
+    {Ending,   Overdue,          Called,     {KillTasks, CallKeeper, AwaitKeeper}},
+    {Called,   Answered,         Ending,     {AwaitKeeper}},
+    {Called,   Overdue,          Condemned,  {KillHelpers, KillKeeper}},
+
+    {alive,    SocketClosed,     Silent,     {KillTasks, KillHelpers, AwaitDeaths}},
+    {alive,    KeeperExited,     Reaped,     {}},
+    {Silent,   KeeperExited,     Orphaned,   {}},
+    {Reaped,   SocketClosed,     Orphaned,   {KillTasks, KillHelpers, AwaitDeaths, LookForEmpty}},
+    {Orphaned, ProcessesChanged, same_stage, {LookForEmpty}},
+    {Orphaned, Emptied,          Done,       {WriteLostRecord}},
+    {dying,    Unkillable,       same_stage, {DrainNode}},
 };
 // clang-format on
 

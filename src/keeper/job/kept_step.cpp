@@ -3,14 +3,28 @@
 #include "job/events.h"
 #include "job/signal_names.h"
 #include "keeper/custody.h"
+#include "keeper/roll_call.h"
 #include "spool/spool.h"
 
+#include <csignal>
+
 namespace corral {
+namespace {
+
+/// Beyond the grace, for the step's keeper to kill the tasks itself.
+constexpr Usec keepers_turn = 2s;
+
+/// A keeper has this long to answer, and then as long to die.
+Usec patience_with_keeper(Usec unkillable_timeout) {
+    return std::max<Usec>(unkillable_timeout / 2, 3s);
+}
+
+} // namespace
 
 KeptStep::KeptStep(EventLoop& loop, Reaper& reaper, const Paths& paths, StepProcess keeper,
                    const message::Brief& brief, Fd client, Handlers handlers)
     : status(brief.step.status), loop_(loop), reaper_(reaper), paths_(paths),
-      unkillable_timeout_(brief.policy.unkillable_timeout),
+      kill_wait_(brief.policy.kill_wait), unkillable_timeout_(brief.policy.unkillable_timeout),
       scope_(status.id().cgroup(brief.cgroup_root)), client_(std::move(client)),
       handlers_(std::move(handlers)),
       life_(Stage::Held, [this](Action action, const Detail& job) { perform(action, job); }),
@@ -34,6 +48,8 @@ void KeptStep::obey(const message::Command& command, Fd attachment) {
     if (const auto* update = std::get_if<message::Update>(&command))
         update->apply(status.record);
     keeper_.send(message::write_command(command, std::move(attachment)));
+    if (std::holds_alternative<message::End>(command))
+        life_.raise(Event::End);
 }
 
 void KeptStep::raise_and_report(Event event) {
@@ -52,6 +68,8 @@ void KeptStep::on_letter(const Letter& letter) {
         handlers_.progressed();
     } else if (letter.as<message::CommandsEnded>()) {
         handlers_.commands_ended();
+    } else if (letter.as<message::Present>()) {
+        life_.raise(Event::Answered);
     } else if (auto ended = letter.as<message::Ended>()) {
         ended_ = std::move(*ended);
         raise_and_report(Event::Reported);
@@ -59,7 +77,8 @@ void KeptStep::on_letter(const Letter& letter) {
 }
 
 void KeptStep::on_keeper_exit(const Exit& exit) {
-    keeper_status_ = exit.status;
+    if (keepers_fate_.empty())
+        keepers_fate_ = describe_wait_status(exit.status);
     // A task that was frozen or stopped just after its clone still holds the keeper's end.
     keeper_.expect_no_more();
     life_.raise(Event::KeeperExited);
@@ -70,8 +89,22 @@ void KeptStep::perform(Action action, const Detail& job) {
     case Action::SendGo:
         return keeper_.send(
             message::Go{*status.grant, job->job_grant, job->user, job->site.scratch()});
+    case Action::AwaitGrace:
+        return raise_after(kill_wait_ + keepers_turn, Event::Overdue);
+    case Action::AwaitKeeper:
+        return raise_after(patience_with_keeper(unkillable_timeout_), Event::Overdue);
+    case Action::CallKeeper:
+        return keeper_.send(message::RollCall{});
+    case Action::KillKeeper:
+        return kill_keeper();
     case Action::KillTasks:
         return kill_tasks();
+    case Action::KillHelpers:
+        if (const auto helpers = Cgroup::open(scope_ + "/helper"))
+            helpers->kill();
+        return;
+    case Action::AwaitDeaths:
+        return raise_after(unkillable_timeout_, Event::Unkillable);
     case Action::LookForEmpty:
         // The keeper's orphans are ours now, those that left the cgroup too.
         if (reaper_.kill_strays().empty() && !(tasks_ && tasks_->populated()))
@@ -87,34 +120,47 @@ void KeptStep::perform(Action action, const Detail& job) {
     }
 }
 
+void KeptStep::raise_after(Usec delay, Event event) {
+    deadline_ = loop_.after(delay, [this, event] { life_.raise(event); });
+}
+
+/// It has not been reaped, so the PID is still its own.
+void KeptStep::kill_keeper() {
+    keepers_fate_ = "stopped answering, and was killed";
+    kill(status.keeper_pid, SIGKILL);
+    raise_after(patience_with_keeper(unkillable_timeout_), Event::Unkillable);
+}
+
 /// Not the whole scope: the keeper may be dumping core in it.
 void KeptStep::kill_tasks() {
+    purge_.reset();
     tasks_ = Cgroup::open(scope_ + "/tasks");
     if (tasks_) {
         last_usage_ = read_usage(*tasks_); // systemd removes the cgroup once it is empty.
         purge_.emplace(loop_, *tasks_, [this] { on_processes_changed(); });
     }
-    if (const auto helper = Cgroup::open(scope_ + "/helper"))
-        helper->kill();
-    unkillable_ = loop_.after(unkillable_timeout_, [this] { life_.raise(Event::Unkillable); });
 }
 
 void KeptStep::drain_node() {
+    const auto scope = Cgroup::open(scope_);
+    std::vector<pid_t> stuck = scope ? scope->processes() : std::vector<pid_t>();
+    if (stuck.empty())
+        stuck = life_.stage() == Stage::Orphaned ? reaper_.kill_strays()
+                                                 : std::vector{status.keeper_pid};
     status.progress.phase = Phase::Completing;
-    status.progress.reason = drain_for_unkillable(paths_, status.record, reaper_.kill_strays());
+    status.progress.reason = drain_for_unkillable(paths_, status.record, stuck);
     handlers_.progressed();
 }
 
 void KeptStep::write_lost_record() {
-    const std::string how = describe_wait_status(keeper_status_);
     event::about(status.record, event::keeper_died,
                  format("the keeper of {} {}; what was in its scope has been killed",
-                        status.id().title(), how))
+                        status.id().title(), keepers_fate_))
         .send();
     Record record = status.record_now();
     record.usage = last_usage_;
     record.end = wall_now();
-    record.take_cause({State::Lost, "its step keeper " + how});
+    record.take_cause({State::Lost, "its step keeper " + keepers_fate_});
     ended_.by_corral = true;
     ended_.record = Spool(paths_).finish(record, ended_.spooled);
     if (client_)

@@ -1,5 +1,5 @@
-// The job keeper's hold on one step: briefs its keeper, and ends the step if that keeper dies.
-// hold_life decides; this class raises its events and performs its actions.
+// The job keeper's hold on one step: briefs its keeper, and ends the step if that keeper dies
+// or hangs. hold_life decides; this class raises its events and performs its actions.
 #pragma once
 
 #include "base/channel.h"
@@ -57,6 +57,8 @@ private:
     void on_keeper_exit(const Exit& exit);
 
     void perform(Action action, const Detail& job);
+    void raise_after(Usec delay, Event event);
+    void kill_keeper();
     void kill_tasks();
     void drain_node();
     void write_lost_record();
@@ -64,6 +66,7 @@ private:
     EventLoop& loop_;
     Reaper& reaper_;
     const Paths& paths_;
+    Usec kill_wait_;
     Usec unkillable_timeout_;
     std::string scope_;
     Fd client_;
@@ -71,13 +74,13 @@ private:
     StateMachine<Stage, Event, Action, Detail> life_;
     Channel keeper_;
     message::Ended ended_;
+    Watch deadline_;
 
-    // Only for a step whose keeper died.
-    int keeper_status_ = 0;
+    // Only for a step whose keeper is late, or has died.
+    std::string keepers_fate_;
     std::optional<Cgroup> tasks_;
     std::optional<Purge> purge_;
     Usage last_usage_;
-    Watch unkillable_;
 };
 
 } // namespace corral

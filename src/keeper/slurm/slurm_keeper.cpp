@@ -4,6 +4,7 @@
 #include "job/events.h"
 #include "job/signal_names.h"
 #include "keeper/custody.h"
+#include "keeper/roll_call.h"
 #include "spool/spool.h"
 
 #include <csignal>
@@ -51,6 +52,8 @@ void SlurmKeeper::on_parent(const Letter& letter) {
             life_.raise(Event::End, {order->cause});
     } else if (letter.as<message::Go>()) {
         life_.raise(Event::Go);
+    } else if (letter.as<message::RollCall>()) {
+        parent_.send(message::Present{});
     }
 }
 

@@ -9,10 +9,10 @@
 
 namespace corral {
 
-HelperLink::HelperLink(EventLoop& loop, Spawner& spawner, Reaper& reaper, Cgroup cgroup,
+HelperLink::HelperLink(EventLoop& loop, Spawner& spawner, Reaper& reaper, const Cgroup& cgroup,
                        const Identity& identity, const Context& context, const StreamPlan& plan,
                        const std::vector<int>& stdio, Handlers handlers)
-    : spawner_(spawner), cgroup_(std::move(cgroup)), handlers_(std::move(handlers)),
+    : spawner_(spawner), handlers_(std::move(handlers)),
       ranks_due_(static_cast<int>(plan.ranks.size())) {
     auto [ours, theirs] = make_socket_pair();
     send_or_drop(ours.get(), Letter::of(plan));
@@ -22,7 +22,7 @@ HelperLink::HelperLink(EventLoop& loop, Spawner& spawner, Reaper& reaper, Cgroup
                                      .environment = {nullptr},
                                      .identity = identity,
                                      .context = {context.cwd, {}, false, context.umask, false, {}},
-                                     .cgroup = cgroup_,
+                                     .cgroup = cgroup,
                                      .fds = fds});
     reaper.expect(pid, Reaper::Kind::Own, [this](const Exit& exit) { on_exit(exit); });
     socket_.emplace(

@@ -17,7 +17,7 @@ public:
     };
 
     /// `stdio` becomes the helper's own stdin, stdout and stderr.
-    HelperLink(EventLoop& loop, Spawner& spawner, Reaper& reaper, Cgroup cgroup,
+    HelperLink(EventLoop& loop, Spawner& spawner, Reaper& reaper, const Cgroup& cgroup,
                const Identity& identity, const Context& context, const StreamPlan& plan,
                const std::vector<int>& stdio, Handlers handlers);
 
@@ -25,7 +25,6 @@ public:
     void attach(Fd viewer) const;
     /// No task is left: the helper passes on the output that it still has, and exits.
     void finish();
-    void kill() const { cgroup_.kill(); }
     bool running() const { return running_; }
 
 private:
@@ -33,7 +32,6 @@ private:
     void on_exit(const Exit& exit);
 
     Spawner& spawner_;
-    Cgroup cgroup_;
     Handlers handlers_;
     std::optional<PacketWatch> socket_;
     int ranks_due_;

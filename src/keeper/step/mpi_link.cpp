@@ -103,15 +103,15 @@ void MpiLink::report(std::optional<pmi::Fault> fault) const {
         failed_(std::move(*fault));
 }
 
-void MpiLink::finish() {
+void MpiLink::finish(const EventLoop::Callback& late) {
     first_call_.reset();
     listener_.reset();
     if (!running_)
         return;
     shutdown(socket_->socket(), SHUT_WR);
-    deadline_ = loop_.after(cleanup_patience, [this] {
+    deadline_ = loop_.after(cleanup_patience, [this, late] {
         if (running_)
-            enclosure_.helper().kill();
+            late();
     });
 }
 

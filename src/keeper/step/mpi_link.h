@@ -19,8 +19,8 @@ public:
 
     void add_rank_variables(int rank, std::vector<std::string>& variables) const;
     void on_rank_exit(int rank, int status);
-    /// No task is left: the server removes their files, and exits.
-    void finish();
+    /// No task is left: the server removes their files, and exits. `late` hears if it does not.
+    void finish(const EventLoop::Callback& late);
     bool running() const { return running_; }
 
 private:

@@ -77,13 +77,17 @@ void StepKeeper::perform(Action action, Detail& detail) {
         return;
     case Action::KillHelper:
         return workload_->kill_helper();
+    case Action::KillServer:
+        return workload_->kill_all_helpers();
     case Action::AnnounceSlow:
         unkillable_ =
             raise_after(brief_.policy.unkillable_timeout - usual_death, Event::Unkillable);
         return announce(Phase::Completing,
                         "its last processes have been killed, and are slow to die");
     case Action::DrainNode:
-        return drain_node();
+        return drain_node(workload_->task_processes());
+    case Action::DrainForHelpers:
+        return drain_node(workload_->helper_processes());
     case Action::TakeReadings:
         return take_readings();
     case Action::DismissHelpers:
@@ -176,8 +180,7 @@ void StepKeeper::start_grace() {
     announce(Phase::Completing, cause_->reason);
 }
 
-void StepKeeper::drain_node() {
-    std::vector<pid_t> stuck = workload_->task_processes();
+void StepKeeper::drain_node(std::vector<pid_t> stuck) {
     if (stuck.empty())
         stuck = reaper_.kill_strays();
     announce(Phase::Completing, drain_for_unkillable(brief_.paths, status_.record, stuck));

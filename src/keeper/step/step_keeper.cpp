@@ -4,6 +4,7 @@
 #include "base/program.h"
 #include "job/signal_names.h"
 #include "keeper/custody.h"
+#include "keeper/roll_call.h"
 #include "protocol/client.h"
 
 #include <csignal>
@@ -54,6 +55,8 @@ void StepKeeper::on_letter(Letter letter) {
         obey(*command, std::move(letter.fds));
     else if (auto go = letter.as<message::Go>())
         life_.raise(Event::Go, {.go = std::move(go)});
+    else if (letter.as<message::RollCall>())
+        parent_.send(message::Present{});
 }
 
 void StepKeeper::obey(const message::Command& command, std::vector<Fd> attachments) {
@@ -121,7 +124,10 @@ Workload::Handlers StepKeeper::workload_handlers() {
         .processes_changed = [this] { life_.raise(Event::ProcessesChanged); },
         .memory_changed = [this] { life_.raise(Event::MemoryChanged); },
         .commands_spooled = [this] { parent_.send(message::CommandsEnded{status_.id()}); },
+        .command_stuck = [this](std::string reason) { on_command_stuck(std::move(reason)); },
         .mpi_failed = [this](pmi::Fault fault) { on_mpi_fault(std::move(fault)); },
+        .mpi_late = [this] { life_.raise(Event::ServerLate); },
+        .helpers_stuck = [this] { life_.raise(Event::HelpersUnkillable); },
         .failed = [this](Cause cause) { end(std::move(cause)); },
     };
 }
@@ -140,6 +146,15 @@ void StepKeeper::on_mpi_fault(pmi::Fault fault) {
     if (termination_pending())
         end(stopped_by_systemd());
     end(std::move(fault.cause), fault.rank);
+}
+
+/// The sweep goes on in its other slots. But the daemon looks for a drain only when it hears that
+/// something is completing, so it is told that first.
+void StepKeeper::on_command_stuck(std::string reason) {
+    message::Progressed news{status_.id(), status_.progress};
+    news.progress.phase = Phase::Completing;
+    parent_.send(news);
+    announce(status_.progress.phase, std::move(reason));
 }
 
 void StepKeeper::end(Cause cause, std::optional<int> rank) {

@@ -41,6 +41,7 @@ private:
     Workload::Handlers workload_handlers();
     void on_rank_exit(int rank, int status);
     void on_mpi_fault(pmi::Fault fault);
+    void on_command_stuck(std::string reason);
     void end(Cause cause, std::optional<int> rank = {});
     Watch raise_after(Usec delay, Event event);
     bool any_task_started() const { return workload_ && workload_->ranks().started() > 0; }
@@ -57,7 +58,7 @@ private:
     void raise_if(bool happened, Event event);
     void take_cause(Detail& detail);
     void start_grace();
-    void drain_node();
+    void drain_node(std::vector<pid_t> stuck);
     void take_readings();
     void write_record();
     void announce(Phase phase, std::string reason = {});

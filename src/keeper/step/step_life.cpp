@@ -60,6 +60,8 @@ constexpr Transition<Stage, Event, Action> table[] = {
     {Stopping,           GraceOver,          Killing,        {KillTasks, HurryHelper, LookForEmpty}},
     {{Killing, Closing}, GraceOver,          same_stage,     {HurryHelper}},
     {{Killing, Closing}, HelperLate,         same_stage,     {KillHelper}},
+    {emptied,            ServerLate,         same_stage,     {KillServer}},
+    {{ended, Flushing},  HelpersUnkillable,  same_stage,     {DrainForHelpers}},
     {emptying,           SlowToDie,          same_stage,     {AnnounceSlow}},
     {emptying,           Unkillable,         same_stage,     {DrainNode}},
 };

@@ -53,6 +53,8 @@ enum class Event {
     // Timers.
     GraceOver,
     HelperLate,
+    ServerLate, ///< The MPI server has not exited, though it was dismissed.
+    HelpersUnkillable,
     SlowToDie,
     Unkillable,
 };
@@ -81,12 +83,14 @@ enum class Action {
 
     TakeCause,
     Terminate,
-    StartGrace,  ///< Leads to GraceOver.
-    KillTasks,   ///< Leads to SlowToDie.
-    HurryHelper, ///< Leads to HelperLate.
-    KillHelper,
+    StartGrace,   ///< Leads to GraceOver.
+    KillTasks,    ///< Leads to SlowToDie.
+    HurryHelper,  ///< Leads to HelperLate.
+    KillHelper,   ///< The one for its streams. Leads to HelpersUnkillable if that lives on.
+    KillServer,   ///< Likewise, and all other helpers with it.
     AnnounceSlow, ///< Leads to Unkillable.
     DrainNode,
+    DrainForHelpers,
     TakeReadings,
     DismissHelpers,
     SkipReadings,

@@ -3,6 +3,7 @@
 #include "base/channel.h"
 #include "base/program.h"
 #include "job/signal_names.h"
+#include "keeper/custody.h"
 #include "keeper/step/usage_probe.h"
 
 #include <fcntl.h>
@@ -78,18 +79,19 @@ void Sweep::start(size_t slot) {
     const std::string name = format("c{}-{}", command.order.index, ++*command.record.attempts);
     command.attempt = std::make_unique<Attempt>(tasks_.make_child(name));
     Attempt& attempt = *command.attempt;
-    attempt.countdown.emplace(loop_, Warning(), nullptr, [this, &attempt](Cause cause) {
-        stop_command(attempt, std::move(cause));
+    attempt.countdown.emplace(loop_, Warning(), nullptr, [this, &command](Cause cause) {
+        stop_command(command, std::move(cause));
     });
     attempt.countdown->set_limit(command.record.time_limit);
     attempt.countdown->start();
     attempt.countdown->set_paused(paused_);
     apply_limits(attempt.cgroup, grant);
     if (grant.memory)
-        attempt.memory_events.emplace(loop_, attempt.cgroup, "memory.events", [&attempt] {
-            if (attempt.cgroup.number("memory.events", "oom_kill") > 0)
-                attempt.cgroup.kill();
-        });
+        attempt.memory_events.emplace(
+            loop_, attempt.cgroup, "memory.events", [this, &command, &attempt] {
+                if (attempt.cgroup.number("memory.events", "oom_kill") > 0)
+                    kill_command(command);
+            });
 
     std::vector<std::string> variables = gpu_variables(grant, go_.job_grant);
     variables.push_back(format("CORRAL_INDEX={}", command.order.index));
@@ -109,19 +111,31 @@ void Sweep::start(size_t slot) {
     });
 }
 
-void Sweep::stop_command(Attempt& attempt, Cause cause) {
+void Sweep::stop_command(Command& command, Cause cause) {
+    Attempt& attempt = *command.attempt;
     attempt.cause = std::move(cause);
     attempt.cgroup.signal(SIGTERM);
-    attempt.grace = loop_.after(brief_.policy.kill_wait, [&attempt] { attempt.cgroup.kill(); });
+    attempt.grace =
+        loop_.after(brief_.policy.kill_wait, [this, &command] { kill_command(command); });
+}
+
+void Sweep::kill_command(Command& command) {
+    Attempt& attempt = *command.attempt;
+    attempt.cgroup.kill();
+    if (!attempt.unkillable)
+        attempt.unkillable = loop_.after(brief_.policy.unkillable_timeout, [this, &command] {
+            if (const auto stuck = command.attempt->cgroup.processes(); !stuck.empty())
+                handlers_.stuck(drain_for_unkillable(brief_.paths, command.record, stuck));
+        });
 }
 
 /// The command's shell has exited. It has ended once its cgroup is empty too.
 void Sweep::settle(size_t slot) {
     Attempt& attempt = *slots_[slot]->attempt;
-    if (attempt.cgroup.populated())
-        attempt.purge.emplace(loop_, attempt.cgroup, [this, slot] { conclude(slot); });
-    else
-        conclude(slot);
+    if (!attempt.cgroup.populated())
+        return conclude(slot);
+    kill_command(*slots_[slot]);
+    attempt.purge.emplace(loop_, attempt.cgroup, [this, slot] { conclude(slot); });
 }
 
 void Sweep::conclude(size_t slot) {

@@ -21,6 +21,8 @@ public:
     struct Handlers {
         /// The spool has records for the daemon to take.
         EventLoop::Callback spooled;
+        /// A command cannot be killed, and the node has been drained for this reason.
+        std::function<void(std::string)> stuck;
         std::function<void(Cause)> failed;
     };
 
@@ -49,6 +51,7 @@ private:
         std::optional<Purge> purge;
         std::optional<CgroupWatch> memory_events;
         Watch grace;
+        Watch unkillable;
     };
     struct Command {
         sweep::Order order;
@@ -59,7 +62,8 @@ private:
 
     void on_order(Packet packet);
     void start(size_t slot);
-    void stop_command(Attempt& attempt, Cause cause);
+    void stop_command(Command& command, Cause cause);
+    void kill_command(Command& command);
     void settle(size_t slot);
     void conclude(size_t slot);
     void spool(const std::function<void()>& write);

@@ -21,8 +21,9 @@ Workload::Workload(EventLoop& loop, Reaper& reaper, StepBrief& brief, const mess
     ranks_.emplace(spawner_, reaper, tasks, step, go,
                    [this](int rank, int status) { on_rank_exit(rank, status); });
     if (step.status.resources.sweep)
-        sweep_.emplace(loop, reaper, brief, go, tasks,
-                       Sweep::Handlers{handlers_.commands_spooled, handlers_.failed});
+        sweep_.emplace(
+            loop, reaper, brief, go, tasks,
+            Sweep::Handlers{handlers_.commands_spooled, handlers_.command_stuck, handlers_.failed});
     plan_ = plan_streams(record, step.request, step.batch ? Writer::Script : Writer::Task);
     plan_.program = step.command[0];
     plan_.search_path = ranks_->environment().get("PATH");
@@ -116,13 +117,22 @@ void Workload::kill_tasks() {
         enclosure_.tasks().kill();
 }
 
-void Workload::kill_helper() const {
+void Workload::kill_helper() {
     if (helper_)
-        helper_->kill();
+        kill_all_helpers(); // They share a cgroup.
+}
+
+void Workload::kill_all_helpers() {
+    enclosure_.helper().kill();
+    if (!helpers_death_)
+        helpers_death_ = loop_.after(brief_.policy.unkillable_timeout, [this] {
+            if (enclosure_.helper().populated())
+                handlers_.helpers_stuck();
+        });
 }
 
 void Workload::dismiss_helpers() {
-    mpi_->finish();
+    mpi_->finish(handlers_.mpi_late);
     if (helper_)
         helper_->finish();
 }

@@ -26,7 +26,11 @@ public:
         EventLoop::Callback processes_changed;
         EventLoop::Callback memory_changed;
         EventLoop::Callback commands_spooled;
+        std::function<void(std::string)> command_stuck;
         std::function<void(pmi::Fault)> mpi_failed;
+        EventLoop::Callback mpi_late;
+        /// A helper is still there, long after it was killed.
+        EventLoop::Callback helpers_stuck;
         std::function<void(Cause)> failed;
     };
 
@@ -50,13 +54,15 @@ public:
     void start_no_more(const Cause& cause);
     void terminate() const;
     void kill_tasks();
-    void kill_helper() const;
+    void kill_helper();
+    void kill_all_helpers();
     /// No task is left: the helpers finish their work, and exit.
     void dismiss_helpers();
 
     bool tasks_populated() const { return enclosure_.tasks().populated(); }
     bool helpers_running() const { return (helper_ && helper_->running()) || mpi_->running(); }
     std::vector<pid_t> task_processes() const { return enclosure_.tasks().processes(); }
+    std::vector<pid_t> helper_processes() const { return enclosure_.helper().processes(); }
     /// The cause, and the rank if it is known, once the kernel has killed a task for its memory.
     std::optional<std::pair<Cause, std::optional<int>>> memory_kill() const;
     /// Once the cgroup is empty.
@@ -86,6 +92,7 @@ private:
     std::optional<HelperLink> helper_;
     std::optional<Sweep> sweep_;
     Watch next_rank_;
+    Watch helpers_death_;
 };
 
 } // namespace corral

@@ -7,9 +7,9 @@ import pytest
 
 from harness import journal
 from harness.node import (Deaths, attached, cgroup_of, configure, corral, job_keeper, job_of, kill,
-                          main_pid, pids_named, read_line, record, recorded, scope_of, script,
-                          step_keeper, submit)
-from harness.users import finish, root, start
+                          main_pid, pids_named, query, read_line, record, recorded, scope_of,
+                          script, step_keeper, submit)
+from harness.users import PATIENCE, finish, root, start
 
 FOUR = ("-O", "-n", "4")
 
@@ -53,17 +53,68 @@ def test_the_death_of_the_client_leaves_nothing():
     finish(client, None)
 
 
-def test_a_task_that_was_moved_to_another_cgroup_is_killed_too():
+@pytest.fixture
+def moved():
+    """The client of a step whose processes have all been moved to another service's cgroup."""
     client = attached()
-    root("systemd-run", "--unit=elsewhere", "--property=Delegate=yes", "sleep", "600")
+    unit = f"elsewhere-{job_of(client.step)}.service"
+    root("systemd-run", f"--unit={unit}", "--property=Delegate=yes", "sleep", "600")
     for pid in pids_named("stubborn"):
-        with open("/sys/fs/cgroup/system.slice/elsewhere.service/cgroup.procs", "w") as procs:
+        with open(f"/sys/fs/cgroup/system.slice/{unit}/cgroup.procs", "w") as procs:
             procs.write(str(pid))
+    yield client
+    deaths = Deaths([main_pid(unit), *pids_named("stubborn")])
+    root("systemctl", "kill", "--signal=KILL", unit)
+    deaths.wait()
+    finish(client, None)
+
+
+@pytest.mark.parametrize("end, status", [
+    (lambda step: corral("cancel", step), 137),
+    (lambda step: kill(step_keeper(step)), 125),
+    (lambda step: kill(job_keeper(step)), 125),
+], ids=["cancel", "step-keeper-death", "job-keeper-death"])
+def test_a_task_that_was_moved_to_another_cgroup_is_killed_too(moved, end, status):
+    end(moved.step)
+    assert moved.wait(PATIENCE) == status
+    assert not pids_named("stubborn")
+
+
+def test_a_moved_task_is_outside_the_promise_when_both_keepers_die(moved):
+    keepers = [job_keeper(moved.step), step_keeper(moved.step)]
+    for number in (signal.SIGSTOP, signal.SIGKILL):
+        for pid in keepers:
+            kill(pid, number)
+    assert record(moved.step)["state"] == "lost"
+    assert len(pids_named("stubborn")) == 2
+
+
+@pytest.mark.parametrize("options, end", [
+    ((), lambda step: corral("cancel", step)),
+    (("-t", "2s"), lambda step: root("systemctl", "stop", "corrald")),
+], ids=["cancel", "time-limit-without-daemon"])
+def test_a_step_keeper_that_does_not_answer_is_killed_after_its_tasks(options, end):
+    configure("UnkillableTimeoutSec=2")
+    client = attached(*FOUR, *options, ready=4)
+    kill(step_keeper(client.step), signal.SIGSTOP)
+    end(client.step)
+    assert "its step keeper stopped answering" in finish(client, 125).stderr
+    assert not pids_named("stubborn")
+    assert record(client.step)["state"] == "lost"
+    assert not query("node")["drain_reason"]
+
+
+def test_a_step_keeper_that_answers_late_still_writes_its_own_record():
+    client = attached()
+    tasks, keeper = Deaths(pids_named("stubborn")), step_keeper(client.step)
+    kill(keeper, signal.SIGSTOP)
     corral("cancel", client.step)
+    try:
+        tasks.wait()
+    finally:
+        kill(keeper, signal.SIGCONT)
     finish(client, 137)
-    survivors = pids_named("stubborn")
-    root("systemctl", "kill", "--signal=KILL", "elsewhere")
-    assert not survivors
+    assert record(client.step)["tasks"][0]["signal"] == signal.SIGKILL
 
 
 @pytest.mark.parametrize("daemon", ["up", "stopped"])

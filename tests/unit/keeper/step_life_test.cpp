@@ -9,7 +9,7 @@ struct World {
     bool has_client = false, has_go = false, enclosed = false, launched = false;
     bool ended = false, lost = false, has_cause = false, frozen = false;
     bool killed = false, empty = false, read = false, dismissed = false, helpers_gone = false;
-    bool helper_killed = false, drained = false, recorded = false;
+    bool helper_killed = false, helper_blamed = false, drained = false, recorded = false;
     // The timers that are set. Each pair shares one.
     bool grace = false, helpers_moment = false;
     bool slow = false, unkillable = false;
@@ -78,7 +78,11 @@ struct World {
             EXPECT_TRUE(launched);
             frozen = false;
             return once(killed);
+        case Action::DrainForHelpers:
+            helper_blamed = true;
+            return;
         case Action::KillHelper:
+        case Action::KillServer:
             helper_killed = true;
             return;
         case Action::DrainNode:
@@ -118,7 +122,8 @@ struct World {
                (event == Event::HelperLate && helpers_moment) ||
                (event == Event::SlowToDie && slow) || (event == Event::Unkillable && unkillable) ||
                (event == Event::Emptied && killed) ||
-               (event == Event::HelpersGone && helper_killed);
+               ((event == Event::HelpersGone || event == Event::HelpersUnkillable) &&
+                helper_killed);
     }
 };
 
@@ -151,6 +156,15 @@ TEST_F(StepLife, TasksThatNeverDieDrainTheNode) {
     all.in_each([&](const World& world) {
         const bool stuck = world.launched && world.ended && !world.empty;
         EXPECT_TRUE(!stuck || all.leads_to(world, std::mem_fn(&World::drained), Event::Emptied));
+    });
+}
+
+TEST_F(StepLife, HelpersThatNeverDieDrainTheNode) {
+    all.in_each([&](const World& world) {
+        const bool stuck =
+            world.launched && (world.ended || world.helper_killed) && !world.recorded;
+        EXPECT_TRUE(!stuck ||
+                    all.leads_to(world, std::mem_fn(&World::helper_blamed), Event::HelpersGone));
     });
 }
 
