@@ -93,6 +93,24 @@ void CommandLog::rotate() {
     unfiled_ = 0;
 }
 
+void sync_commands(const std::string& spool, const Id& sweep) {
+    const Directory directory(folder_of(spool, sweep));
+    for (const std::string& name : directory.list())
+        // One that has gone meanwhile is in the history.
+        if (const Fd segment{openat(directory.fd(), name.c_str(), O_RDONLY | O_CLOEXEC)})
+            check(fsync(segment.get()), "cannot sync {}", directory.path_of(name));
+    directory.sync();
+}
+
+bool remove_commands(const std::string& spool, const Id& sweep) {
+    const auto directory = Directory::open_if_exists(folder_of(spool, sweep));
+    if (!directory)
+        return true;
+    for (const std::string& name : directory->list())
+        unlinkat(directory->fd(), name.c_str(), 0);
+    return rmdir(directory->path().c_str()) == 0;
+}
+
 void collect_commands(const std::string& spool, const Id& sweep, const Record* ended,
                       const std::function<void(const std::vector<Record>&)>& file) {
     const auto directory = Directory::open_if_exists(folder_of(spool, sweep));
@@ -106,12 +124,10 @@ void collect_commands(const std::string& spool, const Id& sweep, const Record* e
             return;
         const Fd segment = directory->open(name, O_RDONLY);
         file(read_segment(read_all(segment.get(), SIZE_MAX), last ? ended : nullptr));
-        directory->remove(name);
+        unlinkat(directory->fd(), name.c_str(), 0);
     }
-    if (ended) {
-        directory->remove(draft_segment);
-        rmdir(directory->path().c_str());
-    }
+    if (ended)
+        remove_commands(spool, sweep);
 }
 
 } // namespace corral

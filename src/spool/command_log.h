@@ -34,8 +34,15 @@ private:
     std::map<Id, std::string> running_;
 };
 
+/// Makes all that has been logged survive a reset. Blocks for the disk.
+void sync_commands(const std::string& spool, const Id& sweep);
+
+/// Removes the log of a sweep whose commands have been filed. False if the disk will not have it.
+bool remove_commands(const std::string& spool, const Id& sweep);
+
 /// Gives the records of each closed segment to `file`, and then removes it. With the record of a
 /// sweep that has ended, it takes the last one too, in which a start without an end is `lost`.
+/// A segment that cannot be removed is given again the next time.
 void collect_commands(const std::string& spool, const Id& sweep, const Record* ended,
                       const std::function<void(const std::vector<Record>&)>& file);
 

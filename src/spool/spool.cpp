@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "base/value.h"
 #include "job/events.h"
+#include "spool/command_log.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -37,17 +38,85 @@ void reserve(const Fd& file, off_t size) {
     check(-errno, "cannot reserve space");
 }
 
+[[noreturn]] void fail_for_room(const Directory& spool, const Error& error) {
+    fail(ErrorKind::Failed,
+         "cannot keep a record in {}: {} (an administrator must make room, or mend the disk)",
+         spool.path(), describe_errno(error.error_number()));
+}
+
+/// Into the space that was set aside for it, if there is some. False if there is a record already.
+bool put_record(const Directory& folder, const Record& record, bool sync) {
+    const std::string id = record.id.text();
+    const std::string draft = format("{}.draft{}", id, gettid());
+    const std::string line = line_for(record);
+    const int at = folder.fd();
+    renameat(at, (id + ".reserve").c_str(), at, draft.c_str());
+    try {
+        const Fd file = folder.open(draft, O_WRONLY | O_CREAT);
+        write_all(file.get(), line);
+        if (const auto size = static_cast<off_t>(line.size());
+            lseek(file.get(), 0, SEEK_END) > size)
+            check(ftruncate(file.get(), size), "cannot truncate");
+        check(sync ? fsync(file.get()) : 0, "cannot sync");
+        check(renameat2(at, draft.c_str(), at, (id + ".record").c_str(), RENAME_NOREPLACE),
+              "cannot rename");
+    } catch (const Error& error) {
+        unlinkat(at, draft.c_str(), 0);
+        if (error.error_number() == EEXIST)
+            return false;
+        fail_with_errno(error.error_number(), format("cannot write the record of {} in {}",
+                                                     record.id.title(), folder.path()));
+    }
+    return true;
+}
+
+std::optional<Record> read_record(const Directory& folder, const Id& id) {
+    const std::string name = id.text() + ".record";
+    const auto content = folder.read(name);
+    if (!content)
+        return std::nullopt;
+    try {
+        return from_value<Record>(parse_json(*content)["record"]);
+    } catch (const Error& error) {
+        const std::string aside = id.text() + ".damaged";
+        log(Priority::Warning, "cannot read {} ({}); keeping it as {}", folder.path_of(name),
+            error.what(), aside);
+        renameat(folder.fd(), name.c_str(), folder.fd(), aside.c_str());
+        return std::nullopt;
+    }
+}
+
+std::set<Id> ids_in(const Directory& folder, std::initializer_list<std::string_view> suffixes) {
+    std::set<Id> found;
+    for (const std::string& name : folder.list())
+        for (const std::string_view suffix : suffixes)
+            if (name.ends_with(suffix))
+                if (const auto id = Id::try_parse(name.substr(0, name.rfind('.'))))
+                    found.insert(*id);
+    return found;
+}
+
 } // namespace
 
 void Spool::mark(const Record& record) const {
     const std::string id = record.id.text();
     const std::string line = line_for(record);
     try {
+        finish_removal(record.id); // A requeued job has the id of its earlier run.
         reserve(directory_.open(id + ".reserve", O_WRONLY | O_CREAT),
                 space_for(record, line.size()));
         write_all(directory_.open(id + ".start", O_WRONLY | O_CREAT | O_TRUNC).get(), line);
     } catch (const Error& error) {
         refuse({record.id}, error);
+    }
+}
+
+void Spool::make_room(const Record& record, size_t more) const {
+    try {
+        reserve(directory_.open(record.id.text() + ".reserve", O_WRONLY | O_CREAT),
+                space_for(record, line_for(record).size() + more));
+    } catch (const Error& error) {
+        fail_for_room(directory_, error);
     }
 }
 
@@ -67,9 +136,7 @@ void Spool::unmark(const Id& id) const {
 void Spool::refuse(const std::vector<Id>& ids, const Error& error) const {
     for (const Id& id : ids)
         unmark(id);
-    fail(ErrorKind::Failed,
-         "cannot keep a record in {}: {} (an administrator must make room, or mend the disk)",
-         directory_.path(), describe_errno(error.error_number()));
+    fail_for_room(directory_, error);
 }
 
 void Spool::mark_started(const Record& record) const {
@@ -90,26 +157,19 @@ void Spool::sync_markers(const std::vector<Id>& ids) const {
 }
 
 bool Spool::publish(const Record& record, bool sync) const {
-    const std::string id = record.id.text();
-    const std::string draft = format("{}.draft{}", id, gettid());
-    const std::string line = line_for(record);
-    const int at = directory_.fd();
-    renameat(at, (id + ".reserve").c_str(), at, draft.c_str());
+    if (refuge_.knows(record.id))
+        return false;
     try {
-        const Fd file = directory_.open(draft, O_WRONLY | O_CREAT);
-        write_all(file.get(), line);
-        if (const auto size = static_cast<off_t>(line.size());
-            lseek(file.get(), 0, SEEK_END) > size)
-            check(ftruncate(file.get(), size), "cannot truncate");
-        check(sync ? fsync(file.get()) : 0, "cannot sync");
-        check(renameat2(at, draft.c_str(), at, (id + ".record").c_str(), RENAME_NOREPLACE),
-              "cannot rename");
-    } catch (const Error& error) {
-        unlinkat(at, draft.c_str(), 0);
-        if (error.error_number() == EEXIST)
+        if (!put_record(directory_, record, sync))
             return false;
-        fail_with_errno(error.error_number(), format("cannot write the record of {} in {}",
-                                                     record.id.title(), directory_.path()));
+    } catch (const Error& error) {
+        if (directory_.has(record.id.text() + ".record"))
+            return false;
+        event::about(
+            record, event::fault,
+            format("{}; keeping it in {}, which a reboot empties", error.what(), refuge_.path()))
+            .send();
+        return put_record(refuge_.create(), record, false);
     }
     if (sync)
         directory_.sync();
@@ -117,10 +177,12 @@ bool Spool::publish(const Record& record, bool sync) const {
 }
 
 Record Spool::finish(const Record& record, bool& spooled) const {
-    spooled = true;
     try {
         // A sync would be much of a short step's life; the daemon makes one moments later.
-        if (!publish(record, record.elapsed > 1s))
+        const bool first = publish(record, record.elapsed > 1s);
+        // Not for the refuge, of which a daemon of an earlier release knows nothing.
+        spooled = !refuge_.knows(record.id);
+        if (!first)
             return read(record.id).value_or(record);
     } catch (const Error& error) {
         event::about(record, event::fault, error.what()).send();
@@ -152,34 +214,40 @@ Record Spool::as_lost(const Id& id) const {
 }
 
 std::optional<Record> Spool::read(const Id& id) const {
-    const std::string name = id.text() + ".record";
-    const auto content = directory_.read(name);
-    if (!content)
-        return std::nullopt;
-    try {
-        return from_value<Record>(parse_json(*content)["record"]);
-    } catch (const Error& error) {
-        const std::string aside = id.text() + ".damaged";
-        log(Priority::Warning, "cannot read {} ({}); keeping it as {}", directory_.path_of(name),
-            error.what(), aside);
-        renameat(directory_.fd(), name.c_str(), directory_.fd(), aside.c_str());
-        return std::nullopt;
-    }
+    if (auto record = read_record(directory_, id))
+        return record;
+    const auto refuge = refuge_.open();
+    return refuge ? read_record(*refuge, id) : std::nullopt;
 }
 
 std::vector<Id> Spool::ids() const {
-    std::set<Id> found;
-    for (const std::string& name : directory_.list())
-        if (const auto id = Id::try_parse(name.substr(0, name.rfind('.')));
-            id && (name.ends_with(".start") || name.ends_with(".record")))
-            found.insert(*id);
+    const auto refuge = refuge_.open();
+    std::set<Id> hidden = refuge ? ids_in(*refuge, {".filed"}) : std::set<Id>();
+    std::erase_if(hidden, [this](const Id& id) { return finish_removal(id); });
+    std::set<Id> found = ids_in(directory_, {".start", ".record"});
+    if (refuge)
+        found.merge(ids_in(*refuge, {".record"}));
+    std::erase_if(found, [&](const Id& id) { return hidden.contains(id); });
     return {found.begin(), found.end()};
 }
 
 void Spool::remove(const Id& id) const {
+    if (!clear_from_disk(id))
+        refuge_.note_filed(id);
+    refuge_.remove_record(id);
+}
+
+bool Spool::clear_from_disk(const Id& id) const {
     // The record goes last: a marker that was left alone would be taken for a lost step.
     for (const char* suffix : {".reserve", ".start", ".record"})
-        directory_.remove(id.text() + suffix);
+        if (unlinkat(directory_.fd(), (id.text() + suffix).c_str(), 0) < 0 && errno != ENOENT)
+            return false;
+    return true;
+}
+
+bool Spool::finish_removal(const Id& id) const {
+    return refuge_.settle(
+        id, [&] { return remove_commands(directory_.path(), id) && clear_from_disk(id); });
 }
 
 } // namespace corral

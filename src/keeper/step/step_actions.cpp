@@ -13,6 +13,8 @@ constexpr int most_repeated_notices = 16;
 constexpr Usec usual_death = 1s;
 /// What the helper gets after the grace, for what the tasks wrote last.
 constexpr Usec helpers_moment = 1s;
+/// What the space that a marker sets aside can spare, for the names of files and CPUs.
+constexpr size_t spare_room = 512;
 
 } // namespace
 
@@ -33,6 +35,7 @@ void StepKeeper::perform(Action action, Detail& detail) {
         return held_viewer_.reset(detail.fds.at(0).release());
     case Action::Enclose:
         workload_.emplace(loop_, reaper_, brief_, go_, workload_handlers());
+        make_room_for_records();
         return life_.raise(Event::Enclosed);
     case Action::Launch:
         return launch();
@@ -108,6 +111,23 @@ void StepKeeper::take_go(message::Go go) {
     if (brief_.step.request.context.program_in_scratch)
         brief_.step.command[0].insert(0, go_.scratch + "/");
     announce(Phase::Starting);
+}
+
+/// The markers were written before the step's files and its tasks' CPUs were known.
+void StepKeeper::make_room_for_records() const {
+    const size_t files = to_json(to_value(workload_->output_files())).size();
+    size_t cpus = 0;
+    for (const TaskBinding& binding : go_.grant.bindings)
+        cpus += binding.cpus.text().size();
+    if (files + cpus <= spare_room)
+        return;
+    const Spool spool(brief_.paths);
+    Record record = status_.record_now();
+    spool.make_room(record, files + cpus);
+    // The job's record names the files of its first step.
+    record.id = record.id.job();
+    if (status_.id().is_leader())
+        spool.make_room(record, files);
 }
 
 /// The first task starts on a later turn of the loop, and so after a suspension that was held.

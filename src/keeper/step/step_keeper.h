@@ -49,6 +49,7 @@ private:
     // What it does: step_actions.cpp.
     void perform(Action action, Detail& detail);
     void take_go(message::Go go);
+    void make_room_for_records() const;
     void launch();
     void start_rank(RankStart start);
     void set_suspended(bool suspended);

@@ -29,7 +29,8 @@ Sweep::Sweep(EventLoop& loop, Reaper& reaper, const StepBrief& brief, const mess
              const Cgroup& tasks, Handlers handlers)
     : loop_(loop), reaper_(reaper), brief_(brief), go_(go), tasks_(tasks),
       handlers_(std::move(handlers)), spawner_(loop, handlers_.failed),
-      log_(brief.paths.spool(), brief.step.status.id()), environment_(brief.step, go),
+      log_(brief.paths.spool(), brief.step.status.id()),
+      sync_(loop, reaper, brief.paths, brief.step.status.id()), environment_(brief.step, go),
       slots_(go.grant.slots.size()) {
     tasks.delegate({"io", "pids"});
     auto [ours, theirs] = make_socket_pair();
@@ -181,6 +182,7 @@ void Sweep::conclude(size_t slot) {
 void Sweep::spool(const std::function<void()>& write) {
     try {
         write();
+        sync_.request();
     } catch (const Error& error) {
         const Cause cause{State::Failed,
                           format("cannot keep the records of its commands: {}", error.what()),
@@ -224,6 +226,7 @@ void Sweep::finish() {
         if (slots_[slot])
             conclude(slot);
     rotation_.reset();
+    sync_.finish();
 }
 
 } // namespace corral

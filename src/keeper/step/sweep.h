@@ -6,6 +6,7 @@
 #include "keeper/countdown.h"
 #include "keeper/process/reaper.h"
 #include "keeper/process/spawn.h"
+#include "keeper/step/command_sync.h"
 #include "keeper/step/environment.h"
 #include "keeper/step/packet_watch.h"
 #include "keeper/step/step_brief.h"
@@ -78,6 +79,7 @@ private:
     Handlers handlers_;
     Spawner spawner_;
     CommandLog log_;
+    CommandSync sync_;
     Environment environment_;
     Fd null_ = open_null();
     Fd feeders_socket_;

@@ -12,11 +12,12 @@ from pathlib import Path
 import pytest
 
 from harness import journal
-from harness.node import (STATE, attached, await_clean, configure, corral, job_of, query, record,
-                          recorded, submit)
+from harness.node import (STATE, attached, await_clean, await_state, configure, corral, job_of,
+                          query, record, recorded, submit)
 from harness.users import finish, root, run
 
 HOSTILE = '=cmd|"x",\'y\'\nCORRAL_STATE=forged\x1b[2J\\'
+REFUGE = Path("/run/corral/spool")
 FAULT = "MESSAGE_ID=ca35e7d1608b4f74923fa0b8c6e1d5b7"
 
 
@@ -164,6 +165,50 @@ def test_a_read_only_disk_refuses_launches_and_destroys_nothing(small_disk):
     root("systemctl", "stop", "corrald")
     root("mount", "-o", "remount,rw", STATE)
     assert rows("-X", "-o", "State", job) == ["completed"]
+
+
+def test_the_space_for_a_record_covers_the_names_of_its_files(small_disk, folder):
+    client = attached("-O", "-n", "32", "-i", "0", "-e", "./" * 1500 + "%t", cwd=folder,
+                      script="[ $CORRAL_PROCID != 0 ] || { echo ready; read; }", stdin=-1)
+    await_state(client.step, "running")
+    root("systemctl", "stop", "corrald")
+    run("cp", "/dev/zero", STATE / "filler", user="root", status=1)
+    finish(client, input="\n")
+    on_disk = {path.stem for path in (STATE / "spool").glob("*.record")}
+    assert on_disk == {client.step, job_of(client.step)}
+    (STATE / "filler").unlink()
+    assert len(record(client.step)["output_files"]) == 32
+
+
+def test_a_record_that_the_disk_refused_waits_for_the_daemon(small_disk):
+    client = attached(script="echo ready; read; exit 4", stdin=-1)
+    await_state(client.step, "running")
+    root("systemctl", "stop", "corrald")
+    root("mount", "-o", "remount,ro", STATE)
+    finish(client, 4, input="\n")
+    assert record(client.step)["exit_code"] == 4
+    root("systemctl", "stop", "corrald")
+    root("mount", "-o", "remount,rw", STATE)
+    assert rows("-o", "ExitCode", job_of(client.step)) == ["4:0", "4:0"]
+    await_clean()
+    assert not list(REFUGE.iterdir())
+
+
+def test_a_record_is_filed_once_though_its_marker_cannot_be_removed(small_disk):
+    client = attached(script="echo ready; read; exit 4", stdin=-1)
+    await_state(client.step, "running")
+    root("mount", "--bind", "-o", "ro", STATE / "spool", STATE / "spool")
+    root("systemctl", "restart", "corrald")
+    finish(client, 4, input="\n")
+    for _ in range(2):
+        record(job_of(client.step))
+        assert rows("-o", "ExitCode", job_of(client.step)) == ["4:0", "4:0"]
+        root("systemctl", "restart", "corrald")
+    root("systemctl", "stop", "corrald")
+    root("umount", STATE / "spool")
+    await_clean()
+    assert not journal.entries(f"CORRAL_JOB_ID={job_of(client.step)}", "CORRAL_STATE=lost")
+    assert not list(REFUGE.iterdir())
 
 
 @pytest.mark.parametrize("damage", ["garbage", "newer"])

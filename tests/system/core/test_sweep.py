@@ -105,6 +105,31 @@ def test_an_ended_sweep_leaves_nothing_and_records_what_ran(end, status, state):
     assert states(query("acct", client.step)[1:]) == ["completed", state, "completed"]
 
 
+@pytest.mark.parametrize("sweep_ends", [False, True])
+def test_the_records_of_commands_are_synced_with_no_daemon(sweep_ends):
+    client = start("corral", "map", "-", stdin=-1)
+    client.stdin.write("echo $CORRAL_STEP_ID\n")
+    client.stdin.flush()
+    step = read_line(client)
+    root("systemctl", "stop", "corrald")
+    with start("strace", "-f", "-y", "-e", "trace=fsync", "-e", "signal=none", "-o", "/dev/fd/1",
+               "-p", step_keeper(step), user="root") as tracer:
+        try:
+            assert "attached" in tracer.stderr.readline()
+            client.stdin.write("true\n")
+            client.stdin.flush()
+            if sweep_ends:
+                finish(client)
+            due = {f"{step}.commands/0", f"{step}.commands>", f"{step}.start>", "spool>"}
+            while due:
+                line = read_line(tracer)
+                due = {name for name in due if name not in line}
+        finally:
+            tracer.kill()
+    if not sweep_ends:
+        finish(client)
+
+
 def test_a_detached_sweep_of_thousands_has_every_record(folder):
     (folder / "100%t").write_text("true\n" * 3000)
     step = corral("map", "-d", "100%t", cwd=folder).stdout.strip()

@@ -82,8 +82,16 @@ struct SpoolTest : testing::Test {
         spool.mark(record);
     }
 
+    static Paths paths_in(const TemporaryTree& tree) {
+        Paths paths(Mode::System);
+        paths.state = tree.path();
+        paths.runtime = tree.path() + "/run";
+        return paths;
+    }
+
     TemporaryTree tree;
-    Spool spool{tree.path()};
+    Paths paths = paths_in(tree);
+    Spool spool{paths};
     Record record;
 };
 
@@ -93,19 +101,48 @@ TEST_F(SpoolTest, TheFirstRecordWins) {
     EXPECT_FALSE(spool.publish(spool.as_lost(record.id), true));
     EXPECT_EQ(spool.read(record.id).value().state, State::Completed);
     spool.remove(record.id);
-    EXPECT_TRUE(Directory(tree.path()).list().empty());
+    EXPECT_TRUE(Directory(paths.spool()).list().empty());
+}
+
+TEST_F(SpoolTest, ARecordThatTheDiskRefusesStillWinsAndIsFoundByTheNextDaemon) {
+    std::filesystem::remove_all(paths.spool()); // Nothing can be made in it now.
+    record.state = State::Completed;
+    bool on_disk = true;
+    spool.finish(record, on_disk);
+    EXPECT_FALSE(on_disk);
+
+    const Spool mended(paths);
+    EXPECT_THAT(mended.ids(), ElementsAre(record.id));
+    EXPECT_FALSE(mended.publish(mended.as_lost(record.id), false));
+    EXPECT_EQ(mended.read(record.id).value().state, State::Completed);
+    mended.remove(record.id);
+    EXPECT_TRUE(mended.ids().empty());
+}
+
+TEST_F(SpoolTest, FilesThatCouldNotBeRemovedAreHiddenAndYieldToTheNextRun) {
+    spool.publish(record, false);
+    tree.write("spool/7.0.reserve/obstacle", "");
+    spool.remove(record.id);
+    EXPECT_TRUE(spool.ids().empty());
+
+    std::filesystem::remove_all(paths.spool() + "/7.0.reserve");
+    record.restarts = 1;
+    spool.mark(record);
+    EXPECT_THAT(spool.ids(), ElementsAre(record.id));
+    EXPECT_TRUE(spool.publish(record, false));
+    EXPECT_EQ(spool.read(record.id).value().restarts, 1);
 }
 
 TEST_F(SpoolTest, AMarkerThatAResetCutShortStillGivesALostRecord) {
-    std::ofstream(tree.path() + "/7.0.start", std::ios::app) << R"({"version":1,"rec)";
-    tree.write("7.0.record", "");
+    std::ofstream(tree.path() + "/spool/7.0.start", std::ios::app) << R"({"version":1,"rec)";
+    tree.write("spool/7.0.record", "");
     EXPECT_FALSE(spool.read(record.id));
     EXPECT_EQ(spool.as_lost(record.id).name, "marked");
     EXPECT_EQ(spool.as_lost(record.id).state, State::Lost);
 }
 
 TEST_F(SpoolTest, ReadsVersionOneWithFieldsMissingOrAdded) {
-    tree.write("8.1.record", R"({"version":1,"boot_id":"x","later":1,"record":{"id":"8.1",
+    tree.write("spool/8.1.record", R"({"version":1,"boot_id":"x","later":1,"record":{"id":"8.1",
         "state":"timeout","signal":15,"cpus":"0-3","cpu_user_usec":5,"later":[]}})");
     const Record old = spool.read(Id(8, 1)).value();
     EXPECT_EQ(old.exit_status(), 124);
