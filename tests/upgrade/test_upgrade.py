@@ -1,0 +1,107 @@
+"""From the last release's build to this one, under work. It runs on the host (--upgrade)."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from testbed import rootfs
+from testbed.container import Container
+from testbed.slurm import set_plugin, start_slurm
+
+# On a node that runs slurmd, corral's own rule admits only administrators.
+RULE = 'polkit.addRule(function (a) { if (a.id == "org.corral.run") return polkit.Result.YES; });'
+
+
+def gated(name):
+    """A command that says when it runs, and goes on when the test opens its gate."""
+    return f"sh -c 'echo before; echo >{name}.up; read -r _ <{name}.gate; echo after'"
+
+
+class Node:
+    def __init__(self, machine):
+        self.machine = machine
+        self.clients = []
+
+    def alice(self, script):
+        return self.machine.sh(script, user="alice").strip()
+
+    def start(self, script):
+        self.clients.append(subprocess.Popen(
+            self.machine.enter(["runuser", "--login", "alice", "-c", script]), text=True,
+            stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE))
+        return self.clients[-1]
+
+    def status(self, id):
+        return json.loads(self.alice(f"corral status --json {id}"))[0]
+
+    def install(self, build, scratch):
+        """As a package manager does: each file is replaced, and none is written to."""
+        rootfs.stage(build, scratch)
+        subprocess.run(["cp", "-r", scratch / "usr", self.machine.root / "var/tmp/new"], check=True)
+        self.machine.sh("cp -rT --remove-destination /var/tmp/new /usr; systemctl daemon-reload")
+
+
+@pytest.fixture
+def node():
+    with Container(Path(os.environ["CORRAL_RELEASED_BUILD"])) as machine:
+        (machine.root / "etc/polkit-1/rules.d/10-test.rules").write_text(RULE)
+        start_slurm(machine)
+        set_plugin(machine, True, "timeout=100")
+        booted = Node(machine)
+        yield booted
+        for client in booted.clients:
+            client.kill()
+            client.communicate()
+
+
+def test_an_upgrade_disturbs_no_job_and_the_old_ones_take_new_steps(node, tmp_path):
+    alice = node.alice
+    names = "attached holder sweep slurm"
+    alice(f"for name in {names}; do mkfifo $name.up $name.gate; done")
+    alice("corral run -J earlier true")
+    allocation = alice("corral alloc -O -d -o none -t 1h sleep 600").partition(".")[0]
+    terminal = alice("corral run -O -d --pty -o none sh -c 'read -r word; exit $word'")
+    attached = node.start(f"corral run -O -l {gated('attached')}")
+    sweep = node.start(f"printf '%s\\n' \"{gated('sweep')}\" 'echo next' | corral map -O -j1 -")
+    slurm = node.start(f"srun {gated('slurm')}")
+    holder = alice(f"corral run -d --exclusive {gated('holder')}")
+    alice("cat attached.up holder.up sweep.up slurm.up")
+    waiting, doomed = (alice("corral run -d echo waited") for _ in range(2))
+    client = node.start("corral run echo waited")
+    assert "is waiting" in client.stderr.readline()
+    assert "submit" not in alice("corral --help")
+
+    node.install(Path(os.environ["CORRAL_BUILD"]), tmp_path / "new")
+    # The old daemon has new keepers for a moment, and the old keepers have new helpers for good.
+    between = [alice(f"corral run -O -d {command}") for command in ("true", "sleep 600")]
+    alice(f"corral wait {between[0]}; corral suspend {between[1]}; corral cancel {between[1]}")
+    assert alice(f"corral wait {between[1]} || echo $?") == "143"
+    node.machine.sh("systemctl restart corrald corral-energyd")
+
+    assert node.status(waiting)["waits_for"] == "resources"
+    later = alice(f"corral submit --dependency afterok:{holder} --wrap 'echo batch'")
+    assert alice(f"corral run --jobid {allocation} -l -n 2 echo step | sort") == "0: step\n1: step"
+    alice(f"corral update -t 2h -J renamed {allocation}; corral suspend {allocation}; "
+          f"corral resume {allocation}; corral signal USR1 {allocation}")
+    ended = json.loads(alice(f"corral wait --json {allocation} || true"))[0]
+    assert (ended["name"], ended["time_limit_usec"], ended["signal"]) == ("renamed", 7200e6, 10)
+    assert alice(f"echo 7 | corral attach {terminal} >/dev/null || echo $?") == "7"
+    alice(f"corral cancel {doomed}; corral wait {doomed} || true")
+    assert node.status(doomed)["cancelled_by"] == "alice"
+
+    alice("for name in attached holder sweep slurm; do echo >$name.gate; done")
+    assert [each.communicate(timeout=60)[0] for each in (attached, sweep, slurm, client)] \
+        == ["0: before\n0: after\n", "before\nafter\nnext\n", "before\nafter\n", "waited\n"]
+    assert {each.returncode for each in node.clients} == {0}
+    alice(f"corral wait {holder} {waiting} {later}; corral wait --me")
+    assert [alice(f"corral logs {id}") for id in (holder, waiting, later)] \
+        == ["before\nafter", "waited", "batch"]
+    records = json.loads(alice("corral acct --json"))
+    assert len({each["id"] for each in records}) == len(records)
+    assert "lost" not in {each["state"] for each in records}
+    assert {each["name"] for each in records} >= {"earlier", "map"}
+    assert [each["state"] for each in records if each["slurm_step_id"]] == ["completed"] * 2
+    assert node.machine.sh("journalctl -q -p warning -t corrald -t corral-keeper") == ""
