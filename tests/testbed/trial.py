@@ -1,9 +1,10 @@
 """python3 -m testbed.trial BUILD UID GID ARGUMENT...: the container side of scripts/try.
 
-The history is kept in the build folder, so one trial can ask about another's jobs.
+The history and the queue are kept in the build folder, so one trial can ask about another's jobs.
 """
 
 import fcntl
+import json
 import signal
 import subprocess
 import sys
@@ -15,12 +16,24 @@ from .network import Network
 from .slurm import start_slurm
 
 SYSTEM_FOLDERS = {"bin", "boot", "dev", "etc", "lib", "proc", "run", "sbin", "sys", "usr", "var"}
+LONGEST_WAIT = 20 * 24 * 3600
 ON_OUR_STREAMS = ["--pipe", "--pty"]
 
 
 def _bind(source: Path, target: Path) -> str:
     return "--bind=" + ":".join(str(path).replace("\\", "\\\\").replace(":", "\\:")
                                 for path in (source, target))
+
+
+def _finish_queue(machine: Container) -> None:
+    """The container ends with its command, so what that has queued is run first."""
+    def can_run(job: dict[str, object]) -> bool:
+        return job.get("waits_for") in (None, "resources", "turn", "array-limit")
+
+    while jobs := [job for job in json.loads(machine.sh("corral list --json")) if can_run(job)]:
+        # Not for an array itself, of which a part may never run.
+        for job in [each for each in jobs if not each["array"]][:1]:
+            machine.run(["corral", "wait", job["id"]], timeout=LONGEST_WAIT)
 
 
 def try_corral(build: Path, uid: int, gid: int, arguments: list[str]) -> int:
@@ -40,7 +53,9 @@ def try_corral(build: Path, uid: int, gid: int, arguments: list[str]) -> int:
                        f"getent passwd {uid} || useradd -m --uid {uid} --gid {gid} guest")
             status = subprocess.call(machine.enter(
                 as_service(["corral", *arguments], str(uid), ON_OUR_STREAMS, str(there))))
-            machine.sh("systemctl stop corral.slice corrald")
+            if arguments[0] in ("submit", "release", "requeue"):
+                _finish_queue(machine)
+            machine.sh("systemctl stop corrald; systemctl stop corral.slice")
             return status
 
 
