@@ -1,4 +1,5 @@
 // "corral bcast": from flags to a plan, and from a summary to an exit status.
+#include "base/host.h"
 #include "base/program.h"
 #include "base/text.h"
 #include "display.h"
@@ -195,7 +196,7 @@ private:
         const std::string& job = request_.job;
         const bool for_slurm = job.starts_with(slurm_prefix) && !request_.local;
         const std::string slurm_job = for_slurm ? job.substr(slurm_prefix.size()) : job;
-        const std::string allocation = environment_or("SLURM_JOB_NODELIST", "");
+        const std::string allocation = slurms_variable("SLURM_JOB_NODELIST");
         if (!named.empty())
             return to_hosts(named, slurm_job);
         if (for_slurm)

@@ -1,6 +1,7 @@
 #include "base/host.h"
 
 #include "base/directory.h"
+#include "base/paths.h"
 #include "base/text.h"
 
 #include <sys/stat.h>
@@ -22,6 +23,10 @@ bool runs_slurmd() {
     // systemd keeps this link for as long as the unit runs.
     struct stat link {};
     return lstat("/run/systemd/units/invocation:slurmd.service", &link) == 0;
+}
+
+std::string slurms_variable(const char* name) {
+    return environment_or("SLURM_CLUSTER_NAME", "") == "corral" ? "" : environment_or(name, "");
 }
 
 } // namespace corral

@@ -2,7 +2,7 @@ keeper_deps = [protocol_dep, spool_dep, energy_account_dep]
 keeper_lib = static_library(
   'keeper',
   'countdown.cpp', 'custody.cpp',
-  'job/batch_script.cpp', 'job/daemon_link.cpp', 'job/hold_life.cpp', 'job/identities.cpp',
+  'job/batch_script.cpp', 'job/daemon_link.cpp', 'job/kept_life.cpp', 'job/identities.cpp',
   'job/job_actions.cpp', 'job/job_keeper.cpp', 'job/job_life.cpp', 'job/job_site.cpp',
   'job/job_totals.cpp', 'job/keeper_supply.cpp', 'job/kept_step.cpp', 'job/step_process.cpp',
   'process/errand.cpp', 'process/identity.cpp', 'process/reaper.cpp', 'process/spawn.cpp',

@@ -37,6 +37,8 @@ Situation Dispatcher::situation() {
     now.use = use_;
     if (const auto& planned = parts_.drain.planned())
         now.closes_at = planned->since - parts_.config.policy.kill_wait;
+    if (parts_.stored.awaits_clients())
+        now.blocked_by = "waiting clients to find the new daemon";
     for (const auto& [id, job] : parts_.running.all()) {
         const Status& status = job->status();
         if (!job->known())
@@ -137,9 +139,9 @@ Verdict Dispatcher::try_at_once(Entry entry) {
 
 Reason Dispatcher::reason_of(const Entry& entry) {
     if (entry.stage == life::Stage::Claimed)
-        return {Wait::Node, "its start to be stored"};
+        return {Wait::Turn, "its start to be stored"};
     if (entry.stage == life::Stage::Clearing)
-        return {Wait::Node, "its last run to be cleared away"};
+        return {Wait::Turn, "its last run to be cleared away"};
     if (auto obstacle = parts_.queue.obstacle(entry))
         return *obstacle;
     if (const Entry& origin = *parts_.queue.find(entry.origin());

@@ -23,35 +23,33 @@ Job::Job(const JobServices& services, Id id) : services_(services), id_(id) {
     status_.record.id = id;
 }
 
-bool Job::happen(hold::Event event) {
-    const auto transition = hold::advance(stage_, event);
-    if (!transition)
-        return false;
+bool Job::happen(running_life::Event event) {
+    const auto reaction = react(stage_, event);
+    const bool moves = reaction.differs_from(std::exchange(stage_, reaction.stage));
     const auto self = shared_from_this(); // The node drops a job that is over.
-    stage_ = transition->next;
-    for (const hold::Action action : transition->actions)
+    for (const running_life::Action action : reaction.actions)
         perform(action);
-    return true;
+    return moves;
 }
 
-void Job::perform(hold::Action action) {
+void Job::perform(running_life::Action action) {
     switch (action) {
-    case hold::Action::StartKeeper:
+    case running_life::Action::StartKeeper:
         return start_keeper();
-    case hold::Action::Connect:
+    case running_life::Action::Connect:
         if (Fd socket = connect_to(socket_path(services_.paths, id_)))
             return connect(std::move(socket));
-        happen(hold::Event::Silence);
+        happen(running_life::Event::Silence);
         return;
-    case hold::Action::HangUp:
+    case running_life::Action::HangUp:
         keeper_.reset();
         unlink(socket_path(services_.paths, id_).c_str());
         return;
-    case hold::Action::StopUnits:
+    case running_life::Action::StopUnits:
         return stop_units();
-    case hold::Action::FileRemains:
+    case running_life::Action::FileRemains:
         return services_.archivist.reconcile(id_, INT_MAX, {});
-    case hold::Action::Report:
+    case running_life::Action::Report:
         return services_.over(id_);
     }
 }
@@ -69,13 +67,13 @@ void Job::start_keeper() {
                                 if (!error || !keeper_)
                                     return;
                                 on_added({id_.step(0), 0, error->what()});
-                                happen(hold::Event::Silence);
+                                happen(running_life::Event::Silence);
                             }));
 }
 
 void Job::prepare(const JobPolicy& policy) {
     policy_ = policy;
-    happen(hold::Event::Prepare);
+    happen(running_life::Event::Prepare);
     keeper_->send(message::Prepare{next_step_id()});
 }
 
@@ -87,8 +85,9 @@ void Job::expect(uid_t uid) {
 void Job::launch(message::Setup setup, Fd client, Acceptance accepted) {
     status_ = setup.job;
     policy_ = setup.policy;
-    const bool lacks_limits = stage_ == hold::Stage::Spare && status_.grant && !status_.is_slurms();
-    happen(hold::Event::Launch);
+    const bool lacks_limits =
+        stage_ == running_life::Stage::Spare && status_.grant && !status_.is_slurms();
+    happen(running_life::Event::Launch);
     if (lacks_limits && (status_.grant->memory || !services_.machine.hardware().gpus.empty())) {
         setup.job.grant.reset();
         limit_slice();
@@ -119,7 +118,7 @@ void Job::on_prepared(const message::Prepared& spare) {
     spare_scope_ = spare.keeper_pid > 0 ? Scope::Asked : Scope::None;
     if (spare.keeper_pid > 0)
         make_scope(spare.id, spare.keeper_pid);
-    else if (!happen(hold::Event::Discard))
+    else if (!happen(running_life::Event::Discard))
         ++steps_made_;
 }
 
@@ -137,7 +136,7 @@ void Job::connect(Fd socket) {
         },
         [alive] {
             if (const auto self = alive())
-                self->happen(hold::Event::Silence);
+                self->happen(running_life::Event::Silence);
         });
 }
 
@@ -289,13 +288,13 @@ void Job::on_letter(const Letter& letter) {
         services_.archivist.file_commands(sweep->id);
     else if (auto ended = letter.as<message::Ended>())
         on_ended(std::move(*ended));
-    else if (auto snapshot =
-                 stage_ == hold::Stage::Asking ? letter.as<message::Snapshot>() : std::nullopt)
+    else if (auto snapshot = stage_ == running_life::Stage::Asking ? letter.as<message::Snapshot>()
+                                                                   : std::nullopt)
         on_snapshot(std::move(*snapshot));
 }
 
 void Job::on_snapshot(message::Snapshot snapshot) {
-    happen(snapshot.job ? hold::Event::Answered : hold::Event::Silence);
+    happen(snapshot.job ? running_life::Event::Answered : running_life::Event::Silence);
     if (!snapshot.job)
         return;
     status_ = std::move(*snapshot.job);
@@ -381,7 +380,7 @@ void Job::on_ended(message::Ended ended) {
     if (id.is_leader())
         status_.progress.phase = Phase::Completing;
     if (id == id_)
-        happen(hold::Event::Ended);
+        happen(running_life::Event::Ended);
     else if (status_.grant)
         admit_steps();
     services_.observer.ended(id, state);
@@ -412,7 +411,7 @@ void Job::watch_remains() {
         return services_.reconsider();
     const auto self = shared_from_this();
     population_.reset();
-    happen(hold::Event::Emptied);
+    happen(running_life::Event::Emptied);
     for (const auto& [id, step] : std::exchange(steps_, {}))
         services_.observer.ended(id, State::Lost);
     services_.observer.ended(id_, State::Lost);

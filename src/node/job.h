@@ -4,9 +4,9 @@
 #include "accounting/archivist.h"
 #include "base/channel.h"
 #include "cgroup/cgroup.h"
-#include "node/hold.h"
 #include "node/keeper_link.h"
 #include "node/machine.h"
+#include "node/running_life.h"
 #include "protocol/messages.h"
 #include "queue/step_admission.h"
 #include "systemd/manager.h"
@@ -55,15 +55,17 @@ public:
     /// Has a blank job's keeper look the user up.
     void expect(uid_t uid);
     /// Lets a spare's keeper exit.
-    void discard() { happen(hold::Event::Discard); }
+    void discard() { happen(running_life::Event::Discard); }
     /// A new job. It starts its keeper, unless it was a spare.
     void launch(message::Setup setup, Fd client, Acceptance accepted);
     /// A job of an earlier daemon's: asks its keeper about it, or clears up after it.
-    void adopt() { happen(hold::Event::Adopt); }
+    void adopt() { happen(running_life::Event::Adopt); }
 
     /// False from adopt() until the keeper has answered.
-    bool known() const { return stage_ != hold::Stage::Asking && stage_ != hold::Stage::Abandoned; }
-    bool over() const { return stage_ == hold::Stage::Over; }
+    bool known() const {
+        return stage_ != running_life::Stage::Asking && stage_ != running_life::Stage::Abandoned;
+    }
+    bool over() const { return stage_ == running_life::Stage::Over; }
     const Id& id() const { return id_; }
     const Status& status() const { return status_; }
     const JobPolicy& policy() const { return policy_; }
@@ -91,8 +93,8 @@ private:
     };
 
     /// False if the event means nothing now.
-    bool happen(hold::Event event);
-    void perform(hold::Action action);
+    bool happen(running_life::Event event);
+    void perform(running_life::Action action);
     void start_keeper();
     void connect(Fd socket);
     void on_prepared(const message::Prepared& spare);
@@ -121,7 +123,7 @@ private:
     JobPolicy policy_;
     std::map<Id, Step> steps_;
     int steps_made_ = 0;
-    hold::Stage stage_ = hold::Stage::New;
+    running_life::Stage stage_ = running_life::Stage::New;
     /// The limits of a spare's slice, which it is given once its first step runs.
     std::optional<Grant> late_limits_;
     Scope spare_scope_ = Scope::None; ///< Of the next step.

@@ -1,9 +1,9 @@
 node_deps = [discovery_dep, protocol_dep, queue_dep, systemd_dep]
 node_lib = static_library(
   'node',
-  'dispatcher.cpp', 'drain_switch.cpp', 'hold.cpp', 'id_counter.cpp', 'intake.cpp', 'job.cpp',
+  'dispatcher.cpp', 'drain_switch.cpp', 'id_counter.cpp', 'intake.cpp', 'job.cpp',
   'job_control.cpp', 'keeper_link.cpp', 'logins.cpp', 'machine.cpp', 'node.cpp', 'queue_disk.cpp',
-  'running_jobs.cpp', 'stored_jobs.cpp', 'submission.cpp', 'units.cpp', 'user_directory.cpp',
+  'running_jobs.cpp', 'running_life.cpp', 'stored_jobs.cpp', 'submission.cpp', 'units.cpp', 'user_directory.cpp',
   'view.cpp', 'waiting_clients.cpp',
   dependencies: node_deps,
 )

@@ -36,21 +36,24 @@ void StoredJobs::recover() {
     for (const Id& target : queue_.absent_targets())
         look_up_fate(target);
     untold_.clear();
+    clients_grace_ = services_.loop.after(5s, [this] {
+        clients_grace_.reset();
+        services_.reconsider();
+    });
 }
 
 void StoredJobs::happen(const Id& job, Event event, const Detail& detail) {
     const Entry* entry = queue_.find(job);
-    const auto transition =
-        entry && entry->stored() ? life::advance(entry->stage, event) : std::nullopt;
-    if (!transition)
+    if (!entry || !entry->stored() || !react(entry->stage, event).differs_from(entry->stage))
         return;
-    const Stage next = transition->next;
+    const auto reaction = react(entry->stage, event);
+    const Stage next = reaction.stage;
     // An entry that goes keeps its stage to the last, so that its array counts it until then.
     if (next != entry->stage && next != Stage::Gone)
         queue_.change(
             job, [next](Entry& changed) { changed.stage = next; },
-            std::ranges::count(transition->actions, Action::Store) > 0);
-    for (const Action action : transition->actions)
+            std::ranges::count(reaction.actions, Action::Store) > 0);
+    for (const Action action : reaction.actions)
         perform(*entry, action, detail);
     if (next != Stage::Claimed)
         claims_.erase(job);
@@ -118,6 +121,8 @@ void StoredJobs::rejoin(const Id& job, Fd client) {
     clients_.add(job, queue_.find(job)->uid, std::move(client));
     queue_.change(
         job, [](Entry& entry) { entry.client_away = false; }, false);
+    if (const Entry& entry = *queue_.find(job); entry.stage == Stage::Waiting)
+        observer_.queued(entry);
     services_.reconsider();
 }
 
@@ -252,18 +257,21 @@ void StoredJobs::cancel(const Id& job, const Ending& ending) {
         for (const auto& [index, element] : std::map(entry->array->elements))
             cancel(element, ending);
         services_.reconsider();
-    } else if (entry && life::advance(entry->stage, Event::Cancel)) {
-        queue_.change(job,
-                      [&](Entry& changed) { changed.ending = std::make_shared<Ending>(ending); });
-        happen(job, Event::Cancel, {});
+    } else if (entry) {
+        end_for(*entry, Event::Cancel, ending);
     }
 }
 
 void StoredJobs::requeue(const Id& job, const Ending& ending) {
-    if (!life::advance(queue_.find(job)->stage, Event::Requeue))
+    end_for(*queue_.find(job), Event::Requeue, ending);
+}
+
+void StoredJobs::end_for(const Entry& entry, Event event, const Ending& ending) {
+    if (!react(entry.stage, event).differs_from(entry.stage))
         return;
-    queue_.change(job, [&](Entry& changed) { changed.ending = std::make_shared<Ending>(ending); });
-    happen(job, Event::Requeue, {});
+    queue_.change(entry.id,
+                  [&](Entry& changed) { changed.ending = std::make_shared<Ending>(ending); });
+    happen(entry.id, event, {});
 }
 
 void StoredJobs::close_finished() {

@@ -52,6 +52,9 @@ public:
     /// What the jobs hold that are on their way to a keeper.
     const std::map<Id, Holding>& claims() const { return claims_; }
     const WaitingClients& clients() const { return clients_; }
+    /// For some seconds after the daemon's start: whether jobs that wait would lose their place to
+    /// later ones, only because their clients are not back yet.
+    bool awaits_clients() const { return clients_grace_ && !clients_.all_connected(); }
     /// Why nothing is to be started for a moment, if there is a reason.
     const std::string& pause() const { return pause_; }
 
@@ -68,6 +71,7 @@ private:
     void load(const Entry& entry);
     void launch(const Entry& entry, Submission submission);
     void on_failed_launch(const Id& job, const Error& error);
+    void end_for(const Entry& entry, life::Event event, const Ending& ending);
     void end_run(const Entry& entry);
     void clear(const Id& job);
     void write_record(const Entry& entry);
@@ -98,6 +102,7 @@ private:
     Watch filing_;
     std::vector<EventLoop::Callback> retries_;
     Watch retry_timer_;
+    Watch clients_grace_;
     std::string pause_;
     Watch pause_timer_;
 };

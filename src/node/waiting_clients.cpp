@@ -79,6 +79,11 @@ bool WaitingClients::is_connected(const Id& job) const {
     return found != clients_.end() && found->second.socket;
 }
 
+bool WaitingClients::all_connected() const {
+    return std::ranges::all_of(
+        clients_, [](const auto& each) { return static_cast<bool>(each.second.socket); });
+}
+
 void WaitingClients::tell(const Id& job, Letter letter) const {
     if (is_connected(job))
         send_or_drop(clients_.at(job).socket.get(), std::move(letter));

@@ -28,6 +28,7 @@ public:
     /// For a job without a socket: reports it if the client is dead, or once it dies.
     void await(const Id& job, uid_t uid);
     bool is_connected(const Id& job) const;
+    bool all_connected() const;
     void tell(const Id& job, Letter letter) const;
     /// For the job's keeper, with all that the client has said still unread. Empty if there is
     /// none.

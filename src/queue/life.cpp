@@ -1,65 +1,62 @@
 #include "queue/life.h"
 
 namespace corral::life {
+namespace {
 
-std::optional<Transition> advance(Stage stage, Event event) {
-    using enum Stage;
-    using enum Event;
-    using enum Action;
-    struct Row {
-        Stage stage;
-        Event event;
-        Transition transition;
-    };
-    // clang-format off
-    static const Row table[] = {
-        {Arriving,  Stored,      {Waiting,   {Acknowledge}}},
-        {Arriving,  NotStored,   {Gone,      {Refuse, Remove}}},
-        {Arriving,  Restarted,   {Waiting,   {}}},
+using enum Stage;
+using enum Event;
+using enum Action;
 
-        {Waiting,   Chosen,      {Claimed,   {Store}}},
-        {Waiting,   Cancel,      {Closing,   {Store}}},
+// clang-format off
+constexpr Transition<Stage, Event, Action> table[] = {
+    {Arriving,  Stored,      Waiting,   {Acknowledge}},
+    {Arriving,  NotStored,   Gone,      {Refuse, Remove}},
+    {Arriving,  Restarted,   Waiting,   {}},
 
-        {Claimed,   Stored,      {Claimed,   {Load}}},
-        {Claimed,   Loaded,      {Running,   {Launch}}},
-        {Claimed,   NotBegun,    {Clearing,  {Store}}},
-        {Claimed,   Cancel,      {Closing,   {Store}}},
-        // The row does not say whether the last daemon got as far as the launch. The marker does.
-        {Claimed,   Restarted,   {Running,   {}}},
+    {Waiting,   Chosen,      Claimed,   {Store}},
+    {Waiting,   Cancel,      Closing,   {Store}},
 
-        {Running,   Cancel,      {Cancelled, {Store, EndRun}}},
-        {Running,   Requeue,     {Recalled,  {Store}}},
-        {Running,   Ended,       {Gone,      {Remove}}},
-        {Running,   Interrupted, {Clearing,  {CountRun, Store}}},
-        {Running,   NotBegun,    {Clearing,  {Store}}},
+    {Claimed,   Stored,      Claimed,   {Load}},
+    {Claimed,   Loaded,      Running,   {Launch}},
+    {Claimed,   NotBegun,    Clearing,  {Store}},
+    {Claimed,   Cancel,      Closing,   {Store}},
+    // The row does not say whether the last daemon got as far as the launch. The marker does.
+    {Claimed,   Restarted,   Running,   {}},
 
-        // Only once it is stored, so that a run that was ended for it is always followed by another.
-        {Recalled,  Stored,      {Recalled,  {EndRun}}},
-        {Recalled,  Restarted,   {Recalled,  {EndRun}}},
-        {Recalled,  Cancel,      {Cancelled, {Store, EndRun}}},
-        {Recalled,  Ended,       {Clearing,  {CountRun, Store}}},
-        {Recalled,  Interrupted, {Clearing,  {CountRun, Store}}},
-        {Recalled,  NotBegun,    {Clearing,  {Store}}},
+    {Running,   Cancel,      Cancelled, {Store, EndRun}},
+    {Running,   Requeue,     Recalled,  {Store}},
+    {Running,   Ended,       Gone,      {Remove}},
+    {Running,   Interrupted, Clearing,  {CountRun, Store}},
+    {Running,   NotBegun,    Clearing,  {Store}},
 
-        {Cancelled, Restarted,   {Cancelled, {EndRun}}},
-        {Cancelled, Ended,       {Gone,      {Remove}}},
-        {Cancelled, Interrupted, {Gone,      {Remove}}},
-        {Cancelled, NotBegun,    {Closing,   {Store}}},
+    // Only once it is stored, so that a run that was ended for it is always followed by another.
+    {Recalled,  Stored,      Recalled,  {EndRun}},
+    {Recalled,  Restarted,   Recalled,  {EndRun}},
+    {Recalled,  Cancel,      Cancelled, {Store, EndRun}},
+    {Recalled,  Ended,       Clearing,  {CountRun, Store}},
+    {Recalled,  Interrupted, Clearing,  {CountRun, Store}},
+    {Recalled,  NotBegun,    Clearing,  {Store}},
 
-        {Clearing,  Stored,      {Clearing,  {Clear}}},
-        {Clearing,  Restarted,   {Clearing,  {Clear}}},
-        {Clearing,  Cleared,     {Waiting,   {Store}}},
-        {Clearing,  Cancel,      {Closing,   {Store}}},
+    {Cancelled, Restarted,   Cancelled, {EndRun}},
+    {Cancelled, Ended,       Gone,      {Remove}},
+    {Cancelled, Interrupted, Gone,      {Remove}},
+    {Cancelled, NotBegun,    Closing,   {Store}},
 
-        {Closing,   Stored,      {Closing,   {WriteRecord}}},
-        {Closing,   Restarted,   {Closing,   {WriteRecord}}},
-        {Closing,   Filed,       {Gone,      {Remove}}},
-    };
-    // clang-format on
-    for (const Row& row : table)
-        if (row.stage == stage && row.event == event)
-            return row.transition;
-    return std::nullopt;
+    {Clearing,  Stored,      Clearing,  {Clear}},
+    {Clearing,  Restarted,   Clearing,  {Clear}},
+    {Clearing,  Cleared,     Waiting,   {Store}},
+    {Clearing,  Cancel,      Closing,   {Store}},
+
+    {Closing,   Stored,      Closing,   {WriteRecord}},
+    {Closing,   Restarted,   Closing,   {WriteRecord}},
+    {Closing,   Filed,       Gone,      {Remove}},
+};
+// clang-format on
+
+} // namespace
+
+Reaction<Stage, Action> react(Stage stage, Event event) {
+    return follow(table, stage, event);
 }
 
 } // namespace corral::life

@@ -1,10 +1,9 @@
 // A job's life as the queue sees it, from its submission to its last record: a pure state machine.
 #pragma once
 
-#include <array>
-#include <optional>
+#include "base/state_machine.h"
+
 #include <string_view>
-#include <vector>
 
 namespace corral::life {
 
@@ -53,13 +52,7 @@ enum class Action {
     Remove,
 };
 
-struct Transition {
-    Stage next;
-    std::vector<Action> actions;
-};
-
-/// Nothing if the event means nothing in that stage.
-std::optional<Transition> advance(Stage stage, Event event);
+Reaction<Stage, Action> react(Stage stage, Event event);
 
 /// Whether a keeper may have it.
 constexpr bool is_launched(Stage stage) {

@@ -30,8 +30,7 @@ std::string encode(const Entry& entry) {
 QueueStore::QueueStore(const std::string& path) : database_(path) {
     if (database_.open_format(queue_version) == 0)
         database_.transaction([this] { database_.execute(queue_schema); });
-    // Environments hold secrets, which must not linger in free pages.
-    database_.execute("PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 8388608");
+    database_.execute("PRAGMA journal_size_limit = 8388608");
 }
 
 void QueueStore::read_entries(const std::function<void(Entry)>& each) {

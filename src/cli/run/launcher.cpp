@@ -91,9 +91,12 @@ int Launcher::launch(const std::vector<std::string>& command, Request request,
 }
 
 Fd Launcher::rejoin() {
-    for (Usec pause = 100ms;; pause = std::min<Usec>(pause * 2, 5s)) {
+    for (Usec pause = 100ms;; pause = std::min<Usec>(pause * 2, 2s)) {
         try {
-            Fd socket = NodeClient(invocation_).call("Rejoin", id_).read_fd();
+            bus::Message call = invocation_.bus().method(node_manager, "Rejoin");
+            // A waiting client must not undo an administrator's "systemctl stop".
+            sd_bus_message_set_auto_start(call.raw(), 0);
+            Fd socket = invocation_.bus().call(call.append("s", id_.text().c_str())).read_fd();
             invocation_.disconnect();
             return socket;
         } catch (const Error& error) {
@@ -101,10 +104,9 @@ Fd Launcher::rejoin() {
             if (error.kind() == ErrorKind::NotFound)
                 return {};
         }
-        // All waiting clients ask at once, the bus has room for only so many, and nothing says when
-        // it has more. The job keeps its place meanwhile.
-        std::this_thread::sleep_for(pause / 2 +
-                                    Usec(random_number() % static_cast<uint64_t>(pause.count())));
+        // The bus has too few connections for every waiting client to listen on one.
+        std::this_thread::sleep_for(
+            pause / 2 + Usec(random_number() % static_cast<uint64_t>(pause.count() / 2)));
     }
 }
 

@@ -1,6 +1,7 @@
 #include "cli/run/request_flags.h"
 
 #include "base/error.h"
+#include "base/host.h"
 #include "base/paths.h"
 #include "base/text.h"
 #include "cli/slurm_syntax.h"
@@ -133,9 +134,7 @@ void RequestFlags::add_step_flags(Flags& flags) {
 }
 
 void refuse_under_slurm(std::string_view advice) {
-    // corral's own batch jobs have Slurm's variables too.
-    if (const std::string job = environment_or("SLURM_JOB_ID", "");
-        !job.empty() && environment_or("SLURM_CLUSTER_NAME", "") != "corral")
+    if (const std::string job = slurms_variable("SLURM_JOB_ID"); !job.empty())
         fail(ErrorKind::Unsupported,
              "this would leave Slurm's job {}; {}, which takes the same flags", job, advice);
 }

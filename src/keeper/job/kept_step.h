@@ -1,11 +1,11 @@
 // The job keeper's hold on one step: briefs its keeper, and ends the step if that keeper dies
-// or hangs. hold_life decides; this class raises its events and performs its actions.
+// or hangs. kept_life decides; this class raises its events and performs its actions.
 #pragma once
 
 #include "base/channel.h"
 #include "cgroup/purge.h"
-#include "keeper/job/hold_life.h"
 #include "keeper/job/job_site.h"
+#include "keeper/job/kept_life.h"
 #include "keeper/job/step_process.h"
 #include "keeper/process/reaper.h"
 #include "protocol/messages.h"
@@ -46,9 +46,9 @@ public:
     Fd take_client() { return std::move(client_); }
 
 private:
-    using Stage = hold_life::Stage;
-    using Event = hold_life::Event;
-    using Action = hold_life::Action;
+    using Stage = kept_life::Stage;
+    using Event = kept_life::Event;
+    using Action = kept_life::Action;
     using Detail = std::optional<Surroundings>;
 
     /// For the events that can end the step, and so destroy this object.

@@ -1,7 +1,7 @@
 // The life of a step that Slurm launches, as a pure state machine. docs/keepers.md draws it.
 #pragma once
 
-#include "keeper/state_machine.h"
+#include "base/state_machine.h"
 
 namespace corral::slurm_life {
 

@@ -86,6 +86,9 @@ void Environment::set_batch(const message::AddStep& step, const message::Go& go)
         for (const auto& [name, value] : batch_variables(step, go, wall_now()))
             set(name, value);
         set_default("TMPDIR", "/tmp");
+        // Seeing Slurm's variables, MPICH's and Intel's mpirun would start their ranks with srun.
+        for (const char* name : {"HYDRA_BOOTSTRAP", "I_MPI_HYDRA_BOOTSTRAP"})
+            set_default(name, "fork");
     } else if (in_batch_job_) {
         // SLURM_STEP_ID is left out: with it, Open MPI expects Slurm's own start-up service.
         for (const char* name : {"SLURM_NTASKS", "SLURM_NPROCS", "SLURM_STEP_NUM_TASKS"})

@@ -1,7 +1,7 @@
 // A step's life in its keeper, as a pure state machine. docs/keepers.md draws it.
 #pragma once
 
-#include "keeper/state_machine.h"
+#include "base/state_machine.h"
 
 namespace corral::step_life {
 

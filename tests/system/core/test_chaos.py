@@ -1,4 +1,4 @@
-"""Launches, cancels, kills and restarts at once, and then looks for anything left over."""
+"""Launches, queues, cancels, kills and restarts at once, and then looks for anything left over."""
 
 import collections
 import os
@@ -11,8 +11,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from harness import journal
-from harness.node import (CGROUP, await_clean, await_spare_job, cgroup_of, configure, corral,
-                          job_of, main_pid, pids_named, query, read_line, submit)
+from harness.node import (CGROUP, await_clean, await_spare_job, batch, cgroup_of, configure,
+                          corral, job_of, main_pid, pids_named, query, read_line, submit)
 from harness.users import finish, root, run, start
 
 STEPS = 1100
@@ -44,7 +44,9 @@ ENDINGS = [
 
 
 class Chaos:
-    def __init__(self):
+    def __init__(self, folder):
+        self.folder = folder
+        self.chains = []
         self.started = []
         self.exit_codes = {}
         self.allocation = job_of(submit("-O", "-J", "chaos", "sleep", "3600", command="alloc"))
@@ -57,8 +59,41 @@ class Chaos:
             else:
                 signal_members(CGROUP.parent / "system.slice/corrald.service", signal.SIGKILL)
 
+    def one_chain(self, dice):
+        """Queues a job or an array, a second after it, and then disturbs the first."""
+        note = 'echo $SLURM_JOB_ID ${SLURM_RESTART_COUNT-0} >>runs; stubborn exit'
+        requeue = '; [ "$SLURM_RESTART_COUNT" ] || { corral requeue $SLURM_JOB_ID; sleep 60; }'
+        array = ["--array=1-3%2"] * (dice.random() < 0.3)
+        first = batch("-J", "chain", "--hold", "--requeue", *array, cwd=self.folder,
+                      wrap=note + requeue * (dice.random() < 0.4))
+        second = batch("-J", "chain", "--dependency", f"afterany:{first}", cwd=self.folder,
+                       wrap=note)
+        self.chains.append((first, second))
+        corral("hold", second)
+        corral("release", second)
+        corral("release", first, status=None)  # If it is asked twice, the job may have started.
+        if dice.random() < 0.3:
+            corral(dice.choice(["cancel", "requeue"]), first, status=None)
+        elif dice.random() < 0.4:
+            signal_members(keeper_cgroup(first), signal.SIGKILL)
+
+    def check_chains(self):
+        records = query("acct", "-X", "--name", "chain", "-S", "now-1days")
+        runs = collections.Counter((each["id"], each["restarts"]) for each in records)
+        ran = collections.Counter((job, int(restarts)) for job, restarts in
+                                  map(str.split, (self.folder / "runs").read_text().splitlines()))
+        assert set(runs.values()) == set(ran.values()) == {1} and set(ran) <= set(runs)
+        last = {each["id"]: each for each in records}
+        for first, second in self.chains:
+            assert (second, 0) in ran and last[second]["state"] == "completed"
+            assert last[first]["state"] in ("completed", "cancelled")
+            assert last[first]["end_usec"] <= last[second]["start_usec"]
+        assert "requeued" in {each["state"] for each in records}
+
     def one_step(self, number):
         dice = random.Random(SEED * 1_000_003 + number)
+        if dice.random() < 0.1:
+            self.one_chain(dice)
         joins = dice.random() < 0.4
         options = ["-O", "-J", "chaos", "-n", dice.choice([1, 1, 3]), *["-l"] * dice.randrange(2),
                    *["--jobid", self.allocation] * joins]
@@ -97,14 +132,16 @@ def descriptors_at_rest():
                                for path in Path(f"/proc/{main_pid('corrald')}/fd").iterdir())
 
 
-def test_a_thousand_steps_leave_nothing_but_one_record_each():
+def test_a_thousand_steps_leave_nothing_but_one_record_each(folder):
     configure(kill_wait=0)
     before = descriptors_at_rest()
-    chaos = Chaos()
+    chaos = Chaos(folder)
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(chaos.one_step, range(STEPS)))
     corral("cancel", chaos.allocation)
+    corral("wait", *(second for _, second in chaos.chains))
     await_clean()
+    chaos.check_chains()
 
     assert not pids_named("stubborn") and not pids_named("corral-helper")
     assert not descriptors_at_rest() - before

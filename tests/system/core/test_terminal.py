@@ -58,7 +58,7 @@ def test_ctrl_c_and_ctrl_z_reach_a_step_without_a_terminal_of_its_own(terminal):
     terminal.expect("Stopped")
     assert terminal.ask("the shell reads the keys") == "the shell reads the keys"
     terminal.type("fg\nping\n")
-    terminal.expect("pong")  # The shell prints the command before it hands the terminal over.
+    terminal.expect("pong\r")  # The shell prints the command before it hands the terminal over.
     terminal.type("\x03")
     assert record(step)["signal"] == 2 and task not in pids_named("sed")
     assert terminal.ask("$?") == "130"

@@ -1,13 +1,14 @@
 """Batch scripts as people write them, through corral submit."""
 
+import contextlib
 import json
 import os
-from pathlib import Path
+import sqlite3
 
 import pytest
 
-from harness.node import (CPUS, MANAGER, await_state, batch, configure, corral, hold_the_node,
-                          query, record, status, until)
+from harness.node import (CPUS, MANAGER, STATE, batch, configure, corral, hold_the_node, query,
+                          record, status)
 from harness.users import run
 
 SQUARES = """#!/bin/bash -l
@@ -60,11 +61,11 @@ def test_an_array_with_steps_runs_and_a_second_job_follows_it(folder):
 
 
 def test_the_script_sees_the_jobs_size_its_arguments_and_the_callers_environment(folder):
-    script = save(folder, f"#!/bin/bash\n#SBATCH -n {CPUS} -J named\ngreet; echo \"$@\"\n"
+    script = save(folder, f"#!/bin/bash\n#SBATCH -n {CPUS} -J named\ngreet; echo \"$2,$1\"\n"
                   "echo $CORRAL_NTASKS $SLURM_NTASKS $SLURM_JOB_NAME ${SLURM_CPUS_PER_TASK-unset}\n"
                   "corral run sh -c 'echo rank $SLURM_PROCID' | sort\n")
     lines = output_of(folder, script, "-n", "a b", env={"BASH_FUNC_greet%%": "() { echo hi; }"})
-    assert lines.splitlines() == ["hi", "-n a b", f"{CPUS} {CPUS} named unset",
+    assert lines.splitlines() == ["hi", "a b,-n", f"{CPUS} {CPUS} named unset",
                                   *(f"rank {rank}" for rank in range(CPUS))]
 
 
@@ -127,6 +128,11 @@ def test_mpirun_starts_the_jobs_ranks(folder, mpirun):
     assert output_of(folder, "-n", CPUS, "--wrap", f"{mpirun} echo rank") == "rank\n" * CPUS
 
 
+def test_bcast_in_a_script_fills_its_jobs_scratch_folder(folder):
+    assert output_of(folder, "--wrap", "corral bcast /etc/hostname name; cat $CORRAL_SCRATCH/name") \
+        == "testbed\n"
+
+
 def test_a_script_is_queued_with_busctl_and_held_through_its_object():
     hold_the_node()
     reply = run("busctl", "--json=short", "call", *MANAGER, "Submit", "a{sv}", "2", "script", "s",
@@ -147,13 +153,12 @@ def test_only_its_owner_sees_a_waiting_jobs_words_or_can_touch_it():
 
 def test_script_and_environment_are_dropped_when_the_job_has_ended():
     def stored():
-        return b"hunter2" in b"".join(path.read_bytes()
-                                      for path in Path("/var/lib/corral").glob("queue.db*"))
+        with contextlib.closing(sqlite3.connect(STATE / "queue.db")) as queue:
+            return any(b"hunter2" in row[0] for row in queue.execute("SELECT cbor FROM requests"))
 
     job = batch("--hold", wrap="true", env={"PASSWORD": "hunter2"})
     assert stored()
     corral("release", job)
-    await_state(job, "completed")
-    until(lambda: not query("list"))
+    corral("wait", job)
     batch("--hold", wrap="true")  # Answered only after all that came before is on the disk.
     assert not stored()

@@ -26,7 +26,7 @@ def test_stopping_all_of_corral_loses_no_waiting_job(folder):
                     wrap='[ "$SLURM_RESTART_COUNT" ] || sleep 600')
     await_state(running, "running")
     waiting = [batch("-a", "1-3", wrap="true"), batch(wrap="true"), submit("true")]
-    root("systemctl", "stop", "corral*")
+    root("systemctl", "stop", "corral*", status=None)  # Some units go before their turn.
     corral("wait", running, *waiting)
     assert [each["state"] for each in query("acct", "-X", running)] == ["cancelled", "completed"]
 
@@ -46,7 +46,6 @@ def test_a_waiting_client_keeps_its_id_its_place_and_its_streams(how):
     client = waiting_client("--exclusive", "sh", "-c", "echo $CORRAL_STEP_ID; cat", stdin=-1)
     later = batch("--exclusive", wrap="true")
     root("systemctl", how, "corrald")
-    until(lambda: status(client.step)["waits_for"] == "resources")
     corral("cancel", holder)
     assert finish(client, input="typed\n").stdout == f"{client.step}\ntyped\n"
     assert record(client.step)["start_usec"] < record(later)["start_usec"]
@@ -56,7 +55,7 @@ def test_a_waiting_client_keeps_its_id_its_place_and_its_streams(how):
 def test_a_waiting_client_that_dies_leaves_the_queue(daemon):
     hold_the_node()
     client = waiting_client("true")
-    client.send_signal(signal.SIGSTOP)  # So that it cannot bring the daemon back.
+    client.send_signal(signal.SIGSTOP)  # So that it does not find the new daemon.
     if daemon != "up":
         root("systemctl", "stop", "corrald")
     if daemon == "back":

@@ -1,7 +1,7 @@
 // Drives a state machine through every order of its events.
 #pragma once
 
-#include "keeper/state_machine.h"
+#include "base/state_machine.h"
 
 #include <gtest/gtest.h>
 

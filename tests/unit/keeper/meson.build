@@ -1,5 +1,5 @@
 unit_sources += files(
-  'batch_test.cpp', 'hold_life_test.cpp', 'job_life_test.cpp', 'slurm_life_test.cpp',
-  'state_machine_test.cpp', 'step_life_test.cpp', 'usage_series_test.cpp',
+  'batch_test.cpp', 'kept_life_test.cpp', 'job_life_test.cpp', 'slurm_life_test.cpp',
+  'step_life_test.cpp', 'usage_series_test.cpp',
 )
 unit_deps += [keeper_dep, streams_dep]

@@ -1,6 +1,6 @@
 // Drives the daemon's two state machines through every order of events.
 #include "fixtures.h"
-#include "node/hold.h"
+#include "node/running_life.h"
 #include "queue/life.h"
 
 #include <set>
@@ -46,7 +46,8 @@ struct World {
             acknowledged = true;
         }
         if (action == Launch) {
-            EXPECT_TRUE(keeper == Keeper::None && stored_stage == life::Stage::Claimed && stored_run == run && !cancel_is_stored);
+            EXPECT_TRUE(keeper == Keeper::None && stored_stage == life::Stage::Claimed &&
+                        stored_run == run && !cancel_is_stored);
             keeper = Keeper::Blank;
         }
         if (action == WriteRecord) {
@@ -57,11 +58,10 @@ struct World {
 
     World after(life::Event event) const {
         World next = *this;
-        if (const auto transition = life::advance(stage, event)) {
-            next.stage = transition->next;
-            for (const life::Action action : transition->actions)
-                next.perform(action);
-        }
+        const auto reaction = react(stage, event);
+        next.stage = reaction.stage;
+        for (const life::Action action : reaction.actions)
+            next.perform(action);
         return next;
     }
 
@@ -78,7 +78,8 @@ struct World {
                 w.storing = false;
                 w.stored_stage = w.stage;
                 w.stored_run = w.run;
-                w.cancel_is_stored = w.cancel_is_stored || w.stage == life::Stage::Cancelled || w.stage == life::Stage::Closing;
+                w.cancel_is_stored = w.cancel_is_stored || w.stage == life::Stage::Cancelled ||
+                                     w.stage == life::Stage::Closing;
             });
             all.insert(all.end(), {written.after(Stored), written.restarted(), after(NotStored)});
         }
@@ -123,7 +124,8 @@ struct World {
                    w.stage = w.stored_stage;
                    w.run = w.stored_run;
                    w.storing = w.loading = w.clearing = w.filing = false;
-               }).after(life::Event::Restarted);
+               })
+            .after(life::Event::Restarted);
     }
 
     std::vector<World> successors() const {
@@ -135,7 +137,9 @@ struct World {
         return all;
     }
 
-    bool is_at_rest() const { return stage == life::Stage::Gone && stored_stage == life::Stage::Gone; }
+    bool is_at_rest() const {
+        return stage == life::Stage::Gone && stored_stage == life::Stage::Gone;
+    }
 };
 
 TEST(Life, InEveryOrderOfEventsAndRestartsEachRunBeginsOnceAndHasOneRecord) {
@@ -177,37 +181,44 @@ TEST(Life, InEveryOrderOfEventsAndRestartsEachRunBeginsOnceAndHasOneRecord) {
 }
 
 /// Calls back with the actions of each order of events that leads to Over.
-void walk_hold(hold::Stage stage, const std::vector<hold::Action>& done, const std::function<void(const std::vector<hold::Action>&)>& over) {
+void walk_running(running_life::Stage stage, const std::vector<running_life::Action>& done,
+                  const std::function<void(const std::vector<running_life::Action>&)>& over) {
     bool moves = false;
-    for (int event = 0; event <= static_cast<int>(hold::Event::Emptied); ++event) {
-        if (const auto transition = hold::advance(stage, static_cast<hold::Event>(event))) {
-            ASSERT_GT(transition->next, stage) << "it never goes back, so it ends";
-            std::vector<hold::Action> more = done;
-            more.insert(more.end(), transition->actions.begin(), transition->actions.end());
-            walk_hold(transition->next, more, over);
+    for (int event = 0; event <= static_cast<int>(running_life::Event::Emptied); ++event) {
+        if (const auto reaction = react(stage, static_cast<running_life::Event>(event));
+            reaction.differs_from(stage)) {
+            ASSERT_GT(reaction.stage, stage) << "it never goes back, so it ends";
+            std::vector<running_life::Action> more = done;
+            more.insert(more.end(), reaction.actions.begin(), reaction.actions.end());
+            walk_running(reaction.stage, more, over);
             moves = true;
         }
     }
-    ASSERT_EQ(moves, stage != hold::Stage::Over);
+    ASSERT_EQ(moves, stage != running_life::Stage::Over);
     if (!moves)
         over(done);
 }
 
-TEST(Hold, InEveryOrderOfEventsAJobIsLetGoOnceAndALostOneIsStoppedAndFiled) {
-    using enum hold::Action;
+TEST(RunningLife, InEveryOrderOfEventsAJobIsLetGoOnceAndALostOneIsStoppedAndFiled) {
+    using enum running_life::Action;
     int orders = 0;
-    walk_hold(hold::Stage::New, {}, [&](const std::vector<hold::Action>& done) {
+    walk_running(running_life::Stage::New, {}, [&](const std::vector<running_life::Action>& done) {
         ++orders;
-        const auto times = [&](hold::Action action) { return std::ranges::count(done, action); };
+        const auto times = [&](running_life::Action action) {
+            return std::ranges::count(done, action);
+        };
         EXPECT_EQ(times(StartKeeper) + times(Connect), 1);
         EXPECT_EQ(times(HangUp), 1);
         EXPECT_EQ(times(StopUnits), times(FileRemains));
-        // Only a spare goes without a word, and the node hears last, when the records are on their way.
+        // Only a spare goes without a word, and the node hears last, when the records are on their
+        // way.
         EXPECT_TRUE(done.back() == Report || done == std::vector({StartKeeper, HangUp}));
     });
     EXPECT_EQ(orders, 9);
-    for (const hold::Stage stage : {hold::Stage::Spare, hold::Stage::Asking, hold::Stage::Kept})
-        EXPECT_TRUE(hold::advance(stage, hold::Event::Silence)) << "a keeper can die at any time";
+    for (const running_life::Stage stage :
+         {running_life::Stage::Spare, running_life::Stage::Asking, running_life::Stage::Kept})
+        EXPECT_TRUE(react(stage, running_life::Event::Silence).differs_from(stage))
+            << "a keeper can die at any time";
 }
 
 } // namespace

@@ -1,9 +1,9 @@
 // The job keeper's hold on one step, as a pure state machine. docs/keepers.md draws it.
 #pragma once
 
-#include "keeper/state_machine.h"
+#include "base/state_machine.h"
 
-namespace corral::hold_life {
+namespace corral::kept_life {
 
 enum class Stage {
     Held,      ///< Until the daemon admits the step.
@@ -49,4 +49,4 @@ enum class Action {
 
 Reaction<Stage, Action> react(Stage stage, Event event);
 
-} // namespace corral::hold_life
+} // namespace corral::kept_life

@@ -1,4 +1,4 @@
-// What the keepers' state machines share: the shape of a table, and the loop that follows one.
+// What corral's state machines share: the shape of a table, and the loop that follows one.
 #pragma once
 
 #include <array>
@@ -58,6 +58,9 @@ template <class Stage, class Action>
 struct Reaction {
     Stage stage;
     std::span<const Action> actions;
+
+    /// False if the event meant nothing in that stage.
+    bool differs_from(Stage before) const { return stage != before || !actions.empty(); }
 };
 
 /// The first row that fits. An event without a row changes nothing.

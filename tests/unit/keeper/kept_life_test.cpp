@@ -1,7 +1,7 @@
 #include "keeper/exploration.h"
-#include "keeper/job/hold_life.h"
+#include "keeper/job/kept_life.h"
 
-namespace corral::hold_life {
+namespace corral::kept_life {
 namespace {
 
 struct World {
@@ -73,15 +73,15 @@ struct World {
     }
 };
 
-struct HoldLife : testing::Test {
+struct KeptLife : testing::Test {
     Exploration<World, Event> all{{World()}, Event::Unkillable};
 };
 
-TEST_F(HoldLife, EveryActionIsSafeInEveryOrderOfEvents) {
+TEST_F(KeptLife, EveryActionIsSafeInEveryOrderOfEvents) {
     EXPECT_EQ(all.stages_reached(), static_cast<size_t>(Stage::Done) + 1);
 }
 
-TEST_F(HoldLife, ExactlyOneOfTheTwoKeepersWritesTheRecord) {
+TEST_F(KeptLife, ExactlyOneOfTheTwoKeepersWritesTheRecord) {
     all.in_each([](const World& world) {
         EXPECT_EQ(world.reported + world.wrote, world.done() ? 1 : 0);
         EXPECT_TRUE(!world.done() || world.exited || world.forgotten)
@@ -89,7 +89,7 @@ TEST_F(HoldLife, ExactlyOneOfTheTwoKeepersWritesTheRecord) {
     });
 }
 
-TEST_F(HoldLife, AKeepersDeathKillsTheTasksAndEndsTheStep) {
+TEST_F(KeptLife, AKeepersDeathKillsTheTasksAndEndsTheStep) {
     all.in_each([&](const World& world) {
         EXPECT_TRUE(!world.closed || world.killed);
         for (const Event death : {Event::SocketClosed, Event::KeeperExited})
@@ -97,13 +97,13 @@ TEST_F(HoldLife, AKeepersDeathKillsTheTasksAndEndsTheStep) {
     });
 }
 
-TEST_F(HoldLife, AnEndNeedsNoWordFromTheStepsKeeper) {
+TEST_F(KeptLife, AnEndNeedsNoWordFromTheStepsKeeper) {
     all.in_each([&](const World& world) {
         EXPECT_TRUE(all.leads_to(all.after(world, Event::End), std::mem_fn(&World::done)));
     });
 }
 
-TEST_F(HoldLife, AKeeperOrATaskThatNeverDiesDrainsTheNode) {
+TEST_F(KeptLife, AKeeperOrATaskThatNeverDiesDrainsTheNode) {
     all.in_each([&](const World& world) {
         EXPECT_TRUE(world.done() ||
                     all.leads_to(all.after(world, Event::End), std::mem_fn(&World::drained),
@@ -112,4 +112,4 @@ TEST_F(HoldLife, AKeeperOrATaskThatNeverDiesDrainsTheNode) {
 }
 
 } // namespace
-} // namespace corral::hold_life
+} // namespace corral::kept_life

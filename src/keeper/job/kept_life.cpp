@@ -1,6 +1,6 @@
-#include "keeper/job/hold_life.h"
+#include "keeper/job/kept_life.h"
 
-namespace corral::hold_life {
+namespace corral::kept_life {
 namespace {
 
 using enum Stage;
@@ -40,4 +40,4 @@ Reaction<Stage, Action> react(Stage stage, Event event) {
     return follow(table, stage, event);
 }
 
-} // namespace corral::hold_life
+} // namespace corral::kept_life

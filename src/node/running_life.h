@@ -1,10 +1,9 @@
-// The daemon's hold on one job's keeper and units: a pure state machine.
+// A job that has a keeper, as the daemon sees it: a pure state machine.
 #pragma once
 
-#include <optional>
-#include <vector>
+#include "base/state_machine.h"
 
-namespace corral::hold {
+namespace corral::running_life {
 
 enum class Stage {
     New,
@@ -36,12 +35,6 @@ enum class Action {
     Report,      ///< Tell the node that it is over.
 };
 
-struct Transition {
-    Stage next;
-    std::vector<Action> actions;
-};
+Reaction<Stage, Action> react(Stage stage, Event event);
 
-/// Nothing if the event means nothing in that stage.
-std::optional<Transition> advance(Stage stage, Event event);
-
-} // namespace corral::hold
+} // namespace corral::running_life
