@@ -5,8 +5,10 @@
 namespace corral::fuzz {
 
 std::vector<std::string> seeds() {
-    return {"#!/bin/bash -l\n#SBATCH -J 'a b' -n4 --mem=4G # why\n#SBATCH --array 1-9:2%3 --gres=gpu:a:2\nls\n",
-            "#!/bin/sh\n#SBATCH -d afterok:1?after:2+5 --begin=6pm --cpus-per-gpu=2 -G1 --nice -t 1-2:3\n"};
+    return {"#!/bin/bash -l\n#SBATCH -J 'a b' -n4 --mem=4G # why\n#SBATCH --array 1-9:2%3 "
+            "--gres=gpu:a:2\nls\n",
+            "#!/bin/sh\n#SBATCH -d afterok:1?after:2+5 --begin=6pm --cpus-per-gpu=2 -G1 --nice -t "
+            "1-2:3\n"};
 }
 
 void run(std::string_view input) {

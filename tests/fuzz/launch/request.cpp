@@ -13,22 +13,42 @@ namespace corral::fuzz {
 namespace {
 
 const Hardware& hardware() {
-    static const Hardware node{discover_topology(CpuSet::parse("0-7"), "pack:2 numa:1 core:2 pu:2"),
-                               {{"nvidia0", GpuVendor::Nvidia, "", {0, 1}, {{"/dev/nvidia0", 195, 0}}}}};
+    static const Hardware node{
+        discover_topology(CpuSet::parse("0-7"), "pack:2 numa:1 core:2 pu:2"),
+        {{"nvidia0", GpuVendor::Nvidia, "", {0, 1}, {{"/dev/nvidia0", 195, 0}}}}};
     return node;
 }
 
 /// Of the type that the option has; those without a default are numbers or ids.
 Value awkward(const Value& usual, size_t choice) {
-    const std::vector<int64_t> numbers{0, 1, 2, 3, -1, 64, 4096, 8192, 1 << 20, INT32_MAX, INT32_MIN, 1LL << 50, INT64_MAX, INT64_MIN};
-    const std::vector<std::string> texts{"", "0", "4096", "none", "%99999999999t%", "\\%j", "map_cpu:7,0*3", "mask_cpu:0x3,f0", "map_mem:1,9", "local", "cores", "block:cyclic",
-                                         "1-9:4%2", "0-2147483647:1000000", "afterok:1_2?after:3+4", "/", std::string(1, '\0'), "pmix"};
+    const std::vector<int64_t> numbers{0,         1,         2,         3,        -1,
+                                       64,        4096,      8192,      1 << 20,  INT32_MAX,
+                                       INT32_MIN, 1LL << 50, INT64_MAX, INT64_MIN};
+    const std::vector<std::string> texts{"",
+                                         "0",
+                                         "4096",
+                                         "none",
+                                         "%99999999999t%",
+                                         "\\%j",
+                                         "map_cpu:7,0*3",
+                                         "mask_cpu:0x3,f0",
+                                         "map_mem:1,9",
+                                         "local",
+                                         "cores",
+                                         "block:cyclic",
+                                         "1-9:4%2",
+                                         "0-2147483647:1000000",
+                                         "afterok:1_2?after:3+4",
+                                         "/",
+                                         std::string(1, '\0'),
+                                         "pmix"};
     if (usual.is<bool>())
         return !usual.boolean();
     if (usual.is<std::string>())
         return texts[choice % texts.size()];
     if (usual.is<Value::Array>())
-        return choice % 2 ? to_value(texts) : to_value(std::vector(choice % 40, numbers[choice % numbers.size()]));
+        return choice % 2 ? to_value(texts)
+                          : to_value(std::vector(choice % 40, numbers[choice % numbers.size()]));
     return numbers[choice % numbers.size()];
 }
 
@@ -47,7 +67,8 @@ Value options_of(const Value& call, std::string_view choices) {
 }
 
 /// As after a wait in the queue.
-Submission through_the_queue(const Submission& submission, const Status& job, const Demand& demand) {
+Submission through_the_queue(const Submission& submission, const Status& job,
+                             const Demand& demand) {
     Entry entry = describe_entry(job, submission, false);
     entry.demand = std::make_shared<Demand>(demand);
     const Entry stored = from_value<Entry>(parse_cbor(encode(entry)));
@@ -58,10 +79,12 @@ Submission through_the_queue(const Submission& submission, const Status& job, co
 }
 
 void as_the_keeper(message::AddStep step, const Status& job) {
-    const Grant grant = StepAdmission(hardware().topology, *job.grant).consider(step.status).grant.value();
+    const Grant grant =
+        StepAdmission(hardware().topology, *job.grant).consider(step.status).grant.value();
     require(grant.cpus.within(job.grant->cpus), "a step stays within its job");
     for (const TaskBinding& binding : grant.bindings)
-        require(!binding.cpus.empty() && binding.cpus.within(grant.cpus), "a task stays within its step");
+        require(!binding.cpus.empty() && binding.cpus.within(grant.cpus),
+                "a task stays within its step");
     pmi::forget_calling_step(step.request.context.environment);
     const Environment environment(step, {grant, *job.grant, {}, "/scratch"});
     require(environment.get("CORRAL_JOB_ID") == "7", "the job's id is corral's to give");
@@ -74,11 +97,14 @@ void as_the_keeper(message::AddStep step, const Status& job) {
 std::vector<std::string> seeds() {
     using namespace std::string_literals;
     const std::string padding(600, '\0'); // Which picks nothing, and draws most of the changes.
-    return {R"({"method":"Launch","command":["a","b"],"options":{"ntasks":2,"cpu_bind":"cores","output":"%J-%t","environment":["A=1"]}})"s + padding,
-            R"({"method":"Launch","command":["a"],"options":{"overcommit":true,"gpus":1}})"s + padding,
-            R"({"method":"Submit","options":{"script":"#!/bin/sh\n","array":"1-3","dependency":"singleton"}})"s + padding,
-            R"({"method":"Update","options":{"ntasks":2,"dependency":"after:1+2","begin_usec":5}})",
-            R"({"method":"RegisterSlurmStep","command":[],"options":{"slurm_job_id":"5","slurm_step_id":"0","uid":9}})"};
+    return {
+        R"({"method":"Launch","command":["a","b"],"options":{"ntasks":2,"cpu_bind":"cores","output":"%J-%t","environment":["A=1"]}})"s +
+            padding,
+        R"({"method":"Launch","command":["a"],"options":{"overcommit":true,"gpus":1}})"s + padding,
+        R"({"method":"Submit","options":{"script":"#!/bin/sh\n","array":"1-3","dependency":"singleton"}})"s +
+            padding,
+        R"({"method":"Update","options":{"ntasks":2,"dependency":"after:1+2","begin_usec":5}})",
+        R"({"method":"RegisterSlurmStep","command":[],"options":{"slurm_job_id":"5","slurm_step_id":"0","uid":9}})"};
 }
 
 void run(std::string_view input) {
@@ -87,11 +113,14 @@ void run(std::string_view input) {
     if (call["method"] == "Update")
         return validate(from_options<Changes>(call["options"]));
     if (call["method"] == "RegisterSlurmStep")
-        return static_cast<void>(describe_job(Id(7), read_slurms(call["command"], call["options"]), {}));
+        return static_cast<void>(
+            describe_job(Id(7), read_slurms(call["command"], call["options"]), {}));
     std::string choices(rest);
     std::erase(choices, '\0');
     const Value options = options_of(call, choices);
-    const Submission submission = call["method"] == "Submit" ? read_batch(1000, options) : read_launch(1000, call["command"], options, true);
+    const Submission submission = call["method"] == "Submit"
+                                      ? read_batch(1000, options)
+                                      : read_launch(1000, call["command"], options, true);
 
     UserLimits limits;
     if (choices.size() % 2 == 1)
@@ -99,8 +128,11 @@ void run(std::string_view input) {
     const Demand demand = demand_of(submission, limits);
     Status job = describe_job(Id(7), submission, demand.time_limit);
     job.grant = Pool(hardware(), {}).smallest_grant({1000, limits, demand});
-    require(!job.grant->cpus.empty() && job.grant->cpus.within(hardware().topology.cpus), "a job stays within the node");
-    require(memory_of(*job.grant) >= Bytes(0) && memory_of(*job.grant) <= hardware().topology.memory(), "it has no more memory than there is");
+    require(!job.grant->cpus.empty() && job.grant->cpus.within(hardware().topology.cpus),
+            "a job stays within the node");
+    require(memory_of(*job.grant) >= Bytes(0) &&
+                memory_of(*job.grant) <= hardware().topology.memory(),
+            "it has no more memory than there is");
     as_the_keeper(describe_step(Id(7, 0), through_the_queue(submission, job, demand), job), job);
 }
 

@@ -129,7 +129,7 @@ def test_mpirun_starts_the_jobs_ranks(folder, mpirun):
 
 
 def test_bcast_in_a_script_fills_its_jobs_scratch_folder(folder):
-    assert output_of(folder, "--wrap", "corral bcast /etc/hostname name; cat $CORRAL_SCRATCH/name") \
+    assert output_of(folder, "--wrap", "corral bcast /etc/hostname own; cat $CORRAL_SCRATCH/own") \
         == "testbed\n"
 
 

@@ -94,7 +94,8 @@ TEST(HistoryMigration, KeepsEveryRecordAndGoesOnCountingArrivals) {
     const TemporaryTree tree;
     const std::string path = tree.path() + "/history.db";
     Database(path).execute((read_file(CORRAL_STORED "/version-1/history.sql").value() +
-                            "UPDATE sqlite_sequence SET seq = 500").c_str());
+                            "UPDATE sqlite_sequence SET seq = 500")
+                               .c_str());
     const auto count = [&](const char* statement) {
         Database database(path);
         Rows row = database.query(statement);

@@ -29,18 +29,29 @@ TEST(Directives, AreReadAsSbatchReadsThem) {
 }
 
 TEST(Directives, ThatAreWrongNameTheirLineAndTheCause) {
-    for (const auto& [line, cause] : std::vector<std::pair<std::string, std::string>>{
-             {"--tiem=5", "no flag --tiem"}, {"-Z", "no flag -Z"}, {"--m=5", "could be any of"}, {"--time", "needs a value"},
-             {"--mem = 4G", "is not a flag"}, {"-J 'open", "is not closed"}, {"–time=5", "typographic dash"},
-             {"hetjob", "heterogeneous"}, {"--deadline=noon", "cannot honour"}, {"--hold=yes", "takes no value"}}) {
+    for (const auto& [line, cause] :
+         std::vector<std::pair<std::string, std::string>>{{"--tiem=5", "no flag --tiem"},
+                                                          {"-Z", "no flag -Z"},
+                                                          {"--m=5", "could be any of"},
+                                                          {"--time", "needs a value"},
+                                                          {"--mem = 4G", "is not a flag"},
+                                                          {"-J 'open", "is not closed"},
+                                                          {"–time=5", "typographic dash"},
+                                                          {"hetjob", "heterogeneous"},
+                                                          {"--deadline=noon", "cannot honour"},
+                                                          {"--hold=yes", "takes no value"}}) {
         const std::string lines = "\n#SBATCH " + line;
-        EXPECT_THAT(error_of([&] { directives_in(lines); }), testing::AllOf(HasSubstr("line 3: "), HasSubstr(cause)));
+        EXPECT_THAT(error_of([&] { directives_in(lines); }),
+                    testing::AllOf(HasSubstr("line 3: "), HasSubstr(cause)));
     }
 }
 
 TEST(Directives, ThatHaveNoEffectAreNoted) {
-    EXPECT_THAT(read_directives("#SBATCH --mail-type=END\n#SBATCH --mail-type=FAIL --tmp=none\nls\n#SBATCH -n 2").notices,
-                ElementsAre(HasSubstr("--mail-type"), HasSubstr("line 4")));
+    EXPECT_THAT(
+        read_directives(
+            "#SBATCH --mail-type=END\n#SBATCH --mail-type=FAIL --tmp=none\nls\n#SBATCH -n 2")
+            .notices,
+        ElementsAre(HasSubstr("--mail-type"), HasSubstr("line 4")));
 }
 
 struct Asked {
@@ -58,12 +69,20 @@ struct Asked {
 
 TEST(BatchFlags, WorkOutTasksCpusAndGpus) {
     for (const auto& [line, meant] : std::map<std::string, std::string>{
-             {"-N 1 --ntasks-per-node=4 -c 2", "4 x 2, 0 GPUs"}, {"-n 2 --ntasks-per-node=4", "2 x 1, 0 GPUs"},
-             {"--gres=gpu", "1 x 1, 1 GPUs"}, {"--gres=gpu:a100:2", "1 x 1, 2 GPUs"}, {"--gres=gpu:a100", "1 x 1, 1 GPUs"},
-             {"--gpus=v100:3 --cpus-per-gpu=2", "1 x 6, 3 GPUs"}, {"-n 2 --gpus-per-task=2", "2 x 1, 4 GPUs"},
-             {"--gpus-per-node=2 --ntasks-per-gpu=2", "4 x 1, 2 GPUs"}, {"--mincpus=3", "1 x 3, 0 GPUs"}}) {
+             {"-N 1 --ntasks-per-node=4 -c 2", "4 x 2, 0 GPUs"},
+             {"-n 2 --ntasks-per-node=4", "2 x 1, 0 GPUs"},
+             {"--gres=gpu", "1 x 1, 1 GPUs"},
+             {"--gres=gpu:a100:2", "1 x 1, 2 GPUs"},
+             {"--gres=gpu:a100", "1 x 1, 1 GPUs"},
+             {"--gpus=v100:3 --cpus-per-gpu=2", "1 x 6, 3 GPUs"},
+             {"-n 2 --gpus-per-task=2", "2 x 1, 4 GPUs"},
+             {"--gpus-per-node=2 --ntasks-per-gpu=2", "4 x 1, 2 GPUs"},
+             {"--mincpus=3", "1 x 3, 0 GPUs"}}) {
         const Resources asked = Asked(line).resources;
-        EXPECT_EQ(format("{} x {}, {} GPUs", asked.task_count(), asked.cpus_per_task.value_or(1), asked.gpus.value_or(0)), meant) << line;
+        EXPECT_EQ(format("{} x {}, {} GPUs", asked.task_count(), asked.cpus_per_task.value_or(1),
+                         asked.gpus.value_or(0)),
+                  meant)
+            << line;
     }
     for (const char* line : {"-N 2", "-n 8 --ntasks-per-node=4"})
         EXPECT_THAT(error_of([&] { const Asked asked(line); }), HasSubstr("one")) << line;
@@ -81,10 +100,16 @@ TEST(BatchFlags, OfTheCommandLineWinAndOnlyAScriptsMemoryMayGoUnenforced) {
 
 TEST(Script, NamesItsInterpreterOrWhatIsWrongWithIt) {
     EXPECT_THAT(interpreter_of("#! /bin/bash -l \necho"), ElementsAre("/bin/bash", "-l"));
-    EXPECT_THAT(interpreter_of("#!/usr/bin/env -S python3 -u"), ElementsAre("/usr/bin/env", "-S python3 -u"));
-    for (const auto& [script, cause] : std::map<std::string, std::string>{
-             {"", "empty"}, {"echo\n", "first line"}, {"\n#!/bin/sh\n", "first line"}, {"\xEF\xBB\xBF#!/bin/sh\n", "byte order mark"},
-             {"#!/bin/sh\r\nls\r\n", "Windows"}, {"#!/bin/sh\rls\r", "carriage returns"}, {"\xFF\xFE#", "UTF-16"}}) {
+    EXPECT_THAT(interpreter_of("#!/usr/bin/env -S python3 -u"),
+                ElementsAre("/usr/bin/env", "-S python3 -u"));
+    for (const auto& [script, cause] :
+         std::map<std::string, std::string>{{"", "empty"},
+                                            {"echo\n", "first line"},
+                                            {"\n#!/bin/sh\n", "first line"},
+                                            {"\xEF\xBB\xBF#!/bin/sh\n", "byte order mark"},
+                                            {"#!/bin/sh\r\nls\r\n", "Windows"},
+                                            {"#!/bin/sh\rls\r", "carriage returns"},
+                                            {"\xFF\xFE#", "UTF-16"}}) {
         const std::string text = script;
         EXPECT_THAT(error_of([&] { interpreter_of(text); }), HasSubstr(cause));
     }
@@ -92,10 +117,18 @@ TEST(Script, NamesItsInterpreterOrWhatIsWrongWithIt) {
 
 TEST(BeginTime, IsTheNextSuchTimeOfDay) {
     const Usec now = parse_moment("2026-03-01T14:00", 0us);
-    for (const auto& [given, meant] : std::map<std::string, std::string>{
-             {"18:00", "03-01 18:00"}, {"06:30", "03-02 06:30"}, {"14:00", "03-01 14:00"}, {"noon", "03-02 12:00"}, {"midnight", "03-02 00:00"},
-             {"6pm", "03-01 18:00"}, {"4:30 PM", "03-01 16:30"}, {"now+1hour", "03-01 15:00"}, {"now+60", "03-01 14:01"},
-             {"tomorrow", "03-02 00:00"}, {"2026-04-01T08:00", "04-01 08:00"}})
+    for (const auto& [given, meant] :
+         std::map<std::string, std::string>{{"18:00", "03-01 18:00"},
+                                            {"06:30", "03-02 06:30"},
+                                            {"14:00", "03-01 14:00"},
+                                            {"noon", "03-02 12:00"},
+                                            {"midnight", "03-02 00:00"},
+                                            {"6pm", "03-01 18:00"},
+                                            {"4:30 PM", "03-01 16:30"},
+                                            {"now+1hour", "03-01 15:00"},
+                                            {"now+60", "03-01 14:01"},
+                                            {"tomorrow", "03-02 00:00"},
+                                            {"2026-04-01T08:00", "04-01 08:00"}})
         EXPECT_EQ(format_time(parse_future_moment(given, now), "%m-%d %R"), meant) << given;
 }
 

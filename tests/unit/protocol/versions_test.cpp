@@ -35,7 +35,8 @@ TEST(Versions, EachCommandOfVersion1IsUnderstoodAndSaidBackTheSame) {
         EXPECT_EQ(again.type, "control");
         EXPECT_EQ(said_in(again.body), said_in(old.body));
     }
-    EXPECT_THAT(types, ElementsAre("cancel", "end", "signal", "suspend", "suspend", "attach-viewer", "explain", "update"));
+    EXPECT_THAT(types, ElementsAre("cancel", "end", "signal", "suspend", "suspend", "attach-viewer",
+                                   "explain", "update"));
 }
 
 TEST(Versions, TheOtherMessagesOfVersion1ReadWhole) {
@@ -43,10 +44,13 @@ TEST(Versions, TheOtherMessagesOfVersion1ReadWhole) {
     EXPECT_EQ(setup.job.grant.value().cpus.text(), "0-1");
     EXPECT_THAT(setup.leader.command, ElementsAre("sleep", "9"));
     EXPECT_EQ(setup.needs_version(), 1);
-    EXPECT_EQ(version_1("snapshot").at(0).as<message::Snapshot>().value().steps.at(0).id(), Id(7, 0));
-    EXPECT_EQ(version_1("progressed").at(0).as<message::Progressed>().value().progress.phase, Phase::Running);
+    EXPECT_EQ(version_1("snapshot").at(0).as<message::Snapshot>().value().steps.at(0).id(),
+              Id(7, 0));
+    EXPECT_EQ(version_1("progressed").at(0).as<message::Progressed>().value().progress.phase,
+              Phase::Running);
     EXPECT_EQ(version_1("ended").at(0).as<message::Ended>().value().record.state, State::Timeout);
-    EXPECT_THAT(version_1("streams").at(0).as<StreamPlan>().value().output_files(), ElementsAre("/out"));
+    EXPECT_THAT(version_1("streams").at(0).as<StreamPlan>().value().output_files(),
+                ElementsAre("/out"));
     EXPECT_EQ(version_1("task-exited").at(0).as<slurm::TaskExited>().value().wait_status, 256);
 }
 
@@ -68,7 +72,11 @@ std::vector<std::string> heard_by_keeper(int version, bool from_queue) {
     auto [ours, theirs] = make_socket_pair();
     bool closed = false;
     KeeperLink link(
-        loop, std::move(ours), [&](const Letter&) { if (!from_queue || version > 1) loop.stop(); },
+        loop, std::move(ours),
+        [&](const Letter&) {
+            if (!from_queue || version > 1)
+                loop.stop();
+        },
         [&] {
             closed = true;
             loop.stop();
@@ -83,7 +91,8 @@ std::vector<std::string> heard_by_keeper(int version, bool from_queue) {
     send_or_drop(theirs.get(), std::move(greeting));
     loop.run();
     std::vector<std::string> types;
-    for (Packet packet; receive_packet(theirs.get(), largest_letter_packet, packet) == Delivery::Done;)
+    for (Packet packet;
+         receive_packet(theirs.get(), largest_letter_packet, packet) == Delivery::Done;)
         types.push_back(unseal(std::move(packet)).type);
     if (closed)
         types.emplace_back("(closed)");

@@ -7,7 +7,8 @@ namespace corral {
 namespace {
 
 struct QueueTest : testing::Test {
-    Id add(const std::string& dependency = {}, const std::string& array = {}, const std::string& name = "job", uid_t uid = 1000) {
+    Id add(const std::string& dependency = {}, const std::string& array = {},
+           const std::string& name = "job", uid_t uid = 1000) {
         Entry entry;
         entry.id = Id(++last_id);
         entry.uid = uid;
@@ -28,7 +29,9 @@ struct QueueTest : testing::Test {
     /// It, or the next element of it.
     Id start(const Id& chosen) {
         const Entry& entry = *queue.find(chosen);
-        const Id job = entry.array ? queue.split_off(chosen, queue.next_index(entry), Id(++last_id)).id : chosen;
+        const Id job = entry.array
+                           ? queue.split_off(chosen, queue.next_index(entry), Id(++last_id)).id
+                           : chosen;
         queue.change(job, [](Entry& changed) {
             changed.stage = life::Stage::Running;
             changed.started = 100s;
@@ -79,7 +82,8 @@ TEST_F(QueueTest, EachKindOfDependencyFollowsItsJobsFate) {
         start(first);
         EXPECT_EQ(all(), "1 dependency dependency dependency dependency");
         end(first, code);
-        EXPECT_EQ(all(), code == 0 ? "1 1 dependency-failed 1 1" : "1 dependency-failed 1 1 dependency-failed");
+        EXPECT_EQ(all(), code == 0 ? "1 1 dependency-failed 1 1"
+                                   : "1 dependency-failed 1 1 dependency-failed");
     }
 }
 

@@ -22,7 +22,10 @@ void run_in_plain_order(Simulation& node, const std::vector<SimulatedJob>& workl
 
 std::string quantile(std::vector<Usec> waits, double share) {
     std::ranges::sort(waits);
-    return format("{:.1f} h", to_seconds(waits.at(static_cast<size_t>(share * static_cast<double>(waits.size() - 1)))) / 3600);
+    return format(
+        "{:.1f} h",
+        to_seconds(waits.at(static_cast<size_t>(share * static_cast<double>(waits.size() - 1)))) /
+            3600);
 }
 
 void print_row(double load, const char* policy, const Simulation& node) {
@@ -37,8 +40,10 @@ void print_row(double load, const char* policy, const Simulation& node) {
         if (job.uid > 0)
             (job.uid == 1 ? wide : light).push_back(all.back());
     }
-    std::puts(format("| {:.0f}% | {} | {:.0f}% | {} | {} | {} | {} |", load * 100, policy, cpu_seconds / 16 / to_seconds(node.now) * 100,
-                     quantile(all, 0.5), quantile(all, 0.99), quantile(light, 0.5), quantile(wide, 0.5)).c_str());
+    std::puts(format("| {:.0f}% | {} | {:.0f}% | {} | {} | {} | {} |", load * 100, policy,
+                     cpu_seconds / 16 / to_seconds(node.now) * 100, quantile(all, 0.5),
+                     quantile(all, 0.99), quantile(light, 0.5), quantile(wide, 0.5))
+                  .c_str());
 }
 
 } // namespace
@@ -46,7 +51,8 @@ void print_row(double load, const char* policy, const Simulation& node) {
 
 int main() {
     using namespace corral;
-    std::puts("| Work offered | Policy | CPUs in use | Median wait | 99th percentile | Median of users without bursts | Median of wide jobs |\n|---|---|---|---|---|---|---|");
+    std::puts("| Work offered | Policy | CPUs in use | Median wait | 99th percentile | Median of "
+              "users without bursts | Median of wide jobs |\n|---|---|---|---|---|---|---|");
     for (const double load : {0.6, 0.85}) {
         const auto workload = lab_workload(100'000, load, 1);
         for (const Order order : {Order::Fair, Order::Submission}) {

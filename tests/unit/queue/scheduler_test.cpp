@@ -26,7 +26,8 @@ TEST_F(Scheduler, StartsAShortJobAheadOfAWideOneOnlyIfItEndsInTime) {
     EXPECT_EQ(plan.reservation.value().start, 1h);
     EXPECT_EQ(why(wide), "16 CPUs (6 free)");
     EXPECT_EQ(why(too_long), "its turn, after job 2");
-    EXPECT_EQ(forecast(situation(), plan), (std::map<Id, Usec>{{wide, 1h}, {too_long, 2h}, {unlimited, 2h}}));
+    EXPECT_EQ(forecast(situation(), plan),
+              (std::map<Id, Usec>{{wide, 1h}, {too_long, 2h}, {unlimited, 2h}}));
 }
 
 TEST_F(Scheduler, StartsALongJobThatNeedsNothingReserved) {
@@ -126,8 +127,10 @@ struct Referee {
             for (const Gpu& gpu : job.grant->gpus)
                 ASSERT_TRUE(gpus.insert(gpu.name).second);
             memory = memory + memory_of(*job.grant);
-            ASSERT_LE(held[job.uid].first += job.grant->charged_cpus, node.limits[job.uid].max_cpus.value_or(16));
-            ASSERT_LE(held[job.uid].second += static_cast<int>(job.grant->gpus.size()), node.limits[job.uid].max_gpus.value_or(3));
+            ASSERT_LE(held[job.uid].first += job.grant->charged_cpus,
+                      node.limits[job.uid].max_cpus.value_or(16));
+            ASSERT_LE(held[job.uid].second += static_cast<int>(job.grant->gpus.size()),
+                      node.limits[job.uid].max_gpus.value_or(3));
         }
         ASSERT_LE(memory, node.hardware.topology.memory());
     }
@@ -146,9 +149,11 @@ struct Referee {
     void check_starvation() {
         for (const auto& [uid, user] : node.lines.users()) {
             auto& [first, since] = firsts[uid];
-            if (const Id now_first = user.heads.begin()->first.job; std::exchange(first, now_first) != now_first)
+            if (const Id now_first = user.heads.begin()->first.job;
+                std::exchange(first, now_first) != now_first)
                 since = node.now;
-            ASSERT_LT(node.now - since, Plan::patience + (simulated_users + 2) * longest_simulated_run);
+            ASSERT_LT(node.now - since,
+                      Plan::patience + (simulated_users + 2) * longest_simulated_run);
         }
     }
 

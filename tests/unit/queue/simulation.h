@@ -61,9 +61,11 @@ public:
     }
 
     /// Submits each at its time, and goes on until none is left. Calls back after each pass.
-    void run(const std::vector<SimulatedJob>& workload, const std::function<void(const std::vector<Id>&)>& passed) {
+    void run(const std::vector<SimulatedJob>& workload,
+             const std::function<void(const std::vector<Id>&)>& passed) {
         for (auto next = workload.begin(); next != workload.end() || !running.empty();) {
-            advance_to(std::min(next_end(), next == workload.end() ? Usec::max() : next->submitted));
+            advance_to(
+                std::min(next_end(), next == workload.end() ? Usec::max() : next->submitted));
             for (; next != workload.end() && next->submitted <= now; ++next)
                 submit(*next);
             passed(pass());
@@ -98,7 +100,9 @@ inline std::vector<SimulatedJob> lab_workload(size_t count, double load, unsigne
     std::vector<SimulatedJob> workload;
     for (Usec time{}; workload.size() < count;) {
         const auto uid = static_cast<uid_t>(between(random, 0, simulated_users - 1));
-        Demand demand{tasks(uid == 0 ? 1 : uid == 1 ? 4 * between(random, 2, 4) : between(random, 1, 4))};
+        Demand demand{tasks(uid == 0   ? 1
+                            : uid == 1 ? 4 * between(random, 2, 4)
+                                       : between(random, 1, 4))};
         Resources& asked = demand.resources;
         if (uid == 2 || uid == 3)
             asked.gpus = between(random, 1, 2);
@@ -107,18 +111,21 @@ inline std::vector<SimulatedJob> lab_workload(size_t count, double load, unsigne
         if (uid > 3 && random() % 10 == 0)
             asked.threads_per_core = 1;
         asked.exclusive = uid == 1 && random() % 10 == 0;
-        const Usec limit = std::array<Usec, 4>{10min, 30min, 1h, longest_simulated_run}[random() % 4];
+        const Usec limit =
+            std::array<Usec, 4>{10min, 30min, 1h, longest_simulated_run}[random() % 4];
         if (random() % 20 != 0)
             demand.time_limit = limit;
         SharedDemand& shared = demands[to_json(to_value(demand))];
         if (!shared)
             shared = std::make_shared<Demand>(demand);
         double cpu_seconds = 0;
-        for (int left = uid == 0 ? between(random, 1, 60) : 1; left > 0 && workload.size() < count; --left) {
+        for (int left = uid == 0 ? between(random, 1, 60) : 1; left > 0 && workload.size() < count;
+             --left) {
             workload.push_back({uid, shared, limit * between(random, 10, 100) / 100, time});
             cpu_seconds += to_seconds(workload.back().runs_for) * charged_cpus(asked);
         }
-        time += Usec(static_cast<int64_t>(cpu_seconds / 16 / load * std::exponential_distribution()(random) * 1e6));
+        time += Usec(static_cast<int64_t>(cpu_seconds / 16 / load *
+                                          std::exponential_distribution()(random) * 1e6));
     }
     return workload;
 }
