@@ -6,9 +6,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-import pytest
-
-from harness.node import STATE, await_clean, corral, query
+from harness.node import STATE, await_clean, corral, query, record
 from harness.users import root
 
 STORED = Path(__file__).parents[2] / "stored"
@@ -19,8 +17,10 @@ def install(stored):
     root("systemctl", "stop", "corrald")
     shutil.rmtree(STATE)
     shutil.copytree(stored / "state", STATE)
+    for dump in stored.glob("*.sql"):
+        with closing(sqlite3.connect(STATE / f"{dump.stem}.db")) as database:
+            database.executescript(dump.read_text())
     with closing(sqlite3.connect(STATE / "history.db")) as history:
-        history.executescript((stored / "history.sql").read_text())
         records = [json.loads(row[0]) for row in history.execute("SELECT json FROM documents")]
     for path in [*STATE.glob("spool/*.record"), *STATE.glob("spool/*.commands/*")]:
         lines = map(json.loads, path.read_text().splitlines())
@@ -37,17 +37,16 @@ def trimmed(now, then):
     return now
 
 
-@pytest.mark.parametrize("version", [1])
-def test_the_state_of_a_node_that_went_down_opens_whole(version):
-    finished = install(STORED / f"version-{version}")
+def test_the_state_of_a_node_that_went_down_opens_whole():
+    finished = install(STORED / "version-1")
     assert len(finished) == 10
     root("systemctl", "start", "corrald")
     await_clean()
 
     found = {each["id"]: each for id in ("1", "2", "3", "4", "2.0", "4.0")
              for each in query("acct", id)}
-    for record in finished:
-        assert trimmed(found.pop(record["id"]), record) == record
+    for then in finished:
+        assert trimmed(found.pop(then["id"]), then) == then
     assert {id: each["state"] for id, each in found.items()} \
         == dict.fromkeys(["4", "4.0", "4.0_2"], "lost")
     assert found["4.0_2"]["command"][-1] == "sleep 600"
@@ -55,3 +54,20 @@ def test_the_state_of_a_node_that_went_down_opens_whole(version):
     assert query("node")["drain_reason"] == "a fan has failed"
     corral("node", "undrain", user="root")
     assert int(corral("run", "printenv", "CORRAL_JOB_ID").stdout) >= 6
+
+
+def test_the_queue_of_a_node_that_went_down_goes_on():
+    finished = install(STORED / "version-2")
+    assert len(finished) == 9
+    root("systemctl", "start", "corrald")
+    found = {(each["id"], each["restarts"]): each for each in query("acct", "1", "4")}
+    for then in finished:
+        assert trimmed(found[then["id"], then["restarts"]], then) == then
+    assert query("node")["planned_drain_reason"] == "new disks"
+    assert [query("status", id)[0]["waits_for"] for id in "56"] == ["held", "dependency"]
+
+    corral("release", "5")
+    assert [record(id)["state"] for id in "5678"] == ["completed"] * 3 + ["lost"]
+    assert Path("/home/alice/kept-all").read_text() == "green 3\ngreen 6\ngreen 9\n"
+    assert [each["state"] for each in query("acct", "-X", "7")] == ["lost", "completed"]
+    await_clean()
