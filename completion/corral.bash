@@ -25,7 +25,7 @@ _corral_ids() {
     local query=(list --steps)
     [[ $subcommand != @(acct|report|status|logs) ]] || query=(acct --format JobID)
     [[ $remote ]] || _corral_offer "$("${words[0]}" ${session:+--session} --no-ask-password \
-        "${query[@]}" 2>/dev/null | awk 'NR > 1 { print $1 }')"
+        "${query[@]}" 2>/dev/null | awk 'NR > 1 { sub(/_\[.*/, "", $1); print $1 }')"
 }
 
 _corral_value() {
@@ -33,7 +33,7 @@ _corral_value() {
     FILE | PATH) _filedir ;;
     FOLDER) _filedir -d ;;
     HOST | HOSTLIST) _known_hosts_real -- "$cur" ;;
-    USERS) _corral_offer "$(compgen -u)" ;;
+    USER | USERS) _corral_offer "$(compgen -u)" ;;
     ID | IDS | JOB) _corral_ids ;;
     esac
 }
@@ -43,7 +43,7 @@ _corral_argument() {
     ,0) _corral_offer "$(_corral_help | sed -nE 's/^  ([a-z]+)  .*/\1/p')" ;;
     node,0) _corral_offer drain undrain topology reload ;;
     signal,0) _corral_offer "$(compgen -A signal SIG | cut -c4-)" ;;
-    bcast,* | map,*) _filedir ;;
+    bcast,* | map,* | submit,*) _filedir ;;
     *) [[ $(_corral_help) != *'Usage: corral '"$subcommand [OPTIONS] "?(SIGNAL |\[)ID* ]] || _corral_ids ;;
     esac
 }

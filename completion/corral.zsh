@@ -5,7 +5,7 @@
 _corral_flags() {
     local line name value text
     local -A actions=(FILE _files PATH _files FOLDER '_files -/' HOST _hosts HOSTLIST _hosts
-                      USERS _users ID _corral_ids IDS _corral_ids JOB _corral_ids)
+                      USER _users USERS _users ID _corral_ids IDS _corral_ids JOB _corral_ids)
     reply=()
     # The description of a long flag starts on the next line.
     for line in ${(M)${(f)${1//$'\n'   /   }}:#  -*}; do
@@ -28,7 +28,7 @@ _corral_ids() {
     local -a query=(list --steps) ids
     [[ $subcommand == (acct|report|status|logs) ]] && query=(acct --format JobID,JobName,State)
     ids=(${(f)"$($typed[1] ${(M)typed:#--session} --no-ask-password $query 2>/dev/null |
-        sed -E '1d; s/ +/:/')"})
+        sed -E '1d; s/^([0-9]+)_\[[^ ]*/\1/; s/ +/:/')"})
     _describe -t jobs job ids
 }
 
@@ -54,7 +54,7 @@ _corral() {
     run | alloc) rest=('(-)1:command:_command_names -e' '*::argument:_normal') ;;
     node) rest=('1:action:(drain undrain topology reload)') ;;
     signal) rest=('1:signal:_signals' '*: :_corral_ids') ;;
-    bcast | map) rest=('*:file:_files') ;;
+    bcast | map | submit) rest=('*:file:_files') ;;
     *) [[ $help == *"Usage: corral $subcommand [OPTIONS] "(\[|)ID* ]] && rest=('*: :_corral_ids') ;;
     esac
     _arguments -s -S $reply $rest

@@ -57,7 +57,7 @@ def complete(request):
 
 def test_offers_the_commands(complete):
     assert complete("corral ") == set(commands())
-    assert complete("corral -H node1 --session s") == {"signal", "status", "suspend"}
+    assert complete("corral -H node1 --session s") == {"signal", "status", "submit", "suspend"}
 
 
 def test_offers_each_commands_flags(complete):
@@ -78,9 +78,19 @@ def test_offers_job_ids_but_asks_no_other_host(complete):
     assert complete("corral report ") >= ids
 
 
+def test_offers_an_array_by_its_number(complete):
+    array = run("corral", "submit", "--hold", "--array=1-3", "--wrap=true").stdout.strip()
+    try:
+        assert complete("corral release ") == {array}
+    finally:
+        run("corral", "cancel", array)
+
+
 def test_offers_what_an_argument_takes(complete):
     assert complete("corral node un") == {"undrain"}
     assert complete("corral signal USR") == {"USR1", "USR2"}
     assert complete("corral run -o /etc/passw") >= {"/etc/passwd"}
+    assert complete("corral submit /etc/passw") >= {"/etc/passwd"}
+    assert complete("corral cancel --user ali") == {"alice"}
     assert complete("corral run -n 2 sha512s") == {"sha512sum"}
     assert complete("corral run --mem=1G -l corral node topo") == {"topology"}
