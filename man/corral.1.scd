@@ -13,14 +13,15 @@ corral - run jobs in systemd units, and account for them
 A _job_ holds CPUs, memory and GPUs of this node. A _step_ is one command in a
 job, started as one or more _tasks_. A job's id is like 42, and its steps are
 42.0, 42.1 and so on. The job ends when its first step does. No process of a step
-outlives the step, and each job and step leaves one record in the history.
+outlives the step, and each job and step leaves one record in the history. Element
+7 of the array 42 is a job with an id of its own, and is also known as 42_7.
 
 A step that Slurm started has an id like slurm:123.0; see *corral-slurm*(7).
 *status*, *acct* and *report* take those too, and where slurmd runs, also without
 the prefix.
 
-Flags that exist in Slurm's srun, sbcast or sacct keep their spelling. A flag
-shown as *--flag*[=_VALUE_] takes its value only after an equals sign.
+Flags that exist in Slurm's sbatch, srun, sbcast or sacct keep their spelling. A
+flag shown as *--flag*[=_VALUE_] takes its value only after an equals sign.
 
 ```
 $ corral run -n 2 -l printenv CORRAL_PROCID
@@ -66,8 +67,9 @@ SIGUSR1, SIGUSR2 and SIGALRM are passed on to them, and Ctrl-Z stops them. A
 second Ctrl-C within a second cancels the step, and so does the death of *corral
 run*.
 
-A job that does not fit waits its turn, in order of submission. One that could
-never fit is refused. So is a limit that this machine cannot enforce.
+A job that does not fit waits its turn: users with less recent use go first, and
+a job with a time limit may fill a gap. One that could never fit is refused. So
+is a limit that this machine cannot enforce.
 
 *-n*, *--ntasks* _N_
 	The number of tasks, up to 4096. The default is 1, or inside *corral alloc*
@@ -132,6 +134,27 @@ never fit is refused. So is a limit that this machine cannot enforce.
 
 *-I*, *--immediate*[=_SECONDS_]
 	Fail rather than wait for resources, or wait only that long.
+
+*--dependency* _LIST_
+	Wait for other jobs: *after*, *afterok*, *afternotok*, *afterany* or
+	*aftercorr*, each with ids as in afterok:41:42, or *singleton*. With commas
+	between them all must be met, and with ? any one.
+
+*--kill-on-invalid-dep*
+	Cancel the job if its dependency can never be met. By default it waits.
+
+*--begin* _WHEN_
+	Start no sooner: 18:00, noon, tomorrow, 2026-03-01T06:00 or now+1hour.
+
+*--hold*
+	Wait until *corral release*.
+
+*--nice*[=_N_]
+	Your own jobs go in order of this number, the lowest first. It is 0 by
+	default, and 100 for the flag alone.
+
+*--comment* _TEXT_
+	A note of up to 1024 bytes, for the record.
 
 *--mpi* _HOW_
 	How an MPI library finds the other ranks. *auto*, the default, serves Open MPI
@@ -214,6 +237,64 @@ two
 two
 ```
 
+## corral submit
+
+*corral submit* [_OPTIONS_] {_SCRIPT_ | -} [_ARGUMENT_...]
+
+Queues a copy of the script, and prints the job's id once it is on the disk. The
+script needs a #! line, and runs like the command of *corral alloc*. Its output
+goes to slurm-%j.out, or in an array to slurm-%A\_%a.out; missing folders are made.
+
+Its #SBATCH lines before the first command are read as sbatch reads them. The
+SBATCH\_\* variables win over them, and these flags over both.
+
+*-a*, *--array* _INDICES_
+	One job for each index, like 1-100, 0-90:10 or 1,3,7. With %_N_ at the end, only
+	_N_ run at once.
+
+*--requeue*; *--no-requeue*
+	Run it again if the node goes down under it; or never, not even on request.
+
+*-W*, *--wait*
+	Return when it has ended, with its exit status, or an array's highest.
+
+*--wrap* _COMMAND_
+	Run that under /bin/sh, in place of a script.
+
+*--ntasks-per-node* _N_; *--mincpus* _N_
+	The number of tasks, unless *--ntasks* gives it; the fewest CPUs in all.
+
+*--gres* gpu[:_TYPE_][:_N_]
+	As *--gpus* _N_. The type is ignored.
+
+*--gpus-per-task* _N_; *--ntasks-per-gpu* _N_++
+*--cpus-per-gpu* _N_; *--mem-per-gpu* _SIZE_
+	Other ways to give the job's size.
+
+*--hint* _HINT_
+	*nomultithread*, *compute_bound* and *memory_bound* use one thread of each core.
+
+*-p*, *--partition*; *-A*, *--account*; *-q*, *--qos*++
+*-C*, *--constraint*; *--reservation*
+	Each takes a name, which is only recorded. See *Partitions=* and *Features=* in
+	*corral.conf*(5).
+
+*-n*, *--ntasks*; *-N*, *--nodes*; *-c*, *--cpus-per-task*; *-O*, *--overcommit*++
+*--exclusive*; *--threads-per-core*; *--mem*; *--mem-per-cpu*; *--swap*; *--pids*++
+*-G*, *--gpus*; *-t*, *--time*; *--signal*; *-J*, *--job-name*; *-D*, *--chdir*++
+*--export*; *-i*, *--input*; *-o*, *--output*; *-e*, *--error*; *--open-mode*++
+*--dependency*; *--kill-on-invalid-dep*; *--begin*; *--hold*; *--nice*; *--comment*
+	As for *corral run*.
+
+```
+$ printf '#!/bin/sh\\n#SBATCH -o n-%%a\\necho $SLURM_ARRAY_TASK_ID\\n' >job.sh
+$ id=$(corral submit --array 1-3 job.sh)
+$ corral submit --dependency afterok:$id -W -o sum --wrap 'echo $(cat n-*)'
+42
+$ cat sum
+1 2 3
+```
+
 ## corral map
 
 *corral map* [_OPTIONS_] {_FILE_ | -}
@@ -244,6 +325,7 @@ output comes in one piece when it ends.
 *--mem*; *--mem-per-cpu*; *--swap*; *--pids*; *-G*, *--gpus*; *-t*, *--time*++
 *-I*, *--immediate*; *-J*, *--job-name*; *-D*, *--chdir*; *--export*++
 *-o*, *--output*; *-e*, *--error*; *--open-mode*++
+*--dependency*; *--kill-on-invalid-dep*; *--begin*; *--hold*; *--nice*; *--comment*++
 *-d*, *--detach*; *--record*; *--summary*
 	As for *corral run*.
 
@@ -263,14 +345,15 @@ Of other users' jobs you see only what they hold, unless polkit grants you
 
 *corral list* [_OPTIONS_]
 
-Lists the jobs that run or wait. A job is *pending* (the reason is shown),
-*starting*, *running*, *suspended* or *completing*.
+Lists the jobs that run or wait. A job is *pending* (with the reason, and an
+estimated start), *starting*, *running*, *suspended* or *completing*. The waiting
+elements of an array share a line.
 
 *-s*, *--steps*
 	Show each job's steps too.
 
-*--me*
-	Only your jobs.
+*--me*; *-u*, *--user* _USER_
+	Only your jobs, or that user's.
 
 *-n*, *--name* _NAME_
 	Only those of that name.
@@ -312,7 +395,7 @@ Shows the jobs' use of CPU and memory until Ctrl-C.
 
 Waits for jobs or steps to end, and exits with the highest of their statuses.
 
-*-n*, *--name* _NAME_; *--me*
+*-n*, *--name* _NAME_; *--me*; *-u*, *--user* _USER_
 	Select as under CONTROLLING.
 
 *--json*
@@ -346,18 +429,19 @@ owner and root may attach.
 # CONTROLLING
 
 These commands take ids, apart or joined by commas, or else pick your own jobs:
-*--name* those of that name, and *--me* all. One that fails does not stop the
-others. Other users' jobs take the polkit action *org.corral.manage-jobs*.
+*--name* those of that name, and *--me* all. *--user* picks all of that user's. An
+array stands for its elements. One that fails does not stop the others. Other
+users' jobs take the polkit action *org.corral.manage-jobs*.
 
 ## corral cancel
 
-*corral cancel* {_ID_... | *-n*, *--name* _NAME_ | *--me*}
+*corral cancel* {_ID_... | *-n*, *--name* _NAME_ | *--me* | *-u*, *--user* _USER_}
 
 Ends jobs or steps: SIGTERM, and SIGKILL after *KillWaitSec=*.
 
 ## corral signal
 
-*corral signal* _SIGNAL_ {_ID_... | *-n*, *--name* _NAME_ | *--me*}
+*corral signal* _SIGNAL_ {_ID_... | *-n*, *--name* _NAME_ | *--me* | *-u*, *--user* _USER_}
 
 Sends a signal, by name or number, to each task's process group. A task that has
 yet to start, during the prolog or a wide launch, gets it as it starts. SIGKILL
@@ -366,20 +450,39 @@ resources gets no signal.
 
 ## corral suspend
 
-*corral suspend* {_ID_... | *-n*, *--name* _NAME_ | *--me*}
+*corral suspend* {_ID_... | *-n*, *--name* _NAME_ | *--me* | *-u*, *--user* _USER_}
 
 Freezes jobs or steps. They keep their resources, and their clock stops. Tasks
 that have yet to start are frozen before they run.
 
 ## corral resume
 
-*corral resume* {_ID_... | *-n*, *--name* _NAME_ | *--me*}
+*corral resume* {_ID_... | *-n*, *--name* _NAME_ | *--me* | *-u*, *--user* _USER_}
 
 Lets suspended jobs or steps go on.
 
+## corral hold
+
+*corral hold* {_ID_... | *-n*, *--name* _NAME_ | *--me* | *-u*, *--user* _USER_}
+
+Keeps waiting jobs from starting.
+
+## corral release
+
+*corral release* {_ID_... | *-n*, *--name* _NAME_ | *--me* | *-u*, *--user* _USER_}
+
+Lets held jobs start. Only an administrator can undo an administrator's hold.
+
+## corral requeue
+
+*corral requeue* {_ID_... | *-n*, *--name* _NAME_ | *--me* | *-u*, *--user* _USER_}
+
+Ends the run of batch jobs, which then wait again under the same id. Each run has
+a record, and adds to the output files.
+
 ## corral update
 
-*corral update* [_OPTIONS_] {_ID_... | *-n*, *--name* _NAME_ | *--me*}
+*corral update* [_OPTIONS_] {_ID_... | *-n*, *--name* _NAME_ | *--me* | *-u*, *--user* _USER_}
 
 *-t*, *--time* _TIME_
 	A new time limit, counted from the start; 0 for none. Going beyond
@@ -387,6 +490,13 @@ Lets suspended jobs or steps go on.
 
 *-J*, *--job-name* _NAME_
 	A new name.
+
+*--ntasks*; *-c*, *--cpus-per-task*; *--mem*; *--mem-per-cpu*; *-G*, *--gpus*++
+*--dependency*; *--begin*; *--nice*; *--comment*
+	For a job that waits, as for *corral run*. A dependency of 0 is none.
+
+*--throttle* _N_
+	How many elements of an array run at once; 0 for all.
 
 ```
 $ corral run -d -J nap -t 1h sleep 1000
@@ -400,8 +510,8 @@ $ corral cancel --name nap
 # HISTORY
 
 A record's state is *completed*, *failed*, *cancelled*, *timeout*,
-*out-of-memory*, or *lost* if a keeper or the node died. A figure that was not
-measured is null in JSON, and empty or a dash in a table.
+*out-of-memory*, *requeued*, or *lost* if a keeper or the node died. A figure that
+was not measured is null in JSON, and empty or a dash in a table.
 
 ## corral acct
 
@@ -573,6 +683,10 @@ action *org.corral.manage-node*.
 *--wait*
 	With *drain*: return once no job is running.
 
+*--at* _WHEN_
+	With *drain*: begin then. Until then, only jobs whose time limit and grace end
+	before it start. *undrain* drops the plan.
+
 *--json*
 	Print the state and the topology as JSON.
 
@@ -632,16 +746,18 @@ only warnings.
 The names of *--input*, *--output* and *--error* are relative to the tasks'
 working directory, and are opened as you. In them:
 
-[[ *%j*, *%A*
+[[ *%j*
 :[ the job's number
+|  *%A*
+:  the array's number, or else the job's
 |  *%s*
 :  the step's number
 |  *%J*
-:  both, as in 42.0
+:  both, as in 42.0; for a batch script, the job's alone
 |  *%t*
 :  the rank, which gives each task a file
 |  *%a*
-:  in a sweep, the command's number
+:  the index in an array; in a sweep, the command's number
 |  *%x*
 :  the name
 |  *%u*
@@ -673,6 +789,15 @@ Tasks get:
 *CUDA_VISIBLE_DEVICES*, *ROCR_VISIBLE_DEVICES*
 	The step's GPUs, on a node that has any.
 
+A batch script also gets sbatch's variables, such as *SLURM_JOB_ID*, *SLURM_NTASKS*,
+*SLURM_CPUS_PER_TASK*, *SLURM_SUBMIT_DIR* and *SLURM_ARRAY_TASK_ID*, and:
+
+*CORRAL_ARRAY_JOB_ID*, *CORRAL_ARRAY_INDEX*
+	In an element of an array.
+
+*CORRAL_RESTART_COUNT*
+	From its second run on, the number of earlier ones.
+
 corral also reads:
 
 *CORRAL_SESSION*
@@ -686,8 +811,8 @@ corral also reads:
 
 # EXIT STATUS
 
-*run*, *alloc*, *map*, *wait* and *attach* exit with 128 plus the signal if a task died
-of one, and otherwise with the highest exit code of the tasks, or:
+*run*, *alloc*, *map*, *wait*, *attach* and *submit --wait* exit with 128 plus the signal
+if a task died of one, and otherwise with the highest exit code of the tasks, or:
 
 [[ *124*
 :[ the time limit was reached
@@ -705,13 +830,18 @@ The other commands exit with 0, or with 125 on an error.
 # LIMITS
 
 A command and its environment may take 8 MiB together, or what the kernel allows
-if that is less. At most 4096 steps of a user, and 16384 in all, run or wait at
-once. At most 128 broadcasts of a user, and 256 in all, arrive at a node at once.
+if that is less. A script may take 4 MiB, and a dependency have 10,000 terms.
+
+At most 4096 steps of a user, and 16384 in all, have started or wait within a job.
+The queue holds 2,000,000 jobs, and 4 GiB of one user's scripts and environments;
+see also *MaxWaitingJobsPerUser=* and *MaxArraySize=*.
+
+At most 128 broadcasts of a user, and 256 in all, arrive at a node at once.
 
 # SEE ALSO
 
 *corrald*(8), *corral-energyd*(8), *corral.conf*(5), *org.corral.Node1*(5),
 *corral-slurm*(7)
 
-In /usr/share/doc/corral/docs, record.md describes the fields of a record, and
-mpi.md what happens when a rank fails.
+In /usr/share/doc/corral/docs, queue.md describes who starts when, record.md the
+fields of a record, and mpi.md what happens when a rank fails.

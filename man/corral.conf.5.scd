@@ -23,7 +23,8 @@ of seconds or a span like 90s, 15min, 2h or 1y.
 Apply a change with *systemctl reload corrald corral-energyd*. A mistake, such as
 an unknown key, is reported with its file and line, and the old configuration
 stays. A corrald that starts with a mistake takes no jobs until it is mended. A
-running job keeps the configuration that it started with.
+running job keeps the configuration that it started with, and a waiting job that
+no longer fits goes on waiting.
 
 # [NODE]
 
@@ -31,8 +32,8 @@ running job keeps the configuration that it started with.
 	The grace between SIGTERM and SIGKILL, from 0 to 24h. The default is 30s.
 
 *UnkillableTimeoutSec=*_TIME_
-	If processes outlast SIGKILL by this long, the node drains and they are named.
-	From 1s to 24h; the default is 60s.
+	If a step's tasks, helpers or keeper outlast SIGKILL by this long, the node
+	drains and they are named. From 1s to 24h; the default is 60s.
 
 *ReservedCPUs=*_LIST_
 	CPUs that no job gets, like 0-1,64-65. None by default.
@@ -43,8 +44,8 @@ running job keeps the configuration that it started with.
 
 *DefaultMemPerCPU=*_SIZE_
 	The memory limit of a job that asks for none, for each of its CPUs: in MiB or
-	like 2G, from 1M to 64T. It needs the memory controller. By default such a job
-	has no limit.
+	like 2G, from 1M to 64T. It needs the memory controller. The default is
+	infinity.
 
 *DefaultTimeSec=*_TIME_
 	The time limit of a job that asks for none. The default is *MaxTimeSec=*.
@@ -59,6 +60,20 @@ running job keeps the configuration that it started with.
 *MaxPidsPerJob=*_N_
 	The most processes and threads of a job, from 16 to 4194304. It needs the pids
 	controller. The default is 15% of the kernel's limit.
+
+*MaxWaitingJobsPerUser=*_N_
+	Further submissions are refused. An array counts once. The default is 200000.
+
+*MaxArraySize=*_N_
+	The most elements of an array, up to 4000001. The default is 1000001.
+
+*Order=*_ORDER_
+	*fair*, the default, lets the user with the least recent use go first.
+	*submission* takes jobs as they came. Under both, a later job may fill a gap.
+
+*Partitions=*_NAMES_, *Features=*_NAMES_
+	What a batch job may name as its *--partition* and in its *--constraint*, apart
+	or joined by commas. By default any name is accepted.
 
 *ScratchDirectory=*_PATH_
 	Where each job gets its CORRAL_SCRATCH. It must belong to root and be writable
@@ -79,6 +94,14 @@ running job keeps the configuration that it started with.
 
 *HistoryMaxAgeSec=*_TIME_
 	Records older than this are deleted. The default is infinity.
+
+# [GROUP NAME], [USER NAME]
+
+A section like [Group students] or [User alice] sets *DefaultMemPerCPU=*,
+*DefaultTimeSec=*, *MaxTimeSec=*, *MaxCPUsPerUser=*, *MaxGPUsPerUser=*,
+*MaxPidsPerJob=* and *MaxWaitingJobsPerUser=* for each of those users. For each key
+the user's own section wins, then the most generous of the groups that set it,
+then [Node]. A change of membership is noticed within a minute.
 
 # [ENERGY]
 

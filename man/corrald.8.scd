@@ -12,12 +12,13 @@ corrald - the node daemon of corral
 
 # DESCRIPTION
 
-corrald admits jobs, hands out CPUs, memory and GPUs, has systemd make their
+corrald queues jobs, hands out CPUs, memory and GPUs, has systemd make their
 units, and keeps their history. It serves *org.corral.Node1*(5) on the system bus
 and listens on no network port. It starts at boot, and on the first call.
 
-Running jobs do not depend on it. It can be restarted, killed or upgraded at any
-time, and then learns from the keepers what is running.
+Running jobs do not depend on it, and waiting jobs are on the disk. It can be
+restarted, killed or upgraded at any time, and then learns from the keepers what
+is running.
 
 # UNITS
 
@@ -30,7 +31,7 @@ corral.slice
 ```
 
 Each keeper kills what lies below a keeper that dies. Stopping a job's slice or
-its keeper's service ends the job.
+its keeper's service ends the job. A job that waits has no unit.
 
 While corrald runs, it keeps the units and keepers of the next job ready, so
 systemd may list one job more than *corral list* does.
@@ -109,12 +110,13 @@ The second name of each is that of session mode.
 	The configuration.
 
 /var/lib/corral, $XDG_STATE_HOME/corral
-	history.db is the history, an SQLite database; spool holds records on their
-	way there. The next job id and the drain reason are here too. If the disk is
-	full, launches are refused.
+	history.db is the history and queue.db the waiting jobs, both in SQLite; spool
+	holds records on their way to the history. The next job id and the drain reason
+	are here too. If the disk is full, launches and submissions are refused.
 
 /run/corral, $XDG_RUNTIME_DIR/corral
-	The keepers' sockets, and the state of broadcasts.
+	The keepers' sockets, the tokens of waiting clients, records that the state
+	disk refused, and the state of broadcasts.
 
 /var/tmp/corral, /var/tmp/corral-_UID_
 	The jobs' scratch folders.

@@ -11,8 +11,8 @@ on the session bus. It offers all that *corral*(1) does. PERMISSIONS in
 *corrald*(8) says who may call what; polkit prompts only if the call allows
 interactive authorization.
 
-An _id_ is a job like "42" or a step like "42.0". Records travel as JSON strings.
-In _options_, an unknown key is an error, any integer type will do for an integer,
+An _id_ is a job like "42", an element like "42_7" or a step like "42.0".
+Records travel as JSON strings. In _options_, an unknown key is an error, any integer type will do for an integer,
 and a string may be s or, if it is not UTF-8, ay.
 
 Run a command, wait for its record, and look at the node:
@@ -40,6 +40,12 @@ method *Launch*(aay _command_, a{sv} _options_) -> (s _id_, h _socket_)
 	cancelled if the socket closes. This is what *corral run* uses; what is said on
 	the socket is private to it.
 
+method *Rejoin*(s _id_) -> (h _socket_)
+	A new socket for the client of a waiting job, after the daemon's restart.
+
+method *Submit*(a{sv} _options_) -> (s _id_)
+	Queues a batch script, and answers once it is on the disk. See BATCH OPTIONS.
+
 method *RegisterSlurmStep*(aay _command_, a{sv} _options_) -> (s _id_, h _socket_)
 	Makes a job that keeps one of Slurm's steps. It is for the plugin of
 	*corral-slurm*(7), and only root may call it. Unknown options are ignored here,
@@ -47,7 +53,9 @@ method *RegisterSlurmStep*(aay _command_, a{sv} _options_) -> (s _id_, h _socket
 
 method *List*(a{sv} _options_) -> (s _statuses_)
 	An array of what runs or waits, each job followed by its steps. Options: job_id
-	(s) for one job, and mine (b).
+	(s) for one job, mine (b), and waiting (b), which is false to leave out the
+	queue. Beyond 10,000 entries, ask in pages: limit (i) is the most jobs of one,
+	and after (s) the last job of the page before.
 
 method *GetStatus*(s _id_) -> (s _status_)
 	Its record, or while it runs, its record so far.
@@ -59,6 +67,16 @@ method *Wait*(s _id_) -> (s _record_)
 method *Cancel*(s _id_)
 	SIGTERM, and SIGKILL after the grace. It answers at once.
 
+method *CancelMany*(as _ids_)
+	Cancels those of the jobs that have not ended, with one write to the disk.
+
+method *Hold*(s _id_)++
+method *Release*(s _id_)
+	Keep a waiting job from starting, and undo that.
+
+method *Requeue*(s _id_)
+	Ends the run of a batch job, which then waits again.
+
 method *Signal*(s _id_, i _number_)
 	Signals each task's process group.
 
@@ -67,7 +85,10 @@ method *Resume*(s _id_)
 	Freeze the tasks and stop the clock, and undo that.
 
 method *Update*(s _id_, a{sv} _options_)
-	Options: name (s), and time_limit_usec (t), with 0 for none.
+	Options: name (s), and time_limit_usec (t), with 0 for none. For a waiting job
+	also array_most_at_once (i), and of the LAUNCH OPTIONS ntasks, cpus_per_task,
+	memory_limit_bytes, memory_per_cpu_bytes, gpus, dependency, begin_usec, nice and
+	comment.
 
 method *Attach*(s _id_) -> (h _terminal_)
 	A socket to the step's terminal, as *corral attach* uses it.
@@ -82,6 +103,10 @@ method *GetNode*() -> (s _node_)
 method *Drain*(s _reason_)++
 method *Undrain*()
 	Make new jobs wait, and undo that. The reason takes 1 to 1024 bytes.
+
+method *PlanDrain*(t _time_usec_, s _reason_)
+	Drains at that time, counted from 1970. Until then, only jobs that end before it
+	start.
 
 method *WaitIdle*()
 	Answers once no job is running.
@@ -99,7 +124,8 @@ property s *DrainReason*
 ## org.corral.Node1.Job
 
 At /org/corral/Node1/job/42, until the job ends. The methods are the Manager's,
-without the id. Anyone can read the properties.
+without the id. Anyone can read the properties. At most 128 waiting jobs have an
+object; the Manager reaches all.
 
 method *GetStatus*() -> (s _status_)++
 method *Wait*() -> (s _record_)++
@@ -107,6 +133,9 @@ method *Cancel*()++
 method *Signal*(i _number_)++
 method *Suspend*()++
 method *Resume*()++
+method *Hold*()++
+method *Release*()++
+method *Requeue*()++
 method *Update*(a{sv} _options_)
 
 property s *Id*++
@@ -211,6 +240,10 @@ Most stand for a flag of *corral run*.
 *warning_signal* (i), *warning_lead_usec* (t), *warning_to_leader* (b)
 	The three parts of *--signal*.
 
+*dependency* (s), *kill_on_invalid_dependency* (b), *begin_usec* (t)++
+*hold* (b), *nice* (i), *comment* (s)
+	*--dependency* and the flags that follow it.
+
 *pty_rows* (q), *pty_columns* (q)
 	The terminal's size at the start; 24 by 80 by default.
 
@@ -245,6 +278,30 @@ Most stand for a flag of *corral run*.
 
 *program_in_scratch* (b)
 	The program's name is relative to the job's scratch folder.
+
+# BATCH OPTIONS
+
+Submit takes the LAUNCH OPTIONS that make a new job, and these. It reads
+no #SBATCH lines: *corral submit* turns those into options.
+
+*script* (s), *command* (as)
+	The script's text; its name and arguments.
+
+*array* (s), *requeue* (b), *ntasks_per_node* (i)++
+*partition* (s), *account* (s), *qos* (s), *constraint* (s), *reservation* (s)
+	The flags of those names. With requeue false, it is *--no-requeue*.
+
+*submit_directory* (s)
+	For SLURM_SUBMIT_DIR.
+
+*memory_if_enforceable* (b)
+	Without a memory controller, reserve the memory instead of refusing the job.
+
+*notices* (as)
+	Lines for the job's stderr, before the script's own.
+
+*token* (s)
+	A random name for this submission. A second call with it gives the same job.
 
 # HISTORY OPTIONS
 

@@ -129,7 +129,8 @@ def test_the_energy_bus_manual_matches_introspection():
 
 
 @pytest.mark.parametrize("section, call", [
-    ("LAUNCH OPTIONS", ["Run", "asa{sv}", 0]), ("HISTORY OPTIONS", ["QueryHistory", "a{sv}"])])
+    ("LAUNCH OPTIONS", ["Run", "asa{sv}", 0]), ("BATCH OPTIONS", ["Submit", "a{sv}"]),
+    ("HISTORY OPTIONS", ["QueryHistory", "a{sv}"])])
 def test_each_documented_bus_option_is_known_and_has_that_type(section, call):
     samples = {"job_id": "1", "parent_step": "1.0"}
     options = re.findall(r"(\w+) \((a?[bistuqx])\)", sections("org.corral.Node1.5")[section])
