@@ -5,6 +5,8 @@ namespace corral {
 life::Event judge_run(const Entry& entry, const std::optional<Record>& last) {
     if (!last || last->restarts < entry.restarts)
         return life::Event::NotBegun;
+    if (last->state == State::Requeued)
+        return life::Event::Interrupted;
     const bool stopped = last->state == State::Cancelled && last->cancelled_by == "systemd";
     // One that was stopped before it ran has done nothing that could be done twice.
     const bool may_rerun =
@@ -15,6 +17,8 @@ life::Event judge_run(const Entry& entry, const std::optional<Record>& last) {
 
 void count_run(Entry& entry) {
     ++entry.restarts;
+    if (entry.stage == life::Stage::Closing)
+        return;
     const bool asked_for = std::exchange(entry.ending, nullptr) != nullptr;
     if (!asked_for && ++entry.interruptions % most_interruptions == 0)
         entry.held = true;

@@ -39,7 +39,8 @@ constexpr Transition<Stage, Event, Action> table[] = {
 
     {Cancelled, Restarted,   Cancelled, {EndRun}},
     {Cancelled, Ended,       Gone,      {Remove}},
-    {Cancelled, Interrupted, Gone,      {Remove}},
+    // The record of that run promises another, so a last one must say that it was cancelled.
+    {Cancelled, Interrupted, Closing,   {CountRun, Store}},
     {Cancelled, NotBegun,    Closing,   {Store}},
 
     {Clearing,  Stored,      Clearing,  {Clear}},

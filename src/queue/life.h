@@ -32,7 +32,7 @@ enum class Event {
     Cancel,    ///< Also when an array has no element left.
     Requeue,
     Ended,       ///< Its run has a record.
-    Interrupted, ///< The same, but it was not the job's doing, and it may run again.
+    Interrupted, ///< The same, but it was requeued or lost, and may run again.
     NotBegun,    ///< Its keeper is gone, and left no marker.
     Cleared,
     Filed,     ///< The history has the record that the daemon wrote.

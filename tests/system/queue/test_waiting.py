@@ -150,7 +150,8 @@ def test_a_cancel_during_a_requeue_is_final():
     corral("requeue", job)
     corral("cancel", job)
     corral("signal", "KILL", job)
-    assert record(job)["restarts"] == 0 and len(query("acct", "-X", job)) == 1
+    assert record(job)["state"] == "cancelled" and record(job)["start_usec"] is None
+    assert [each["state"] for each in query("acct", "-X", job)] == ["requeued", "cancelled"]
 
 
 def test_one_element_or_a_whole_array_is_cancelled():
