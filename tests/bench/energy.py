@@ -45,7 +45,7 @@ def start_jobs(node: Container) -> None:
 
 def await_report(node: Container) -> dict:
     """The report of the second round from now, by which a counter has a source."""
-    return json.loads(node.sh("sed -n '3{p;q}' <(corral energy --watch --json); kill $!"))
+    return json.loads(node.sh("sed -n '3{p;q}' <(corral energy --watch --json); kill $! || true"))
 
 
 def cpu_seconds(node: Container, unit: str) -> float:

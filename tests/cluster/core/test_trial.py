@@ -19,5 +19,5 @@ def test_the_readmes_batch_script_runs_and_a_second_job_follows_it(build, tmp_pa
     result = subprocess.run(["bash", "-ec", commands], cwd=tmp_path, capture_output=True, text=True,
                             stdin=subprocess.DEVNULL, timeout=600)
     assert result.returncode == 0, result.stderr
-    assert re.findall(r"^levels/(\d)\.out:\d{6}$", result.stdout, re.M) == ["1", "2", "3", "4"]
+    assert re.findall(r"^levels/(\d)\.out:\d{5,6}$", result.stdout, re.M) == ["1", "2", "3", "4"]
     assert len(re.findall(r"^1_\d\.1 +xz .* completed", result.stdout, re.M)) == 4

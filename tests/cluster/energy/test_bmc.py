@@ -51,7 +51,9 @@ def mended(bmc):
 def await_report(vm, *patterns):
     """The first report that matches every pattern, with its meters by name."""
     wanted = "".join(f"(?=.*{pattern})" for pattern in patterns)
-    report = json.loads(vm.sh(f"grep -m1 -P '^{wanted}' <(corral energy --watch --json); kill $!"))
+    # The watcher may have met the closed pipe before it is killed.
+    report = json.loads(vm.sh(f"grep -m1 -P '^{wanted}' <(corral energy --watch --json); "
+                              "kill $! || true"))
     return {**report, "meters": {meter["name"]: meter for meter in report["meters"]}}
 
 

@@ -1,7 +1,5 @@
 """Copies that belong to a job, and corral run --bcast."""
 
-import os
-import signal
 from pathlib import Path
 
 import pytest
@@ -62,7 +60,7 @@ def test_the_end_of_a_job_cancels_its_transfer(home, job, in_scratch):
     transfer = Transfer.await_to(destination)
     job.end()
     assert transfer.wait() == ["cancelled", f"the transfer was cancelled, or job {job.id} ended"]
-    os.kill(int(root("pgrep", "--parent", client.pid)), signal.SIGKILL)
+    root("pkill", "-KILL", "--parent", client.pid, status=None)  # Unless it had not got that far.
     finish(client, status=None)
     assert (job.scratch.exists(), names(home)) == (False, ["source"])
 
