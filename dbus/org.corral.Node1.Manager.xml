@@ -56,6 +56,14 @@
       <arg type="s" name="id" direction="in"/>
       <arg type="s" name="record" direction="out"/>
     </method>
+    <!-- A socket that gets a packet at the "end" of the id, at its next "change", or once the node
+         is "idle". If it closes without one, the daemon has gone: ask again. -->
+    <method name="Watch">
+      <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>
+      <arg type="s" name="occasion" direction="in"/>
+      <arg type="s" name="id" direction="in"/>
+      <arg type="h" name="socket" direction="out"/>
+    </method>
     <!-- SIGTERM, and SIGKILL after the kill grace. -->
     <method name="Cancel">
       <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>

@@ -32,6 +32,7 @@ Peer start_receiver(cli::Invocation& invocation, const Opening& opening) {
         invocation.bus().method({node_service, node_path, "org.corral.Node1.Broadcast"}, "Receive");
     request.append_bytes(placement.destination).append_options(to_value(placement.options));
     bus::Message reply = invocation.call(request);
+    invocation.disconnect(); // A transfer is long, and needs no bus.
     reply.read();
     return {.socket = reply.read_fd()};
 }

@@ -109,8 +109,16 @@ void JobCalls::reply_if_allowed(const Json& call, const Record& record) {
                               [call, json = to_json(to_value(record))] { call.reply(json); });
 }
 
+void JobCalls::require_right_to_wait(const bus::Call& call, const Id& id,
+                                     std::function<void()> then) {
+    if (node_.running().find(id) || (node_.may_be_alive(id) && node_.queue().find(id.job())))
+        call.require_unless_owner(node_.owner(id), action::read_all, std::move(then));
+    else
+        then();
+}
+
 void JobCalls::wait(const Json& call, const Id& id) {
-    const auto join_waiters = [=, this] {
+    require_right_to_wait(call, id, [=, this] {
         if (!node_.may_be_alive(id))
             return reply_record(call, id);
         // The bus does not say when a caller has given up, so the oldest makes room.
@@ -121,18 +129,48 @@ void JobCalls::wait(const Json& call, const Id& id) {
             waiting.pop_front();
         }
         waiting.emplace_back(id, call);
+    });
+}
+
+void JobCalls::watch(const bus::Answerable<sdbus::UnixFd>& call, Occasion occasion,
+                     const std::string& id) {
+    if (occasion == Occasion::Idle && !id.empty())
+        fail_invalid("only the whole node can be idle, so give an empty id");
+    const Watchers::Wish wish{occasion, occasion == Occasion::Idle ? Id() : Id::parse(id)};
+    const auto join_watchers = [=, this] {
+        const bool over = occasion == Occasion::Idle ? node_.idle() : !node_.may_be_alive(wish.id);
+        const Fd socket = over ? Watchers::fulfilled() : watchers_.add(call.uid(), wish);
+        call.reply(sdbus::UnixFd(socket.get()));
     };
-    if (node_.running().find(id) || (node_.may_be_alive(id) && node_.queue().find(id.job())))
-        call.require_unless_owner(node_.owner(id), action::read_all, join_waiters);
+    if (occasion == Occasion::Idle)
+        call.require(action::manage_node, join_watchers);
     else
-        join_waiters();
+        require_right_to_wait(call, wish.id, join_watchers);
+}
+
+void JobCalls::on_changed(const Id& id) {
+    watchers_.tell([&](const Watchers::Wish& wish) {
+        return wish.occasion == Occasion::Change &&
+               resolve(node_.queue(), wish.id).job() == id.job();
+    });
+}
+
+void JobCalls::on_idle() {
+    watchers_.tell([](const Watchers::Wish& wish) { return wish.occasion == Occasion::Idle; });
 }
 
 void JobCalls::on_ended(const Id& id) {
+    // An array's element is waited for by the array's id, but ends under its own.
+    const auto is_over = [&](const Id& awaited) {
+        return (awaited.job() == id.job() || awaited.is_command()) && !node_.may_be_alive(awaited);
+    };
+    on_changed(id);
+    watchers_.tell([&](const Watchers::Wish& wish) {
+        return wish.occasion != Occasion::Idle && is_over(wish.id);
+    });
     for (auto& [uid, waiting] : waiting_) {
         waiting.remove_if([&](const std::pair<Id, Json>& waiter) {
-            const bool over = (waiter.first.job() == id.job() || waiter.first.is_command()) &&
-                              !node_.may_be_alive(waiter.first);
+            const bool over = is_over(waiter.first);
             if (over)
                 waiter.second.attempt([&] { reply_record(waiter.second, waiter.first); });
             return over;

@@ -4,6 +4,7 @@
 #include "bus/gate.h"
 #include "node/node.h"
 #include "node/view.h"
+#include "watchers.h"
 
 #include <list>
 
@@ -14,11 +15,13 @@ public:
     using Done = bus::Answerable<>;
     using Json = bus::Answerable<std::string>;
 
-    JobCalls(EventLoop& loop, Node& node) : node_(node), reader_(loop) {}
+    JobCalls(EventLoop& loop, Node& node) : node_(node), watchers_(loop), reader_(loop) {}
 
     void list(const Json& call, const Value& options);
     void get_status(const Json& call, const Id& id);
     void wait(const Json& call, const Id& id);
+    void watch(const bus::Answerable<sdbus::UnixFd>& call, Occasion occasion,
+               const std::string& id);
     void query_history(const bus::Answerable<std::string, std::string, bool>& call,
                        HistoryQuery query);
 
@@ -34,13 +37,16 @@ public:
     void attach(const bus::Answerable<sdbus::UnixFd>& call, const Id& id);
     void rejoin(const bus::Answerable<sdbus::UnixFd>& call, const Id& id);
 
-    /// Answers those who wait for it.
+    // These answer those who wait for it.
+    void on_changed(const Id& id);
     void on_ended(const Id& id);
+    void on_idle();
 
 private:
     /// Does the deed for the job's owner or an administrator, and replies once it is stored.
     void control(const Done& call, const Id& id, std::function<void()> deed);
     void reply_when_stored(const Done& call, const Id& id);
+    void require_right_to_wait(const bus::Call& call, const Id& id, std::function<void()> then);
     void send(const Done& call, const message::Command& command);
     void reply_unstarted(const Json& call, const Id& element);
     void reply_if_allowed(const Json& call, const Record& record);
@@ -54,6 +60,7 @@ private:
 
     Node& node_;
     std::map<uid_t, std::list<std::pair<Id, Json>>> waiting_;
+    Watchers watchers_;
     FairQueue history_turns_{2, 2048};
     FairQueue view_turns_{1, 64};
     Worker reader_;

@@ -33,8 +33,10 @@ ManagerObject::~ManagerObject() {
 }
 
 void ManagerObject::changed(const Status& status) {
-    if (objects_.publish(status))
-        emitStateChanged(status.id().text(), name_of(status.progress.phase));
+    if (!objects_.publish(status))
+        return;
+    emitStateChanged(status.id().text(), name_of(status.progress.phase));
+    calls_.on_changed(status.id());
 }
 
 void ManagerObject::ended(const Id& id, State state) {
@@ -49,6 +51,7 @@ void ManagerObject::queued(const Entry& entry) {
     objects_.offer_waiting(entry);
     if (node_.recovering())
         return;
+    calls_.on_changed(entry.id);
     emitStateChanged(entry.id.text(), name_of(Phase::Pending));
     if (entry.kind != Entry::Kind::Batch)
         emitStateChanged(entry.id.step(0).text(), name_of(Phase::Pending));
@@ -71,9 +74,11 @@ void ManagerObject::node_changed() {
     if (std::exchange(announced_drain_, DrainReason()) != DrainReason())
         service_.announce_changes(manager_path, Manager_adaptor::INTERFACE_NAME,
                                   {"Drained", "DrainReason"});
-    if (!waiting_for_idle_.empty() && node_.idle())
-        for (const JobCalls::Done& call : std::exchange(waiting_for_idle_, {}))
-            call.attempt([&] { call.reply(); });
+    if (!node_.idle())
+        return;
+    calls_.on_idle();
+    for (const JobCalls::Done& call : std::exchange(waiting_for_idle_, {}))
+        call.attempt([&] { call.reply(); });
 }
 
 void ManagerObject::start(const bus::Call& call, Submission submission, bool has_client,
@@ -161,6 +166,12 @@ void ManagerObject::GetStatus(Result<std::string>&& result, std::string id) {
 
 void ManagerObject::Wait(Result<std::string>&& result, std::string id) {
     forward(std::move(result), id, &JobCalls::wait);
+}
+
+void ManagerObject::Watch(Result<sdbus::UnixFd>&& result, std::string occasion, std::string id) {
+    gate_.accept(std::move(result), [=, this](const auto& call) {
+        calls_.watch(call, parse_enum<Occasion>(occasion), id);
+    });
 }
 
 void ManagerObject::Cancel(Result<>&& result, std::string id) {

@@ -45,6 +45,7 @@ private:
     void List(Result<std::string>&& result, bus::Options) override;
     void GetStatus(Result<std::string>&& result, std::string id) override;
     void Wait(Result<std::string>&& result, std::string id) override;
+    void Watch(Result<sdbus::UnixFd>&& result, std::string occasion, std::string id) override;
     void Cancel(Result<>&& result, std::string id) override;
     void CancelMany(Result<>&& result, std::vector<std::string> ids) override;
     void Hold(Result<>&& result, std::string id) override;

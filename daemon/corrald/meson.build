@@ -1,6 +1,7 @@
 executable(
   'corrald',
   'actions.cpp', 'job_calls.cpp', 'job_objects.cpp', 'main.cpp', 'manager_object.cpp',
+  'watchers.cpp',
   bus_adaptors.process(
     '../../dbus/org.corral.Node1.Job.xml',
     '../../dbus/org.corral.Node1.Manager.xml',

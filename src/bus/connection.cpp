@@ -11,7 +11,8 @@ int dispatch(sd_bus_message* raw, void* data, sd_bus_error*) {
 
 void check_connected(int result, const std::string& bus) {
     if (result < 0)
-        fail(ErrorKind::Unavailable, "cannot connect to the {}: {}", bus, describe_errno(-result));
+        throw Error(ErrorKind::Unavailable,
+                    format("cannot connect to the {}: {}", bus, describe_errno(-result)), -result);
 }
 
 } // namespace

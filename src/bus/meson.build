@@ -1,5 +1,8 @@
 # Callers need only sd-bus; the client stays quick to load by not linking sdbus-c++.
-bus_lib = static_library('bus', 'connection.cpp', 'message.cpp', dependencies: [base_dep, libsystemd])
+bus_lib = static_library(
+  'bus', 'connection.cpp', 'message.cpp', 'retry.cpp',
+  dependencies: [base_dep, libsystemd],
+)
 bus_dep = declare_dependency(link_with: bus_lib, dependencies: [base_dep, libsystemd])
 
 sdbus = dependency('sdbus-c++', include_type: 'system')

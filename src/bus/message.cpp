@@ -18,10 +18,11 @@ ErrorKind kind_of(std::string_view name) {
         return find_enum<ErrorKind>(name.substr(own.size())).value_or(ErrorKind::Failed);
     for (const char* absent :
          {SD_BUS_ERROR_NO_REPLY, SD_BUS_ERROR_SERVICE_UNKNOWN, SD_BUS_ERROR_NAME_HAS_NO_OWNER,
-          SD_BUS_ERROR_DISCONNECTED, SD_BUS_ERROR_TIMEOUT, "org.freedesktop.DBus.Error.TimedOut"})
+          SD_BUS_ERROR_DISCONNECTED, SD_BUS_ERROR_TIMEOUT, "org.freedesktop.DBus.Error.TimedOut",
+          SD_BUS_ERROR_LIMITS_EXCEEDED, "System.Error.ENOTCONN", "System.Error.EPIPE"})
         if (name == absent)
             return ErrorKind::Unavailable;
-    return ErrorKind::Failed;
+    return name == SD_BUS_ERROR_UNKNOWN_METHOD ? ErrorKind::Unsupported : ErrorKind::Failed;
 }
 
 template <class T>

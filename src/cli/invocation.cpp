@@ -1,5 +1,7 @@
 #include "cli/invocation.h"
 
+#include "bus/retry.h"
+
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -63,9 +65,11 @@ void Invocation::add_global_flags(Flags& flags) {
 bus::Connection& Invocation::bus() {
     if (!host.empty() && mode == Mode::Session)
         fail_invalid("-H and --session cannot be combined");
+    // The bus has restarted. What a loop has subscribed to cannot be carried over.
+    if (bus_ && !loop_ && sd_bus_is_open(bus_->raw()) <= 0)
+        disconnect();
     if (!bus_)
-        bus_ = host.empty() ? std::make_unique<bus::Connection>(mode)
-                            : std::make_unique<bus::Connection>(host);
+        bus_ = host.empty() ? bus::connect_in_turn(mode) : std::make_unique<bus::Connection>(host);
     return *bus_;
 }
 
@@ -96,7 +100,8 @@ bus::Message Invocation::call(const bus::Message& request, Usec timeout) {
 
 bus::Message Invocation::call_across_restarts(const bus::Target& target, const char* method,
                                               const Arguments& arguments, Usec timeout) {
-    for (int failures = 0;;) {
+    bus::Backoff backoff;
+    for (int failures = 0;; backoff.sleep()) {
         bus::Message request = bus().method(target, method);
         if (arguments)
             arguments(request);

@@ -14,13 +14,13 @@ public:
     /// Adds --session, -H and --no-ask-password, which may stand before or after the command.
     void add_global_flags(Flags& flags);
 
-    /// Connects on first use.
+    /// Connects on first use, and again if the bus has gone away since.
     bus::Connection& bus();
     /// Calls one of corral's daemons, and explains its absence if it does not answer.
     /// On a terminal, polkit may ask for a password.
     bus::Message call(const bus::Message& request, Usec timeout = 2min);
     using Arguments = std::function<void(bus::Message&)>;
-    /// Asks again if the daemon goes away before it answers, so the call must be safe to repeat.
+    /// Asks again if the daemon or the bus goes away first, so the call must be safe to repeat.
     bus::Message call_across_restarts(const bus::Target& target, const char* method,
                                       const Arguments& arguments = {}, Usec timeout = 2min);
     /// For a command that runs long and needs no daemon meanwhile. bus() connects again.

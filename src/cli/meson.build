@@ -13,7 +13,7 @@ subdir('energy')
 commands_deps = [cli_dep, cli_energy_dep, job_dep]
 commands_lib = static_library(
   'commands',
-  'describe.cpp', 'node_client.cpp', 'prometheus.cpp', 'slurm_syntax.cpp',
+  'describe.cpp', 'node_client.cpp', 'prometheus.cpp', 'slurm_syntax.cpp', 'waiting.cpp',
   'admin/doctor.cpp', 'admin/metrics.cpp', 'admin/node.cpp',
   'batch/batch_flags.cpp', 'batch/directives.cpp', 'batch/submit.cpp',
   'history/acct.cpp', 'history/analysis.cpp', 'history/columns.cpp', 'history/report.cpp',

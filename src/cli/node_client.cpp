@@ -2,6 +2,7 @@
 
 #include "base/enum_names.h"
 #include "base/text.h"
+#include "cli/waiting.h"
 
 namespace corral::cli {
 
@@ -60,6 +61,9 @@ View NodeClient::status(const Id& id) {
 }
 
 View NodeClient::wait(const Id& id) {
+    EventLoop loop;
+    if (invocation_.host.empty())
+        await_end(invocation_, id, loop);
     return View(parse_json(call("Wait", id, longest_duration).read().string()));
 }
 

@@ -39,7 +39,7 @@ public:
     void list(const Filter& filter, const std::function<void(View)>& each);
     std::vector<View> list(const Filter& filter);
     View status(const Id& id);
-    /// Blocks until it has ended.
+    /// Blocks until it has ended, as await_end() does.
     View wait(const Id& id);
     Value node();
 

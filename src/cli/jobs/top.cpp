@@ -113,6 +113,9 @@ int top_command(Invocation& invocation) {
             const std::string text = Screen::draw(node.node(), jobs);
             print(on_terminal ? fit_to_window(text) : text);
         }
+        // The bus has only so many connections to give, but another host's would cost a login.
+        if (invocation.host.empty())
+            invocation.disconnect();
         if (left && --*left == 0)
             loop.stop();
     };
