@@ -5,6 +5,7 @@
 #include "cli/describe.h"
 #include "cli/slurm_syntax.h"
 #include "cli/table.h"
+#include "cli/waiting.h"
 
 #include <algorithm>
 #include <map>
@@ -132,7 +133,7 @@ int node_command(Invocation& invocation) {
             request.append("s", printable(join(words, " ")).c_str());
         });
         if (wait)
-            node.call("WaitIdle", NodeClient::Arguments(), longest_duration);
+            await_idle(invocation);
         return 0;
     }
     refuse_arguments(words, "node");

@@ -1,6 +1,7 @@
 // corral energy: the node's meters, watts and joules.
 #include "base/fields.h"
 #include "base/text.h"
+#include "bus/retry.h"
 #include "cli/commands.h"
 #include "cli/energy/queries.h"
 #include "cli/table.h"
@@ -73,6 +74,34 @@ void show(const Report& report, bool all) {
     print(text);
 }
 
+/// Calls back now and at each new reading, until the bus goes away.
+void follow_readings(Invocation& invocation, const std::function<void()>& sampled) {
+    const bus::Target properties{energy_manager.service, energy_manager.path,
+                                 "org.freedesktop.DBus.Properties"};
+    EventLoop loop;
+    // Of its own, since the invocation replaces a connection that has been lost.
+    const auto listener = invocation.host.empty()
+                              ? bus::connect_in_turn(Mode::System)
+                              : std::make_unique<bus::Connection>(invocation.host);
+    listener->attach(loop);
+    const bus::Subscription readings =
+        listener->on_signal(bus::signal_rule(properties, "PropertiesChanged"), [&](bus::Message&) {
+            try {
+                sampled();
+            } catch (const Error& error) {
+                // The service is restarting, and will signal again.
+                if (error.kind() != ErrorKind::Unavailable)
+                    throw;
+            }
+        });
+    const bus::Subscription disconnected = listener->on_signal(
+        bus::signal_rule({"org.freedesktop.DBus.Local", "/org/freedesktop/DBus/Local",
+                          "org.freedesktop.DBus.Local"}),
+        [&](bus::Message&) { loop.stop(); });
+    sampled();
+    loop.run();
+}
+
 void watch(Invocation& invocation, bool json) {
     Table table(
         {"TIME", ">   POWER", ">  ENERGY", ">    JOBS", ">    IDLE", ">     GAP", "SOURCE"});
@@ -89,26 +118,8 @@ void watch(Invocation& invocation, bool json) {
                    report.source.value_or("-")});
         print(table.take());
     };
-    const bus::Target properties{energy_manager.service, energy_manager.path,
-                                 "org.freedesktop.DBus.Properties"};
-    EventLoop loop;
-    invocation.bus().attach(loop);
-    const bus::Subscription sampled = invocation.bus().on_signal(
-        bus::signal_rule(properties, "PropertiesChanged"), [&](bus::Message&) {
-            try {
-                show_line();
-            } catch (const Error& error) {
-                // The service is restarting, and will signal again.
-                if (error.kind() != ErrorKind::Unavailable)
-                    throw;
-            }
-        });
-    const bus::Subscription disconnected = invocation.bus().on_signal(
-        bus::signal_rule({"org.freedesktop.DBus.Local", "/org/freedesktop/DBus/Local",
-                          "org.freedesktop.DBus.Local"}),
-        [](bus::Message&) { fail(ErrorKind::Unavailable, "the bus has gone away"); });
-    show_line();
-    loop.run();
+    for (;;)
+        follow_readings(invocation, show_line);
 }
 
 } // namespace
