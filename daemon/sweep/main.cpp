@@ -29,14 +29,12 @@ int main(int argc, char** argv) {
         options.slots = parse_count(given["--jobs"], 1, most_tasks);
         options.output = given["--output"];
         options.error = given["--error"];
-        cli::EarlierSweep earlier;
-        if (given.contains("--resume")) {
+        options.recall = [&] {
+            if (!given.contains("--resume"))
+                return sweep::Numbering::Past();
             cli::Invocation invocation({});
             cli::NodeClient node(invocation);
-            earlier = {node, Id::parse(given["--resume"])};
-        }
-        options.is_done = [&](int index, const std::string& command) {
-            return earlier.completed(index, command);
+            return cli::recall_sweep(node, Id::parse(given["--resume"]));
         };
         return sweep::Feeder(std::move(options)).run();
     });

@@ -1,5 +1,6 @@
 #include "protocol/sweep.h"
 
+#include "base/program.h"
 #include "base/text.h"
 
 #include <algorithm>
@@ -21,6 +22,27 @@ std::string Order::encode() const {
     for (const std::string& path : output_files)
         packet += '\0' + path;
     return packet;
+}
+
+Receipt Receipt::decode(std::string_view packet) {
+    constexpr int highest_errno = 4095;
+    const auto [first, second] = cut(packet, ' ');
+    const Receipt receipt{to_integer<int>(first).value_or(-1),
+                          to_integer<int>(second).value_or(-1)};
+    if (receipt.index < 0 || receipt.error < 0 || receipt.error > highest_errno)
+        fail_invalid("its feeder broke the protocol");
+    return receipt;
+}
+
+std::string Receipt::encode() const {
+    return format("{} {}", index, error);
+}
+
+Cause Receipt::failure() const {
+    return {State::Failed,
+            "its output could not be written: " + describe_errno(error),
+            {},
+            {exit_corral_failed, {}}};
 }
 
 } // namespace corral::sweep

@@ -10,7 +10,21 @@ inline constexpr int keeper_socket = 3;
 /// The longest single argument that the kernel passes to a shell.
 inline constexpr size_t longest_command = (128 << 10) - 1;
 
-/// All that a feeder can say: run this. It carries the command's stdout and stderr.
+/// The keeper's first letter, which is there before the feeder starts. If the sweep has a client,
+/// it carries the client's stderr.
+struct Greeting {
+    static constexpr const char* type = "greeting";
+    /// The files to which the sweep's stdout and stderr lead, or empty.
+    std::string output;
+    std::string error;
+
+    static void fields(auto& self, auto&& visit) {
+        visit("output", self.output);
+        visit("error", self.error);
+    }
+};
+
+/// A feeder says this, or a Receipt: run a command. It carries the command's stdout and stderr.
 struct Order {
     static constexpr size_t largest = longest_command + (16 << 10);
 
@@ -31,13 +45,29 @@ struct Result {
     State state = State::Lost;
     int exit_status = 0;
     std::string reason;
+    /// False if the sweep was ending already. There is then no record, and no receipt is due.
+    bool started = true;
 
     static void fields(auto& self, auto&& visit) {
         visit("index", self.index);
         visit("state", self.state);
         visit("exit_status", self.exit_status);
         visit("reason", self.reason);
+        visit("started", self.started);
     }
+};
+
+/// The feeder's answer to a Result, once the command's output is written or lost. The command's
+/// record waits for it. Only for a keeper that has sent a Greeting. It carries no descriptor.
+struct Receipt {
+    /// Throws on anything that encode() would not give.
+    static Receipt decode(std::string_view packet);
+    std::string encode() const;
+    /// What an error makes of the command.
+    Cause failure() const;
+
+    int index = 0;
+    int error = 0; ///< An errno, or 0.
 };
 
 } // namespace corral::sweep

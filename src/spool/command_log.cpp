@@ -58,6 +58,9 @@ Record describe_command(const Record& sweep, int index, const std::string& line)
     record.user = sweep.user;
     record.uid = sweep.uid;
     record.command = abridge_command({"/bin/sh", "-c", line});
+    // --resume knows a command by this text, so it must tell long ones apart too.
+    if (record.command.back() != line)
+        record.command.back() += format(" ({:016x})", std::hash<std::string>()(line));
     record.cwd = sweep.cwd;
     record.submitted = sweep.submitted;
     record.cpu_confinement = "affinity";

@@ -1,7 +1,10 @@
 #include "cli/sweep/earlier_sweep.h"
 
 #include "accounting/query.h"
+#include "base/enum_names.h"
 #include "spool/command_log.h"
+
+#include <algorithm>
 
 namespace corral::cli {
 namespace {
@@ -9,6 +12,21 @@ namespace {
 /// Of its JSON, since the history has had to replace bytes that are not UTF-8.
 size_t hash_of(const Value& command) {
     return std::hash<std::string>()(to_json(command)) | 1;
+}
+
+/// The sweep, and each that led to it.
+std::deque<Id> chain_of(NodeClient& node, const Id& id) {
+    std::deque<Id> chain;
+    for (std::optional<Id> next = id; next;) {
+        const Record sweep = find_ended_sweep(node, *std::exchange(next, std::nullopt));
+        chain.push_front(sweep.id);
+        for (const std::string& word : sweep.command)
+            if (word.starts_with(resume_flag))
+                next = Id::parse(word.substr(resume_flag.size()));
+        if (next && std::ranges::count(chain, *next) > 0)
+            next.reset();
+    }
+    return chain;
 }
 
 } // namespace
@@ -22,33 +40,26 @@ Record find_ended_sweep(NodeClient& node, const Id& id) {
     return view.record;
 }
 
-EarlierSweep::EarlierSweep(NodeClient& node, const Id& id) {
-    for (std::optional<Id> next = id; next;) {
-        const Record sweep = find_ended_sweep(node, *std::exchange(next, std::nullopt));
-        for (const std::string& word : sweep.command)
-            if (word.starts_with(resume_flag))
-                next = Id::parse(word.substr(resume_flag.size()));
-        if (next >= sweep.id)
-            next.reset();
+sweep::Numbering::Past recall_sweep(NodeClient& node, const Id& id) {
+    sweep::Numbering::Past past;
+    past.fingerprint = [](const std::string& text) {
+        return hash_of(to_value(describe_command({}, 0, text).command));
+    };
+    // Oldest first, so that a later sweep has the last word on an index.
+    for (const Id& step : chain_of(node, id)) {
         HistoryQuery query;
-        query.ids = {sweep.id};
-        query.states = {State::Completed};
-        node.read_history(changed_from_default(query), [this](const Value& record) {
+        query.ids = {step};
+        node.read_history(changed_from_default(query), [&](const Value& record) {
             const Id each = Id::parse(record["id"].string());
             if (!each.is_command())
                 return;
             const auto index = static_cast<size_t>(each.command_number());
-            hashes_.resize(std::max(hashes_.size(), index + 1));
-            if (hashes_[index] == 0) // A later sweep has the last word.
-                hashes_[index] = hash_of(record["command"]);
+            past.commands.resize(std::max(past.commands.size(), index + 1));
+            past.commands[index] = {hash_of(record["command"]),
+                                    record["state"].string() == name_of(State::Completed)};
         });
     }
-}
-
-bool EarlierSweep::completed(int index, const std::string& command) const {
-    return std::cmp_less(index, hashes_.size()) &&
-           hashes_[static_cast<size_t>(index)] ==
-               hash_of(to_value(describe_command({}, index, command).command));
+    return past;
 }
 
 } // namespace corral::cli

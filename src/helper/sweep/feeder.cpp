@@ -1,28 +1,53 @@
 #include "helper/sweep/feeder.h"
 
-#include "base/channel.h"
 #include "base/paths.h"
 #include "base/program.h"
 
 #include <unistd.h>
 
-#include <climits>
 #include <csignal>
 
 namespace corral::sweep {
+namespace {
 
-Feeder::Feeder(Options options) : options_(std::move(options)) {
-    const std::string scratch = environment_or("CORRAL_SCRATCH", "/var/tmp");
-    for (int slot = 0; slot < options_.slots; ++slot) {
-        idle_.push_back({{}, {options_.output, STDOUT_FILENO, scratch}, {}});
-        if (options_.error.empty() || options_.error != options_.output)
-            idle_.back().error.emplace(options_.error, STDERR_FILENO, scratch);
-    }
+void tell_keeper(const std::string& packet, const std::vector<int>& fds = {}) {
+    if (!await_send(keeper_socket, packet, fds))
+        fail(ErrorKind::Failed, "the step keeper has gone");
+}
+
+} // namespace
+
+Feeder::Slot::Slot(EventLoop& loop, const Options& options)
+    : output(loop, options.output, environment_or("CORRAL_SCRATCH", "/var/tmp")) {
+    if (options.error.empty() || options.error != options.output)
+        error.emplace(loop, options.error, environment_or("CORRAL_SCRATCH", "/var/tmp"));
+}
+
+Feeder::Feeder(Options options)
+    : options_(std::move(options)), numbering_(options_.recall(), greeting_.has_value()) {
+    for (int slot = 0; slot < options_.slots; ++slot)
+        idle_.push_back(std::make_unique<Slot>(loop_, options_));
+}
+
+std::optional<Letter> Feeder::read_greeting() {
+    Packet packet;
+    if (receive_packet(keeper_socket, largest_letter_packet, packet) != Delivery::Done)
+        return std::nullopt;
+    return unseal(std::move(packet));
+}
+
+/// From here on, this process's stderr is for corral's own words.
+Destinations Feeder::take_streams(std::optional<Letter>& greeting) {
+    const Greeting files = greeting ? greeting->as<Greeting>().value_or(Greeting()) : Greeting();
+    Destinations destinations(files.output, files.error);
+    if (const Fd clients = greeting ? greeting->take_fd() : Fd())
+        check(dup2(clients.get(), STDERR_FILENO), "cannot take the client's stderr");
+    return destinations;
 }
 
 int Feeder::run() {
-    // These are meant for the commands.
-    for (const int signal : {SIGUSR1, SIGUSR2, SIGALRM})
+    // The first three are meant for the commands. A file that is too large is then a failed write.
+    for (const int signal : {SIGUSR1, SIGUSR2, SIGALRM, SIGXFSZ})
         std::signal(signal, SIG_IGN);
     std::vector<Watch> watches;
     for (const int signal : {SIGHUP, SIGINT, SIGTERM})
@@ -35,16 +60,22 @@ int Feeder::run() {
         watches.push_back(loop_.every(250ms, [this] { show_progress(); }));
     fill_slots();
     loop_.run();
+    return sum_up();
+}
 
+int Feeder::sum_up() {
     clear_progress();
     for (const std::string& line : tally_.failures())
         complain(line);
     if (failure_)
         complain(*failure_);
+    if (numbering_.renumbered())
+        complain("lines have moved since the sweep that this one resumes; each has kept its index, "
+                 "and new ones have got free indices");
     complain(tally_.summary());
-    const int status = interruption_ ? 128 + *interruption_
-                       : failure_    ? exit_corral_failed
-                                     : tally_.exit_status();
+    const int status = interruption_          ? 128 + *interruption_
+                       : failure_ || refused_ ? exit_corral_failed
+                                              : tally_.exit_status();
     if (status != 0)
         complain(format("to run only what has not completed, add --resume {}", options_.sweep.id));
     return status;
@@ -61,16 +92,14 @@ void Feeder::read_input() {
 }
 
 void Feeder::fill_slots() {
-    const auto stopping = [this] { return failure_ || interruption_; };
+    const auto stopping = [this] { return failure_ || interruption_ || refused_; };
     try {
-        for (std::optional<std::string> command;
-             !stopping() && !idle_.empty() && (command = commands_.next());) {
-            if (next_index_ == INT_MAX)
-                fail(ErrorKind::LimitExceeded, "a sweep has at most {} commands", INT_MAX);
-            if (const int index = next_index_++; options_.is_done(index, *command))
+        for (std::optional<NumberedCommand> command;
+             !stopping() && !idle_.empty() && (command = numbering_.next(commands_));) {
+            if (command->done)
                 tally_.add_skipped();
             else
-                order(index, std::move(*command));
+                order(command->index, std::move(command->text));
         }
     } catch (const Error& error) {
         failure_ = error.what();
@@ -84,15 +113,15 @@ void Feeder::fill_slots() {
 }
 
 void Feeder::order(int index, std::string command) {
-    Slot& slot = idle_.back();
+    Slot& slot = *idle_.back();
     slot.order = {index, std::move(command), {}};
     for (CommandOutput* stream : {&slot.output, slot.error ? &*slot.error : nullptr})
         if (auto path = stream ? stream->open(options_.sweep, index) : std::nullopt)
             slot.order.output_files.push_back(std::move(*path));
-    if (!await_send(keeper_socket, slot.order.encode(),
-                    {slot.output.fd(), (slot.error ? *slot.error : slot.output).fd()}))
-        fail(ErrorKind::Failed, "the step keeper has gone");
-    running_.emplace(index, std::move(slot));
+    const Fd output = slot.output.connect();
+    const Fd error = slot.error ? slot.error->connect() : Fd();
+    tell_keeper(slot.order.encode(), {output.get(), (error ? error : output).get()});
+    running_.emplace(index, std::move(idle_.back()));
     idle_.pop_back();
 }
 
@@ -101,24 +130,65 @@ void Feeder::on_result() {
     if (!packet)
         fail(ErrorKind::Failed, "the step keeper has gone");
     const auto result = unseal(std::move(*packet)).as<Result>();
-    auto ended = running_.extract(result ? result->index : -1);
-    if (!ended)
+    if (!result || !running_.contains(result->index))
         return;
-    tally_.add(*result, ended.mapped().order.command);
-    pass_output_on(ended.mapped());
-    idle_.push_back(std::move(ended.mapped()));
+    Slot& slot = *running_.at(result->index);
+    slot.output.finish();
+    if (slot.error)
+        slot.error->finish();
+    refused_ = refused_ || !result->started;
+    if (!result->started)
+        release(result->index);
+    else if (slot.output.failure())
+        conclude(*result, &*slot.output.failure());
+    else if (slot.error && slot.error->failure())
+        conclude(*result, &*slot.error->failure());
+    else
+        pass_output_on(slot, *result);
+}
+
+void Feeder::pass_output_on(Slot& slot, const Result& result) {
+    const int output = slot.output.held();
+    const int error = slot.error ? slot.error->held() : -1;
+    if (output < 0 && error < 0)
+        return conclude(result, nullptr);
+    clear_progress();
+    ++passing_on_;
+    writer_.post([=, this] { destinations_.pass_on(output, error); },
+                 [=, this](const std::exception_ptr& failure) {
+                     --passing_on_;
+                     try {
+                         if (failure)
+                             std::rethrow_exception(failure);
+                     } catch (const Error& unwritten) {
+                         return conclude(result, &unwritten);
+                     }
+                     conclude(result, nullptr);
+                 });
+}
+
+void Feeder::conclude(Result result, const Error* unwritten) {
+    const Receipt receipt{result.index, unwritten ? std::max(unwritten->error_number(), 1) : 0};
+    if (greeting_)
+        tell_keeper(receipt.encode());
+    if (receipt.error == EPIPE)
+        raise(SIGPIPE); // As any writer does whose reader has had enough.
+    if (unwritten) {
+        result = {result.index, State::Failed, exit_corral_failed, receipt.failure().reason};
+        failure_ = failure_.value_or(unwritten->what());
+    }
+    tally_.add(result, running_.at(result.index)->order.command);
+    release(result.index);
+}
+
+void Feeder::release(int index) {
+    idle_.push_back(std::move(running_.extract(index).mapped()));
     fill_slots();
 }
 
-void Feeder::pass_output_on(Slot& slot) {
-    if (progress_shown_ && (slot.output.holds_any() || (slot.error && slot.error->holds_any())))
-        clear_progress();
-    slot.output.close();
-    if (slot.error)
-        slot.error->close();
-}
-
 void Feeder::show_progress() {
+    if (passing_on_ > 0)
+        return;
     progress_shown_ = true;
     write_all(STDERR_FILENO, format("\r\x1b[K{}; {} running", tally_.summary(), running_.size()));
 }

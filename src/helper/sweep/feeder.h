@@ -1,10 +1,12 @@
-// A sweep's one task, which runs as the user: reads commands from stdin, opens their output, and
+// A sweep's one task, which runs as the user: reads commands from stdin, writes their output, and
 // keeps each of the step keeper's slots busy.
 #pragma once
 
-#include "base/event_loop.h"
-#include "helper/sweep/command_list.h"
+#include "base/channel.h"
+#include "base/worker.h"
 #include "helper/sweep/command_output.h"
+#include "helper/sweep/destinations.h"
+#include "helper/sweep/numbering.h"
 #include "helper/sweep/tally.h"
 
 namespace corral::sweep {
@@ -17,7 +19,8 @@ public:
         /// Patterns for a file per command, or empty.
         std::string output;
         std::string error;
-        std::function<bool(int index, const std::string& command)> is_done;
+        /// Gives what the sweeps that this one resumes have run.
+        std::function<Numbering::Past()> recall;
     };
 
     explicit Feeder(Options options);
@@ -27,30 +30,45 @@ public:
 
 private:
     struct Slot {
+        Slot(EventLoop& loop, const Options& options);
+
         Order order;
         CommandOutput output;
         std::optional<CommandOutput> error; ///< Without it, stderr goes to stdout's file.
     };
+    /// Nothing from a keeper of an earlier release, which takes no receipts and only rising
+    /// indices.
+    static std::optional<Letter> read_greeting();
+    static Destinations take_streams(std::optional<Letter>& greeting);
 
     void read_input();
     void fill_slots();
     void order(int index, std::string command);
     void on_result();
-    void pass_output_on(Slot& slot);
+    void pass_output_on(Slot& slot, const Result& result);
+    void conclude(Result result, const Error* unwritten);
+    void release(int index);
+    int sum_up();
     void show_progress();
     void clear_progress();
 
     Options options_;
+    std::optional<Letter> greeting_ = read_greeting();
+    Destinations destinations_ = take_streams(greeting_);
     EventLoop loop_;
     CommandList commands_;
-    int next_index_ = 0;
-    std::vector<Slot> idle_;
-    std::map<int, Slot> running_;
+    Numbering numbering_;
+    std::vector<std::unique_ptr<Slot>> idle_;
+    std::map<int, std::unique_ptr<Slot>> running_;
     Tally tally_;
     std::optional<std::string> failure_;
     std::optional<int> interruption_;
+    bool refused_ = false; ///< The keeper starts no more.
+    int passing_on_ = 0;
     bool progress_shown_ = false;
     Watch input_;
+    /// A slow reader then holds back the next commands, but none that runs against its time limit.
+    Worker writer_{loop_};
 };
 
 } // namespace corral::sweep

@@ -1,20 +1,38 @@
 #include "keeper/step/sweep.h"
 
 #include "base/channel.h"
+#include "base/journal.h"
 #include "base/program.h"
 #include "job/signal_names.h"
 #include "keeper/custody.h"
 #include "keeper/step/usage_probe.h"
 
 #include <fcntl.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
+#include <filesystem>
 
 namespace corral {
 namespace {
 
 constexpr int records_a_segment = 500;
+/// What a command's other processes get after its shell has exited, since a "tee" may still write.
+constexpr Usec moment_for_leftovers = 500ms;
+
+/// A /bin/sh that is not bash drops the functions that bash has exported, such as "module".
+std::vector<std::string> choose_shell(const std::vector<std::string>& environment) {
+    const bool has_functions = std::ranges::any_of(
+        environment, [](const std::string& each) { return each.starts_with("BASH_FUNC_"); });
+    std::error_code failure;
+    if (!has_functions || std::filesystem::equivalent("/bin/sh", "/bin/bash", failure) ||
+        access("/bin/bash", X_OK) < 0)
+        return {"/bin/sh", "-c"};
+    // With xpg_echo, "echo" reads backslashes as it does in such a /bin/sh.
+    return {"/bin/bash", "--norc", "-O", "xpg_echo", "-c"};
+}
 
 /// The slot's share of the step's GPUs.
 std::vector<Gpu> gpus_of(const Grant& step, size_t slot) {
@@ -31,7 +49,7 @@ Sweep::Sweep(EventLoop& loop, Reaper& reaper, const StepBrief& brief, const mess
       handlers_(std::move(handlers)), spawner_(loop, handlers_.failed),
       log_(brief.paths.spool(), brief.step.status.id()),
       sync_(loop, reaper, brief.paths, brief.step.status.id()), environment_(brief.step, go),
-      slots_(go.grant.slots.size()) {
+      shell_(choose_shell(brief.step.request.context.environment)), slots_(go.grant.slots.size()) {
     tasks.delegate({"io", "pids"});
     auto [ours, theirs] = make_socket_pair();
     feeders_socket_ = std::move(theirs);
@@ -39,25 +57,49 @@ Sweep::Sweep(EventLoop& loop, Reaper& reaper, const StepBrief& brief, const mess
     room_ = loop.on_io(results_socket_.get(), EPOLLOUT, [this] { send_results(); });
     feeder_.emplace(
         loop, std::move(ours), sweep::Order::largest,
-        [this](Packet packet) { on_order(std::move(packet)); }, [] {});
+        [this](Packet packet) {
+            if (packet.fds.empty())
+                on_receipt(sweep::Receipt::decode(packet.data));
+            else
+                on_order(std::move(packet));
+        },
+        [] {});
+}
+
+void Sweep::greet_feeder(const StreamPlan& plan, const std::vector<Fd>& from_client) const {
+    const auto file_of = [&](size_t stream) {
+        const std::string& target = plan.ranks.at(0).at(stream);
+        return target.starts_with('/') ? target : "";
+    };
+    Fd errors =
+        from_client.size() > STDERR_FILENO ? Fd::duplicate(from_client[STDERR_FILENO].get()) : Fd();
+    send_or_drop(results_socket_.get(),
+                 Letter::of(sweep::Greeting{file_of(STDOUT_FILENO), file_of(STDERR_FILENO)},
+                            std::move(errors)));
+}
+
+std::optional<size_t> Sweep::slot_of(int index) const {
+    for (size_t slot = 0; slot < slots_.size(); ++slot)
+        if (slots_[slot] && slots_[slot]->order.index == index)
+            return slot;
+    return std::nullopt;
 }
 
 void Sweep::on_order(Packet packet) {
     sweep::Order order = sweep::Order::decode(packet.data, packet.fds.size());
     const auto slot = std::find(slots_.begin(), slots_.end(), nullptr);
-    if (stopped_)
-        return;
-    if (slot == slots_.end() || results_.size() >= slots_.size() ||
-        order.index <= std::exchange(last_index_, order.index))
+    if (slot == slots_.end() || results_.size() >= slots_.size() || slot_of(order.index))
         fail_invalid("its feeder broke the protocol");
 
     Record record = describe_command(brief_.step.status.record, order.index, order.command);
     record.output_files = order.output_files;
     record.start = wall_now();
     record.attempts = 0;
-    spool([&] { log_.started(record); });
+    if (!stopped_)
+        spool([&] { log_.started(record); });
+    // Without an answer, the feeder would wait for this command until the grace is over.
     if (stopped_)
-        return;
+        return answer({order.index, stopped_->state, 0, stopped_->reason, false});
     *slot = std::make_unique<Command>(
         Command{std::move(order), std::move(packet.fds), std::move(record)});
     start(static_cast<size_t>(slot - slots_.begin()));
@@ -98,8 +140,10 @@ void Sweep::start(size_t slot) {
     variables.push_back(format("CORRAL_INDEX={}", command.order.index));
     for (std::string& variable : environment_.of_rank(slot))
         variables.push_back(std::move(variable));
+    std::vector<std::string> words = shell_;
+    words.push_back(command.order.command);
     attempt.pid =
-        spawner_.spawn({.command = {"/bin/sh", "-c", command.order.command},
+        spawner_.spawn({.command = words,
                         .environment = environment_.with(variables),
                         .identity = go_.identity,
                         .context = brief_.step.request.context,
@@ -114,6 +158,8 @@ void Sweep::start(size_t slot) {
 
 void Sweep::stop_command(Command& command, Cause cause) {
     Attempt& attempt = *command.attempt;
+    if (attempt.exit)
+        return; // It has finished in time, and its leftovers are about to go.
     attempt.cause = std::move(cause);
     attempt.cgroup.signal(SIGTERM);
     attempt.grace =
@@ -135,44 +181,76 @@ void Sweep::settle(size_t slot) {
     Attempt& attempt = *slots_[slot]->attempt;
     if (!attempt.cgroup.populated())
         return conclude(slot);
+    if (attempt.cause || stopped_)
+        return purge(slot);
+    attempt.population.emplace(loop_, attempt.cgroup, "cgroup.events", [this, slot, &attempt] {
+        if (!attempt.cgroup.populated())
+            conclude(slot);
+    });
+    attempt.grace = loop_.after(moment_for_leftovers, [this, slot] { purge(slot); });
+}
+
+void Sweep::purge(size_t slot) {
+    Attempt& attempt = *slots_[slot]->attempt;
+    attempt.population.reset();
     kill_command(*slots_[slot]);
     attempt.purge.emplace(loop_, attempt.cgroup, [this, slot] { conclude(slot); });
 }
 
+/// Ends its attempt, and adds that to its record.
+void Sweep::measure(Command& command) const {
+    Record& record = command.record;
+    const auto attempt = std::move(command.attempt);
+    Record used;
+    used.usage = read_usage(attempt->cgroup);
+    const int status = attempt->exit ? attempt->exit->status : SIGKILL;
+    if (attempt->exit)
+        used.max_task_rss = attempt->exit->max_rss;
+    record.add_step(used);
+    const Usec now = monotonic_now();
+    const Stopwatch& stopwatch = attempt->countdown->stopwatch();
+    record.elapsed = record.elapsed.value_or(0us) + stopwatch.elapsed(now);
+    record.suspended = record.suspended.value_or(0us) + stopwatch.suspended(now);
+    record.end = wall_now();
+    record.outcome = Outcome::of(status);
+    record.state = status == 0 ? State::Completed : State::Failed;
+    record.reason =
+        status == 0 ? std::nullopt : std::optional("it " + describe_wait_status(status));
+    if (used.usage.oom_kills > 0)
+        record.take_cause(out_of_memory(attempt->cgroup, record.memory_limit, std::nullopt));
+    else if (attempt->cause || stopped_)
+        record.take_cause(attempt->cause ? *attempt->cause : *stopped_);
+    rmdir(attempt->cgroup.files().path().c_str());
+}
+
 void Sweep::conclude(size_t slot) {
     Command& command = *slots_[slot];
-    Record& record = command.record;
-    if (const auto attempt = std::move(command.attempt)) {
-        Record used;
-        used.usage = read_usage(attempt->cgroup);
-        const int status = attempt->exit ? attempt->exit->status : SIGKILL;
-        if (attempt->exit)
-            used.max_task_rss = attempt->exit->max_rss;
-        record.add_step(used);
-        const Usec now = monotonic_now();
-        const Stopwatch& stopwatch = attempt->countdown->stopwatch();
-        record.elapsed = record.elapsed.value_or(0us) + stopwatch.elapsed(now);
-        record.suspended = record.suspended.value_or(0us) + stopwatch.suspended(now);
-        record.outcome = Outcome::of(status);
-        record.state = status == 0 ? State::Completed : State::Failed;
-        record.reason =
-            status == 0 ? std::nullopt : std::optional("it " + describe_wait_status(status));
-        if (used.usage.oom_kills > 0)
-            record.take_cause(out_of_memory(attempt->cgroup, record.memory_limit, std::nullopt));
-        else if (attempt->cause || stopped_)
-            record.take_cause(attempt->cause ? *attempt->cause : *stopped_);
-        rmdir(attempt->cgroup.files().path().c_str());
-    }
+    const Record& record = command.record;
+    measure(command);
     if (record.state != State::Completed && !stopped_ &&
         record.attempts <= brief_.step.request.each_command.retries)
         return start(slot);
+    command.output.clear();
+    answer({command.order.index, record.state, record.exit_status(), record.reason.value_or("")});
+}
 
-    record.end = wall_now();
-    const std::unique_ptr<Command> ended = std::move(slots_[slot]);
-    results_.push_back(seal(Letter::of(sweep::Result{
-        ended->order.index, record.state, record.exit_status(), record.reason.value_or("")})));
-    spool([&] { log_.ended(record); });
+void Sweep::answer(const sweep::Result& result) {
+    results_.push_back(seal(Letter::of(result)));
     send_results();
+}
+
+void Sweep::on_receipt(const sweep::Receipt& receipt) {
+    const auto slot = slot_of(receipt.index);
+    if (!slot || slots_[*slot]->attempt)
+        fail_invalid("its feeder broke the protocol");
+    if (receipt.error != 0)
+        slots_[*slot]->record.take_cause(receipt.failure());
+    file(*slot);
+}
+
+void Sweep::file(size_t slot) {
+    const std::unique_ptr<Command> ended = std::move(slots_[slot]);
+    spool([&] { log_.ended(ended->record); });
     if (log_.unfiled() >= records_a_segment)
         rotate();
     else if (!rotation_)
@@ -222,9 +300,25 @@ void Sweep::set_paused(bool paused) {
 }
 
 void Sweep::finish() {
-    for (size_t slot = 0; slot < slots_.size(); ++slot)
-        if (slots_[slot])
-            conclude(slot);
+    try {
+        // The feeder's last receipts may be unread. Nothing that it left behind may add to them.
+        shutdown(feeder_->socket(), SHUT_RD);
+        while (feeder_->read_one()) {
+        }
+    } catch (const Error& error) {
+        log(Priority::Warning, "{}: {}", brief_.step.status.id().title(), error.what());
+    }
+    for (size_t slot = 0; slot < slots_.size(); ++slot) {
+        if (!slots_[slot])
+            continue;
+        Record& record = slots_[slot]->record;
+        if (slots_[slot]->attempt)
+            measure(*slots_[slot]);
+        if (record.state == State::Completed || !record.end)
+            record.take_cause({State::Cancelled, "its sweep ended before its output was written"});
+        record.end = record.end.value_or(wall_now());
+        file(slot);
+    }
     rotation_.reset();
     sync_.finish();
 }

@@ -10,6 +10,7 @@
 #include "keeper/step/environment.h"
 #include "keeper/step/packet_watch.h"
 #include "keeper/step/step_brief.h"
+#include "protocol/stream_plan.h"
 #include "protocol/sweep.h"
 #include "spool/command_log.h"
 
@@ -30,6 +31,8 @@ public:
     Sweep(EventLoop& loop, Reaper& reaper, const StepBrief& brief, const message::Go& go,
           const Cgroup& tasks, Handlers handlers);
 
+    /// Before the feeder starts. `from_client` is the client's stdin, stdout and stderr, or fewer.
+    void greet_feeder(const StreamPlan& plan, const std::vector<Fd>& from_client) const;
     /// The feeder's end of the socket; once.
     Fd take_feeders_socket() { return std::move(feeders_socket_); }
     void signal(int signal) const;
@@ -51,6 +54,7 @@ private:
         std::optional<Countdown> countdown;
         std::optional<Purge> purge;
         std::optional<CgroupWatch> memory_events;
+        std::optional<CgroupWatch> population;
         Watch grace;
         Watch unkillable;
     };
@@ -58,15 +62,21 @@ private:
         sweep::Order order;
         std::vector<Fd> output;
         Record record;
-        std::unique_ptr<Attempt> attempt = {};
+        std::unique_ptr<Attempt> attempt = {}; ///< None once it waits for its receipt.
     };
 
     void on_order(Packet packet);
+    void on_receipt(const sweep::Receipt& receipt);
+    std::optional<size_t> slot_of(int index) const;
     void start(size_t slot);
     void stop_command(Command& command, Cause cause);
     void kill_command(Command& command);
     void settle(size_t slot);
+    void purge(size_t slot);
+    void measure(Command& command) const;
     void conclude(size_t slot);
+    void answer(const sweep::Result& result);
+    void file(size_t slot);
     void spool(const std::function<void()>& write);
     void rotate();
     void send_results();
@@ -81,6 +91,7 @@ private:
     CommandLog log_;
     CommandSync sync_;
     Environment environment_;
+    std::vector<std::string> shell_;
     Fd null_ = open_null();
     Fd feeders_socket_;
     std::optional<PacketWatch> feeder_;
@@ -90,7 +101,6 @@ private:
     Watch rotation_;
     Watch failure_;
     std::vector<std::unique_ptr<Command>> slots_;
-    int last_index_ = -1;
     bool paused_ = false;
     std::optional<Cause> stopped_;
 };

@@ -30,6 +30,8 @@ Workload::Workload(EventLoop& loop, Reaper& reaper, StepBrief& brief, const mess
 }
 
 void Workload::launch(std::vector<Fd> from_client) {
+    if (sweep_)
+        sweep_->greet_feeder(plan_, from_client);
     client_fds_ = std::move(from_client);
     if (plan_.needs_helper())
         return start_helper();

@@ -18,9 +18,11 @@ std::vector<std::string> seeds() {
     failed.failure = 127;
     failed.text = "no such program";
     return {"c\3" + ClientWord{ClientWord::Verb::Begin}.encode(),
-            "c\0"s + ClientWord{ClientWord::Verb::Signal, SIGINT}.encode(), "h\3" + ready.encode(),
+            "c\0"s + ClientWord{ClientWord::Verb::Signal, SIGINT}.encode(),
+            "h\3" + ready.encode(),
             "h\0"s + failed.encode(),
-            "s\2" + sweep::Order{7, "echo hi", {"/out", "/err"}}.encode()};
+            "s\2" + sweep::Order{7, "echo hi", {"/out", "/err"}}.encode(),
+            "s\0"s + sweep::Receipt{7, ENOSPC}.encode()};
 }
 
 void run(std::string_view input) {
@@ -32,6 +34,10 @@ void run(std::string_view input) {
         const ClientWord word = ClientWord::decode(packet, descriptors);
         require(word.encode() == packet, "a client's word has one spelling");
         require(word.signal >= 0 && word.signal <= SIGRTMAX, "the signal exists");
+    } else if (input[0] == 's' && descriptors == 0) {
+        const sweep::Receipt receipt = sweep::Receipt::decode(packet);
+        require(receipt.index >= 0 && receipt.failure().reason.size() < 200,
+                "a receipt is bounded");
     } else if (input[0] == 's') {
         const sweep::Order order = sweep::Order::decode(packet, descriptors);
         require(order.index >= 0 && order.output_files.size() <= 2, "an order is bounded");

@@ -2,6 +2,8 @@
 
 import re
 import signal
+import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -77,6 +79,110 @@ def test_resume_runs_only_what_has_not_completed(folder):
     run("touch", folder / "b")
     sweep(lines.replace("echo 0", "echo edited"), *options, "--resume", second.step, cwd=folder)
     assert re.findall(r"^\w+$", (folder / "out").read_text(), re.M) == ["0", "1", "edited", "2"]
+
+
+def test_resume_after_a_line_was_added_runs_only_that_and_overwrites_no_file(folder):
+    lines = "".join(f"echo {n} $CORRAL_INDEX\n" for n in range(500))
+    first = sweep(lines, "-o", "%a", cwd=folder)
+    lines = "echo new $CORRAL_INDEX\n" + lines
+    second = sweep(lines, "-o", "%a", "--resume", first.step, cwd=folder)
+    assert "1 command: 1 completed; 500 skipped" in second.stderr
+    assert "lines have moved" in second.stderr
+    assert {path.name: path.read_text() for path in folder.iterdir()} \
+        == {"500": "new 500\n", **{str(n): f"{n} {n}\n" for n in range(500)}}
+    assert sweep(lines, "-o", "%a", "--resume", second.step, cwd=folder).commands == []
+
+
+def test_resume_tells_long_lines_apart_by_their_ends():
+    long = ": " + "x" * 20_000
+    first = sweep(f"{long}; echo a\n")
+    assert sweep(f"{long}; echo b\n{long}; echo a\n", "--resume", first.step).stdout == "b\n"
+
+
+@pytest.fixture
+def small_disk():
+    with tempfile.TemporaryDirectory() as path:
+        root("mount", "-t", "tmpfs", "-o", "size=200K,mode=1777", "tmpfs", path)
+        yield Path(path)
+        root("umount", path)
+
+
+@pytest.mark.parametrize("options", [("-o", "out"), ("-o", "out%a"), ("-d", "-o", "out"), ()],
+                         ids=["one-file", "own-files", "detached", "redirected"])
+def test_a_command_is_done_only_once_its_output_is_written(small_disk, folder, options):
+    # Each hides the failure of its own writes, as many programs do.
+    (folder / "list").write_text("".join(f"yes {n:04} | head -2000; echo end{n} >&2; true\n"
+                                         for n in range(40)))
+
+    def attempt(*more):
+        result = run("bash", "-c", 'corral map "$@"' + ("" if options else " >>out"), "bash",
+                     "-O", "-j", "4", *options, *more, folder / "list", cwd=small_disk, status=None)
+        step = query("acct", "-X", user="alice")[-1]["id"] + ".0"
+        return step, record(step)["exit_code"], result.stderr
+
+    step, status, words = attempt()
+    assert status == 125
+    assert "-d" in options or re.search("cannot write to .*: No space left.*--resume", words, re.S)
+    failed = [each for each in query("acct", step)[1:] if each["state"] != "completed"]
+    assert {each["reason"] for each in failed} \
+        == {"its output could not be written: No space left on device"}
+    root("mount", "-o", "remount,size=2M", small_disk)
+    assert attempt("--resume", step)[1] == 0
+    written = "".join(path.read_text() for path in small_disk.iterdir())
+    assert sorted(re.findall(r"^\d+$", written, re.M)) \
+        == [f"{n:04}" for n in range(40) for _ in range(2000)]
+
+
+def test_a_command_whose_output_nobody_took_is_not_done():
+    client = start("corral", "map", "-", stdin=-1)
+    client.stdin.write("echo $CORRAL_STEP_ID; seq 1000000\n")
+    client.stdin.flush()
+    step = read_line(client)
+    client.stdout.close()
+    assert client.wait() == 128 + signal.SIGPIPE
+    client.stdin.close()
+    client.stderr.close()
+    assert states(query("acct", step)[1:]) == ["failed"]
+
+
+def test_a_slow_reader_holds_back_no_command_that_runs(folder):
+    run("mkfifo", folder / "go", folder / "done")
+    client = start("corral", "map", "-O", "-j", "2", "-", stdin=-1, cwd=folder)
+    client.stdin.write("seq 200000\ncat go; seq 200000; echo >done\n")
+    client.stdin.flush()
+    assert read_line(client) == "1"
+    run("sh", "-c", ": >go; cat done", cwd=folder)
+    assert finish(client).stdout.count("\n") == 399_999
+
+
+@pytest.mark.parametrize("status", [0, 3])
+def test_corrals_own_words_go_to_the_clients_stderr_and_not_to_the_file(folder, status):
+    result = sweep(f"echo a; echo b >&2; exit {status}\n", "-o", "out", cwd=folder, status=status)
+    assert (folder / "out").read_text() == corral("logs", result.step).stdout == "a\nb\n"
+    assert "corral: 1 command: 1 " in result.stderr
+    assert ("exited with code 3" in result.stderr) == ("--resume" in result.stderr) == (status > 0)
+
+
+@pytest.mark.parametrize("output", [None, "out", "out%a"])
+def test_reopening_stdout_or_stderr_keeps_what_was_written(folder, output):
+    line = "echo 1; echo 2 >/dev/stdout; echo 3; echo 4 >&2; echo 5 >/dev/stderr; echo 6 >&2\n"
+    result = sweep(line * 2, "-j", "1", *(("-o", output) if output else ()), cwd=folder)
+    written = result.stdout + result.stderr + "".join(path.read_text() for path in folder.iterdir())
+    assert sorted(re.findall(r"^\d$", written, re.M)) == sorted("123456" * 2)
+
+
+def test_what_a_commands_tee_writes_last_is_kept():
+    line = "bash -c 'exec > >(tee /dev/null); echo $CORRAL_INDEX'\n"
+    assert sorted(map(int, sweep(line * 50).stdout.split())) == list(range(50))
+
+
+def test_a_function_that_bash_exported_is_there_for_a_line_and_for_its_script(folder):
+    (folder / "job.sh").write_text("#!/bin/bash\nmodule load gcc\n")
+    (folder / "job.sh").chmod(0o755)
+    (folder / "list").write_text("./job.sh\nmodule load mpi\necho 'a\\tb'\n")
+    result = run("bash", "-c", 'module() { echo "$2"; }; export -f module; corral map -j 1 list',
+                 cwd=folder)
+    assert result.stdout == "gcc\nmpi\n" + run("sh", "-c", "echo 'a\\tb'").stdout
 
 
 def endless_sweep():
