@@ -24,9 +24,54 @@ std::optional<Usec> unit_named(std::string_view name) {
     };
     for (const auto& [spellings, unit] : units)
         for (const std::string& spelling : words(spellings))
-            if (name == spelling)
+            if (lowercase(name) == spelling)
                 return unit;
     return std::nullopt;
+}
+
+[[noreturn]] void fail_not_a_time(std::string_view text) {
+    fail_invalid("\"{}\" is not a time (write it like 90s, 15min, 2h, H:M:S or D-H:M:S)", text);
+}
+
+/// systemd's "1h 30min", in microseconds.
+double read_units(std::string_view text) {
+    double total = 0;
+    std::string_view rest = trim(text);
+    for (bool first = true; first || !rest.empty(); first = false) {
+        const char* end = rest.data() + rest.size();
+        double number = 0;
+        const auto parsed = std::from_chars(rest.data(), end, number, std::chars_format::fixed);
+        rest = trim({parsed.ptr, end});
+        const std::string_view name = rest.substr(0, rest.find_first_of("0123456789 \t"));
+        const auto unit = first && rest.empty() ? Usec(1s) : unit_named(name);
+        if (parsed.ec != std::errc() || !unit || !(number >= 0))
+            fail_not_a_time(text);
+        if (name == "M") // Which is a month to systemd.
+            fail_invalid("\"{}\" could be minutes or months (write min or month)", text);
+        total += number * static_cast<double>(unit->count());
+        rest = trim(rest.substr(name.size()));
+    }
+    return total;
+}
+
+/// Slurm's M:S, H:M:S, D-H, D-H:M and D-H:M:S, in microseconds.
+double read_clock(std::string_view text) {
+    const bool has_days = text.find('-') != std::string_view::npos;
+    const auto [days, clock] = cut(trim(text), '-');
+    std::vector<std::string> parts = split(has_days ? clock : days, ':');
+    std::vector<Usec> units{24h, 1h, 1min, 1s};
+    if (has_days)
+        parts.emplace(parts.begin(), days);
+    else
+        units.erase(units.begin(), units.begin() + (parts.size() == 3 ? 1 : 2));
+    double total = 0;
+    for (size_t i = 0; i < parts.size(); ++i) {
+        const auto number = to_integer<uint32_t>(parts[i]);
+        if (!number || i >= units.size())
+            fail_not_a_time(text);
+        total += *number * static_cast<double>(units[i].count());
+    }
+    return total;
 }
 
 } // namespace
@@ -40,20 +85,8 @@ Usec wall_now() {
 }
 
 Usec parse_time_span(std::string_view text) {
-    double total = 0;
-    std::string_view rest = trim(text);
-    for (bool first = true; first || !rest.empty(); first = false) {
-        const char* end = rest.data() + rest.size();
-        double number = 0;
-        const auto parsed = std::from_chars(rest.data(), end, number, std::chars_format::fixed);
-        rest = trim({parsed.ptr, end});
-        const std::string_view name = rest.substr(0, rest.find_first_of("0123456789 \t"));
-        const auto unit = first && rest.empty() ? Usec(1s) : unit_named(name);
-        if (parsed.ec != std::errc() || !unit || !(number >= 0))
-            fail_invalid("\"{}\" is not a time span (write it like 90s, 15min or 2h)", text);
-        total += number * static_cast<double>(unit->count());
-        rest = trim(rest.substr(name.size()));
-    }
+    const bool is_clock = text.find_first_of(":-") != std::string_view::npos;
+    const double total = is_clock ? read_clock(text) : read_units(text);
     if (total > static_cast<double>(longest_duration.count()))
         fail_invalid("\"{}\" is longer than 100 years", text);
     return Usec(std::llround(total));

@@ -3,6 +3,7 @@
 #include "base/config_file.h"
 #include "base/directory.h"
 #include "base/error.h"
+#include "base/limit_text.h"
 #include "base/text.h"
 #include "job/index_set.h"
 #include "job/request.h"
@@ -34,18 +35,33 @@ auto span_within(Usec least, Usec most) {
 
 auto count_within(int least, int most) {
     return [=](const std::string& text) {
-        return text == "infinity" ? std::nullopt : std::optional(parse_count(text, least, most));
+        return means_no_limit(text) ? std::nullopt : std::optional(parse_count(text, least, most));
     };
 }
 
 std::optional<Usec> parse_limit(const std::string& text) {
-    if (text == "infinity" || parse_time_span(text) == 0us)
+    if (!parse_span_limit(text, "s"))
         return std::nullopt;
     return span_within(1s, longest_duration)(text);
 }
 
+/// Deleted records cannot be brought back, so a short age counts only if its unit is beyond doubt:
+/// "90" may have been meant as days, "6m" as months and "24:00" as hours.
+void set_history_max_age(NodeConfig& config, const std::string& text) {
+    config.warning.reset();
+    config.history_max_age = text.empty() ? std::nullopt : parse_limit(text);
+    const bool doubtful = text.find_first_not_of("0123456789.:- \tm") == std::string::npos;
+    if (!doubtful || config.history_max_age.value_or(24h) >= 24h)
+        return;
+    config.warning =
+        format("HistoryMaxAgeSec={} is not applied, and all records are kept: it "
+               "would delete those older than {}. Give it a unit, as in 90d, 6month or 90s",
+               text, format_duration(*config.history_max_age));
+    config.history_max_age.reset();
+}
+
 std::optional<Bytes> parse_memory(const std::string& text) {
-    if (text == "infinity")
+    if (means_no_limit(text))
         return std::nullopt;
     const Bytes size = Bytes::parse(text, mebibyte);
     if (size < mebibyte || size > gibibyte * 65536)
@@ -118,7 +134,7 @@ Setters setters_of(NodeConfig& config) {
         {"Partitions", into(config.partitions, parse_names)},
         {"Features", into(config.features, parse_names)},
         {"DrainHook", into(config.drain_hook, parse_path)},
-        {"HistoryMaxAgeSec", into(config.history_max_age, parse_limit)},
+        {"HistoryMaxAgeSec", [&](const std::string& text) { set_history_max_age(config, text); }},
     };
     each_limit([&](const char* key, auto member, auto parse) {
         setters[key] = into(config.limits.*member, parse);

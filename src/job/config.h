@@ -78,6 +78,8 @@ struct NodeConfig {
     std::vector<std::string> features;
     std::string drain_hook;
     std::optional<Usec> history_max_age;
+    /// Why a setting that could be read has not been applied.
+    std::optional<std::string> warning;
 };
 
 } // namespace corral

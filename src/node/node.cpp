@@ -89,6 +89,10 @@ void Node::reload() {
 }
 
 void Node::put_config_in_force() {
+    if (config_.warning)
+        faults_.report("a setting", *config_.warning);
+    else
+        faults_.clear("a setting");
     users_.forget_limits();
     archivist_.set_max_age(config_.history_max_age);
     follow_hardware();

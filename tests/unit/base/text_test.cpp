@@ -49,7 +49,11 @@ TEST(Time, ReadsAndWritesSpans) {
     EXPECT_EQ(parse_time_span("1h 30min"), 90min);
     EXPECT_EQ(parse_time_span("1h30m"), 90min);
     EXPECT_EQ(parse_time_span("0.25s"), 250ms);
-    for (const char* bad : {"", "h", "-1s", "1h 30", "5 parsecs", "1000y"})
+    EXPECT_EQ(parse_time_span("2 Days 1H"), 49h);
+    EXPECT_EQ(parse_time_span("1:30"), 90s);
+    EXPECT_EQ(parse_time_span("2-01:00:05"), 49h + 5s);
+    for (const char* bad :
+         {"", "h", "6M", "1:2:3:4", "1h:30", "-1s", "1h 30", "5 parsecs", "1000y"})
         EXPECT_THROW(parse_time_span(bad), Error) << bad;
     EXPECT_EQ(format_duration(200s), "3min 20s");
     EXPECT_EQ(format_duration(1250ms), "1.25s");

@@ -22,6 +22,32 @@ TEST(NodeConfig, ReadsAnUntidyFileLikeACleanOne) {
     EXPECT_FALSE(config.limits.max_time);
 }
 
+TEST(NodeConfig, TakesTheSpellingsThatFlagsTake) {
+    const auto limit = [](const char* text) {
+        return load(format("[Node]\nMaxTimeSec={}", text)).limits.max_time;
+    };
+    EXPECT_EQ(limit("2-00:00:00"), 48h);
+    EXPECT_EQ(limit("12H"), 12h);
+    EXPECT_EQ(limit("90"), 90s);
+    EXPECT_EQ(limit("UNLIMITED"), std::nullopt);
+    EXPECT_EQ(load("[Node]\nDefaultMemPerCPU=Infinite").limits.default_memory_per_cpu,
+              std::nullopt);
+}
+
+TEST(NodeConfig, AppliesNoShortHistoryAgeWhoseUnitIsInDoubt) {
+    const auto with_age = [](const char* text) {
+        return load(format("[Node]\nHistoryMaxAgeSec=1h\nHistoryMaxAgeSec={}", text));
+    };
+    for (const char* text : {"90", "86399", "1.5", "6m", "24:00"}) {
+        EXPECT_EQ(with_age(text).history_max_age, std::nullopt) << text;
+        EXPECT_THAT(with_age(text).warning.value_or(""), HasSubstr("is not applied")) << text;
+    }
+    for (const char* text : {"90s", "6min", "86400", "90d", "90-0", "5\nHistoryMaxAgeSec=5d"}) {
+        EXPECT_TRUE(with_age(text).history_max_age) << text;
+        EXPECT_EQ(with_age(text).warning, std::nullopt) << text;
+    }
+}
+
 TEST(NodeConfig, NamesTheLineOfEachMistake) {
     for (const char* line :
          {"KillWait=3", "KillWaitSec=soon", "KillWaitSec=2d", "MaxCPUsPerUser=0", "Prolog=relative",
