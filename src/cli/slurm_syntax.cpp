@@ -1,6 +1,7 @@
 #include "cli/slurm_syntax.h"
 
 #include "base/error.h"
+#include "base/limit_text.h"
 #include "base/text.h"
 #include "job/signal_names.h"
 
@@ -26,30 +27,7 @@ Usec moment_of(tm& local) {
 } // namespace
 
 Usec parse_time_limit(std::string_view text) {
-    const std::string input = lowercase(trim(text));
-    if (input == "infinite" || input == "infinity" || input == "unlimited")
-        return 0us;
-    if (input.find_first_of("abcdefghijklmnopqrstuvwxyz") != std::string::npos)
-        return parse_time_span(input);
-
-    const bool has_days = input.find('-') != std::string::npos;
-    std::vector<std::string> parts = split(has_days ? cut(input, '-').second : input, ':');
-    std::vector<Usec> units{24h, 1h, 1min, 1s};
-    if (has_days)
-        parts.emplace(parts.begin(), cut(input, '-').first);
-    else
-        units.erase(units.begin(), units.begin() + (parts.size() == 3 ? 1 : 2));
-    double total = 0;
-    for (size_t i = 0; i < parts.size(); ++i) {
-        const auto number = to_integer<uint32_t>(parts[i]);
-        if (!number || i >= units.size())
-            fail_invalid("\"{}\" is not a time (write it like 90s, 2h, MINUTES, H:M:S or D-H:M:S)",
-                         text);
-        total += *number * to_seconds(units[i]);
-    }
-    if (total > to_seconds(longest_duration))
-        fail_invalid("\"{}\" is longer than 100 years", text);
-    return std::chrono::seconds(static_cast<int64_t>(total));
+    return parse_span_limit(lowercase(text), "min").value_or(0us);
 }
 
 Warning parse_warning(std::string_view text) {
