@@ -1,6 +1,7 @@
 #include "accounting/archivist.h"
 
 #include "base/error.h"
+#include "base/text.h"
 #include "spool/command_log.h"
 
 #include <algorithm>
@@ -12,6 +13,15 @@ namespace {
 constexpr Usec batch_delay = 10ms;
 constexpr size_t records_a_transaction = 2000;
 constexpr size_t most_unspooled = 10'000;
+
+void log_failure(const char* deed, const std::exception_ptr& failure) {
+    try {
+        if (failure)
+            std::rethrow_exception(failure);
+    } catch (const Error& error) {
+        log(Priority::Warning, "cannot {}: {}", deed, error.what());
+    }
+}
 
 } // namespace
 
@@ -71,21 +81,36 @@ void Archivist::secure_marker(const Id& id) {
 void Archivist::set_max_age(std::optional<Usec> age) {
     max_age_ = age;
     next_batch();
-    expire();
+    expire(0);
 }
 
-void Archivist::expire() {
+void Archivist::expire(int64_t so_far) {
     if (!max_age_)
-        return;
+        return finish_expiry(so_far);
     // In pieces, so that records and questions get their turn in between.
-    ask<bool>(
+    ask<int64_t>(
         [this, before = wall_now() - *max_age_] {
             return with_history([&](History& history) { return history.expire(before); });
         },
-        [this](bool more, const std::exception_ptr&) {
-            if (more)
-                expire();
+        [this, so_far](int64_t removed, const std::exception_ptr& failure) {
+            log_failure("delete old records", failure);
+            removed > 0 ? expire(so_far + removed) : finish_expiry(so_far);
         });
+}
+
+void Archivist::finish_expiry(int64_t removed) {
+    if (removed == 0)
+        return;
+    worker_.post([this] { with_history([](History& history) { history.shrink(); }); },
+                 [removed, age = max_age_](const std::exception_ptr& failure) {
+                     JournalEntry(Priority::Notice,
+                                  format("deleted {} from the history, as HistoryMaxAgeSec={} asks",
+                                         count_of(static_cast<size_t>(removed), "record"),
+                                         age ? format_duration(*age) : ""))
+                         .field("CORRAL_DELETED_RECORDS", std::to_string(removed))
+                         .send();
+                     log_failure("give the space of deleted records back", failure);
+                 });
 }
 
 void Archivist::post_batch() {
@@ -197,6 +222,8 @@ void Archivist::add(std::vector<Record> records, Reply<bool> reply) {
 }
 
 void Archivist::query(HistoryQuery query, std::optional<uid_t> owner, Reply<HistoryPage> reply) {
+    if (faults_.active().contains("the history"))
+        next_batch(); // There may be room by now for what is left over.
     ask<HistoryPage>(
         [this, owner, asked = std::move(query)] {
             return with_history([&](History& history) { return history.query(asked, owner); });

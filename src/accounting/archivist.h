@@ -67,7 +67,8 @@ private:
     };
     Batch& next_batch();
     void post_batch();
-    void expire();
+    void expire(int64_t so_far);
+    void finish_expiry(int64_t removed);
     template <class Answer>
     void ask(std::function<Answer()> question, Reply<Answer> reply);
 

@@ -229,13 +229,25 @@ int64_t History::highest_job() {
     return row.integer(0);
 }
 
-bool History::expire(Usec before) {
+int64_t History::expire(Usec before) {
     database_
         .query("DELETE FROM records WHERE arrival IN (SELECT arrival FROM records WHERE end_usec < "
                "? LIMIT 5000)",
                before.count())
         .next();
-    return database_.query("SELECT 1 FROM records WHERE end_usec < ?", before.count()).next();
+    const int64_t removed = database_.number("SELECT changes()");
+    database_.execute("PRAGMA incremental_vacuum");
+    return removed;
+}
+
+void History::shrink() {
+    // A file from version 1 can shrink only once it has been rewritten, which is worth it only for
+    // a good part of it. The copy must not be made in memory.
+    if (database_.number("PRAGMA auto_vacuum") == 0 &&
+        database_.number("PRAGMA freelist_count") * 4 >= database_.number("PRAGMA page_count"))
+        database_.execute("PRAGMA auto_vacuum = INCREMENTAL; PRAGMA temp_store = FILE; VACUUM; "
+                          "PRAGMA temp_store = MEMORY");
+    database_.execute("PRAGMA wal_checkpoint(TRUNCATE)");
 }
 
 } // namespace corral

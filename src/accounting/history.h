@@ -18,8 +18,10 @@ public:
     /// With `owner`, only that user's records.
     HistoryPage query(const HistoryQuery& query, std::optional<uid_t> owner);
     int64_t highest_job();
-    /// Removes a bounded number of records that ended before then. False once none is left.
-    bool expire(Usec before);
+    /// Removes a bounded number of records that ended before then, and gives that number.
+    int64_t expire(Usec before);
+    /// Gives the space of removed records back to the disk.
+    void shrink();
 
 private:
     std::string document(int64_t arrival);

@@ -74,11 +74,12 @@ void Database::transaction(const std::function<void()>& work) {
     }
 }
 
+int64_t Database::number(const char* statement) {
+    Rows rows = query(statement);
+    return rows.next() ? rows.integer(0) : 0;
+}
+
 int64_t Database::open_format(int64_t newest) {
-    const auto number = [this](const char* statement) {
-        Rows rows = query(statement);
-        return rows.next() ? rows.integer(0) : 0;
-    };
     const int64_t version = number("PRAGMA user_version");
     if (version > newest)
         fail(ErrorKind::Unsupported, "its format is version {}, and this corral knows only {}",

@@ -47,6 +47,8 @@ public:
     /// Sets the file up for durable commits, and gives its format's version: 0 if it is new.
     /// Throws, and alters nothing, if that is above `newest` or the file is another program's.
     int64_t open_format(int64_t newest);
+    /// The first value that the statement gives, or 0.
+    int64_t number(const char* statement);
     /// The statement is prepared once. Values only ever reach it as parameters.
     template <class... Values>
     Rows query(const char* statement, const Values&... values) {

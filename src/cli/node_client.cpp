@@ -1,6 +1,7 @@
 #include "cli/node_client.h"
 
 #include "base/enum_names.h"
+#include "base/program.h"
 #include "base/text.h"
 #include "cli/waiting.h"
 
@@ -71,6 +72,21 @@ Value NodeClient::node() {
     return parse_json(call("GetNode").read().string());
 }
 
+std::optional<std::string> NodeClient::fault_of(std::string_view subject) {
+    const Value view = node();
+    for (const Value& fault : view["faults"].array())
+        if (fault["subject"].string() == subject)
+            return fault["message"].string();
+    return std::nullopt;
+}
+
+void NodeClient::warn_of_unfiled_records() {
+    if (std::exchange(history_checked_, true))
+        return;
+    if (const auto fault = fault_of("the history"))
+        complain("jobs that have ended lately may be missing here: " + *fault);
+}
+
 std::string NodeClient::read_history(const Value& query,
                                      const std::function<void(const Value&)>& each) {
     for (Value options = query;;) {
@@ -80,8 +96,10 @@ std::string NodeClient::read_history(const Value& query,
         for (const Value& record : page.array())
             each(record);
         options.set("cursor", reply.read());
-        if (!reply.read().boolean())
+        if (!reply.read().boolean()) {
+            warn_of_unfiled_records();
             return options["cursor"].string();
+        }
     }
 }
 

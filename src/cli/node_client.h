@@ -42,12 +42,18 @@ public:
     /// Blocks until it has ended, as await_end() does.
     View wait(const Id& id);
     Value node();
+    /// What the daemon says is wrong with that, like "the history".
+    std::optional<std::string> fault_of(std::string_view subject);
 
     /// Calls back with each record, a page at a time, and gives the cursor after the last.
+    /// Warns on stderr if the history lacks records that it could not take.
     std::string read_history(const Value& query, const std::function<void(const Value&)>& each);
 
 private:
+    void warn_of_unfiled_records();
+
     Invocation& invocation_;
+    bool history_checked_ = false;
 };
 
 /// Accepts "1 2" and "1,2" alike.

@@ -113,7 +113,8 @@ TEST(HistoryMigration, KeepsEveryRecordAndGoesOnCountingArrivals) {
 
 TEST_F(HistoryTest, ExpiresOnlyWhatIsOld) {
     history.add({ended(Id(1), 0, 100s), ended(Id(2), 0, 200s)});
-    EXPECT_FALSE(history.expire(150s));
+    EXPECT_EQ(history.expire(150s), 1);
+    EXPECT_EQ(history.expire(150s), 0);
     EXPECT_THAT(ids({}), ElementsAre("2"));
 }
 
