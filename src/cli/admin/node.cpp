@@ -1,5 +1,6 @@
 // corral node.
 #include "base/fields.h"
+#include "base/program.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/describe.h"
@@ -145,6 +146,8 @@ int node_command(Invocation& invocation) {
         print_json(node.node());
     else
         print(verb.empty() ? describe_node(node.node()) : draw_topology(node.node()));
+    if (const auto warning = verb == "reload" ? node.fault_of("a setting") : std::nullopt)
+        complain(*warning);
     return 0;
 }
 
