@@ -13,8 +13,8 @@ import pytest
 
 from harness import journal
 from harness.node import (STATE, attached, await_clean, await_state, configure, corral, job_of,
-                          query, record, recorded, submit)
-from harness.users import finish, root, run
+                          query, read_line, record, recorded, submit)
+from harness.users import finish, root, run, start
 
 HOSTILE = '=cmd|"x",\'y\'\nCORRAL_STATE=forged\x1b[2J\\'
 REFUGE = Path("/run/corral/spool")
@@ -115,11 +115,16 @@ def test_the_journal_tells_a_jobs_story_and_explains_each_event():
     assert root("journalctl", "-x", f"CORRAL_JOB_ID={job_of(step)}").count("Subject:") == 5
 
 
-def test_old_records_expire():
+def test_an_age_without_a_unit_is_warned_of_and_erases_nothing():
     old = finished("true")
     time.sleep(1.1)  # The very thing under test: the record ages.
     configure("HistoryMaxAgeSec=1")
-    assert "there is no job" in corral("status", old, status=125).stderr
+    warning = "HistoryMaxAgeSec=1 is not applied"
+    assert warning in corral("node", "reload", user="root").stderr
+    assert warning in corral("node").stdout and warning in journal.entries(FAULT)[-1]["MESSAGE"]
+    assert rows("-X", "-o", "JobID", old) == [old]
+    configure()
+    assert query("node")["faults"] == []
 
 
 def test_doctor_works_with_the_bus_down():
@@ -142,6 +147,54 @@ def small_disk():
     counter = next_job.read_text()
     root("umount", "--lazy", STATE)
     next_job.write_text(counter)
+
+
+@pytest.mark.parametrize("from_version_1", [False, True])
+def test_old_records_expire_which_is_logged_and_frees_the_disk(small_disk, from_version_1):
+    def size():
+        return sum(path.stat().st_size for path in STATE.glob("history.db*"))
+
+    root("mount", "-o", "remount,size=20M", STATE)
+    count = 1000 + from_version_1
+    corral("map", "-", input="true\n" * count)
+    await_clean()
+    if from_version_1:
+        root("systemctl", "stop", "corrald")
+        database = sqlite3.connect(STATE / "history.db")
+        database.executescript("PRAGMA auto_vacuum = NONE; VACUUM")
+        database.close()
+    before = size()
+    time.sleep(1.1)  # The very thing under test: the records age.
+    configure("HistoryMaxAgeSec=1s")
+    entry = journal.await_entry(f"CORRAL_DELETED_RECORDS={count + 2}")
+    assert f"deleted {count + 2} records" in entry["MESSAGE"]
+    assert rows() == [] and size() < before / 5
+
+
+def test_acct_warns_of_what_a_full_disk_keeps_out_and_shows_it_once_there_is_room(small_disk):
+    client = attached(script="echo ready; read", stdin=-1)
+    job = job_of(client.step)
+    run("cp", "/dev/zero", STATE / "filler", user="root", status=1)
+    finish(client, input="\n")
+    record(job)
+    result = corral("acct", "-nPX", "-o", "JobID")
+    assert result.stdout == "" and "may be missing" in result.stderr and "full" in result.stderr
+    (STATE / "filler").unlink()
+    result = corral("acct", "-nPX", "-o", "JobID")
+    assert (result.stdout, result.stderr) == (f"{job}\n", "")
+
+
+def test_a_sweep_ends_at_once_when_the_state_disk_fills(small_disk):
+    configure(kill_wait=600)
+    client = start("corral", "map", "-j", "1", "-", stdin=-1)
+    client.stdin.write("echo ready\n")
+    client.stdin.flush()
+    assert read_line(client) == "ready"
+    run("cp", "/dev/zero", STATE / "filler", user="root", status=1)
+    # A long line, so that it is a command's start that the disk refuses.
+    errors = finish(client, 125, input=f": {'x' * 10_000}\n" * 3).stderr
+    assert "cannot keep the records of its commands" in errors and "--resume" in errors
+    (STATE / "filler").unlink()
 
 
 def test_a_full_disk_refuses_launches_and_keeps_the_record_of_what_runs(small_disk):
