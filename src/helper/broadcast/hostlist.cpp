@@ -73,20 +73,28 @@ Hosts expand_pattern(std::string_view pattern) {
     return names;
 }
 
+/// Commas and white space divide them, except in brackets.
+std::vector<std::string_view> patterns_in(std::string_view text) {
+    std::vector<std::string_view> patterns;
+    size_t start = 0;
+    bool in_brackets = false;
+    for (size_t at = 0; at <= text.size(); ++at) {
+        const char letter = at < text.size() ? text[at] : ',';
+        in_brackets = at < text.size() && (letter == '[' || (in_brackets && letter != ']'));
+        if (in_brackets || std::string_view(", \t\r\n").find(letter) == std::string_view::npos)
+            continue;
+        if (at > start)
+            patterns.push_back(text.substr(start, at - start));
+        start = at + 1;
+    }
+    return patterns;
+}
+
 class Collector {
 public:
-    void add(std::string_view text) {
-        size_t start = 0;
-        bool in_brackets = false;
-        for (size_t at = 0; at <= text.size(); ++at) {
-            const char letter = at < text.size() ? text[at] : ',';
-            in_brackets = at < text.size() && (letter == '[' || (in_brackets && letter != ']'));
-            if (in_brackets || std::string_view(", \t\r\n").find(letter) == std::string_view::npos)
-                continue;
-            if (at > start)
-                add_pattern(text.substr(start, at - start));
-            start = at + 1;
-        }
+    void add(const std::vector<std::string_view>& patterns) {
+        for (const std::string_view pattern : patterns)
+            add_pattern(pattern);
     }
 
     Hosts take() {
@@ -123,11 +131,23 @@ std::string without_slots(std::string_view line) {
     return join(kept, " ");
 }
 
+/// LSF and LAM write "n1 4", and "uniq -c" writes "4 n1". Among numbers alone, the first is a name.
+std::vector<std::string_view> without_counts(std::vector<std::string_view> patterns) {
+    const auto is_count = [](std::string_view pattern) {
+        return pattern.find_first_not_of(digits) == std::string_view::npos;
+    };
+    if (std::ranges::all_of(patterns, is_count))
+        patterns.resize(std::min<size_t>(patterns.size(), 1));
+    else
+        std::erase_if(patterns, is_count);
+    return patterns;
+}
+
 } // namespace
 
 Hosts expand_hostlist(std::string_view text) {
     Collector hosts;
-    hosts.add(text);
+    hosts.add(patterns_in(text));
     return hosts.take();
 }
 
@@ -142,7 +162,8 @@ Hosts parse_host_file(std::string_view content) {
         const auto lines = cut(content, line_end);
         content = lines.second;
         try {
-            hosts.add(without_slots(cut(lines.first, '#').first));
+            const std::string names = without_slots(cut(lines.first, '#').first);
+            hosts.add(without_counts(patterns_in(names)));
         } catch (const Error& error) {
             fail(error.kind(), "line {}: {}", number, error.what());
         }
