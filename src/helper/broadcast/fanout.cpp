@@ -12,6 +12,16 @@ constexpr size_t largest_backlog = 2 << 20;
 /// Over all branches, so that a rack that is down cannot use up the descriptors.
 constexpr size_t most_candidates = 64;
 
+size_t widest_search(const Route& route) {
+    return most_candidates / static_cast<size_t>(route.fanout);
+}
+
+/// How long a branch waits for its first hosts before it tries many at once. A login that is only
+/// slow should not set that off, since all but one of them are then wasted.
+Usec patience_for_login(const Route& route) {
+    return std::min<Usec>(route.timeout / 4, 5s);
+}
+
 std::shared_ptr<const Parcel> parcel_of(Frame frame, std::string_view before = {}) {
     std::string head = std::string(before) + frame.header();
     return std::make_shared<Parcel>(Parcel{std::move(head), std::move(frame.stored)});
@@ -30,6 +40,7 @@ struct Fanout::Branch {
     std::deque<std::string> below; ///< Neither tried yet nor the relay.
     std::list<Candidate> candidates = {};
     size_t width = 1; ///< How many to try at once. It doubles as hosts turn out to be down.
+    Usec searched{};
     Candidate* head = nullptr;
     bool is_receiver = false;
     bool ready = false;
@@ -86,11 +97,10 @@ void Fanout::launch(Branch& branch) {
 
 /// Nothing has been sent yet, so a host that is down costs only itself: another takes its place.
 void Fanout::choose_relay(Branch& branch) {
-    const size_t widest = most_candidates / static_cast<size_t>(opening_.route.fanout);
     branch.candidates.remove_if([&](Candidate& candidate) {
         if (const auto& cause = candidate.link->ended()) {
             fail_host(candidate.host, *cause);
-            branch.width = std::min(branch.width + 1, widest);
+            branch.width = std::min(branch.width + 1, widest_search(opening_.route));
             return true;
         }
         if (candidate.answered && !branch.head)
@@ -99,6 +109,9 @@ void Fanout::choose_relay(Branch& branch) {
     });
     if (!branch.head)
         return launch(branch);
+    for (Candidate& candidate : branch.candidates)
+        if (&candidate != branch.head)
+            candidate.link->dismiss();
     // The slower ones may be down too, so they go where the fewest wait for them.
     branch.candidates.remove_if([&](const Candidate& candidate) {
         if (&candidate != branch.head)
@@ -156,6 +169,10 @@ void Fanout::tick() {
     for (Branch& branch : branches_) {
         for (Candidate& candidate : branch.candidates)
             candidate.link->tick(opening_.route);
+        // Or hosts that hang would use up their timeouts one after another.
+        branch.searched += opening_.route.heartbeat();
+        if (branch.searched >= patience_for_login(opening_.route))
+            branch.width = widest_search(opening_.route);
         if (branch.head && !all_sent_ && branch.head->link->backlog() == 0)
             branch.head->link->send(ping);
     }

@@ -142,8 +142,15 @@ std::string Link::explain_end() {
 void Link::tick(const Route& route) {
     // Counted in heartbeats, so that time which this process spent stopped is not held against it.
     silence_ += route.heartbeat();
-    if (silence_ > route.timeout && !ended_)
-        ended_ = format("stalled: silent for {}", format_duration(route.timeout));
+    if (silence_ <= route.timeout || ended_)
+        return;
+    ended_ = format("stalled: silent for {}", format_duration(route.timeout));
+    dismiss();
+}
+
+void Link::dismiss() const {
+    if (peer_.process)
+        peer_.process->terminate();
 }
 
 } // namespace corral::broadcast

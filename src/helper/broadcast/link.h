@@ -41,6 +41,8 @@ public:
 
     /// Counts a heartbeat, and ends the link if the peer has been silent for too long.
     void tick(const Route& route);
+    /// Asks the peer's process to end, so that many can do so at once before they are waited for.
+    void dismiss() const;
     /// Why the link has ended, if it has.
     const std::optional<std::string>& ended() const { return ended_; }
     bool has_process() const { return peer_.process != nullptr; }

@@ -59,12 +59,19 @@ Process::Process(const std::vector<std::string>& command, Streams streams, Termi
 Process::~Process() {
     if (status_)
         return;
-    kill(pid_, SIGTERM);
-    kill(pid_, SIGCONT);
-    if (wait(grace))
+    terminate();
+    if (wait(std::max(*terminated_ + grace - monotonic_now(), 0us)))
         return;
     kill(pid_, SIGKILL);
     wait(grace); // One that hangs on a dead disk is left behind, or it would stop everyone.
+}
+
+void Process::terminate() {
+    if (status_ || terminated_)
+        return;
+    terminated_ = monotonic_now();
+    kill(pid_, SIGTERM);
+    kill(pid_, SIGCONT);
 }
 
 bool Process::wait(Usec patience) {

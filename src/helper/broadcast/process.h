@@ -27,6 +27,8 @@ public:
     /// SIGTERM first, because srun needs it to cancel its step.
     ~Process();
 
+    /// Sends that SIGTERM now, from which its grace then counts.
+    void terminate();
     /// Gives whether it has ended by then.
     bool wait(Usec patience);
     /// Readable once it has ended.
@@ -40,6 +42,7 @@ private:
     pid_t pid_ = 0;
     Fd pidfd_;
     std::optional<int> status_;
+    std::optional<Usec> terminated_;
 };
 
 /// What a tool prints, in the C locale. Throws with its complaint if it fails.
