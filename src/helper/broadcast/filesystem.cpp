@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
 
 namespace corral::broadcast {
 namespace {
@@ -83,6 +84,14 @@ std::optional<Extent> next_extent(int file, uint64_t from, uint64_t size) {
     const off_t end = lseek(file, begin, SEEK_HOLE);
     return Extent{static_cast<uint64_t>(begin),
                   end > begin ? std::min(static_cast<uint64_t>(end), size) : size};
+}
+
+bool may_have_writers(int file) {
+    // A writer that comes during the lease is announced by a signal, so make it a harmless one.
+    if (fcntl(file, F_SETSIG, SIGURG) < 0 || fcntl(file, F_SETLEASE, F_RDLCK) < 0)
+        return true;
+    fcntl(file, F_SETLEASE, F_UNLCK);
+    return false;
 }
 
 bool remove_tree(int parent, const std::string& name, const Pulse& pulse) {

@@ -48,4 +48,8 @@ std::string boot_mark();
 /// "/a/b" gives "/a" and "b".
 std::pair<std::string, std::string> split_path(const std::string& path);
 
+/// False only if no process has the file open or mapped for writing, which the kernel tells only to
+/// its owner and to root.
+bool may_have_writers(int file);
+
 } // namespace corral::broadcast

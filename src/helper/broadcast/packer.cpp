@@ -23,6 +23,32 @@ bool may_have_holes(const struct stat& status) {
     return status.st_blocks * 512 < status.st_size || size_of(status) > largest_chunk;
 }
 
+void require_same_status(const Entry& entry, int file) {
+    struct stat now {};
+    check(fstat(file, &now), "cannot read {}", entry.path);
+    const struct stat& before = entry.status;
+    if (now.st_ino != before.st_ino || now.st_size != before.st_size ||
+        now.st_mtim.tv_sec != before.st_mtim.tv_sec ||
+        now.st_mtim.tv_nsec != before.st_mtim.tv_nsec)
+        fail_changed(entry);
+}
+
+/// For a file that did not end where its size said.
+[[noreturn]] void fail_wrong_size(const Entry& entry, int file) {
+    require_same_status(entry, file);
+    fail(ErrorKind::Unsupported,
+         "{} does not hold the {} bytes that its size says, like files in /proc and /sys (cat it "
+         "into a file, and send that)",
+         entry.path, entry.status.st_size);
+}
+
+void read_chunk(const Entry& entry, int file, char* target, uint64_t offset, uint64_t size) {
+    if (read_at(file, target, size, offset))
+        return;
+    check(errno != 0 ? -1 : 0, "cannot read {}", entry.path);
+    fail_wrong_size(entry, file);
+}
+
 } // namespace
 
 Packer::Packer(const Source& source, Offer offer, Packing packing)
@@ -136,26 +162,46 @@ void Packer::pack_file(const Entry& entry, Record record) {
     record.size = size;
     add(record);
 
-    // Chunks lie on a fixed grid, so that one hole more or less moves none of the others.
-    const uint64_t grid = std::min(largest_chunk, packing_.block_size);
-    auto extent = may_have_holes(entry.status) ? next_extent(file.get(), 0, size) : Extent{0, size};
-    for (; extent; extent = next_extent(file.get(), extent->end, size)) {
-        for (uint64_t offset = extent->begin, end = 0; offset < extent->end; offset = end) {
-            end = std::min(offset - offset % grid + grid, extent->end);
-            pack_chunk(entry, file.get(), offset, end - offset);
-        }
-    }
-
-    struct stat now {};
-    check(fstat(file.get(), &now), "cannot read {}", entry.path);
-    const struct stat& before = entry.status;
-    if (now.st_ino != before.st_ino || now.st_size != before.st_size ||
-        now.st_mtim.tv_sec != before.st_mtim.tv_sec ||
-        now.st_mtim.tv_nsec != before.st_mtim.tv_nsec)
+    // Writes through a mapping need not change the file's time. Only a second reading shows them.
+    const auto at_risk = [&] { return !surveying_ && size > 0 && may_have_writers(file.get()); };
+    auto digest = at_risk() ? std::optional<uint64_t>(0) : std::nullopt;
+    each_chunk(entry, file.get(), [&](uint64_t offset, uint64_t length) {
+        pack_chunk(entry, file.get(), offset, length, digest);
+    });
+    if (char beyond = 0; read_at(file.get(), &beyond, 1, size))
+        fail_wrong_size(entry, file.get());
+    if (digest ? digest != digest_file(entry, file.get()) : at_risk())
         fail_changed(entry);
+    require_same_status(entry, file.get());
 }
 
-void Packer::pack_chunk(const Entry& entry, int file, uint64_t offset, uint64_t size) {
+void Packer::each_chunk(const Entry& entry, int file,
+                        const std::function<void(uint64_t, uint64_t)>& visit) const {
+    // Chunks lie on a fixed grid, so that one hole more or less moves none of the others.
+    const uint64_t grid = std::min(largest_chunk, packing_.block_size);
+    const uint64_t size = size_of(entry.status);
+    auto extent = may_have_holes(entry.status) ? next_extent(file, 0, size) : Extent{0, size};
+    for (; extent; extent = next_extent(file, extent->end, size)) {
+        for (uint64_t offset = extent->begin, end = 0; offset < extent->end; offset = end) {
+            if (stopping_)
+                throw Pipeline::Closed{};
+            end = std::min(offset - offset % grid + grid, extent->end);
+            visit(offset, end - offset);
+        }
+    }
+}
+
+uint64_t Packer::digest_file(const Entry& entry, int file) {
+    uint64_t digest = 0;
+    each_chunk(entry, file, [&](uint64_t offset, uint64_t size) {
+        read_chunk(entry, file, second_reading_.end(), offset, size);
+        digest = checksum({second_reading_.end(), size}, digest + offset);
+    });
+    return digest;
+}
+
+void Packer::pack_chunk(const Entry& entry, int file, uint64_t offset, uint64_t size,
+                        std::optional<uint64_t>& digest) {
     if (block_.size() + size > packing_.block_size + block_slack / 4 ||
         content_in_block_ >= most_content_in_block)
         flush();
@@ -163,11 +209,10 @@ void Packer::pack_chunk(const Entry& entry, int file, uint64_t offset, uint64_t 
     Record record{.type = RecordType::Data, .offset = offset, .size = size};
     write_record(block_, record);
     const std::string_view content(block_.end(), size);
-    if (!read_at(file, block_.end(), size, offset)) {
-        check(errno != 0 ? -1 : 0, "cannot read {}", entry.path);
-        fail_changed(entry);
-    }
+    read_chunk(entry, file, block_.end(), offset, size);
     block_.grow(size);
+    if (digest)
+        *digest = checksum(content, *digest + offset);
     if (offer_.update && !needs_.has(next_chunk_++)) {
         record.type = RecordType::Same;
         record.digest = checksum(content);

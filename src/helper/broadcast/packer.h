@@ -40,7 +40,12 @@ private:
     void pack_pass();
     void pack_entry(const Entry& entry);
     void pack_file(const Entry& entry, Record record);
-    void pack_chunk(const Entry& entry, int file, uint64_t offset, uint64_t size);
+    void each_chunk(const Entry& entry, int file,
+                    const std::function<void(uint64_t offset, uint64_t size)>& visit) const;
+    /// Adds the chunk to the file's digest too, if there is one.
+    void pack_chunk(const Entry& entry, int file, uint64_t offset, uint64_t size,
+                    std::optional<uint64_t>& digest);
+    uint64_t digest_file(const Entry& entry, int file);
     void add(const Record& record);
     void flush();
     Compression choose_compression();
@@ -64,6 +69,7 @@ private:
     int64_t next_chunk_ = 0;
     uint64_t next_seed_;
     Buffer block_;
+    Buffer second_reading_{largest_chunk};
     size_t content_in_block_ = 0;
     Effort effort_;
 

@@ -1,5 +1,6 @@
 """Whatever happens to a transfer, the destination is the old copy or the new one, and alone."""
 
+import mmap
 import os
 import signal
 
@@ -109,3 +110,34 @@ def test_what_an_earlier_boot_left_is_removed_but_not_another_hosts_work(home):
     held.gate.release()
     finish(held.client)
     assert names(home) == [foreign, "copy", "other", "source"]
+
+
+@pytest.mark.parametrize("source", ["/proc/version", "/sys/devices/system/cpu/online"])
+def test_a_file_whose_size_is_made_up_is_refused(home, source):
+    assert "bytes that its size says" in bcast(home, source, "copy", status=125).stderr
+    assert names(home) == []
+
+
+@pytest.mark.parametrize("rewritten", [False, True])
+def test_a_source_that_is_mapped_for_writing_is_copied_exactly_or_not_at_all(home, rewritten):
+    _, old = make_trees(home, 64)
+    with open(home / "source/large", "r+b") as file, mmap.mmap(file.fileno(), 0) as mapped:
+        # From now on, a write to these pages changes no time.
+        mapped[:3] = mapped[-3:] = b"old"
+        held = Held(home, after=4 << 20)
+        if rewritten:
+            mapped[:3] = mapped[-3:] = b"new"
+        held.gate.release()
+        errors = finish(held.client, status=125 * rewritten).stderr
+    held.wait()
+    assert ("large changed while it was being sent" in errors) == rewritten
+    assert listing(home / "copy") == (old if rewritten else listing(home / "source"))
+
+
+def test_nodes_that_hang_share_one_timeout(home):
+    sh(home, "echo hi >source")
+    hang = "trap 'echo dropped >>log; kill $!; exit' TERM; echo tried >>log; sleep 600 & wait"
+    errors = bcast(home, "-t", "3s", "-w", "n[1-16]", f'--rsh=sh -c "{hang}" %h', "source", "copy",
+                   status=125).stderr
+    assert "n[1-16]: stalled" in errors
+    assert (home / "log").read_text().split() == ["tried"] * 16 + ["dropped"] * 16
