@@ -40,6 +40,16 @@ Assignment parse_line(const std::string& section, std::string_view line) {
     return parsed;
 }
 
+/// For what other formats allow.
+const char* hint_for(const std::string& value) {
+    if (value.starts_with('"') || value.starts_with('\''))
+        return "; write the value without quotes";
+    for (const std::string& word : words(value))
+        if (word.starts_with('#') || word.starts_with(';'))
+            return "; a comment needs a line of its own";
+    return "";
+}
+
 void assign(const Assignment& line, const Setters& setters) {
     const auto setter = setters.find(*line.key);
     if (setter == setters.end()) {
@@ -52,7 +62,7 @@ void assign(const Assignment& line, const Setters& setters) {
     try {
         setter->second(line.value);
     } catch (const Error& error) {
-        fail_invalid("{}=: {}", *line.key, error.what());
+        fail_invalid("{}=: {}{}", *line.key, error.what(), hint_for(line.value));
     }
 }
 

@@ -70,7 +70,9 @@ std::optional<Bytes> parse_memory(const std::string& text) {
 }
 
 std::string parse_path(const std::string& text) {
-    if (!text.starts_with('/') || printable(text) != text)
+    const bool has_comment =
+        text.find(" #") != std::string::npos || text.find(" ;") != std::string::npos;
+    if (!text.starts_with('/') || printable(text) != text || has_comment)
         fail_invalid("\"{}\" is not an absolute path", text);
     return text.substr(0, std::max<size_t>(text.find_last_not_of('/') + 1, 1));
 }
@@ -87,6 +89,8 @@ CpuSet parse_reserved(const std::string& text) {
 }
 
 std::vector<std::string> parse_names(const std::string& text) {
+    if (text.find_first_of("#;\"'") != std::string::npos)
+        fail_invalid("\"{}\" is not a list of names like short,long", text);
     return words(join(split(text, ','), " "));
 }
 

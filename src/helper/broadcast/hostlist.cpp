@@ -125,6 +125,8 @@ std::string without_slots(std::string_view line) {
         const size_t mark = word.find_last_of(":*");
         if (mark != std::string::npos && to_integer<unsigned>(word.substr(mark + 1)))
             word.resize(mark);
+        if (word.starts_with('=') && kept.size() > 1) // "slots = 4"
+            kept.pop_back();
         if (kept.empty() || word.find('=') == std::string::npos)
             kept.push_back(std::move(word));
     }

@@ -33,8 +33,14 @@ std::optional<std::string> CommandList::next() {
                          lines_ + 1);
         at_ = end + 1;
         ++lines_;
-        if (!trim(line).empty() && !trim(line).starts_with('#'))
-            return std::string(line);
+        if (trim(line).empty() || trim(line).starts_with('#'))
+            continue;
+        // Each half would run as a command of its own.
+        if (const size_t backslashes = line.size() - (line.find_last_not_of('\\') + 1);
+            backslashes % 2 == 1)
+            fail_invalid("line {} ends in a backslash (a command cannot go on in the next line)",
+                         lines_);
+        return std::string(line);
     }
 }
 

@@ -48,6 +48,15 @@ TEST(NodeConfig, AppliesNoShortHistoryAgeWhoseUnitIsInDoubt) {
     }
 }
 
+TEST(NodeConfig, TakesNoCommentOrQuoteForPartOfAValue) {
+    for (const char* line : {"Prolog=/bin/true # ours", "Partitions=a,b ; all", "MaxTimeSec=2d\t#"})
+        EXPECT_THAT(error_of([&] { load(format("[Node]\n{}", line)); }),
+                    HasSubstr("line of its own"));
+    for (const char* line : {"Prolog=\"/bin/true\"", "Features='a b'"})
+        EXPECT_THAT(error_of([&] { load(format("[Node]\n{}", line)); }),
+                    HasSubstr("without quotes"));
+}
+
 TEST(NodeConfig, NamesTheLineOfEachMistake) {
     for (const char* line :
          {"KillWait=3", "KillWaitSec=soon", "KillWaitSec=2d", "MaxCPUsPerUser=0", "Prolog=relative",

@@ -32,6 +32,8 @@ TEST(CommandList, NamesALineThatCannotBeACommand) {
                 HasSubstr("line 2 holds a NUL"));
     EXPECT_THAT(error_of([] { commands_in("# all\ra\rb\r", 3); }),
                 HasSubstr("line 1 holds a carriage return"));
+    EXPECT_THAT(error_of([] { commands_in("# a \\\necho \\\\\nrm -r \\\r\n  b\n", 3); }),
+                HasSubstr("line 3 ends in a backslash"));
 }
 
 TEST(CommandList, LimitsALineWhateverItIsMadeOf) {
