@@ -14,7 +14,6 @@ CommandOutput::CommandOutput(EventLoop& loop, std::string pattern, std::string s
     : loop_(loop), pattern_(std::move(pattern)), scratch_(std::move(scratch)) {}
 
 std::optional<std::string> CommandOutput::open(const Record& sweep, int index) {
-    const bool used = std::exchange(size_, 0) > 0;
     failure_.reset();
     if (!pattern_.empty()) {
         const std::string name = expand_file_name(pattern_, sweep, index, Writer::Command);
@@ -29,8 +28,6 @@ std::optional<std::string> CommandOutput::open(const Record& sweep, int index) {
         file_.reset(check(mkostemp(path.data(), O_APPEND | O_CLOEXEC), "cannot hold output in {}",
                           scratch_));
         unlink(path.c_str());
-    } else if (used) {
-        check(ftruncate(file_.get(), 0), "cannot empty a file in {}", scratch_);
     }
     return std::nullopt;
 }
@@ -77,6 +74,12 @@ void CommandOutput::finish() {
     // NFS reports a full disk only here.
     if (!pattern_.empty() && close(file_.release()) < 0 && !failure_)
         note_failure(errno);
+}
+
+void CommandOutput::discard() {
+    if (held() >= 0 && ftruncate(file_.get(), 0) < 0)
+        file_.reset();
+    size_ = 0;
 }
 
 void CommandOutput::note_failure(int error_number) {

@@ -25,10 +25,12 @@ public:
     Fd connect();
     /// Once nothing of the command is left: takes in the rest.
     void finish();
+    /// Frees the space of what is held.
+    void discard();
 
     /// Why some of the output is lost, if it is.
     const std::optional<Error>& failure() const { return failure_; }
-    /// The file that holds output, or -1 if none is held. It lasts until the next open().
+    /// The file that holds output, or -1 if none is held. It lasts until discard().
     int held() const { return pattern_.empty() && size_ > 0 ? file_.get() : -1; }
 
 private:

@@ -182,7 +182,10 @@ void Feeder::conclude(Result result, const Error* unwritten) {
 }
 
 void Feeder::release(int index) {
-    idle_.push_back(std::move(running_.extract(index).mapped()));
+    Slot& slot = *idle_.emplace_back(std::move(running_.extract(index).mapped()));
+    slot.output.discard();
+    if (slot.error)
+        slot.error->discard();
     fill_slots();
 }
 
