@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 
-#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -33,10 +32,12 @@ public:
     void copy(int held, const std::string& name) {
         try {
             char buffer[64 << 10];
-            for (off_t at = 0;
-                 const ssize_t count = check(pread(held, buffer, sizeof buffer, at), "cannot read");
-                 at += count)
+            off_t at = 0;
+            while (const ssize_t count =
+                       check(pread(held, buffer, sizeof buffer, at), "cannot read")) {
                 add({buffer, static_cast<size_t>(count)});
+                at += count;
+            }
             // NFS reports a full disk only when a descriptor is closed.
             if (start_)
                 check(close(Fd::duplicate(fd_).release()), "cannot close");
@@ -62,24 +63,11 @@ private:
     off_t added_ = 0;
 };
 
-/// Those that name a descriptor would mean another one in this process.
-bool names_regular_file(const std::string& path) {
-    struct stat status {};
-    return !path.starts_with("/dev/fd/") && !path.starts_with("/dev/std") &&
-           !path.starts_with("/proc/") && stat(path.c_str(), &status) == 0 &&
-           S_ISREG(status.st_mode);
-}
-
 } // namespace
 
 Destinations::Destinations(const std::string& output_path, const std::string& error_path)
-    : output_(take_over(STDOUT_FILENO, "stdout", output_path)),
-      error_(take_over(STDERR_FILENO, "stderr", error_path)) {}
-
-Destinations::Stream Destinations::take_over(int fd, const char* name, const std::string& path) {
-    Fd file(names_regular_file(path) ? open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC) : -1);
-    return {path.empty() ? name : path, file ? std::move(file) : Fd::duplicate(fd)};
-}
+    : output_{output_path.empty() ? "stdout" : output_path, Fd::duplicate(STDOUT_FILENO)},
+      error_{error_path.empty() ? "stderr" : error_path, Fd::duplicate(STDERR_FILENO)} {}
 
 void Destinations::pass_on(int held_output, int held_error) const {
     Addition output(output_.fd.get());

@@ -7,8 +7,7 @@ namespace corral::sweep {
 
 class Destinations {
 public:
-    /// Takes over this process's stdout and stderr. Where one leads to a file, give its path: the
-    /// file is then written directly, so that a failure is known for the command that it strikes.
+    /// Takes over this process's stdout and stderr. The paths, if there are any, are for errors.
     Destinations(const std::string& output_path, const std::string& error_path);
 
     /// Copies two held files, of which either may be -1. Blocks for the reader. If it throws, it
@@ -20,7 +19,6 @@ private:
         std::string name;
         Fd fd;
     };
-    static Stream take_over(int fd, const char* name, const std::string& path);
 
     Stream output_;
     Stream error_;
