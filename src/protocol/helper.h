@@ -13,6 +13,18 @@ struct AttachViewer {
     static void fields(auto&, auto&&) {}
 };
 
+/// To the helper: words of corral's own, for the end of the step's log.
+struct Remark {
+    static constexpr const char* type = "remark";
+    std::string text;
+    bool urgent = false; ///< A terminal shows it at once.
+
+    static void fields(auto& self, auto&& visit) {
+        visit("text", self.text);
+        visit("urgent", self.urgent);
+    }
+};
+
 /// All that a helper can say. Root reads it, so it is one byte and some text.
 struct HelperWord {
     static constexpr size_t largest = 16 << 10;

@@ -3,6 +3,8 @@
 #include "base/error.h"
 #include "base/text.h"
 
+#include <sys/resource.h>
+
 #include <algorithm>
 #include <set>
 
@@ -92,6 +94,11 @@ StreamPlan plan_streams(const Record& step, const Request& request, Writer write
     StreamPlan plan{step.id, {}, given, request.detach, {}, {}, writer == Writer::Script};
     // What its earlier runs wrote says why it was requeued.
     plan.options.append = given.append || step.restarts > 0;
+    // A sweep's feeder is the only writer, and must know that a command's output is in the file.
+    plan.relays_files = !request.resources.sweep;
+    const std::vector<int64_t>& limits = request.context.rlimits;
+    if (const size_t soft = 2 * RLIMIT_FSIZE; soft < limits.size())
+        plan.largest_file = limits[soft];
     for (int rank = 0; rank < step.ntasks; ++rank)
         plan.ranks.push_back({resolve(given.input, "--input", step, rank, writer, has_client),
                               resolve(output, "--output", step, rank, writer, has_client),
@@ -104,12 +111,18 @@ bool StreamPlan::shares_input() const {
                          [](const auto& streams) { return streams[0] == client; }) > 1;
 }
 
+bool StreamPlan::shares_output() const {
+    return std::count_if(ranks.begin(), ranks.end(), [](const auto& streams) {
+               return streams[1] == client || streams[2] == client;
+           }) > 1;
+}
+
 bool StreamPlan::needs_helper() const {
     for (const auto& streams : ranks)
         for (const std::string& stream : streams)
             if (stream != client && stream != none)
                 return true;
-    return options.label || options.pty || shares_input();
+    return options.label || options.pty || shares_input() || shares_output();
 }
 
 std::vector<std::string> StreamPlan::output_files() const {

@@ -20,13 +20,19 @@ struct StreamPlan {
     std::vector<std::vector<std::string>> ranks;
     Streams options;
     bool detached = false;
-    /// To check before any file is truncated.
+    /// To check before any file is truncated, unless it is empty.
     std::string program;
     std::optional<std::string> search_path;
     /// Whether to make the missing folders of the output files.
     bool makes_folders = false;
+    /// If not, the tasks get the files themselves. A keeper of version 1 never sets it.
+    bool relays_files = false;
+    /// The caller's limit on the size of files, which holds for those written on the tasks' behalf.
+    std::optional<int64_t> largest_file = {};
 
     bool shares_input() const;
+    /// Whether several tasks write to the client's stdout or stderr, which may be one file.
+    bool shares_output() const;
     /// Without one, tasks get the client's own descriptors, and no byte is copied.
     bool needs_helper() const;
     /// Each file that is written, once; or just "journal".
@@ -40,6 +46,8 @@ struct StreamPlan {
         visit("program", self.program);
         visit("search_path", self.search_path);
         visit("makes_folders", self.makes_folders);
+        visit("relays_files", self.relays_files);
+        visit("largest_file", self.largest_file);
     }
 };
 

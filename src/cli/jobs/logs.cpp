@@ -60,6 +60,7 @@ public:
         sd_journal* opened = nullptr;
         check_sd(sd_journal_open(&opened, SD_JOURNAL_LOCAL_ONLY), "cannot open the journal");
         journal_.reset(opened);
+        sd_journal_set_data_threshold(opened, 0);
         // _UID comes from the kernel, so nobody else can add lines to this output.
         for (const std::string& match :
              {format("MESSAGE_ID={}", event::output.message_id),
@@ -73,14 +74,24 @@ public:
 
     void show_new() override {
         sd_journal_process(journal_.get());
-        const void* field = nullptr;
-        size_t size = 0;
-        while (sd_journal_next(journal_.get()) > 0)
-            if (sd_journal_get_data(journal_.get(), "MESSAGE", &field, &size) >= 0)
-                print(printable(cut({static_cast<const char*>(field), size}, '=').second) + "\n");
+        while (sd_journal_next(journal_.get()) > 0) {
+            std::vector<std::string> lines = split(field("MESSAGE"), '\n');
+            for (std::string& line : lines)
+                line = printable(line);
+            print(join(lines, "\n") + (field("CORRAL_CONTINUED").empty() ? "\n" : ""));
+        }
     }
 
 private:
+    /// Of the current entry; empty if it has none. It lasts until the next call.
+    std::string_view field(const char* name) const {
+        const void* data = nullptr;
+        size_t size = 0;
+        if (sd_journal_get_data(journal_.get(), name, &data, &size) < 0)
+            return {};
+        return cut({static_cast<const char*>(data), size}, '=').second;
+    }
+
     std::unique_ptr<sd_journal, void (*)(sd_journal*)> journal_{nullptr, sd_journal_close};
     int changes_ = -1;
 };

@@ -4,7 +4,7 @@
 #include "base/channel.h"
 #include "helper/streams/files.h"
 #include "helper/streams/input_fanout.h"
-#include "helper/streams/output_relay.h"
+#include "helper/streams/outputs.h"
 #include "helper/streams/terminal.h"
 
 namespace corral {
@@ -18,10 +18,12 @@ public:
     void run();
 
 private:
+    void open_streams();
     void prepare_rank(size_t rank);
     Fd input_for(size_t rank);
-    Fd output_for(size_t rank, int stream);
     void on_keeper();
+    void on_letter(Letter letter);
+    void finish();
     void report(int exit_code, const std::string& message) const;
 
     Fd keeper_;
@@ -30,9 +32,9 @@ private:
     EventLoop loop_;
     std::optional<StreamFiles> files_;
     InputFanout input_;
-    std::map<std::string, std::unique_ptr<LineSink>> sinks_;
-    OutputRelay output_;
+    std::optional<Outputs> outputs_;
     std::optional<Terminal> terminal_;
+    std::vector<std::string> remarks_;
     Watch keeper_watch_;
 };
 

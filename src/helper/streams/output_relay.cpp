@@ -2,42 +2,130 @@
 
 #include "base/error.h"
 
+#include <fcntl.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 namespace corral {
+namespace {
 
-Fd OutputRelay::add_writer(LineSink& sink, int rank, std::string name) {
+constexpr size_t usual_pipe_size = 64 << 10;
+constexpr int wide_pipe_size = 256 << 10;
+/// The kernel gives a user 64 MiB of pipes in all, and tiny ones after that.
+constexpr int most_wide_pipes = 16;
+
+size_t unread_in(const Fd& pipe) {
+    int unread = 0;
+    ioctl(pipe.get(), FIONREAD, &unread);
+    return static_cast<size_t>(unread);
+}
+
+} // namespace
+
+OutputRelay::OutputRelay(EventLoop& loop, std::unique_ptr<Sink> sink, Handlers handlers)
+    : loop_(loop), sink_(std::move(sink)), handlers_(std::move(handlers)) {}
+
+Fd OutputRelay::add_writer(int rank) {
     Pipe pipe = make_pipe();
     set_nonblocking(pipe.read.get());
-    const auto source =
-        sources_.insert(sources_.end(), {std::move(pipe.read), {sink, rank}, std::move(name)});
-    source->watch =
-        loop_.on_io(source->pipe.get(), EPOLLIN, [this, source] { pump(source, false); });
+    const size_t writer = lines_.add_writer(rank);
+    Source& source = sources_[writer] = {std::move(pipe.read)};
+    source.watch = loop_.on_io(source.pipe.get(), EPOLLIN, [this, writer] { on_readable(writer); });
     return std::move(pipe.write);
 }
 
-void OutputRelay::drain() {
-    while (!sources_.empty())
-        pump(sources_.begin(), true);
+void OutputRelay::on_readable(size_t writer) {
+    if (lines_.accepts(writer)) {
+        attempt([&] { pump(writer); });
+    } else {
+        sources_.at(writer).watch.set_events(0);
+        held_back_.push_back(writer);
+    }
+    if (!ticker_ && !idle())
+        ticker_ = loop_.every(LineMerger::tick_interval, [this] {
+            bool more = false;
+            attempt([&] { more = lines_.tick(); });
+            if (!more)
+                ticker_.reset();
+            after_change();
+        });
+    after_change();
 }
 
-void OutputRelay::pump(std::list<Source>::iterator source, bool last_call) {
-    const ssize_t count = read(source->pipe.get(), buffer_.data(), buffer_.size());
-    if (count < 0 && errno == EAGAIN && !last_call)
-        return;
-    try {
-        if (count > 0) {
-            source->lines.add({buffer_.data(), static_cast<size_t>(count)});
-            return;
-        }
-        source->lines.finish();
-    } catch (const Error& error) {
-        // Closing the pipe gives the task the SIGPIPE that it would have had without us.
-        if (error.error_number() != EPIPE)
-            failed_(format("cannot write to {}: {}", source->name,
-                           describe_errno(error.error_number())));
+size_t OutputRelay::pump(size_t writer) {
+    Source& source = sources_.at(writer);
+    char data[wide_pipe_size];
+    const ssize_t count = read(source.pipe.get(), data, sizeof data);
+    if (count < 0 && errno == EAGAIN)
+        return 0;
+    if (count <= 0) {
+        sources_.erase(writer);
+        lines_.close(writer);
+        return 0;
     }
-    sources_.erase(source);
+    const auto size = static_cast<size_t>(count);
+    if (size >= usual_pipe_size)
+        widen(source);
+    lines_.add(writer, {data, size});
+    return size;
+}
+
+/// A task that fills its pipe gets a larger one, which spares both sides most of their wake-ups.
+void OutputRelay::widen(Source& source) {
+    if (!std::exchange(source.widened, true) && ++wide_pipes_ <= most_wide_pipes &&
+        fcntl(source.pipe.get(), F_GETPIPE_SZ) < wide_pipe_size)
+        fcntl(source.pipe.get(), F_SETPIPE_SZ, wide_pipe_size);
+}
+
+void OutputRelay::after_change() {
+    std::erase_if(held_back_, [this](size_t writer) {
+        const auto source = sources_.find(writer);
+        if (source != sources_.end() && lines_.accepts(writer))
+            source->second.watch.set_events(EPOLLIN);
+        return source == sources_.end() || lines_.accepts(writer);
+    });
+    if (idle())
+        handlers_.idle();
+}
+
+void OutputRelay::attempt(const std::function<void()>& work) {
+    try {
+        if (!failed_)
+            work();
+    } catch (const Error& error) {
+        failed_ = true;
+        if (error.error_number() != EPIPE)
+            handlers_.failed(error.error_number());
+        // Closing the pipes gives the tasks the SIGPIPE that they would have had without us.
+        sources_.clear();
+    }
+}
+
+void OutputRelay::drain() {
+    ticker_.reset();
+    attempt([this] {
+        while (!sources_.empty()) {
+            // If any is refused, one has its line open, and that one goes first.
+            auto next = std::ranges::find_if(
+                sources_, [this](const auto& source) { return lines_.accepts(source.first); });
+            const size_t writer = next->first;
+            for (size_t left = unread_in(next->second.pipe); left > 0;) {
+                const size_t passed = pump(writer);
+                left -= passed > 0 ? std::min(passed, left) : left;
+            }
+            if (sources_.erase(writer) > 0)
+                lines_.close(writer);
+        }
+        lines_.finish();
+    });
+}
+
+void OutputRelay::finish(const std::vector<std::string>& remarks) {
+    attempt([&] {
+        for (const std::string& remark : remarks)
+            sink_->remark(remark);
+        sink_->finish();
+    });
 }
 
 } // namespace corral

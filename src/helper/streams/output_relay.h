@@ -1,39 +1,57 @@
-// Reads the tasks' output pipes into line sinks.
+// Reads the tasks' output pipes, and passes what they hold to one destination.
 #pragma once
 
 #include "base/event_loop.h"
 #include "base/fd.h"
-#include "helper/streams/output.h"
+#include "helper/streams/line_merger.h"
 
-#include <list>
+#include <map>
 
 namespace corral {
 
 class OutputRelay {
 public:
-    /// `failed` hears of output that could not be written, unless its reader merely left.
-    OutputRelay(EventLoop& loop, std::function<void(const std::string&)> failed)
-        : loop_(loop), failed_(std::move(failed)) {}
+    struct Handlers {
+        /// Output could not be written, and not merely because its reader left.
+        std::function<void(int error_number)> failed;
+        /// The last of its pipes has been closed.
+        EventLoop::Callback idle;
+    };
 
-    /// A new pipe's writing end. `name` is the destination, for messages.
-    Fd add_writer(LineSink& sink, int rank, std::string name);
-    bool empty() const { return sources_.empty(); }
+    OutputRelay(EventLoop& loop, std::unique_ptr<Sink> sink, Handlers handlers);
+
+    /// A new pipe's writing end.
+    Fd add_writer(int rank);
+    bool idle() const { return sources_.empty(); }
     /// Passes on what the pipes hold now, without waiting for whoever else may have them open.
     void drain();
+    /// After drain(): adds these lines of corral's own, and sees that everything has arrived.
+    void finish(const std::vector<std::string>& remarks);
 
 private:
     struct Source {
         Fd pipe;
-        LineBuffer lines;
-        std::string name;
         Watch watch = {};
+        bool widened = false;
     };
-    void pump(std::list<Source>::iterator source, bool last_call);
+
+    void on_readable(size_t writer);
+    /// Gives how many bytes it passed on.
+    size_t pump(size_t writer);
+    void widen(Source& source);
+    void after_change();
+    /// Does the work unless the destination has failed, and notes if it fails now.
+    void attempt(const std::function<void()>& work);
 
     EventLoop& loop_;
-    std::function<void(const std::string&)> failed_;
-    std::list<Source> sources_;
-    std::string buffer_ = std::string(256 << 10, '\0');
+    std::unique_ptr<Sink> sink_;
+    Handlers handlers_;
+    LineMerger lines_{*sink_};
+    std::map<size_t, Source> sources_; ///< By their numbers in `lines_`.
+    std::vector<size_t> held_back_;
+    int wide_pipes_ = 0;
+    bool failed_ = false;
+    Watch ticker_;
 };
 
 } // namespace corral

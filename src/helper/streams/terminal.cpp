@@ -42,7 +42,13 @@ void Terminal::attach(Fd viewer) {
     pump();
 }
 
-void Terminal::finish(EventLoop::Callback done) {
+void Terminal::show_remark(const std::string& text) {
+    show(format("\r\ncorral: {}\r\n", text));
+    pump();
+}
+
+void Terminal::finish(std::vector<std::string> remarks, EventLoop::Callback done) {
+    remarks_ = std::move(remarks);
     done_ = std::move(done);
     task_side_.reset();
     // The log has it all, so a viewer on a dead connection must not hold the step's CPUs.
@@ -62,9 +68,16 @@ void Terminal::read_output() {
     if (count <= 0) {
         // Whoever else still has the terminal open is not waited for.
         output_ended_ = done_ != nullptr;
+        for (const std::string& remark : std::exchange(remarks_, {}))
+            write_log(format("\r\ncorral: {}\r\n", remark));
         return;
     }
     const std::string_view output(data, static_cast<size_t>(count));
+    write_log(output);
+    show(output);
+}
+
+void Terminal::write_log(std::string_view output) {
     try {
         if (log_ >= 0)
             write_all(log_, output);
@@ -72,6 +85,9 @@ void Terminal::read_output() {
         log_ = -1;
         failed_("cannot write the terminal's output file: " + describe_errno(error.error_number()));
     }
+}
+
+void Terminal::show(std::string_view output) {
     scrollback_ += output;
     if (scrollback_.size() > 3 * scrollback_size)
         scrollback_.erase(0, scrollback_size);

@@ -18,14 +18,19 @@ public:
     Terminal(EventLoop& loop, const Streams& options, int log, bool detached,
              std::function<void(const std::string&)> failed);
 
-    Fd open_task_side() const { return Fd::duplicate(task_side_.get()); }
+    int task_side() const { return task_side_.get(); }
     /// Takes the place of any other viewer, and is first shown the recent output.
     void attach(Fd viewer);
-    /// No task is left: passes on the rest of the output, and then calls back.
-    void finish(EventLoop::Callback done);
+    /// Shows the viewer a line of corral's own.
+    void show_remark(const std::string& text);
+    /// No task is left: passes on the rest of the output, ends the log with the remarks, and then
+    /// calls back.
+    void finish(std::vector<std::string> remarks, EventLoop::Callback done);
 
 private:
     void read_output();
+    void write_log(std::string_view output);
+    void show(std::string_view output);
     void serve_viewer();
     void drop_viewer();
     /// Moves what can be moved, and then watches for whatever is needed next.
@@ -43,6 +48,7 @@ private:
     std::string scrollback_;
     size_t unseen_ = 0; ///< At the end of the scrollback.
     std::string keys_;
+    std::vector<std::string> remarks_;
     EventLoop::Callback done_;
     bool output_ended_ = false;
     Watch last_call_;

@@ -3,7 +3,6 @@
 #include "base/channel.h"
 #include "base/program.h"
 #include "job/signal_names.h"
-#include "protocol/helper.h"
 
 #include <sys/socket.h>
 
@@ -54,6 +53,10 @@ void HelperLink::on_exit(const Exit& exit) {
 
 void HelperLink::attach(Fd viewer) const {
     send_or_drop(socket_->socket(), Letter::of(AttachViewer{}, std::move(viewer)));
+}
+
+void HelperLink::remark(const Remark& remark) const {
+    send_or_drop(socket_->socket(), Letter::of(remark));
 }
 
 void HelperLink::finish() {

@@ -4,6 +4,7 @@
 #include "keeper/process/reaper.h"
 #include "keeper/process/spawn.h"
 #include "keeper/step/packet_watch.h"
+#include "protocol/helper.h"
 #include "protocol/stream_plan.h"
 
 namespace corral {
@@ -23,6 +24,7 @@ public:
 
     /// Gives the step's terminal to whoever holds the other end.
     void attach(Fd viewer) const;
+    void remark(const Remark& remark) const;
     /// No task is left: the helper passes on the output that it still has, and exits.
     void finish();
     bool running() const { return running_; }
