@@ -13,7 +13,7 @@ void Countdown::start() {
 
 void Countdown::set_limit(std::optional<Usec> limit) {
     limit_ = limit;
-    if (limit && *limit - stopwatch_.elapsed(monotonic_now()) > warning_.lead)
+    if (limit && stopwatch_.elapsed(monotonic_now()) < until_warning())
         warned_ = false;
     arm();
 }
@@ -27,19 +27,24 @@ void Countdown::set_paused(bool paused) {
     arm();
 }
 
+/// A warning at the very start would find no handler, and kill the work.
+Usec Countdown::until_warning() const {
+    return warning_.lead < *limit_ ? *limit_ - warning_.lead : *limit_ / 2;
+}
+
 void Countdown::arm() {
     timer_.reset();
     if (!limit_ || !stopwatch_.started || stopwatch_.paused_since)
         return;
-    const Usec left = *limit_ - stopwatch_.elapsed(monotonic_now());
+    const Usec elapsed = stopwatch_.elapsed(monotonic_now());
     if (warning_.signal && !warned_) {
-        timer_ = loop_.after(left - warning_.lead, [this] {
+        timer_ = loop_.after(until_warning() - elapsed, [this] {
             warned_ = true;
             arm();
             warn_();
         });
     } else {
-        timer_ = loop_.after(left, [this] {
+        timer_ = loop_.after(*limit_ - elapsed, [this] {
             expired_({State::Timeout, "it reached its time limit of " + format_duration(*limit_)});
         });
     }

@@ -17,6 +17,8 @@ public:
     const Stopwatch& stopwatch() const { return stopwatch_; }
 
 private:
+    /// How long the work may run before its warning.
+    Usec until_warning() const;
     void arm();
 
     EventLoop& loop_;

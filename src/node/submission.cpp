@@ -25,9 +25,6 @@ struct BatchOptions {
 Status describe(const Id& id, const Submission& submission, const Resources& resources,
                 std::optional<Usec> time_limit) {
     const Request& request = submission.request;
-    if (request.warning.signal && !(time_limit > request.warning.lead) && !submission.batch)
-        fail_invalid("--signal comes {} before the time limit, so --time must be longer than that",
-                     format_duration(request.warning.lead));
     const std::string& program = submission.command.at(0);
 
     Status status;
