@@ -10,6 +10,7 @@ keeper_lib = static_library(
   'step/batch_variables.cpp', 'step/command_sync.cpp', 'step/enclosure.cpp',
   'step/environment.cpp', 'step/helper_link.cpp',
   'step/mpi_link.cpp', 'step/mpi_roll.cpp', 'step/mpi_variables.cpp', 'step/ranks.cpp',
+  'step/process_facts.cpp',
   'step/step_actions.cpp', 'step/step_keeper.cpp', 'step/step_life.cpp', 'step/sweep.cpp',
   'step/usage_probe.cpp', 'step/usage_series.cpp', 'step/workload.cpp',
   dependencies: keeper_deps,

@@ -31,14 +31,19 @@ struct End {
     }
 };
 
+/// With a job's id, a step keeper knows that the job's other steps get it too.
 struct Signal {
     static constexpr const char* type = "signal";
     Id id;
     int number = 0;
+    bool warning = false;     ///< It is that of --signal.
+    bool script_only = false; ///< For each task itself, and not for its process group.
 
     static void fields(auto& self, auto&& visit) {
         visit("id", self.id);
         visit("signal", self.number);
+        visit("warning", self.warning);
+        visit("script_only", self.script_only);
     }
 };
 

@@ -1,18 +1,19 @@
 #include "cli/run/keyboard_relay.h"
 
 #include <poll.h>
+#include <termios.h>
 #include <unistd.h>
 
 #include <cerrno>
 
 namespace corral::cli {
 
-bool in_foreground() {
-    const pid_t group = tcgetpgrp(STDIN_FILENO);
-    return isatty(STDIN_FILENO) && (group < 0 || group == getpgrp());
+bool in_foreground(int fd) {
+    const pid_t group = tcgetpgrp(fd);
+    return isatty(fd) && (group < 0 || group == getpgrp());
 }
 
-KeyboardRelay::KeyboardRelay(EventLoop& loop) : loop_(loop) {
+KeyboardRelay::KeyboardRelay(EventLoop& loop, int terminal) : loop_(loop), terminal_(terminal) {
     set_nonblocking(pipe_.write.get());
 }
 
@@ -20,18 +21,25 @@ void KeyboardRelay::start() {
     watch_.reset();
     // Edge-triggered: in the background, keys are left for the shell, and must not wake us again.
     if (pipe_.write)
-        watch_ = unsent_.empty() ? loop_.on_io(STDIN_FILENO, EPOLLIN | EPOLLET, [this] { pump(); })
+        watch_ = unsent_.empty() ? loop_.on_io(terminal_, EPOLLIN | EPOLLET, [this] { pump(); })
                                  : loop_.on_io(pipe_.write.get(), EPOLLOUT, [this] { pump(); });
+}
+
+/// In "corral run ... | less", it is the pager that has made the terminal raw, to read single keys.
+bool KeyboardRelay::keys_are_ours() const {
+    termios settings{};
+    const bool is_raw = tcgetattr(terminal_, &settings) == 0 && (settings.c_lflag & ICANON) == 0;
+    return in_foreground(terminal_) && !(is_raw && !isatty(STDOUT_FILENO));
 }
 
 void KeyboardRelay::pump() {
     bool open = true;
     if (unsent_.empty()) {
-        pollfd keys{STDIN_FILENO, POLLIN, 0};
-        if (!in_foreground() || poll(&keys, 1, 0) <= 0)
+        pollfd keys{terminal_, POLLIN, 0};
+        if (!keys_are_ours() || poll(&keys, 1, 0) <= 0)
             return;
         unsent_.resize(4096);
-        const ssize_t count = read(STDIN_FILENO, unsent_.data(), unsent_.size());
+        const ssize_t count = read(terminal_, unsent_.data(), unsent_.size());
         unsent_.resize(static_cast<size_t>(std::max<ssize_t>(count, 0)));
         open = count > 0;
     }

@@ -9,22 +9,24 @@ namespace corral::cli {
 
 class KeyboardRelay {
 public:
-    explicit KeyboardRelay(EventLoop& loop);
+    KeyboardRelay(EventLoop& loop, int terminal);
 
     Fd take_reader() { return std::move(pipe_.read); }
     /// Starts, or looks again after a move to the foreground.
     void start();
 
 private:
+    bool keys_are_ours() const;
     void pump();
 
     EventLoop& loop_;
+    int terminal_;
     Pipe pipe_ = make_pipe();
     std::string unsent_;
     Watch watch_;
 };
 
-/// Whether stdin is a terminal that this process may read without being stopped.
-bool in_foreground();
+/// Whether it is a terminal that this process may read without being stopped.
+bool in_foreground(int fd);
 
 } // namespace corral::cli

@@ -12,6 +12,7 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <thread>
 
 namespace corral::cli {
@@ -35,6 +36,16 @@ void require_writable(const std::string& path) {
           path);
 }
 
+/// A shell goes on with its loop or script after a Ctrl-C unless the command died of it; an exit
+/// status of 130 is not enough. On a terminal of the step's own, the key never reaches us.
+bool ended_by_interrupt(const Record& record, const Request& request, const StepClient& client) {
+    if (record.start && record.outcome.signal == SIGINT)
+        return client.interrupted() || request.streams.pty;
+    return client.interrupted_by_key() &&
+           (record.state == State::Cancelled ||
+            (request.resources.sweep && record.exit_status() == 128 + SIGINT));
+}
+
 } // namespace
 
 Launcher::Launcher(Invocation& invocation, Flags& flags) : invocation_(invocation) {
@@ -52,6 +63,7 @@ int Launcher::launch(const std::vector<std::string>& command, Request request,
                      "\"corral report\")");
     if (!record_path_.empty())
         require_writable(record_path_);
+    OwnStreams own_streams = take_own_streams(request);
     Streams& streams = request.streams;
     if (const auto size = streams.pty ? window_size() : std::nullopt) {
         streams.rows = size->ws_row;
@@ -68,15 +80,20 @@ int Launcher::launch(const std::vector<std::string>& command, Request request,
         call.append_byte_strings(command).append_options(options);
     });
     id_ = Id::parse(reply.read().string());
-    StepClient client(reply.read_fd(), {id_, request.detach, streams.pty, patience,
-                                        std::move(prepare), [this] { return rejoin(); }});
+    StepClient client(reply.read_fd(),
+                      {id_, request.detach, streams.pty, patience, std::move(prepare),
+                       [this] { return rejoin(); }, std::move(own_streams)});
     // The reply holds a copy of the socket, and the bus has only so many connections to give.
     reply = bus::Message(nullptr);
     invocation_.disconnect();
 
     client.run();
-    if (client.result())
-        return conclude(client.result()->record, client.result()->by_corral);
+    if (const auto& result = client.result()) {
+        const int status = conclude(result->record, result->by_corral);
+        if (ended_by_interrupt(result->record, request, client))
+            suffer(SIGINT);
+        return status;
+    }
     if (request.detach && client.under_way()) {
         print(id_.text() + "\n");
         return 0;

@@ -75,6 +75,9 @@ int run_command(Invocation& invocation) {
     RequestFlags asked;
     asked.add_step_flags(flags);
     asked.add_job_flags(flags);
+    // The flags are read later, and so win.
+    asked.request.streams.append =
+        !invocation.enclosing_job().empty() && environment_or("CORRAL_OPEN_MODE", "") == "append";
     std::optional<std::string> named_job;
     flags.option("--jobid", "ID", "Join that job (default: $CORRAL_JOB_ID)",
                  [&](const std::string& text) { named_job = text; });
@@ -113,7 +116,7 @@ int alloc_command(Invocation& invocation) {
     Streams& streams = request.streams;
     const bool redirected =
         streams.label || !(streams.input + streams.output + streams.error).empty();
-    if (!request.detach && !redirected && in_foreground() && isatty(STDOUT_FILENO) &&
+    if (!request.detach && !redirected && in_foreground(STDIN_FILENO) && isatty(STDOUT_FILENO) &&
         (command.empty() || isatty(STDERR_FILENO)))
         streams.pty = true;
     if (command.empty() && request.detach && !streams.pty)

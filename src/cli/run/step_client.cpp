@@ -1,21 +1,14 @@
 #include "cli/run/step_client.h"
 
 #include "base/program.h"
+#include "protocol/helper.h"
+#include "protocol/signal_mark.h"
 
 #include <unistd.h>
 
 #include <csignal>
 
 namespace corral::cli {
-namespace {
-
-bool is_ignored(int signal) {
-    struct sigaction action {};
-    sigaction(signal, nullptr, &action);
-    return action.sa_handler == SIG_IGN;
-}
-
-} // namespace
 
 StepClient::StepClient(Fd socket, Options options)
     : socket_(std::move(socket)), options_(std::move(options)) {}
@@ -53,17 +46,14 @@ void StepClient::run() {
     if (terminal_)
         terminal_->drain();
     terminal_.reset();
+    for (const std::string& remark : remarks_)
+        complain(remark);
 }
 
 void StepClient::watch_signals() {
-    if (options_.detach || !signals_.empty())
+    if (options_.detach || signals_)
         return;
-    // What nohup, or the shell's "&", has set to be ignored stays ignored.
-    for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM})
-        if (!is_ignored(signal))
-            signals_.push_back(loop_.on_signal(signal, [this, signal] { forward(signal); }));
-    if (!is_ignored(SIGTSTP))
-        signals_.push_back(loop_.on_signal(SIGTSTP, [this] { stop_self(); }));
+    signals_.emplace(loop_, options_.pty, [this](const signalfd_siginfo& got) { on_signal(got); });
     std::signal(SIGPIPE, SIG_IGN);
 }
 
@@ -77,9 +67,13 @@ void StepClient::begin() {
         terminal_socket_ = std::move(ours);
         return say({ClientWord::Verb::Begin}, {theirs.get()});
     }
-    const Fd keys = isatty(STDIN_FILENO) ? keyboard_.emplace(loop_).take_reader() : Fd();
-    say({ClientWord::Verb::Begin},
-        {keys ? keys.get() : STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO});
+    std::vector<int> fds{STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO};
+    for (size_t stream = 0; stream < fds.size(); ++stream)
+        if (options_.streams.at(stream))
+            fds[stream] = options_.streams.at(stream).get();
+    const Fd keys = isatty(fds[0]) ? keyboard_.emplace(loop_, fds[0]).take_reader() : Fd();
+    fds[0] = keys ? keys.get() : fds[0];
+    say({ClientWord::Verb::Begin}, fds);
 }
 
 void StepClient::say(ClientWord word, const std::vector<int>& fds) const {
@@ -103,13 +97,15 @@ void StepClient::on_letter(const Letter& letter) {
         result_ = std::move(ended);
     else if (const auto wait = letter.as<message::Waiting>())
         on_pending(wait->reason, wait->detached);
+    else if (const auto remark = letter.as<Remark>())
+        remarks_.push_back(remark->text);
 }
 
 void StepClient::on_hang_up() {
     if (!queued_ || result_)
         return loop_.stop();
     // There is nobody to pass a signal on to, so it ends this process, and with it the job.
-    signals_.clear();
+    signals_.reset();
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, nullptr);
@@ -153,18 +149,34 @@ void StepClient::on_progress(const message::Progressed& news) {
         loop_.stop();
 }
 
-void StepClient::forward(int signal) {
-    // A second Ctrl-C within a second ends tasks that shrug off the first.
-    const Usec now = monotonic_now();
-    const bool insists = signal == SIGINT && std::exchange(last_interrupt_, now) > now - 1s;
-    say({insists ? ClientWord::Verb::Cancel : ClientWord::Verb::Signal, signal});
+void StepClient::on_signal(const signalfd_siginfo& signal) {
+    const auto number = static_cast<int>(signal.ssi_signo);
+    // A step that waits is ended by whatever it is sent, and these two end no command.
+    const bool is_harmless = number == SIGWINCH || number == SIGURG;
+    if (bears_mark(signal, options_.id) || (is_harmless && !under_way_))
+        return;
+    if (number == SIGTSTP || number == SIGTTIN || number == SIGTTOU)
+        stop_self(number);
+    else if (number == SIGINT)
+        interrupt(signal.ssi_code == SI_KERNEL);
+    else
+        say({ClientWord::Verb::Signal, number});
 }
 
-void StepClient::stop_self() {
+/// A second Ctrl-C within a second ends tasks that shrug off the first.
+void StepClient::interrupt(bool by_key) {
+    const Usec now = monotonic_now();
+    const bool insists = std::exchange(last_interrupt_, now) > now - 1s;
+    interrupted_by_key_ = by_key;
+    say({insists ? ClientWord::Verb::Cancel : ClientWord::Verb::Signal, SIGINT});
+}
+
+/// The tasks get SIGSTOP, since the kernel drops the others for a group with no shell above it.
+void StepClient::stop_self(int signal) {
     say({ClientWord::Verb::Signal, SIGSTOP});
     if (terminal_)
         terminal_->restore();
-    raise(SIGSTOP);
+    suffer(signal);
     say({ClientWord::Verb::Signal, SIGCONT});
     if (terminal_)
         terminal_->make_raw();

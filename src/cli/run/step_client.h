@@ -2,7 +2,9 @@
 #pragma once
 
 #include "base/channel.h"
+#include "cli/run/caught_signals.h"
 #include "cli/run/keyboard_relay.h"
+#include "cli/run/own_streams.h"
 #include "cli/run/terminal_view.h"
 #include "protocol/client.h"
 #include "protocol/messages.h"
@@ -20,6 +22,7 @@ public:
         std::function<void()> prepare;
         /// Asks the daemon for a new socket. Empty if the job no longer waits in the queue.
         std::function<Fd()> rejoin;
+        OwnStreams streams;
     };
 
     StepClient(Fd socket, Options options);
@@ -30,6 +33,9 @@ public:
     /// Nothing for a detached step that is under way, or if the keepers all died.
     const std::optional<message::Ended>& result() const { return result_; }
     bool under_way() const { return under_way_; }
+    /// Whether this process got a SIGINT, and whether that was a Ctrl-C.
+    bool interrupted() const { return last_interrupt_.has_value(); }
+    bool interrupted_by_key() const { return interrupted_by_key_; }
 
 private:
     void listen(Fd socket);
@@ -40,8 +46,9 @@ private:
     void on_hang_up();
     void on_pending(const std::string& reason, bool may_leave);
     void on_progress(const message::Progressed& news);
-    void forward(int signal);
-    void stop_self();
+    void on_signal(const signalfd_siginfo& signal);
+    void interrupt(bool by_key);
+    void stop_self(int signal);
     void say(ClientWord word, const std::vector<int>& fds = {}) const;
 
     Fd socket_;
@@ -51,13 +58,16 @@ private:
     /// From when the job is known to wait in the queue until a keeper has spoken.
     bool queued_ = false;
     Fd lifeline_; ///< See message::Queued.
-    std::vector<Watch> signals_;
+    std::optional<CaughtSignals> signals_;
     std::optional<KeyboardRelay> keyboard_;
     Fd terminal_socket_;
     std::optional<TerminalView> terminal_;
     Watch pending_notice_;
     Watch patience_;
     std::optional<Usec> last_interrupt_;
+    bool interrupted_by_key_ = false;
+    /// Kept until the end, when the terminal is ours again and the tasks' output is complete.
+    std::vector<std::string> remarks_;
     bool begun_ = false;
     bool under_way_ = false;
     std::optional<message::Ended> result_;

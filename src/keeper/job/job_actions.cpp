@@ -94,7 +94,7 @@ void JobKeeper::end_steps(const Cause& cause) {
     keepers_.dismiss_spare();
     countdown_->set_paused(false);
     for (auto& [id, step] : steps_)
-        step.obey(message::End{id, cause});
+        step.obey(message::End{job_.id(), cause});
     if (!steps_.empty())
         announce(Phase::Completing, cause.reason);
 }

@@ -138,7 +138,9 @@ void JobKeeper::keep_step(message::AddStep step, Fd client, bool durably) {
         message::Brief{policy_, cgroup_root_, std::move(step)}, std::move(client),
         KeptStep::Handlers{[this, id] { on_step_progress(id); },
                            [this, id] { daemon_.send(message::CommandsEnded{id}); },
+                           [this] { end_with_first_step(); },
                            [this](const message::Ended& ended) { on_step_end(ended); }});
+    tell_first_step_of(added.first->second, true);
     daemon_.send(message::Added{id, added.first->second.status.keeper_pid});
 }
 
@@ -172,9 +174,22 @@ void JobKeeper::obey(const message::Command& command, Fd attachment) {
         update->apply(job_.record);
         countdown_->set_limit(job_.record.time_limit);
     }
-    for (auto& [id, step] : steps_)
-        if (concerns(command, step.status))
+    const auto* signal = std::get_if<message::Signal>(&command);
+    for (auto& [id, step] : steps_) {
+        if (!concerns(command, step.status))
+            continue;
+        if (signal)
+            signal_step(step, *signal);
+        else
             step.obey(command, std::exchange(attachment, {}));
+    }
+}
+
+/// A job's only step has no clients among its processes, so its signal needs no mark.
+void JobKeeper::signal_step(KeptStep& step, message::Signal signal) const {
+    if (steps_.size() == 1)
+        signal.id = step.status.id();
+    step.obey(signal);
 }
 
 /// Cancels in the name of whoever asked; or by their uid, if NSS takes more than a moment.
@@ -191,9 +206,22 @@ void JobKeeper::cancel(const Id& id, uid_t by) {
 }
 
 void JobKeeper::warn() {
-    for (auto& [id, step] : steps_)
-        if (step.status.grant && (!job_.resources.allocate || id.is_leader() == warning_.to_leader))
-            step.obey(message::Signal{id, *warning_.signal});
+    for (auto& [id, step] : steps_) {
+        const bool is_meant =
+            warning_.to_leader ? id.is_leader() : !(id.is_leader() && job_.resources.allocate);
+        if (step.status.grant && is_meant)
+            signal_step(step, {job_.id(), *warning_.signal, true, warning_.to_leader});
+    }
+}
+
+void JobKeeper::tell_first_step_of(const KeptStep& step, bool alive) {
+    const auto first = steps_.find(job_.id().step(0));
+    if (first != steps_.end() && step.detached && !step.status.id().is_leader())
+        first->second.tell({step.status.id(), alive});
+}
+
+void JobKeeper::end_with_first_step() {
+    life_.raise(Event::End, {State::Cancelled, "its job ended"});
 }
 
 void JobKeeper::on_reaped() {
@@ -209,6 +237,7 @@ void JobKeeper::on_step_progress(const Id& id) {
 void JobKeeper::on_step_end(const message::Ended& ended) {
     const Id id = ended.record.id;
     Fd client = steps_.at(id).take_client();
+    tell_first_step_of(steps_.at(id), false);
     steps_.erase(id);
     cancel_deadlines_.erase(id);
     totals_.add(ended.record, job_);
@@ -216,7 +245,7 @@ void JobKeeper::on_step_end(const message::Ended& ended) {
     if (id.is_leader() && steps_.empty())
         leader_client_ = std::move(client);
     if (id.is_leader())
-        life_.raise(Event::End, {State::Cancelled, "its job ended"});
+        end_with_first_step();
     life_.raise(Event::Changed);
 }
 

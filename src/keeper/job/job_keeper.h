@@ -41,7 +41,10 @@ private:
     void admit(const message::Admit& admit);
     void obey(const message::Command& command, Fd attachment = {});
     void cancel(const Id& id, uid_t by);
+    void signal_step(KeptStep& step, message::Signal signal) const;
     void warn();
+    void tell_first_step_of(const KeptStep& step, bool alive);
+    void end_with_first_step();
     void on_reaped();
     void on_step_progress(const Id& id);
     void on_step_end(const message::Ended& ended);

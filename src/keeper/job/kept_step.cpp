@@ -23,8 +23,9 @@ Usec patience_with_keeper(Usec unkillable_timeout) {
 
 KeptStep::KeptStep(EventLoop& loop, Reaper& reaper, const Paths& paths, StepProcess keeper,
                    const message::Brief& brief, Fd client, Handlers handlers)
-    : status(brief.step.status), loop_(loop), reaper_(reaper), paths_(paths),
-      kill_wait_(brief.policy.kill_wait), unkillable_timeout_(brief.policy.unkillable_timeout),
+    : status(brief.step.status), detached(brief.step.request.detach), loop_(loop), reaper_(reaper),
+      paths_(paths), kill_wait_(brief.policy.kill_wait),
+      unkillable_timeout_(brief.policy.unkillable_timeout),
       scope_(status.id().cgroup(brief.cgroup_root)), client_(std::move(client)),
       handlers_(std::move(handlers)),
       life_(Stage::Held, [this](Action action, const Detail& job) { perform(action, job); }),
@@ -68,6 +69,8 @@ void KeptStep::on_letter(const Letter& letter) {
         handlers_.progressed();
     } else if (letter.as<message::CommandsEnded>()) {
         handlers_.commands_ended();
+    } else if (letter.as<message::FirstStepEnding>()) {
+        handlers_.first_step_ending();
     } else if (letter.as<message::Present>()) {
         life_.raise(Event::Answered);
     } else if (auto ended = letter.as<message::Ended>()) {

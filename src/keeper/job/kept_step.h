@@ -4,6 +4,7 @@
 
 #include "base/channel.h"
 #include "cgroup/purge.h"
+#include "keeper/first_step.h"
 #include "keeper/job/job_site.h"
 #include "keeper/job/kept_life.h"
 #include "keeper/job/step_process.h"
@@ -17,6 +18,7 @@ public:
     struct Handlers {
         EventLoop::Callback progressed;
         EventLoop::Callback commands_ended;
+        EventLoop::Callback first_step_ending;
         /// Nothing of the step is left. It may destroy this object.
         std::function<void(const message::Ended&)> ended;
     };
@@ -35,11 +37,13 @@ public:
 
     /// It has no grant until it is admitted.
     Status status;
+    const bool detached;
 
     void admit(const Grant& grant);
     /// Gives the go-ahead, if the step has been admitted and has not had it.
     void release(const Surroundings& job) { life_.raise(Event::JobRuns, job); }
     void obey(const message::Command& command, Fd attachment = {});
+    void tell(const message::DetachedStep& news) { keeper_.send(news); }
     /// Call it after each round of exits.
     void on_processes_changed() { raise_and_report(Event::ProcessesChanged); }
     /// The client waits for this to close, so holding it longer holds the client.

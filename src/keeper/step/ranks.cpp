@@ -2,6 +2,10 @@
 
 #include "base/format.h"
 #include "base/text.h"
+#include "keeper/step/process_facts.h"
+#include "protocol/signal_mark.h"
+
+#include <unistd.h>
 
 namespace corral {
 
@@ -34,10 +38,14 @@ std::string Ranks::banner(size_t rank) const {
     return text;
 }
 
-pid_t Ranks::start_next(const std::vector<int>& fds, std::vector<std::string> variables) {
+void Ranks::start_next(const std::vector<int>& fds, std::vector<std::string> variables) {
     const size_t rank = tasks_.size();
     for (std::string& variable : environment_.of_rank(rank))
         variables.push_back(std::move(variable));
+    // "corral run" reads it, so that a step does not empty the file that its script appends to.
+    if (const bool append = step_.request.streams.append;
+        append || environment_.get("CORRAL_OPEN_MODE"))
+        variables.push_back(format("CORRAL_OPEN_MODE={}", append ? "append" : "truncate"));
     const pid_t pid = spawner_.spawn({.command = step_.command,
                                       .environment = environment_.with(variables),
                                       .identity = go_.identity,
@@ -50,18 +58,73 @@ pid_t Ranks::start_next(const std::vector<int>& fds, std::vector<std::string> va
                                       .banner = banner(rank)});
     tasks_.push_back({pid, {}});
     ++running_;
-    reaper_.expect(pid, Reaper::Kind::Task, [this, rank](const Exit& exit) {
-        tasks_[rank].exit = exit;
-        --running_;
-        exited_(static_cast<int>(rank), exit.status);
-    });
-    return pid;
+    reaper_.expect(pid, Reaper::Kind::Task,
+                   [this, rank](const Exit& exit) { on_exit(rank, exit); });
 }
 
-void Ranks::signal(int signal) const {
-    for (const Task& task : tasks_)
-        if (!task.exit)
-            signal_spawned(task.pid, signal);
+void Ranks::on_exit(size_t rank, const Exit& exit) {
+    tasks_[rank].exit = exit;
+    if (checkpoint_signals_.contains(Outcome::of(exit.status).signal.value_or(0)) &&
+        !group_of(rank).empty())
+        survived_.insert(rank);
+    else
+        report_end(rank);
+}
+
+void Ranks::report_end(size_t rank) {
+    --running_;
+    exited_(static_cast<int>(rank), tasks_[rank].exit->status);
+}
+
+void Ranks::look_at_survivors() {
+    for (const size_t rank : std::set(survived_))
+        if (group_of(rank).empty() && survived_.erase(rank) > 0)
+            report_end(rank);
+}
+
+/// Through its cgroup, since the group's number may be another's once the task has been reaped.
+std::vector<pid_t> Ranks::group_of(size_t rank) const {
+    const Task& task = tasks_[rank];
+    const auto own = cgroup_.child(std::to_string(rank));
+    std::vector<pid_t> group = own ? own->processes() : std::vector<pid_t>();
+    std::erase_if(group, [&](pid_t pid) { return pid == task.pid || getpgid(pid) != task.pid; });
+    if (!task.exit)
+        group.insert(group.begin(), task.pid);
+    return group;
+}
+
+void Ranks::signal(const message::Signal& signal) {
+    for (size_t rank = 0; rank < tasks_.size(); ++rank)
+        this->signal(rank, signal);
+}
+
+void Ranks::signal(size_t rank, const message::Signal& signal) {
+    const Task& task = tasks_[rank];
+    const int number = signal.number;
+    if (task.exit && (signal.script_only || !survived_.contains(rank)))
+        return;
+    if (signal.script_only) {
+        kill(task.pid, number);
+        return;
+    }
+    if (signal.warning || number == SIGUSR1 || number == SIGUSR2)
+        checkpoint_signals_.insert(number);
+    // The kernel cannot mark a signal to a whole group.
+    const bool marked = !signal.id.is_step() && number != SIGKILL && number != SIGSTOP;
+    if (!task.exit && !marked)
+        return signal_spawned(task.pid, number);
+    for (const pid_t pid : group_of(rank)) {
+        if (marked)
+            signal_with_mark(pid, number, signal.id);
+        else
+            kill(pid, number);
+    }
+}
+
+void Ranks::hang_up_shell() const {
+    if (step_.request.streams.pty && !tasks_.empty() && !tasks_[0].exit &&
+        is_interactive_shell(tasks_[0].pid))
+        kill(tasks_[0].pid, SIGHUP);
 }
 
 std::optional<int> Ranks::killed_for_memory() const {

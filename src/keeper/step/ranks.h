@@ -5,6 +5,8 @@
 #include "keeper/process/spawn.h"
 #include "keeper/step/environment.h"
 
+#include <set>
+
 namespace corral {
 
 /// The lines with which a batch script's stderr starts.
@@ -22,9 +24,14 @@ public:
     bool any_running() const { return running_ > 0; }
 
     /// `fds` become its descriptors from 0 up; `variables` are added to its environment.
-    pid_t start_next(const std::vector<int>& fds, std::vector<std::string> variables = {});
+    void start_next(const std::vector<int>& fds, std::vector<std::string> variables = {});
     /// To each task that has started and not ended.
-    void signal(int signal) const;
+    void signal(const message::Signal& signal);
+    void signal(size_t rank, const message::Signal& signal);
+    /// Sends SIGHUP to a shell on the step's terminal, which would sit out the grace at its prompt.
+    void hang_up_shell() const;
+    /// Ends each task whose process group has outlived it, and is now empty.
+    void look_at_survivors();
 
     std::optional<int> killed_for_memory() const;
     /// The highest signal, or else the highest exit code.
@@ -36,6 +43,9 @@ private:
         pid_t pid;
         std::optional<Exit> exit;
     };
+    void on_exit(size_t rank, const Exit& exit);
+    void report_end(size_t rank);
+    std::vector<pid_t> group_of(size_t rank) const;
     std::string banner(size_t rank) const;
 
     Spawner& spawner_;
@@ -48,6 +58,10 @@ private:
     BindingRequest binding_;
     std::vector<Task> tasks_;
     int running_ = 0;
+    /// Those of the signals sent so far that ask a program to save its work.
+    std::set<int> checkpoint_signals_;
+    /// The ranks that died of one, as a wrapping shell does, while their programs go on saving.
+    std::set<size_t> survived_;
 };
 
 } // namespace corral

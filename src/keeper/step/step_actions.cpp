@@ -1,8 +1,13 @@
 // The actions of step_life.
+#include "base/text.h"
 #include "job/events.h"
 #include "keeper/custody.h"
+#include "keeper/first_step.h"
+#include "keeper/step/process_facts.h"
 #include "keeper/step/step_keeper.h"
 #include "spool/spool.h"
+
+#include <algorithm>
 
 namespace corral {
 namespace {
@@ -11,6 +16,8 @@ namespace {
 constexpr int most_repeated_notices = 16;
 /// How long killed processes may take before the user is told of them.
 constexpr Usec usual_death = 1s;
+/// What the tasks leave behind may still be writing their output, as with "exec > >(tee log)".
+constexpr Usec leftovers_moment = 2s;
 /// What the helper gets after the grace, for what the tasks wrote last.
 constexpr Usec helpers_moment = 1s;
 /// What the space that a marker sets aside can spare, for the names of files and CPUs.
@@ -43,6 +50,8 @@ void StepKeeper::perform(Action action, Detail& detail) {
         return start_rank(std::move(detail.start));
     case Action::AnnounceRunning:
         return announce(Phase::Running);
+    case Action::SendOwedSignals:
+        return send_owed_signals();
     case Action::Freeze:
         return set_suspended(true);
     case Action::Thaw:
@@ -57,7 +66,7 @@ void StepKeeper::perform(Action action, Detail& detail) {
     case Action::LookForExits:
         return look_for_exits();
     case Action::LookForQuiet:
-        return raise_if(!workload_->ranks().any_running() && !workload_->tasks_populated(),
+        return raise_if(!workload_->any_task_running() && !workload_->tasks_populated(),
                         Event::TasksGone);
     case Action::LookForEmpty:
         return raise_if(reaper_.kill_strays().empty() && !workload_->tasks_populated(),
@@ -66,10 +75,16 @@ void StepKeeper::perform(Action action, Detail& detail) {
         return raise_if(!workload_->helpers_running() && reaper_.kill_strays().empty(),
                         Event::HelpersGone);
 
+    case Action::AwaitLeftovers:
+        return await_leftovers();
+    case Action::NameLeftovers:
+        return name_leftovers();
+    case Action::NameDetachedSteps:
+        return name_detached_steps();
     case Action::TakeCause:
         return take_cause(detail);
     case Action::Terminate:
-        return workload_->terminate();
+        return terminate(detail.with_job);
     case Action::StartGrace:
         return start_grace();
     case Action::KillTasks:
@@ -142,12 +157,21 @@ void StepKeeper::launch() {
 }
 
 void StepKeeper::start_rank(RankStart start) {
-    workload_->start_rank(std::move(start), owed_signals_);
+    std::vector<message::Signal> urgent;
+    std::ranges::copy_if(owed_signals_.value(), std::back_inserter(urgent), asks_to_end);
+    workload_->start_rank(std::move(start), urgent);
     if (!workload_->ranks().all_started())
         return;
     const Record started = status_.record_now();
     Spool(brief_.paths).mark_started(started);
     event::log_start(started);
+}
+
+void StepKeeper::send_owed_signals() {
+    const auto owed = std::exchange(owed_signals_, std::nullopt);
+    for (const message::Signal& signal : owed.value())
+        if (!asks_to_end(signal))
+            workload_->signal(signal);
 }
 
 void StepKeeper::set_suspended(bool suspended) {
@@ -169,7 +193,7 @@ void StepKeeper::look_for_oom() {
 }
 
 void StepKeeper::look_for_exits() {
-    if (!workload_->ranks().all_started() || workload_->ranks().any_running())
+    if (!workload_->ranks().all_started() || workload_->any_task_running())
         return;
     look_for_oom();
     // systemd signals the tasks and the keeper together, and the tasks may be reaped first.
@@ -183,12 +207,57 @@ void StepKeeper::raise_if(bool happened, Event event) {
         life_.raise(event);
 }
 
+void StepKeeper::await_leftovers() {
+    // A feeder leaves commands behind only when it gives them up.
+    if (status_.resources.sweep)
+        life_.raise(Event::TasksGone);
+    else
+        grace_ = raise_after(leftovers_moment, Event::LeftoversLate);
+}
+
+void StepKeeper::name_leftovers() {
+    if (const std::vector<pid_t> left = workload_->task_processes(); !left.empty())
+        remark(format("killed {} that {} left running (\"wait\" in a script lets them finish)",
+                      describe_processes(left), status_.record.title()));
+}
+
+void StepKeeper::name_detached_steps() {
+    if (detached_steps_.empty())
+        return;
+    const size_t others = detached_steps_.size() - 1;
+    remark(format("cancelling {}{}, since a detached step ends with its job (\"corral wait\" waits "
+                  "for it, and \"corral submit\" makes a job of its own)",
+                  detached_steps_.begin()->title(),
+                  others > 0 ? format(" and {} more", others) : ""));
+}
+
+void StepKeeper::remark(std::string text) {
+    const Remark words{std::move(text)};
+    workload_->remark(words);
+    if (client_)
+        send_or_drop(client_->socket(), Letter::of(words));
+}
+
 void StepKeeper::take_cause(Detail& detail) {
     cause_ = std::move(detail.cause);
     if (detail.rank)
         record_.first_failed_rank = detail.rank;
-    if (workload_)
-        workload_->start_no_more(*cause_);
+    if (!workload_)
+        return;
+    workload_->start_no_more(*cause_);
+    // Not to the client, who has it from the record.
+    Record subject = status_.record;
+    subject.id = brief_.step.batch ? subject.id.job() : subject.id;
+    workload_->remark(
+        {format("{} {}: {}", subject.title(), name_of(cause_->state), cause_->reason), true});
+}
+
+/// Were the other steps ended only after the first, they would get a SIGTERM through their clients
+/// and then one more.
+void StepKeeper::terminate(bool with_job) {
+    if (status_.id().is_leader())
+        parent_.send(message::FirstStepEnding{});
+    workload_->terminate(with_job || status_.id().is_leader());
 }
 
 void StepKeeper::start_grace() {

@@ -4,6 +4,7 @@
 #include "base/program.h"
 #include "job/signal_names.h"
 #include "keeper/custody.h"
+#include "keeper/first_step.h"
 #include "keeper/roll_call.h"
 #include "protocol/client.h"
 
@@ -27,8 +28,7 @@ StepKeeper::StepKeeper(StepBrief brief, Fd parent, Fd client)
       // The job keeper times the first step, whose limit is the job's.
       countdown_(
           loop_, status_.id().is_leader() ? Warning() : brief_.step.request.warning,
-          [this] { signal_tasks(*brief_.step.request.warning.signal); },
-          [this](Cause cause) { end(std::move(cause)); }) {
+          [this] { warn(); }, [this](Cause cause) { end(std::move(cause)); }) {
     if (!status_.id().is_leader())
         countdown_.set_limit(status_.record.time_limit);
     if (client)
@@ -57,6 +57,10 @@ void StepKeeper::on_letter(Letter letter) {
         life_.raise(Event::Go, {.go = std::move(go)});
     else if (letter.as<message::RollCall>())
         parent_.send(message::Present{});
+    else if (const auto step = letter.as<message::DetachedStep>(); step && step->alive)
+        detached_steps_.insert(step->id);
+    else if (step)
+        detached_steps_.erase(step->id);
 }
 
 void StepKeeper::obey(const message::Command& command, std::vector<Fd> attachments) {
@@ -69,7 +73,7 @@ void StepKeeper::obey(const message::Command& command, std::vector<Fd> attachmen
                    [this](const message::Explain& wait) {
                        life_.raise(Event::Explained, {.waits_for = wait.reason});
                    },
-                   [this](const message::Signal& signal) { signal_tasks(signal.number); },
+                   [this](const message::Signal& signal) { signal_tasks(signal); },
                    [this](const message::Suspend& order) {
                        life_.raise(order.suspended ? Event::Suspend : Event::Resume);
                    },
@@ -77,7 +81,10 @@ void StepKeeper::obey(const message::Command& command, std::vector<Fd> attachmen
                        if (!attachments.empty())
                            life_.raise(Event::Attach, {.fds = std::move(attachments)});
                    },
-                   [this](const message::End& order) { end(order.cause); },
+                   [this](const message::End& order) {
+                       life_.raise(Event::End,
+                                   {.cause = order.cause, .with_job = !order.id.is_step()});
+                   },
                    [](const message::Cancel&) {}, // The job keeper makes an End of it.
                },
                command);
@@ -85,12 +92,16 @@ void StepKeeper::obey(const message::Command& command, std::vector<Fd> attachmen
 
 void StepKeeper::on_client(Packet packet) {
     const ClientWord word = ClientWord::decode(packet.data, packet.fds.size());
-    const bool ends_waiting = !any_task_started();
+    const message::Signal signal{status_.id(), word.signal};
+    // A wait for resources can take days, and the signal would be stale by then.
+    const bool is_queued =
+        status_.progress.phase == Phase::Pending && !status_.progress.reason.empty();
+    const bool ends_waiting = !any_task_started() && (is_queued || asks_to_end(signal));
     const bool is_job_control = word.signal == SIGSTOP || word.signal == SIGCONT;
     if (word.verb == ClientWord::Verb::Begin)
         life_.raise(Event::ClientBegan, {.fds = std::move(packet.fds)});
     else if (is_job_control || (word.verb == ClientWord::Verb::Signal && !ends_waiting))
-        signal_tasks(word.signal);
+        signal_tasks(signal);
     else
         end({State::Cancelled, "its client got " + signal_name(word.signal), status_.record.user,
              ends_waiting ? Outcome{{}, word.signal} : Outcome()});
@@ -101,18 +112,31 @@ void StepKeeper::on_client_gone() {
                 {.cause = {State::Cancelled, "its client went away"}});
 }
 
-void StepKeeper::signal_tasks(int signal) {
+/// These do not wait for the end of a launch, which may be what hangs.
+bool StepKeeper::asks_to_end(const message::Signal& signal) {
+    const int number = signal.number;
+    return !signal.warning && (number == SIGHUP || number == SIGINT || number == SIGQUIT ||
+                               number == SIGTERM || number == SIGKILL);
+}
+
+void StepKeeper::signal_tasks(const message::Signal& signal) {
     // What holds up the first task may never let go, and no task could outlive this signal.
-    if (signal == SIGKILL && !any_task_started())
+    if (signal.number == SIGKILL && !any_task_started())
         return end(
-            {State::Failed, "it got SIGKILL before its tasks had started", {}, {{}, signal}});
-    if (!workload_ || !workload_->ranks().all_started()) {
+            {State::Failed, "it got SIGKILL before its tasks had started", {}, {{}, SIGKILL}});
+    if (owed_signals_) {
         // Once each, as the kernel keeps them; and the later of a stop and a continue counts.
-        std::erase(owed_signals_, signal);
-        owed_signals_.push_back(signal);
+        std::erase_if(*owed_signals_,
+                      [&](const auto& owed) { return owed.number == signal.number; });
+        owed_signals_->push_back(signal);
     }
-    if (workload_)
+    if (workload_ && (!owed_signals_ || asks_to_end(signal)))
         workload_->signal(signal);
+}
+
+void StepKeeper::warn() {
+    const Warning& warning = brief_.step.request.warning;
+    signal_tasks({status_.id(), *warning.signal, true, warning.to_leader});
 }
 
 Workload::Handlers StepKeeper::workload_handlers() {

@@ -26,6 +26,7 @@ private:
     struct Detail {
         Cause cause = {};
         std::optional<int> rank = {}; ///< The one that is to blame.
+        bool with_job = false;        ///< The job's other steps are being ended too.
         std::vector<Fd> fds = {};
         RankStart start = {};
         std::optional<message::Go> go = {};
@@ -37,13 +38,15 @@ private:
     void obey(const message::Command& command, std::vector<Fd> attachments);
     void on_client(Packet packet);
     void on_client_gone();
-    void signal_tasks(int signal);
+    void signal_tasks(const message::Signal& signal);
+    void warn();
     Workload::Handlers workload_handlers();
     void on_rank_exit(int rank, int status);
     void on_mpi_fault(pmi::Fault fault);
     void on_command_stuck(std::string reason);
     void end(Cause cause, std::optional<int> rank = {});
     Watch raise_after(Usec delay, Event event);
+    static bool asks_to_end(const message::Signal& signal);
     bool any_task_started() const { return workload_ && workload_->ranks().started() > 0; }
 
     // What it does: step_actions.cpp.
@@ -52,12 +55,18 @@ private:
     void make_room_for_records() const;
     void launch();
     void start_rank(RankStart start);
+    void send_owed_signals();
     void set_suspended(bool suspended);
     void blame_rank(Detail& failure);
     void look_for_oom();
     void look_for_exits();
     void raise_if(bool happened, Event event);
+    void await_leftovers();
+    void name_leftovers();
+    void name_detached_steps();
+    void remark(std::string text);
     void take_cause(Detail& detail);
+    void terminate(bool with_job);
     void start_grace();
     void drain_node(std::vector<pid_t> stuck);
     void take_readings();
@@ -78,13 +87,15 @@ private:
     // What is kept for tasks that have yet to start.
     message::Go go_;
     std::vector<Fd> client_fds_;
-    std::vector<int> owed_signals_;
+    /// Until every task has reached its program.
+    std::optional<std::vector<message::Signal>> owed_signals_{std::in_place};
     std::optional<Event> held_suspension_;
     Fd held_viewer_;
 
     std::optional<Workload> workload_;
     Watch grace_;
     Watch unkillable_;
+    std::set<Id> detached_steps_; ///< The job's, if this is its first step.
     std::optional<Cause> cause_;
     Record record_;
 };

@@ -11,8 +11,9 @@ constexpr AnyOf<Stage> without_go{AwaitingBoth, AwaitingGo};
 constexpr AnyOf<Stage> without_client{AwaitingBoth, AwaitingClient};
 constexpr AnyOf<Stage> unstarted{without_go, AwaitingClient, Enclosing};
 constexpr AnyOf<Stage> active{Starting, Running, Suspended};
-constexpr AnyOf<Stage> unended{active, Tidying, Flushing};
+constexpr AnyOf<Stage> unended{active, Lingering, Tidying, Flushing};
 constexpr AnyOf<Stage> ended{Stopping, Killing, Closing};
+constexpr AnyOf<Stage> waning{Lingering, Stopping};
 constexpr AnyOf<Stage> emptying{Tidying, Killing};
 constexpr AnyOf<Stage> emptied{Flushing, Closing};
 constexpr AnyOf<Event> any_end{End, OutOfMemory, Lost};
@@ -32,7 +33,8 @@ constexpr Transition<Stage, Event, Action> table[] = {
     {without_client,     DetachedClientLeft, Done,           {TakeCause, SkipReadings, WriteRecord}},
 
     {active,             RankReady,          same_stage,     {StartRank}},
-    {Starting,           AllStarted,         Running,        {AnnounceRunning}},
+    {Starting,           AllStarted,         Running,        {AnnounceRunning, SendOwedSignals}},
+    {active,             AllStarted,         same_stage,     {SendOwedSignals}},
     {active,             Suspend,            Suspended,      {Freeze}},
     {active,             Resume,             Running,        {Thaw}},
     {{unended, ended},   Attach,             same_stage,     {PassViewer}},
@@ -40,18 +42,21 @@ constexpr Transition<Stage, Event, Action> table[] = {
     {unended,            MemoryChanged,      same_stage,     {LookForOom}},
 
     {active,             ProcessesChanged,   same_stage,     {LookForExits}},
-    {Stopping,           ProcessesChanged,   same_stage,     {LookForQuiet}},
+    {waning,             ProcessesChanged,   same_stage,     {LookForQuiet}},
     {emptying,           ProcessesChanged,   same_stage,     {LookForEmpty}},
     {emptied,            ProcessesChanged,   same_stage,     {LookForHelpers}},
-    {active,             TasksExited,        Tidying,        {KillTasks, LookForEmpty}},
+    {active,             TasksExited,        Lingering,      {AwaitLeftovers, LookForQuiet}},
+    {Lingering,          TasksGone,          Tidying,        {KillTasks, LookForEmpty}},
+    {Lingering,          LeftoversLate,      Tidying,        {NameLeftovers, KillTasks, LookForEmpty}},
     {Stopping,           TasksGone,          Killing,        {KillTasks, LookForEmpty}},
-    {Tidying,            Emptied,            Flushing,       {TakeReadings, DismissHelpers, LookForHelpers}},
+    {Tidying,            Emptied,            Flushing,       {NameDetachedSteps, TakeReadings, DismissHelpers, LookForHelpers}},
     {Killing,            Emptied,            Closing,        {TakeReadings, DismissHelpers, LookForHelpers}},
     {emptied,            HelpersGone,        Done,           {WriteRecord}},
 
     {active,             End,                Stopping,       {TakeCause, Terminate, StartGrace, LookForQuiet}},
     {active,             OutOfMemory,        Killing,        {TakeCause, KillTasks, StartGrace, LookForEmpty}},
-    {{active, Stopping}, Lost,               Killing,        {TakeCause, KillHelper, KillTasks, StartGrace, LookForEmpty}},
+    {Lingering,          {End, OutOfMemory}, Killing,        {TakeCause, KillTasks, StartGrace, LookForEmpty}},
+    {{active, waning},   Lost,               Killing,        {TakeCause, KillHelper, KillTasks, StartGrace, LookForEmpty}},
     {emptying,           Lost,               Killing,        {TakeCause, KillHelper, StartGrace, LookForEmpty}},
     {emptied,            Lost,               Closing,        {TakeCause, KillHelper, StartGrace, LookForHelpers}},
     {Tidying,            {End, OutOfMemory}, Killing,        {TakeCause, StartGrace, LookForEmpty}},

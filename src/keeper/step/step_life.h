@@ -15,8 +15,9 @@ enum class Stage {
     Suspended,
 
     // The tasks have exited by themselves.
-    Tidying,  ///< What they left behind has been killed; until the cgroup is empty.
-    Flushing, ///< The counters are read; the helpers pass on the last output.
+    Lingering, ///< What they left behind has a moment to finish.
+    Tidying,   ///< It has been killed; until the cgroup is empty.
+    Flushing,  ///< The counters are read; the helpers pass on the last output.
 
     // corral has ended it, and the record will say why.
     Stopping, ///< SIGTERM has been sent, and the grace runs.
@@ -51,6 +52,7 @@ enum class Event {
     Lost, ///< Its job keeper has died. This cause replaces an earlier one.
 
     // Timers.
+    LeftoversLate,
     GraceOver,
     HelperLate,
     ServerLate, ///< The MPI server has not exited, though it was dismissed.
@@ -70,6 +72,7 @@ enum class Action {
     Launch,  ///< Leads to RankReady for each task.
     StartRank,
     AnnounceRunning,
+    SendOwedSignals,
     Freeze,
     Thaw,
     PassViewer,
@@ -81,6 +84,9 @@ enum class Action {
     LookForEmpty,   ///< May raise Emptied.
     LookForHelpers, ///< May raise HelpersGone.
 
+    AwaitLeftovers, ///< Leads to LeftoversLate.
+    NameLeftovers,
+    NameDetachedSteps,
     TakeCause,
     Terminate,
     StartGrace,   ///< Leads to GraceOver.

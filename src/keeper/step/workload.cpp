@@ -1,5 +1,7 @@
 #include "keeper/step/workload.h"
 
+#include "protocol/signal_mark.h"
+
 #include <csignal>
 
 namespace corral {
@@ -25,7 +27,8 @@ Workload::Workload(EventLoop& loop, Reaper& reaper, StepBrief& brief, const mess
             loop, reaper, brief, go, tasks,
             Sweep::Handlers{handlers_.commands_spooled, handlers_.command_stuck, handlers_.failed});
     plan_ = plan_streams(record, step.request, step.batch ? Writer::Script : Writer::Task);
-    plan_.program = step.command[0];
+    // A script's user is not there to be told, and looks for the reason in its output file.
+    plan_.program = step.batch ? "" : step.command[0];
     plan_.search_path = ranks_->environment().get("PATH");
 }
 
@@ -63,14 +66,15 @@ RankStart Workload::direct_streams() const {
     return start;
 }
 
-void Workload::start_rank(RankStart start, const std::vector<int>& signals) {
+void Workload::start_rank(RankStart start, const std::vector<message::Signal>& signals) {
     const Fd feeder = sweep_ ? sweep_->take_feeders_socket() : Fd();
     if (feeder)
         start.fds.push_back(feeder.get());
     mpi_->add_rank_variables(ranks_->started(), start.variables);
-    const pid_t task = ranks_->start_next(start.fds, std::move(start.variables));
-    for (const int signal : signals)
-        signal_spawned(task, signal);
+    const auto rank = static_cast<size_t>(ranks_->started());
+    ranks_->start_next(start.fds, std::move(start.variables));
+    for (const message::Signal& signal : signals)
+        ranks_->signal(rank, signal);
     if (!ranks_->all_started())
         return;
     next_rank_.reset();
@@ -84,10 +88,15 @@ void Workload::on_rank_exit(int rank, int status) {
     handlers_.rank_exited(rank, status);
 }
 
-void Workload::signal(int signal) const {
+bool Workload::any_task_running() {
+    ranks_->look_at_survivors();
+    return ranks_->any_running();
+}
+
+void Workload::signal(const message::Signal& signal) {
     ranks_->signal(signal);
     if (sweep_)
-        sweep_->signal(signal);
+        sweep_->signal(signal.number);
 }
 
 void Workload::set_frozen(bool frozen) {
@@ -101,14 +110,25 @@ void Workload::attach(Fd viewer) const {
         helper_->attach(std::move(viewer));
 }
 
+void Workload::remark(const Remark& remark) const {
+    if (helper_)
+        helper_->remark(remark);
+}
+
 void Workload::start_no_more(const Cause& cause) {
     next_rank_.reset();
     if (sweep_)
         sweep_->stop(cause);
 }
 
-void Workload::terminate() const {
-    enclosure_.tasks().signal(SIGTERM);
+void Workload::terminate(bool with_job) const {
+    for (const pid_t pid : task_processes()) {
+        if (with_job)
+            signal_with_mark(pid, SIGTERM, brief_.step.status.id());
+        else
+            kill(pid, SIGTERM);
+    }
+    ranks_->hang_up_shell();
     enclosure_.tasks().signal(SIGCONT);
     enclosure_.tasks().freeze(false);
 }

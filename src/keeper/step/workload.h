@@ -45,20 +45,25 @@ public:
     /// socket for the terminal; or nothing.
     void launch(std::vector<Fd> from_client);
     /// Each of the signals is sent to it at once.
-    void start_rank(RankStart start, const std::vector<int>& signals);
-    void signal(int signal) const;
+    void start_rank(RankStart start, const std::vector<message::Signal>& signals);
+    void signal(const message::Signal& signal);
     void set_frozen(bool frozen);
     void attach(Fd viewer) const;
+    /// For the end of the step's log, if it has one.
+    void remark(const Remark& remark) const;
 
     /// The commands of a sweep that end from now on have ended for this cause.
     void start_no_more(const Cause& cause);
-    void terminate() const;
+    /// `with_job` if the job's other steps are being ended too.
+    void terminate(bool with_job) const;
     void kill_tasks();
     void kill_helper();
     void kill_all_helpers();
     /// No task is left: the helpers finish their work, and exit.
     void dismiss_helpers();
 
+    /// Looks first at the tasks that their process groups stand in for.
+    bool any_task_running();
     bool tasks_populated() const { return enclosure_.tasks().populated(); }
     bool helpers_running() const { return (helper_ && helper_->running()) || mpi_->running(); }
     std::vector<pid_t> task_processes() const { return enclosure_.tasks().processes(); }

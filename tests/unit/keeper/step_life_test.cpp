@@ -12,6 +12,7 @@ struct World {
     bool helper_killed = false, helper_blamed = false, drained = false, recorded = false;
     // The timers that are set. Each pair shares one.
     bool grace = false, helpers_moment = false;
+    bool leftovers_moment = false;
     bool slow = false, unkillable = false;
 
     auto operator<=>(const World&) const = default;
@@ -22,6 +23,7 @@ struct World {
                 (event == Event::DetachedClientLeft && !has_client);
         empty = empty || (event == Event::Emptied && killed);
         helpers_gone = helpers_gone || (event == Event::HelpersGone && dismissed);
+        leftovers_moment = leftovers_moment && event != Event::LeftoversLate;
         grace = grace && event != Event::GraceOver;
         helpers_moment = helpers_moment && event != Event::HelperLate;
         slow = slow && event != Event::SlowToDie;
@@ -49,6 +51,7 @@ struct World {
             return once(launched);
         case Action::StartRank:
         case Action::AnnounceRunning:
+        case Action::SendOwedSignals:
             EXPECT_TRUE(launched && !ended && !killed);
             return;
         case Action::Freeze:
@@ -69,6 +72,10 @@ struct World {
             return;
         case Action::BlameRank:
             EXPECT_FALSE(has_cause) << "corral killed it";
+            return;
+        case Action::NameLeftovers:
+        case Action::NameDetachedSteps:
+            EXPECT_FALSE(has_cause || dismissed) << "a cause is the log's last line";
             return;
         case Action::Terminate:
             EXPECT_TRUE(launched && has_cause && !killed);
@@ -108,6 +115,9 @@ struct World {
         if (action == Action::StartGrace || action == Action::HurryHelper) {
             grace = action == Action::StartGrace;
             helpers_moment = !grace;
+            leftovers_moment = false;
+        } else if (action == Action::AwaitLeftovers) {
+            leftovers_moment = true;
         } else if (action == Action::KillTasks || action == Action::AnnounceSlow) {
             slow = action == Action::KillTasks;
             unkillable = !slow;
@@ -119,6 +129,7 @@ struct World {
     /// The tasks and the helpers go only when they are killed.
     bool owes(Event event) const {
         return (event == Event::GraceOver && grace) ||
+               (event == Event::LeftoversLate && leftovers_moment) ||
                (event == Event::HelperLate && helpers_moment) ||
                (event == Event::SlowToDie && slow) || (event == Event::Unkillable && unkillable) ||
                (event == Event::Emptied && killed) ||
@@ -139,6 +150,16 @@ TEST_F(StepLife, AnEndLeadsToTheRecordThoughNothingExitsByItself) {
     all.in_each([&](const World& world) {
         for (const Event end : {Event::End, Event::OutOfMemory, Event::Lost})
             EXPECT_TRUE(all.leads_to(all.after(world, end), std::mem_fn(&World::recorded)));
+    });
+}
+
+TEST_F(StepLife, WhatTheTasksLeaveBehindIsKilledAfterAMoment) {
+    all.in_each([&](const World& world) {
+        if (world.stage != Stage::Running)
+            return;
+        const World exited = all.after(world, Event::TasksExited);
+        EXPECT_FALSE(exited.killed);
+        EXPECT_TRUE(all.leads_to(exited, std::mem_fn(&World::killed)));
     });
 }
 

@@ -1,0 +1,31 @@
+#include "keeper/step/process_facts.h"
+
+#include "base/directory.h"
+#include "base/format.h"
+#include "base/text.h"
+
+#include <csignal>
+#include <set>
+
+namespace corral {
+
+/// It has to ignore SIGTTOU, to take the terminal back from its jobs.
+bool is_interactive_shell(pid_t pid) {
+    const std::string status = read_file(format("/proc/{}/status", pid)).value_or("");
+    for (const std::string& line : split(status, '\n'))
+        if (const auto [key, mask] = cut(line, ':'); key == "SigIgn")
+            return (to_integer<uint64_t>(trim(mask), 16).value_or(0) >> (SIGTTOU - 1) & 1) != 0;
+    return false;
+}
+
+std::string describe_processes(const std::vector<pid_t>& pids) {
+    constexpr size_t most_looked_at = 16;
+    std::set<std::string> names;
+    for (size_t i = 0; i < std::min(pids.size(), most_looked_at); ++i)
+        if (const auto name = read_file(format("/proc/{}/comm", pids[i])))
+            names.insert(printable(trim(*name)));
+    return format("{} {} ({})", pids.size(), pids.size() == 1 ? "process" : "processes",
+                  join({names.begin(), names.end()}, ", "));
+}
+
+} // namespace corral
