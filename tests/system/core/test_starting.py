@@ -65,6 +65,14 @@ def test_a_signal_during_the_prolog_reaches_the_tasks(folder, name):
     assert not journal.crashes_since(ended["submit_usec"])
 
 
+def test_a_signal_to_the_client_during_the_prolog_waits_for_the_program(folder):
+    held = Held(folder, "-O", "-n", "3", "sleep", "600")
+    held.client.send_signal(signal.SIGUSR1)
+    held.release()
+    finish(held.client, 128 + signal.SIGUSR1)
+    assert [task["signal"] for task in record(held.step)["tasks"]] == [signal.SIGUSR1] * 3
+
+
 def test_signals_that_wait_for_the_tasks_keep_their_order(folder):
     held = Held(folder, "echo", "ran")
     for name in ("CONT", "STOP", "CONT"):
