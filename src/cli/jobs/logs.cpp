@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/node_client.h"
 #include "cli/table.h"
+#include "cli/waiting.h"
 #include "job/events.h"
 #include "job/index_set.h"
 #include "protocol/stream_plan.h"
@@ -119,40 +120,24 @@ View find_step(NodeClient& node, const Id& id) {
 }
 
 /// Returns once the step has started or ended.
-View await_start(Invocation& invocation, NodeClient& node, EventLoop& loop, const Id& id) {
-    // An element's own id is not known until it starts.
-    const auto news = invocation.bus().on_signal(
-        bus::signal_rule(node_manager, "StateChanged") +
-            (id.is_command() ? "" : format(",arg0='{}'", id.is_step() ? id : id.step(0))),
-        [&](bus::Message&) { loop.stop(); });
-    for (;; loop.run())
-        if (View view = find_step(node, id); !view.alive || view.record.start)
-            return view;
+View await_start(Invocation& invocation, NodeClient& node, const Id& id) {
+    std::optional<View> view;
+    await_state(invocation, id, [&] {
+        view = find_step(node, id);
+        return !view->alive || view->record.start;
+    });
+    return view.value();
 }
 
-void show_until_end(Invocation& invocation, EventLoop& loop, const Id& id,
+void show_until_end(Invocation& invocation, const Id& id,
                     const std::vector<std::unique_ptr<Source>>& sources) {
+    EventLoop loop;
     std::vector<Watch> watches;
     watches.reserve(sources.size());
     for (const auto& source : sources)
         watches.push_back(
             loop.on_io(source->changes(), EPOLLIN, [&source] { source->show_new(); }));
-    const std::function<void()> wait = [&] {
-        auto request = invocation.bus().method(node_manager, "Wait");
-        invocation.bus().call_async(
-            request.append("s", id.text().c_str()),
-            [&](bus::Message& reply) {
-                const auto error = reply.error();
-                if (!error)
-                    return loop.stop();
-                if (error->name() != SD_BUS_ERROR_NO_REPLY)
-                    throw Error(*error);
-                wait(); // The daemon was restarted.
-            },
-            longest_duration);
-    };
-    wait();
-    loop.run();
+    await_end(invocation, id, loop);
 }
 
 } // namespace
@@ -168,8 +153,7 @@ int logs_command(Invocation& invocation) {
     invocation.require_local("logs");
 
     NodeClient node(invocation);
-    EventLoop& loop = invocation.loop();
-    const View view = follow ? await_start(invocation, node, loop, given) : find_step(node, given);
+    const View view = follow ? await_start(invocation, node, given) : find_step(node, given);
     const Id id = view.record.id;
     std::vector<std::string> paths = view.record.output_files;
     if (paths.empty())
@@ -190,7 +174,7 @@ int logs_command(Invocation& invocation) {
     };
     show_all();
     if (follow && view.alive) {
-        show_until_end(invocation, loop, id, sources);
+        show_until_end(invocation, id, sources);
         show_all();
     }
     return 0;
