@@ -24,6 +24,10 @@ bool stdin_is_null() {
            status.st_rdev == makedev(1, 3);
 }
 
+bool reads_client(const std::string& input) {
+    return input.empty() || input == "all" || to_integer<int>(input);
+}
+
 /// Finds out before the launch, and without touching the file, whether the record can be written.
 void require_writable(const std::string& path) {
     const size_t slash = path.rfind('/');
@@ -80,9 +84,9 @@ int Launcher::launch(const std::vector<std::string>& command, Request request,
         call.append_byte_strings(command).append_options(options);
     });
     id_ = Id::parse(reply.read().string());
-    StepClient client(reply.read_fd(),
-                      {id_, request.detach, streams.pty, patience, std::move(prepare),
-                       [this] { return rejoin(); }, std::move(own_streams)});
+    StepClient client(reply.read_fd(), {id_, request.detach, streams.pty, patience,
+                                        std::move(prepare), [this] { return rejoin(); },
+                                        std::move(own_streams), reads_client(streams.input)});
     // The reply holds a copy of the socket, and the bus has only so many connections to give.
     reply = bus::Message(nullptr);
     invocation_.disconnect();

@@ -71,7 +71,9 @@ void StepClient::begin() {
     for (size_t stream = 0; stream < fds.size(); ++stream)
         if (options_.streams.at(stream))
             fds[stream] = options_.streams.at(stream).get();
-    const Fd keys = isatty(fds[0]) ? keyboard_.emplace(loop_, fds[0]).take_reader() : Fd();
+    const Fd keys = options_.wants_input && isatty(fds[0])
+                        ? keyboard_.emplace(loop_, fds[0]).take_reader()
+                        : Fd();
     fds[0] = keys ? keys.get() : fds[0];
     say({ClientWord::Verb::Begin}, fds);
 }

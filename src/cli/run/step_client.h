@@ -23,6 +23,8 @@ public:
         /// Asks the daemon for a new socket. Empty if the job no longer waits in the queue.
         std::function<Fd()> rejoin;
         OwnStreams streams;
+        /// If no task reads our stdin, what is typed is left for the shell.
+        bool wants_input = true;
     };
 
     StepClient(Fd socket, Options options);

@@ -194,6 +194,14 @@ def test_a_pager_behind_it_gets_the_keys(terminal, folder):
     terminal.expect("ABC")
 
 
+def test_keys_that_no_task_can_read_are_left_for_the_shell(terminal):
+    terminal.type("""corral run -i none sh -c 'echo "started"-$CORRAL_STEP_ID; exec sleep 600'\n""")
+    step = terminal.expect(r"started-([\d.]+)\r")[1]
+    terminal.type('echo "typed"-ahead\n')
+    corral("cancel", step)
+    terminal.expect("typed-ahead")
+
+
 def test_a_resized_window_is_passed_on(terminal):
     terminal.type("""corral run sh -c 'trap "echo re\\"\\"sized; exit" WINCH; read a; """
                   """echo "wat"ching; while :; do sleep 1; done'\ngo\n""")
