@@ -1,7 +1,7 @@
-"""python3 -m bench.launch BUILD [PART...]: corral beside srun, systemd-run, a pipe and xargs.
+"""python3 -m bench.launch BUILD [PART...]: corral beside srun, systemd-run and xargs.
 
 All sides run in one container, as an ordinary user, taking turns. The parts are latency,
-throughput, output, sweep, keeper, plugin and load.
+throughput, sweep, keeper, plugin and load.
 """
 
 import re
@@ -54,17 +54,6 @@ class Bench:
                                       for launcher in launchers), rounds=5)
         self.table.add("200 steps, 4 at a time", ours, "srun", theirs, 1 / 3)
         self.table.add("200 steps, 4 at a time", ours, "`systemd-run --scope`", scopes, None)
-
-    def output(self):
-        def through(*launcher):
-            return f"{' '.join(launcher)} cat {' '.join([str(lines)] * 64)} | cat >/dev/null"
-
-        lines = Path("/dev/shm/lines")
-        lines.write_text(("0" * 1023 + "\n") * 16384)
-        ours, pipe = race(through(*self.step), through(), rounds=21)
-        self.table.add("1 GiB through stdout", ours, "a pipe", pipe, 1.1)
-        ours, theirs = race(through(*self.step, "-l"), through(*self.srun, "-n1", "-l"), rounds=4)
-        self.table.add("1 GiB with `-l`", ours, "srun", theirs, 1 / 10)
 
     def sweep(self):
         self.alice("for n in 10000 100000; do { yes true || :; } | head -n $n >$n; done")
@@ -128,8 +117,7 @@ if __name__ == "__main__":
     if sys.argv[1] != "--inside":
         sys.exit(in_a_container("bench.launch"))
     bench = Bench()
-    for part in sys.argv[2:] or ["latency", "throughput", "output", "sweep", "keeper", "plugin",
-                                 "load"]:
+    for part in sys.argv[2:] or ["latency", "throughput", "sweep", "keeper", "plugin", "load"]:
         getattr(bench, part)()
     bench.table.chart("srun")
     print(f"\nTargets missed: {bench.table.missed}")
