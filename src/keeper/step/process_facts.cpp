@@ -5,6 +5,7 @@
 #include "base/text.h"
 
 #include <csignal>
+#include <filesystem>
 #include <set>
 
 namespace corral {
@@ -16,6 +17,14 @@ bool is_interactive_shell(pid_t pid) {
         if (const auto [key, mask] = cut(line, ':'); key == "SigIgn")
             return (to_integer<uint64_t>(trim(mask), 16).value_or(0) >> (SIGTTOU - 1) & 1) != 0;
     return false;
+}
+
+/// By the links' names, since to follow one could hang on NFS. One that has closed its descriptors
+/// is likely to be exiting, and is waited for too.
+bool may_have_output(pid_t pid) {
+    std::error_code closed;
+    return std::filesystem::read_symlink(format("/proc/{}/fd/0", pid), closed) != "/dev/null" ||
+           std::filesystem::read_symlink(format("/proc/{}/fd/1", pid), closed) != "/dev/null";
 }
 
 std::string describe_processes(const std::vector<pid_t>& pids) {

@@ -65,6 +65,8 @@ void StepKeeper::perform(Action action, Detail& detail) {
         return look_for_oom();
     case Action::LookForExits:
         return look_for_exits();
+    case Action::LookForWriters:
+        return raise_if(std::ranges::none_of(leftovers(), may_have_output), Event::WritersGone);
     case Action::LookForQuiet:
         return raise_if(!workload_->any_task_running() && !workload_->tasks_populated(),
                         Event::TasksGone);
@@ -76,7 +78,8 @@ void StepKeeper::perform(Action action, Detail& detail) {
                         Event::HelpersGone);
 
     case Action::AwaitLeftovers:
-        return await_leftovers();
+        grace_ = raise_after(leftovers_moment, Event::WritersGone);
+        return;
     case Action::NameLeftovers:
         return name_leftovers();
     case Action::NameDetachedSteps:
@@ -207,16 +210,14 @@ void StepKeeper::raise_if(bool happened, Event event) {
         life_.raise(event);
 }
 
-void StepKeeper::await_leftovers() {
-    // A feeder leaves commands behind only when it gives them up.
-    if (status_.resources.sweep)
-        life_.raise(Event::TasksGone);
-    else
-        grace_ = raise_after(leftovers_moment, Event::LeftoversLate);
+/// A sweep's feeder leaves commands behind only when it gives them up.
+std::vector<pid_t> StepKeeper::leftovers() const {
+    const bool any = !status_.resources.sweep && workload_->tasks_populated();
+    return any ? workload_->task_processes() : std::vector<pid_t>();
 }
 
 void StepKeeper::name_leftovers() {
-    if (const std::vector<pid_t> left = workload_->task_processes(); !left.empty())
+    if (const std::vector<pid_t> left = leftovers(); !left.empty())
         remark(format("killed {} that {} left running (\"wait\" in a script lets them finish)",
                       describe_processes(left), status_.record.title()));
 }

@@ -61,7 +61,7 @@ private:
     void look_for_oom();
     void look_for_exits();
     void raise_if(bool happened, Event event);
-    void await_leftovers();
+    std::vector<pid_t> leftovers() const;
     void name_leftovers();
     void name_detached_steps();
     void remark(std::string text);

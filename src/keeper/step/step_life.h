@@ -15,7 +15,7 @@ enum class Stage {
     Suspended,
 
     // The tasks have exited by themselves.
-    Lingering, ///< What they left behind has a moment to finish.
+    Lingering, ///< What they left behind has a moment to finish writing.
     Tidying,   ///< It has been killed; until the cgroup is empty.
     Flushing,  ///< The counters are read; the helpers pass on the last output.
 
@@ -42,8 +42,9 @@ enum class Event {
     MemoryChanged,
     ProcessesChanged,
     TasksExited,
-    TasksGone, ///< They have exited, and left nothing in the cgroup.
-    Emptied,   ///< Nothing of the tasks is left, in any cgroup.
+    WritersGone, ///< Nothing that they left can have output, or its time is up.
+    TasksGone,   ///< They have exited, and left nothing in the cgroup.
+    Emptied,     ///< Nothing of the tasks is left, in any cgroup.
     HelpersGone,
 
     // Each of these three comes with a cause.
@@ -52,7 +53,6 @@ enum class Event {
     Lost, ///< Its job keeper has died. This cause replaces an earlier one.
 
     // Timers.
-    LeftoversLate,
     GraceOver,
     HelperLate,
     ServerLate, ///< The MPI server has not exited, though it was dismissed.
@@ -80,11 +80,12 @@ enum class Action {
 
     LookForOom,     ///< May raise OutOfMemory.
     LookForExits,   ///< May raise TasksExited.
+    LookForWriters, ///< May raise WritersGone.
     LookForQuiet,   ///< May raise TasksGone.
     LookForEmpty,   ///< May raise Emptied.
     LookForHelpers, ///< May raise HelpersGone.
 
-    AwaitLeftovers, ///< Leads to LeftoversLate.
+    AwaitLeftovers, ///< Leads to WritersGone.
     NameLeftovers,
     NameDetachedSteps,
     TakeCause,

@@ -134,8 +134,9 @@ def test_what_still_writes_when_the_script_exits_is_waited_for(folder, command):
     assert (folder / "log").read_text() == (folder / "out").read_text() == expected
 
 
-def test_what_is_killed_after_that_wait_is_named(folder):
-    result = recorded("-o", "out", "stubborn", "exit", cwd=folder)
+@pytest.mark.parametrize("script", ["stubborn exit", "stubborn exit >/dev/null; echo ready"])
+def test_what_is_killed_after_that_wait_is_named(folder, script):
+    result = recorded("-o", "out", "sh", "-c", script, cwd=folder)
     notice = f"corral: killed 1 process (stubborn) that step {result.record['id']} left running"
     assert result.stderr.startswith(notice)
     assert (folder / "out").read_text() == "ready\n" + result.stderr

@@ -23,7 +23,7 @@ struct World {
                 (event == Event::DetachedClientLeft && !has_client);
         empty = empty || (event == Event::Emptied && killed);
         helpers_gone = helpers_gone || (event == Event::HelpersGone && dismissed);
-        leftovers_moment = leftovers_moment && event != Event::LeftoversLate;
+        leftovers_moment = leftovers_moment && event != Event::WritersGone;
         grace = grace && event != Event::GraceOver;
         helpers_moment = helpers_moment && event != Event::HelperLate;
         slow = slow && event != Event::SlowToDie;
@@ -129,7 +129,7 @@ struct World {
     /// The tasks and the helpers go only when they are killed.
     bool owes(Event event) const {
         return (event == Event::GraceOver && grace) ||
-               (event == Event::LeftoversLate && leftovers_moment) ||
+               (event == Event::WritersGone && leftovers_moment) ||
                (event == Event::HelperLate && helpers_moment) ||
                (event == Event::SlowToDie && slow) || (event == Event::Unkillable && unkillable) ||
                (event == Event::Emptied && killed) ||
