@@ -22,7 +22,7 @@ def variables_of_a_task(step):
 
 def test_a_step_without_mpi_starts_nothing_for_it():
     client = attached("-O", "-n", 4, script="echo ready; sleep infinity", ready=4)
-    assert not (cgroup_of(client.step) / "helper").exists()
+    assert not pids_named("corral-pmi")
     assert not list(Path("/dev/shm").glob("corral-*"))
     assert not [name for name in variables_of_a_task(client.step) if name.startswith("SLURM")]
     corral("cancel", client.step)
