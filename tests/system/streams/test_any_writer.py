@@ -28,7 +28,8 @@ def make_text(chance, rank, size, longest):
     lines = []
     while size > 0:
         length = chance.randrange(min(longest, 2 ** chance.randrange(24 if rare() else 14)))
-        lines.append(b"<%d>%d%s\n" % (rank, len(lines), chance.randbytes(length // 2).hex().encode()))
+        filler = chance.randbytes(length // 2).hex().encode()
+        lines.append(b"<%d>%d%s\n" % (rank, len(lines), filler))
         size -= len(lines[-1])
     if lines and chance.random() < 0.5:
         lines[-1] = lines[-1][:chance.randrange(len(b"<%d>" % rank), len(lines[-1]))]

@@ -84,7 +84,8 @@ def test_output_without_lines_gains_and_loses_no_byte(folder):
 def test_a_prompt_shows_before_its_line_ends(options):
     with Terminal() as terminal:
         terminal.type(f"corral run -O -i 0 {options} sh -c "
-                      """'[ $CORRAL_PROCID = 0 ] && printf "na""me? " && read a && echo "hi $a"'\n""")
+                      """'[ $CORRAL_PROCID = 0 ] && printf "na""me? " && read a && """
+                      """echo "hi $a"'\n""")
         terminal.expect(r"name\? ")
         terminal.type("you\n")
         terminal.expect("hi you")
@@ -92,7 +93,8 @@ def test_a_prompt_shows_before_its_line_ends(options):
 
 def test_a_progress_bar_shows_in_the_file_while_it_runs(folder):
     step = corral("run", "-d", "-O", "-n", "2", "sh", "-c",
-                  r"[ $CORRAL_PROCID = 0 ] && printf '\r50%%'; sleep 600", cwd=folder).stdout.strip()
+                  r"[ $CORRAL_PROCID = 0 ] && printf '\r50%%'; sleep 600",
+                  cwd=folder).stdout.strip()
     follower = start("corral", "logs", "-f", step, text=False)
     assert run("head", "-c", "4", stdin=follower.stdout, text=False).stdout == b"\r50%"
     corral("cancel", step)
@@ -110,7 +112,8 @@ def test_the_relay_stays_small_though_no_line_ever_ends():
     (relay,) = (cgroup_of(client.step) / "helper/cgroup.procs").read_text().split()
     print(file=client.stdin, flush=True)
     run("head", "-c", "300M", stdin=client.stdout, stdout=DEVNULL)
-    assert int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{relay}/status").read_text())[1]) < 32 << 10
+    peak = re.search(r"VmHWM:\s*(\d+) kB", Path(f"/proc/{relay}/status").read_text())[1]
+    assert int(peak) < 32 << 10
     client.stdout.close()
     assert client.wait(PATIENCE) == 128 + signal.SIGPIPE
 
@@ -149,7 +152,8 @@ def test_the_journal_gets_every_line_despite_its_rate_limit():
 
 
 def test_the_journal_has_an_entry_for_each_line_of_modest_output():
-    step = recorded("-O", "-n", "2", "-o", "journal", "sh", "-c", "seq 2; printf e >&2").record["id"]
+    step = recorded("-O", "-n", "2", "-o", "journal", "sh", "-c",
+                    "seq 2; printf e >&2").record["id"]
     entries = journal.entries(f"CORRAL_STEP_ID={step}", "CORRAL_PROCID=1")
     assert sorted((entry["CORRAL_STREAM"], entry["MESSAGE"]) for entry in entries) \
         == [("stderr", "e"), ("stdout", "1"), ("stdout", "2")]

@@ -142,7 +142,8 @@ def loop_of(terminal, command, shell):
     ("corral run", "prompt"), ("corral run", "script"), ("corral run -O -n 2", "script"),
     ("corral run --pty", "prompt")])
 def test_ctrl_c_stops_a_loop(terminal, command, shell):
-    loop_of(terminal, f"""{command} sh -c 'echo "started"-$CORRAL_STEP_ID; exec sleep 600'""", shell)
+    loop_of(terminal, f"""{command} sh -c 'echo "started"-$CORRAL_STEP_ID; exec sleep 600'""",
+            shell)
     step = terminal.expect(r"started-([\d.]+)\r")[1]
     terminal.type("\x03")
     record(job_of(step))
@@ -249,4 +250,5 @@ def test_a_detached_step_that_its_job_leaves_behind_is_pointed_to_submit(folder)
 
 
 def test_one_that_was_waited_for_draws_no_notice():
-    assert corral("alloc", "-O", "sh", "-c", "corral wait $(corral run -d -o none true)").stderr == ""
+    script = "corral wait $(corral run -d -o none true)"
+    assert corral("alloc", "-O", "sh", "-c", script).stderr == ""
