@@ -119,12 +119,14 @@ fi || :
 %license COPYING
 %doc %{_datadir}/doc/corral
 %config(noreplace) %{_sysconfdir}/needrestart/conf.d/corral.conf
+%config(noreplace) %{_sysconfdir}/pam.d/corral
 %{_bindir}/corral
 %dir %{_libexecdir}/corral
 %{_libexecdir}/corral/corral-bcast
 %{_libexecdir}/corral/corral-helper
 %{_libexecdir}/corral/corral-keeper
 %{_libexecdir}/corral/corral-pmi
+%{_libexecdir}/corral/corral-session
 %{_libexecdir}/corral/corral-sweep
 %{_libexecdir}/corral/corrald
 %{catalogdir}/corral-broadcast.catalog

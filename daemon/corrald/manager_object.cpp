@@ -95,6 +95,7 @@ void ManagerObject::start(const bus::Call& call, Submission submission, bool has
 
 void ManagerObject::submit(const bus::Call& call, Submission given, bool has_client,
                            Launched reply) {
+    node_.inherit(given, call.pid());
     const auto submission = std::make_shared<Submission>(std::move(given));
     const auto go = [=, this] { start(call, std::move(*submission), has_client, reply); };
     const auto job = submission->request.job;

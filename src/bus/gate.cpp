@@ -1,6 +1,6 @@
 #include "bus/gate.h"
 
-#include "base/enum_names.h"
+#include "base/fields.h"
 #include "base/text.h"
 
 #include <unistd.h>
@@ -92,7 +92,7 @@ void Call::require(const Action& action, std::function<void()> then) const {
 
 void Call::require_unless_owner(uid_t owner, const Action& action,
                                 std::function<void()> then) const {
-    if (owner == uid_)
+    if (owner == uid())
         attempt(then);
     else
         require(action, std::move(then));
@@ -115,14 +115,14 @@ void Gate::identify(Identified then) {
     Call call(*this, service_.current_call());
     const std::string sender = sd_bus_message_get_sender(call.message_.raw());
     call.attempt([&] {
-        if (const auto known = uid_of_sender_.find(sender); known != uid_of_sender_.end()) {
-            call.uid_ = known->second;
+        if (const auto known = senders_.find(sender); known != senders_.end()) {
+            call.sender_ = known->second;
             return then(call);
         }
         if (!unidentified_.contains(sender)) {
             // The bus's own answer. Credentials from /proc would be open to races.
             lookups_.submit(0, [this, sender](FairQueue::Turn turn) {
-                auto request = service_.calls().method(bus_driver, "GetConnectionUnixUser");
+                auto request = service_.calls().method(bus_driver, "GetConnectionCredentials");
                 service_.calls().call_async(
                     request.append("s", sender.c_str()),
                     [this, sender, turn](Message& reply) { on_identified(sender, reply); });
@@ -142,12 +142,14 @@ void Gate::on_identified(const std::string& sender, Message& reply) {
             entry.first.fail(*error);
         return;
     }
-    const auto uid = static_cast<uid_t>(reply.read().integer());
-    if (uid_of_sender_.size() == most_known_senders)
-        uid_of_sender_.clear();
-    uid_of_sender_[sender] = uid;
+    const Value said = reply.read();
+    const Call::Sender known{from_value<uid_t>(said["UnixUserID"]),
+                             from_value<std::optional<pid_t>>(said["ProcessID"]).value_or(0)};
+    if (senders_.size() == most_known_senders)
+        senders_.clear();
+    senders_[sender] = known;
     for (auto& entry : waiting) {
-        entry.first.uid_ = uid;
+        entry.first.sender_ = known;
         entry.first.attempt([&] { entry.second(entry.first); });
     }
 }

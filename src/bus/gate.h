@@ -19,7 +19,9 @@ class Gate;
 /// A method call that has not been answered yet. Copies refer to the same call.
 class Call {
 public:
-    uid_t uid() const { return uid_; }
+    uid_t uid() const { return sender_.uid; }
+    /// Of the process that made the connection; 0 if the bus does not know it.
+    pid_t pid() const { return sender_.pid; }
     /// An argument as plain data, in which "s" and "ay" are both strings and all integers alike.
     Value argument(int index) const;
 
@@ -39,9 +41,14 @@ private:
     friend class Gate;
     Call(Gate& gate, Message message) : gate_(&gate), message_(std::move(message)) {}
 
+    struct Sender {
+        uid_t uid = static_cast<uid_t>(-1);
+        pid_t pid = 0;
+    };
+
     Gate* gate_;
     Message message_;
-    uid_t uid_ = static_cast<uid_t>(-1);
+    Sender sender_;
 };
 
 /// A call together with the means to answer it.
@@ -81,7 +88,7 @@ private:
     Service& service_;
     Subscription size_filter_;
     /// The bus never reuses a unique name, so this cannot go stale.
-    std::map<std::string, uid_t> uid_of_sender_;
+    std::map<std::string, Call::Sender> senders_;
     std::map<std::string, std::vector<std::pair<Call, Identified>>> unidentified_;
     FairQueue lookups_{16, 4096};
     FairQueue checks_{4, 512};

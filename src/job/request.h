@@ -99,6 +99,21 @@ struct Streams {
     }
 };
 
+/// What the kernel says of the process that asked. Only the daemon fills it in.
+struct Caller {
+    gid_t group = 0;
+    int nice = 0;
+    int scheduling_policy = 0;
+    int io_priority = 0;
+
+    static void fields(auto& self, auto&& visit) {
+        visit("gid", self.group);
+        visit("nice", self.nice);
+        visit("scheduling_policy", self.scheduling_policy);
+        visit("io_priority", self.io_priority);
+    }
+};
+
 /// What the tasks inherit from the caller.
 struct Context {
     std::string cwd; ///< Empty for the user's home.
@@ -110,6 +125,8 @@ struct Context {
     bool program_in_scratch = false;
     /// Soft and hard in turn, for resource 0, 1, ...; -1 is unlimited.
     std::vector<int64_t> rlimits;
+    /// With it, `rlimits` are known to be no higher than the caller's own.
+    std::optional<Caller> caller = {};
 
     static void fields(auto& self, auto&& visit) {
         visit("cwd", self.cwd);
@@ -118,6 +135,7 @@ struct Context {
         visit("umask", self.umask);
         visit("program_in_scratch", self.program_in_scratch);
         visit("rlimits", self.rlimits);
+        visit("caller", self.caller);
     }
 };
 

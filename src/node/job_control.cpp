@@ -130,7 +130,10 @@ void JobControl::release(const Id& id, uid_t by, bool as_admin) {
             fail(ErrorKind::AccessDenied,
                  "an administrator has held {}, and only one may release it", job.title());
     for (const Id& job : jobs)
-        parts_.queue.change(job, [](Entry& entry) { entry.held = entry.held_by_admin = false; });
+        parts_.queue.change(job, [](Entry& entry) {
+            entry.held = entry.held_by_admin = false;
+            entry.held_because.clear();
+        });
     note(jobs.front(), "released", by);
 }
 

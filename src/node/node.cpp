@@ -1,6 +1,7 @@
 #include "node/node.h"
 
 #include "job/events.h"
+#include "node/caller.h"
 
 #include <algorithm>
 
@@ -12,6 +13,7 @@ Node::Node(EventLoop& loop, Mode mode, systemd::Manager& systemd, NodeObserver& 
       logins_(paths_, machine_, systemd, faults_), archivist_(loop, paths_, faults_),
       drain_(paths_, archivist_, systemd, faults_),
       users_(loop, config_, [this] { dispatcher_.reconsider(); }),
+      sessions_(loop, mode, paths_, systemd, faults_),
       disk_(loop, paths_, faults_, queue_,
             [this](const Id& job, const Error* error) { stored_.on_written(job, error); }),
       services_{loop,
@@ -29,7 +31,7 @@ Node::Node(EventLoop& loop, Mode mode, systemd::Manager& systemd, NodeObserver& 
                     dispatcher_.reconsider();
                 }},
       running_(services_, config_, highest_job()),
-      stored_(services_, faults_, queue_, disk_, running_, users_, observer),
+      stored_(services_, faults_, queue_, disk_, running_, users_, sessions_, observer),
       dispatcher_(parts(), [this] { after_pass(); }),
       intake_(parts(), dispatcher_, archivist_, mode), control_(parts(), dispatcher_) {}
 
@@ -60,7 +62,25 @@ void Node::recover(EventLoop::Callback recovered) {
     dispatcher_.reconsider();
 }
 
+void Node::review_sessions() {
+    std::set<uid_t> present;
+    for (const auto& [id, job] : running_.all()) {
+        const Status& status = job->status();
+        if (!job->known())
+            return; // It may be anyone's.
+        present.insert(status.record.uid);
+        // Slurm's jobs open none, but the end of one would take their files too.
+        if (status.grant && !status.is_slurms())
+            sessions_.open(status.record.uid);
+    }
+    for (const auto& [id, claim] : stored_.claims())
+        present.insert(claim.uid);
+    sessions_.keep_only(
+        [&](uid_t uid) { return present.contains(uid) || queue_.load_of(uid).jobs > 0; });
+}
+
 void Node::after_pass() {
+    review_sessions();
     observer_.node_changed();
     if (recovered_ &&
         std::ranges::all_of(running_.all(), [](const auto& each) { return each.second->known(); }))
@@ -102,6 +122,14 @@ void Node::follow_hardware() {
     const bool changed = machine_.refresh();
     if (mode_ == Mode::System)
         logins_.confine(config_, changed);
+}
+
+void Node::inherit(Submission& submission, pid_t caller) {
+    if (!inherit_from_caller(submission.request.context, submission.uid, caller))
+        faults_.report("callers' limits",
+                       "/proc hides users' processes from corrald, so their jobs get the node's "
+                       "limits (give corrald.service the group of hidepid's gid= option, with "
+                       "SupplementaryGroups=)");
 }
 
 void Node::submit(Submission submission, Fd client, Acceptance accepted) {

@@ -21,6 +21,8 @@ public:
     /// Swaps in a whole new configuration, or throws and keeps the old one.
     void reload();
 
+    /// Gives it the group, priorities and limits of the process that asks. Throws if that has gone.
+    void inherit(Submission& submission, pid_t caller);
     /// As Intake::submit().
     void submit(Submission submission, Fd client, Acceptance accepted);
     void set_drain(std::optional<Drain> drain, Worker::Completion stored);
@@ -56,6 +58,7 @@ private:
     void put_config_in_force();
     void follow_hardware();
     void after_pass();
+    void review_sessions();
     void finish_recovery();
 
     EventLoop& loop_;
@@ -71,6 +74,7 @@ private:
     Archivist archivist_;
     DrainSwitch drain_;
     UserDirectory users_;
+    UserSessions sessions_;
     Queue queue_;
     QueueDisk disk_;
     JobServices services_;

@@ -13,9 +13,10 @@ using life::Event;
 using life::Stage;
 
 StoredJobs::StoredJobs(const JobServices& services, FaultLog& faults, Queue& queue, QueueDisk& disk,
-                       RunningJobs& running, UserDirectory& users, QueueObserver& observer)
+                       RunningJobs& running, UserDirectory& users, UserSessions& sessions,
+                       QueueObserver& observer)
     : services_(services), faults_(faults), queue_(queue), disk_(disk), running_(running),
-      users_(users), observer_(observer),
+      users_(users), sessions_(sessions), observer_(observer),
       clients_(services.loop, services.paths.waiting_clients(),
                {[this](const Id& job, std::optional<int> signal) { on_client_left(job, signal); },
                 [this](const Id& job) { on_client_detached(job); }}) {}
@@ -74,7 +75,7 @@ void StoredJobs::perform(const Entry& entry, Action action, const Detail& detail
     case Action::Refuse:
         return arriving_.extract(entry.id).mapped()(entry.id.step(0), detail.error);
     case Action::Load:
-        return load(entry);
+        return prepare_user(entry);
     case Action::Launch:
         return launch(entry, std::move(*detail.submission));
     case Action::EndRun:
@@ -188,21 +189,48 @@ void StoredJobs::release_joiners(const Id& job) {
         services_.loop.guard(joiner.mapped());
 }
 
-void StoredJobs::load(const Entry& entry) {
-    disk_.read_request(entry.origin(), [this, job = entry.id](Submission submission,
-                                                              const std::exception_ptr& failure) {
+/// Its user may have gone since it was submitted: logged out, or for good.
+void StoredJobs::prepare_user(const Entry& entry) {
+    users_.check_account(entry.uid,
+                         [this, job = entry.id, uid = entry.uid](const std::string& objection) {
+                             if (objection.empty())
+                                 sessions_.open(uid, [this, job] { load(job); });
+                             else
+                                 hold_back(job, objection);
+                         });
+}
+
+bool StoredJobs::is_claimed(const Id& job) const {
+    const Entry* entry = queue_.find(job);
+    return entry && entry->stage == Stage::Claimed;
+}
+
+void StoredJobs::load(const Id& job) {
+    if (!is_claimed(job))
+        return;
+    disk_.read_request(queue_.find(job)->origin(), [this, job](Submission submission,
+                                                               const std::exception_ptr& failure) {
         try {
             if (failure)
                 std::rethrow_exception(failure);
         } catch (const std::exception& error) {
             faults_.report("a stored request", format("{} is held: {}", job.title(), error.what()));
-            if (queue_.find(job))
-                queue_.change(job,
-                              [](Entry& changed) { changed.held = changed.held_by_admin = true; });
-            return happen(job, Event::NotBegun, {});
+            return hold_back(job, "its request could not be read");
         }
         happen(job, Event::Loaded, {.submission = &submission});
     });
+}
+
+/// With its array, whose other elements would each meet the same.
+void StoredJobs::hold_back(const Id& job, const std::string& cause) {
+    if (!is_claimed(job))
+        return;
+    for (const Id& each : {queue_.find(job)->origin(), job})
+        queue_.change(each, [&](Entry& changed) {
+            changed.held = true;
+            changed.held_because = cause;
+        });
+    happen(job, Event::NotBegun, {});
 }
 
 void StoredJobs::launch(const Entry& entry, Submission submission) {

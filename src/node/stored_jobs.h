@@ -5,6 +5,7 @@
 #include "node/queue_disk.h"
 #include "node/running_jobs.h"
 #include "node/user_directory.h"
+#include "node/user_sessions.h"
 #include "node/waiting_clients.h"
 #include "queue/scheduler.h"
 
@@ -22,7 +23,8 @@ public:
 class StoredJobs {
 public:
     StoredJobs(const JobServices& services, FaultLog& faults, Queue& queue, QueueDisk& disk,
-               RunningJobs& running, UserDirectory& users, QueueObserver& observer);
+               RunningJobs& running, UserDirectory& users, UserSessions& sessions,
+               QueueObserver& observer);
 
     /// Goes on with each job where an earlier daemon left it. Call it after
     /// RunningJobs::adopt_all().
@@ -68,7 +70,10 @@ private:
     void happen(const Id& job, life::Event event, const Detail& detail);
     void perform(const Entry& entry, life::Action action, const Detail& detail);
     void begin_waiting(const Entry& entry);
-    void load(const Entry& entry);
+    void prepare_user(const Entry& entry);
+    void load(const Id& job);
+    bool is_claimed(const Id& job) const;
+    void hold_back(const Id& job, const std::string& cause);
     void launch(const Entry& entry, Submission submission);
     void on_failed_launch(const Id& job, const Error& error);
     void end_for(const Entry& entry, life::Event event, const Ending& ending);
@@ -90,6 +95,7 @@ private:
     QueueDisk& disk_;
     RunningJobs& running_;
     UserDirectory& users_;
+    UserSessions& sessions_;
     QueueObserver& observer_;
     WaitingClients clients_;
 

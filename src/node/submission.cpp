@@ -216,16 +216,10 @@ Status describe_waiting(const Entry& entry, const Entry& origin) {
 
 void apply_entry(Submission& submission, const Entry& entry, const Entry& origin) {
     Request& request = submission.request;
-    const std::optional<Usec> limit = entry.demand->time_limit;
     request.name = entry.name;
     request.resources = entry.demand->resources;
-    request.time_limit = limit;
+    request.time_limit = entry.demand->time_limit;
     request.queueing.comment = describe_waiting(entry, origin).record.comment;
-    // A warning at the very start would find no handler, and kill the job.
-    if (!limit)
-        request.warning.signal.reset();
-    else if (request.warning.lead >= *limit)
-        request.warning.lead = *limit / 2;
     if (origin.array)
         submission.batch->array = origin.array->indices.text();
 }

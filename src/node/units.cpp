@@ -111,6 +111,21 @@ systemd::Unit logins(const NodeConfig& config, const Hardware& hardware) {
     return unit;
 }
 
+systemd::Unit user_session(uid_t uid) {
+    systemd::Unit unit = transient(format("corral-session-{}.service", uid),
+                                   format("Session for the corral jobs of uid {}", uid));
+    unit.properties.command("ExecStart", {internal_program("corral-session")})
+        .text("Type", "notify")
+        .text("User", std::to_string(uid))
+        .text("PAMName", "corral")
+        .text("Slice", "corral.slice")
+        // So that at a shutdown it ends before logind does.
+        .texts("After", {"systemd-logind.service"})
+        // It is the user's own process, which a careless pkill would take.
+        .text("Restart", "always");
+    return unit;
+}
+
 systemd::Unit drain_hook(const NodeConfig& config, const std::string& reason) {
     systemd::Unit unit = transient(format("corral-drain-hook-{}.service", monotonic_now().count()),
                                    "corral's DrainHook");

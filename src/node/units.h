@@ -15,6 +15,7 @@ systemd::Unit scope(const Id& id, pid_t keeper, const JobPolicy& policy);
 
 /// The change to user.slice that puts ConfineLogins= into force, or lifts it.
 systemd::Unit logins(const NodeConfig& config, const Hardware& hardware);
+systemd::Unit user_session(uid_t uid);
 systemd::Unit drain_hook(const NodeConfig& config, const std::string& reason);
 
 } // namespace corral::units

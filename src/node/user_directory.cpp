@@ -2,6 +2,7 @@
 
 #include <grp.h>
 #include <pwd.h>
+#include <shadow.h>
 
 #include <algorithm>
 #include <thread>
@@ -15,10 +16,12 @@ struct Membership {
     static constexpr const char* type = "membership";
     std::string name;
     std::vector<std::string> groups;
+    std::string objection = {};
 
     static void fields(auto& self, auto&& visit) {
         visit("name", self.name);
         visit("groups", self.groups);
+        visit("objection", self.objection);
     }
 };
 
@@ -32,12 +35,19 @@ bool ask_nss(int (*ask)(Key, Item*, char*, size_t, Item**), std::type_identity_t
     return found != nullptr;
 }
 
+bool has_expired(const std::string& name) {
+    std::vector<char> room;
+    spwd shadow{};
+    return ask_nss(getspnam_r, name.c_str(), shadow, room) && shadow.sp_expire >= 0 &&
+           shadow.sp_expire <= wall_now() / 24h;
+}
+
 /// The user's name, and which of those groups they are in.
 Membership look_up_membership(uid_t uid, std::vector<std::string> groups) {
     std::vector<char> room;
     passwd user{};
     if (!ask_nss(getpwuid_r, uid, user, room))
-        return {std::to_string(uid), {}};
+        return {std::to_string(uid), {}, "its user's account was not found"};
     const std::string name = user.pw_name;
     std::vector<gid_t> gids(64);
     int count = groups.empty() ? 0 : static_cast<int>(gids.size());
@@ -49,7 +59,7 @@ Membership look_up_membership(uid_t uid, std::vector<std::string> groups) {
         return !ask_nss(getgrnam_r, each.c_str(), found, room) ||
                std::ranges::count(gids, found.gr_gid) == 0;
     });
-    return {name, std::move(groups)};
+    return {name, std::move(groups), has_expired(name) ? "its user's account had expired" : ""};
 }
 
 } // namespace
@@ -69,6 +79,7 @@ UserDirectory::User& UserDirectory::refresh(uid_t uid) {
     const auto take = [this, &user](const Letter& letter) {
         const Membership found = letter.as<Membership>().value();
         user.name = found.name;
+        user.objection = found.objection;
         user.limits = config_.limits_of(found.name, found.groups);
         user.looked_up = monotonic_now();
         user.lookup.reset();
@@ -113,6 +124,11 @@ void UserDirectory::with_name(uid_t uid, std::function<void(const std::string&)>
         const std::string& name = users_.at(uid).name;
         give(name.empty() ? std::to_string(uid) : name);
     });
+}
+
+void UserDirectory::check_account(uid_t uid, std::function<void(const std::string&)> then) {
+    users_[uid].looked_up.reset();
+    await(uid, 10s, [this, uid, give = std::move(then)] { give(users_.at(uid).objection); });
 }
 
 void UserDirectory::forget_limits() {

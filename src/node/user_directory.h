@@ -1,4 +1,4 @@
-// Users' names, and the limits that follow from their groups.
+// Users' names and accounts, and the limits that follow from their groups.
 //
 // NSS can hang, so each lookup has a thread of its own, which nothing ever waits for.
 #pragma once
@@ -21,12 +21,15 @@ public:
     void with_limits(uid_t uid, EventLoop::Callback then);
     /// Gives the name; or the number, if the lookup takes more than a moment.
     void with_name(uid_t uid, std::function<void(const std::string&)> then);
+    /// Asks afresh. Gives why no job of that user may start; or nothing, if one may.
+    void check_account(uid_t uid, std::function<void(const std::string& objection)> then);
     /// After each load of the configuration.
     void forget_limits();
 
 private:
     struct User {
         std::string name;
+        std::string objection;
         std::optional<UserLimits> limits;
         std::optional<Usec> looked_up;
         std::unique_ptr<Channel> lookup;

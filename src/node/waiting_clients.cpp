@@ -54,9 +54,9 @@ void WaitingClients::overhear(Id job) {
         const bool has_descriptors = (header.msg_flags & MSG_CTRUNC) != 0;
         if (word.verb == ClientWord::Verb::Begin && !has_descriptors)
             handlers_.detached(job);
-        else if (word.verb != ClientWord::Verb::Begin && word.signal != SIGSTOP &&
-                 word.signal != SIGCONT)
-            handlers_.left(job, word.signal);
+        else if (word.verb != ClientWord::Verb::Begin && word.number != SIGSTOP &&
+                 word.number != SIGCONT)
+            handlers_.left(job, word.number);
     }
 }
 

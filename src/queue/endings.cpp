@@ -20,8 +20,10 @@ void count_run(Entry& entry) {
     if (entry.stage == life::Stage::Closing)
         return;
     const bool asked_for = std::exchange(entry.ending, nullptr) != nullptr;
-    if (!asked_for && ++entry.interruptions % most_interruptions == 0)
+    if (!asked_for && ++entry.interruptions % most_interruptions == 0) {
         entry.held = true;
+        entry.held_because = format("it was interrupted {} times", entry.interruptions);
+    }
 }
 
 Record closing_record(const Entry& entry, Record record, const std::string& user,

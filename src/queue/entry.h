@@ -81,6 +81,8 @@ struct Entry {
     int nice = 0;
     bool held = false;
     bool held_by_admin = false;
+    /// Why corral itself held it, if it did.
+    std::string held_because;
     bool kill_on_invalid_dependency = false;
     std::optional<bool> requeue;
     int restarts = 0;
@@ -122,6 +124,7 @@ struct Entry {
         visit("nice", self.nice);
         visit("held", self.held);
         visit("held_by_admin", self.held_by_admin);
+        visit("held_because", self.held_because);
         visit("kill_on_invalid_dependency", self.kill_on_invalid_dependency);
         visit("requeue", self.requeue);
         visit("restarts", self.restarts);

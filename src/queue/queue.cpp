@@ -242,7 +242,8 @@ std::optional<Reason> Queue::obstacle(const Entry& entry) const {
         return Reason{Wait::DependencyFailed, "a dependency that can never be met: " + terms()};
     if (entry.held)
         return Reason{Wait::Held,
-                      entry.held_by_admin ? "its release by an administrator" : "its release"};
+                      format("its release{}{}{}", entry.held_by_admin ? " by an administrator" : "",
+                             entry.held_because.empty() ? "" : ", since ", entry.held_because)};
     if (standing == Standing::Open)
         return Reason{Wait::Dependency, "its dependency: " + terms()};
     if (not_before(entry) > now_)

@@ -1,5 +1,6 @@
 unit_sources += files(
-  'admission_test.cpp', 'life_test.cpp', 'queue_test.cpp', 'scheduler_test.cpp', 'syntax_test.cpp',
+  'admission_test.cpp', 'caller_test.cpp', 'life_test.cpp', 'queue_test.cpp', 'scheduler_test.cpp',
+  'syntax_test.cpp',
 )
 unit_deps += node_dep
 
