@@ -19,9 +19,9 @@ commands_lib = static_library(
   'history/acct.cpp', 'history/analysis.cpp', 'history/columns.cpp', 'history/report.cpp',
   'history/row_writer.cpp', 'history/search.cpp', 'history/slurm_jobs.cpp', 'history/totals.cpp',
   'jobs/control.cpp', 'jobs/list.cpp', 'jobs/logs.cpp', 'jobs/top.cpp',
-  'run/attach.cpp', 'run/keyboard_relay.cpp', 'run/launcher.cpp', 'run/request_flags.cpp',
-  'run/caught_signals.cpp', 'run/own_streams.cpp',
-  'run/run.cpp', 'run/step_client.cpp', 'run/terminal_view.cpp',
+  'run/attach.cpp', 'run/caught_signals.cpp', 'run/foresight.cpp', 'run/keyboard_relay.cpp',
+  'run/launcher.cpp', 'run/own_streams.cpp', 'run/request_flags.cpp', 'run/run.cpp',
+  'run/step_client.cpp', 'run/terminal_view.cpp',
   'sweep/earlier_sweep.cpp', 'sweep/map.cpp',
   dependencies: commands_deps,
 )

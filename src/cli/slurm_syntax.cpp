@@ -96,8 +96,31 @@ int parse_nice(std::string_view text) {
     return parse_count(text.starts_with('+') ? text.substr(1) : text, -INT_MAX, INT_MAX);
 }
 
+/// Split at commas, but not within a value that stands in quotes, which are taken off.
+static std::vector<std::string> export_items(std::string_view text) {
+    std::vector<std::string> items;
+    for (std::string rest = std::string(text) + ","; !rest.empty();) {
+        size_t end = rest.find(',');
+        const size_t value = rest.find_first_of("=,") + 1;
+        const bool quoted = value <= end && (rest[value] == '"' || rest[value] == '\'');
+        const size_t close =
+            quoted ? rest.find(std::string{rest[value], ','}, value + 1) : std::string::npos;
+        if (close != std::string::npos) {
+            rest.erase(close, 1).erase(value, 1);
+            end = close - 1;
+        }
+        if (value > end && std::isdigit(static_cast<unsigned char>(rest[0])))
+            fail_invalid("--export: \"{}\" is no variable's name (for a value with commas, write "
+                         "--export='ALL,NAME=\"a,b\"')",
+                         rest.substr(0, end));
+        items.push_back(rest.substr(0, end));
+        rest.erase(0, end + 1);
+    }
+    return items;
+}
+
 void apply_export(std::string_view text, const std::vector<std::string>& own, Context& context) {
-    const std::vector<std::string> items = split(text, ',');
+    const std::vector<std::string> items = export_items(text);
     const auto is_all = [](const std::string& item) { return uppercase(item) == "ALL"; };
     context.login_environment = std::none_of(items.begin(), items.end(), is_all);
     context.environment = context.login_environment ? std::vector<std::string>() : own;

@@ -1,8 +1,10 @@
 #include "job/program_search.h"
 
 #include "base/error.h"
+#include "base/fd.h"
 #include "base/text.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -16,6 +18,37 @@ int try_path(const std::string& path) {
     return S_ISREG(status.st_mode) ? 0 : EACCES;
 }
 
+/// The file that execvp() would run, or else the errno that it would give.
+std::pair<std::string, int> search(const std::string& program,
+                                   const std::optional<std::string>& search_path) {
+    if (program.find('/') != std::string::npos)
+        return {program, try_path(program)};
+    int worst = ENOENT;
+    for (const std::string& folder : split(search_path.value_or("/bin:/usr/bin"), ':')) {
+        const std::string path = (folder.empty() ? "." : folder) + "/" + program;
+        const int result = try_path(path);
+        if (result == 0)
+            return {path, 0};
+        worst = result == EACCES ? result : worst;
+    }
+    return {{}, worst};
+}
+
+const char* fault_in_head(std::string_view head) {
+    if (head.starts_with("\xEF\xBB\xBF#!"))
+        return "it starts with a byte order mark (save it as UTF-8 without one)";
+    if (head.starts_with("\xFF\xFE") || head.starts_with("\xFE\xFF"))
+        return "it is UTF-16 (save it as UTF-8)";
+    // Only in a program's name is a carriage return sure to do harm: Perl's "-w\r" works.
+    const std::string_view line = cut(head, '\n').first;
+    const std::string_view before = cut(line, '\r').first;
+    const auto named = words(before.substr(std::min<size_t>(before.size(), 2)));
+    if (line.starts_with("#!") && before != line && !before.ends_with(' ') &&
+        (named.size() == 1 || (named.size() == 2 && named[0].ends_with("/env"))))
+        return "it has Windows line ends (convert it with dos2unix)";
+    return nullptr;
+}
+
 } // namespace
 
 int exit_status_for_exec(int error_number) {
@@ -27,21 +60,29 @@ std::string describe_exec_failure(const std::string& program, int error_number) 
     if (error_number == ENOENT && program.find('/') == std::string::npos)
         cause = "it is not in PATH";
     else if (error_number == ENOENT && access(program.c_str(), F_OK) == 0)
-        cause = "its interpreter is missing (check its #! line, and for Windows line ends)";
+        cause = "its interpreter is missing (check its #! line)";
     return format("cannot run {}: {}", program.substr(0, 512), cause);
 }
 
 int predict_exec(const std::string& program, const std::optional<std::string>& search_path) {
-    if (program.find('/') != std::string::npos)
-        return try_path(program);
-    int worst = ENOENT;
-    for (const std::string& folder : split(search_path.value_or("/bin:/usr/bin"), ':')) {
-        const int result = try_path((folder.empty() ? "." : folder) + "/" + program);
-        if (result == 0)
-            return 0;
-        worst = result == EACCES ? result : worst;
-    }
-    return worst;
+    return search(program, search_path).second;
+}
+
+std::optional<std::string> script_fault(const std::string& program,
+                                        const std::optional<std::string>& search_path) {
+    const auto [path, failure] = search(program, search_path);
+    const Fd file(failure == 0 ? open(path.c_str(), O_RDONLY | O_CLOEXEC) : -1);
+    char head[256]; // As much as the kernel looks at.
+    const ssize_t size = file ? read(file.get(), head, sizeof head) : 0;
+    const char* fault = fault_in_head({head, static_cast<size_t>(std::max<ssize_t>(size, 0))});
+    if (!fault)
+        return std::nullopt;
+    return format("cannot run {}: {}", program.substr(0, 512), fault);
+}
+
+std::optional<std::string> search_path_of_environment() {
+    const char* path = getenv("PATH");
+    return path ? std::optional<std::string>(path) : std::nullopt;
 }
 
 } // namespace corral

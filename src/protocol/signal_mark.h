@@ -10,6 +10,11 @@
 
 namespace corral {
 
+/// The kernel cannot mark a signal to a whole process group, so each member must get its own.
+inline bool needs_mark(int signal, const Id& target) {
+    return !target.is_step() && signal != SIGKILL && signal != SIGSTOP;
+}
+
 inline void signal_with_mark(pid_t pid, int signal, const Id& job) {
     sigval mark{};
     mark.sival_int = static_cast<int>(job.job_number());

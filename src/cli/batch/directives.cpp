@@ -165,23 +165,36 @@ const Spelling& find_short(char letter) {
     return *found;
 }
 
-/// Up to a comment, with quotes and backslashes taken off. Nothing is expanded.
+/// Whether the next letter begins the value of a variable, as in --export=ALL,NAME=.
+bool awaits_exported_value(const std::vector<std::string>& so_far) {
+    const std::string& word = so_far.back();
+    const bool joined = word.starts_with("--export=");
+    return word.ends_with('=') && word != "--export=" &&
+           (joined || (so_far.size() > 1 && so_far[so_far.size() - 2] == "--export"));
+}
+
+/// Up to a comment, with quotes and backslashes taken off. Nothing is expanded. --export keeps the
+/// quotes around a value, which hide its commas.
 std::vector<std::string> words_of(std::string_view line) {
     std::vector<std::string> found;
     bool in_word = false;
     char quote = 0;
+    bool keeps_quote = false;
     for (size_t at = 0; at < line.size() && (quote || line[at] != '#'); ++at) {
         const char letter = line[at];
         const bool gap = !quote && (letter == ' ' || letter == '\t');
         if (!gap && !in_word)
             found.emplace_back();
         in_word = !gap;
-        if (letter == '\\' && at + 1 < line.size())
+        if (letter == '\\' && at + 1 < line.size()) {
             found.back() += line[++at];
-        else if (quote ? letter == quote : letter == '"' || letter == '\'')
+        } else if (quote ? letter == quote : letter == '"' || letter == '\'') {
+            keeps_quote = quote ? keeps_quote : awaits_exported_value(found);
+            found.back().append(keeps_quote ? 1 : 0, letter);
             quote = quote ? '\0' : letter;
-        else if (!gap)
+        } else if (!gap) {
             found.back() += letter;
+        }
     }
     if (quote)
         fail_invalid("a quote ({}) is not closed", quote);

@@ -5,6 +5,8 @@
 #include "cli/batch/batch_flags.h"
 #include "cli/commands.h"
 #include "cli/describe.h"
+#include "cli/run/foresight.h"
+#include "cli/run/own_streams.h"
 #include "cli/table.h"
 
 #include <fcntl.h>
@@ -97,6 +99,9 @@ int submit_command(Invocation& invocation) {
     asked.batch.token = random_name(); // Which makes the call safe to repeat.
     validate(command, request);
     validate(asked.batch);
+    named_descriptors(command, true);
+    if (const auto obstacle = foresee(invocation.mode, command, request, &asked.batch))
+        fail_invalid("{}", obstacle->message);
 
     NodeClient node(invocation);
     const Value options = options_of(command, request, asked.batch);

@@ -4,6 +4,7 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "cli/describe.h"
+#include "cli/run/foresight.h"
 #include "cli/run/step_client.h"
 #include "cli/table.h"
 
@@ -68,6 +69,7 @@ int Launcher::launch(const std::vector<std::string>& command, Request request,
     if (!record_path_.empty())
         require_writable(record_path_);
     OwnStreams own_streams = take_own_streams(request);
+    std::set<int> lent = named_descriptors(command, request.detach);
     Streams& streams = request.streams;
     if (const auto size = streams.pty ? window_size() : std::nullopt) {
         streams.rows = size->ws_row;
@@ -76,17 +78,30 @@ int Launcher::launch(const std::vector<std::string>& command, Request request,
     if (!streams.pty && streams.input.empty() && stdin_is_null())
         streams.input = "none"; // Which spares a step of several tasks its helper.
     validate(command, request);
+    // What is bound to fail does not wait for its turn. If it can start, it fails with a record.
+    const auto obstacle =
+        prepare ? std::nullopt : foresee(invocation_.mode, command, request, nullptr);
+    request.immediate = request.immediate || obstacle;
 
     // Safe to repeat: a step whose socket never reached us cancels itself before any task starts.
     NodeClient node(invocation_);
     const Value options = changed_from_default(request);
-    bus::Message reply = node.call("Launch", [&](bus::Message& call) {
-        call.append_byte_strings(command).append_options(options);
-    });
+    bus::Message reply(nullptr);
+    try {
+        reply = node.call("Launch", [&](bus::Message& call) {
+            call.append_byte_strings(command).append_options(options);
+        });
+    } catch (const Error& error) {
+        if (!obstacle || error.kind() != ErrorKind::Busy)
+            throw;
+        complain(obstacle->message);
+        return obstacle->exit_status;
+    }
     id_ = Id::parse(reply.read().string());
-    StepClient client(reply.read_fd(), {id_, request.detach, streams.pty, patience,
-                                        std::move(prepare), [this] { return rejoin(); },
-                                        std::move(own_streams), reads_client(streams.input)});
+    StepClient client(reply.read_fd(),
+                      {id_, request.detach, streams.pty, patience, std::move(prepare),
+                       [this] { return rejoin(); }, std::move(own_streams),
+                       reads_client(streams.input), std::move(lent)});
     // The reply holds a copy of the socket, and the bus has only so many connections to give.
     reply = bus::Message(nullptr);
     invocation_.disconnect();

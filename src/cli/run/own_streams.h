@@ -5,6 +5,7 @@
 #include "job/request.h"
 
 #include <array>
+#include <set>
 
 namespace corral::cli {
 
@@ -14,5 +15,9 @@ using OwnStreams = std::array<Fd, 3>;
 /// Opens those of the request's files that only this process can, and makes the request ask for
 /// the client's descriptors instead.
 OwnStreams take_own_streams(Request& request);
+
+/// Those of this process's descriptors above stderr that the arguments name. Throws if there are
+/// any and the step is detached, since they would not last.
+std::set<int> named_descriptors(const std::vector<std::string>& command, bool detached);
 
 } // namespace corral::cli

@@ -155,6 +155,11 @@ void join_job(Request& request, const std::string& job) {
         request.resources.parent = parent;
 }
 
+void RequestFlags::inherit_open_mode(const std::string& enclosing_job) {
+    request.streams.append =
+        !enclosing_job.empty() && environment_or("CORRAL_OPEN_MODE", "") == "append";
+}
+
 Request RequestFlags::finish() {
     Context& context = request.context;
     context.cwd = directory_.starts_with('/') ? directory_

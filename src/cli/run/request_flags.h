@@ -16,6 +16,8 @@ public:
     void add_resource_flags(Flags& flags);
     void add_task_flags(Flags& flags);
 
+    /// Before parsing: within that job, it appends to its files if the calling step does.
+    void inherit_open_mode(const std::string& enclosing_job);
     /// After parsing: adds what the tasks inherit from this process.
     Request finish();
 

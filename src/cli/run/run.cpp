@@ -75,9 +75,7 @@ int run_command(Invocation& invocation) {
     RequestFlags asked;
     asked.add_step_flags(flags);
     asked.add_job_flags(flags);
-    // The flags are read later, and so win.
-    asked.request.streams.append =
-        !invocation.enclosing_job().empty() && environment_or("CORRAL_OPEN_MODE", "") == "append";
+    asked.inherit_open_mode(invocation.enclosing_job());
     std::optional<std::string> named_job;
     flags.option("--jobid", "ID", "Join that job (default: $CORRAL_JOB_ID)",
                  [&](const std::string& text) { named_job = text; });

@@ -62,6 +62,8 @@ void StepClient::begin() {
     if (options_.detach)
         return say({ClientWord::Verb::Begin});
     watch_signals();
+    for (const int fd : options_.lent)
+        say({ClientWord::Verb::Lend, fd}, {fd});
     if (options_.pty) {
         auto [ours, theirs] = make_socket_pair();
         terminal_socket_ = std::move(ours);

@@ -25,6 +25,8 @@ public:
         OwnStreams streams;
         /// If no task reads our stdin, what is typed is left for the shell.
         bool wants_input = true;
+        /// Further descriptors of ours, for the tasks.
+        std::set<int> lent = {};
     };
 
     StepClient(Fd socket, Options options);

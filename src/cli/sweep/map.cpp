@@ -112,6 +112,7 @@ int map_command(Invocation& invocation) {
     flags.option("--total-time", "TIME", "Time limit of the whole sweep",
                  [&](const std::string& text) { total_time = parse_time_limit(text); });
     asked.add_job_flags(flags);
+    asked.inherit_open_mode(invocation.enclosing_job());
     Launcher launcher(invocation, flags);
     flags.examples("corral map -j 8 --mem 2G -t 10min -o logs/%a.out commands.txt\n"
                    "seq 100 | sed 's/^/echo /' | corral map -");

@@ -118,7 +118,7 @@ void JobSite::remove_scratch(EventLoop::Callback done) {
     if (!has_scratch_ || rmdir(scratch().c_str()) == 0 || errno == ENOENT)
         return done();
     const auto empty_as_owner = [this] {
-        become(facts_.owner);
+        become(facts_.owner, facts_.owner.gid);
         // A marker stands for the folder of an MPI server that was killed (see pmi::Plan).
         execute({"/bin/sh", "-c", R"(chmod -R u+rwX -- "$1"
             for marker in "$1"/.corral-mpi-*; do rm -rf -- "/dev/shm/${marker##*/.}"; done

@@ -27,7 +27,7 @@ Identity look_up_identity(uid_t uid) {
     return identity;
 }
 
-void become(const Identity& identity) {
+void become(const Identity& identity, gid_t group) {
     if (geteuid() != 0 && geteuid() == identity.uid)
         return;
     // Done as root, this also becomes the lowest value that the user can set later.
@@ -35,8 +35,7 @@ void become(const Identity& identity) {
     check(write(score.get(), "0", 1), "cannot reset the OOM score");
     check(setgroups(identity.groups.size(), identity.groups.data()), "cannot take the groups of {}",
           identity.name);
-    check(setresgid(identity.gid, identity.gid, identity.gid), "cannot take group {}",
-          identity.gid);
+    check(setresgid(group, group, group), "cannot take group {}", group);
     check(setresuid(identity.uid, identity.uid, identity.uid), "cannot become {}", identity.name);
 }
 

@@ -6,17 +6,16 @@
 #include "job/program_search.h"
 #include "keeper/process/errand.h"
 #include "keeper/process/identity.h"
+#include "keeper/process/inheritance.h"
 
 #include <fcntl.h>
 #include <linux/mempolicy.h>
 #include <linux/sched.h>
 #include <sys/ioctl.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <csignal>
 
 namespace corral {
@@ -32,16 +31,15 @@ void place_descriptors(std::vector<int> fds, int& failures) {
     const int count = static_cast<int>(fds.size());
     fds.push_back(failures);
     for (int& fd : fds)
-        if (fd < count)
+        if (fd >= 0 && fd < count)
             fd = check(fcntl(fd, F_DUPFD_CLOEXEC, count), "cannot move a descriptor");
     failures = fds.back();
+    std::vector<int> kept{failures};
     for (int target = 0; target < count; ++target)
-        check(dup2(fds[static_cast<size_t>(target)], target), "cannot place a descriptor");
+        if (const int fd = fds[static_cast<size_t>(target)]; fd >= 0)
+            kept.push_back(check(dup2(fd, target), "cannot place a descriptor"));
     // Now and not at the exec, so that a child stuck on NFS hides no keeper's death.
-    fds.assign({failures});
-    for (int target = 3; target < count; ++target)
-        fds.push_back(target);
-    close_fds_except(fds);
+    close_fds_except(kept);
 }
 
 void bind_to(const TaskBinding& binding, bool prefer) {
@@ -54,24 +52,6 @@ void bind_to(const TaskBinding& binding, bool prefer) {
               "cannot bind memory to NUMA nodes {}", binding.numa_nodes);
 }
 
-/// The caller's limits, but none above the keeper's own hard limit, which is the node's.
-void set_rlimits(const std::vector<int64_t>& wanted) {
-    for (size_t resource = 0; resource < RLIM_NLIMITS; ++resource) {
-        rlimit limit{};
-        getrlimit(static_cast<int>(resource), &limit);
-        if (2 * resource < wanted.size()) {
-            limit.rlim_max =
-                std::min(limit.rlim_max, static_cast<rlim_t>(wanted[2 * resource + 1]));
-            limit.rlim_cur = static_cast<rlim_t>(wanted[2 * resource]);
-        } else if (resource == RLIMIT_NOFILE || resource == RLIMIT_CORE) {
-            limit.rlim_cur = resource == RLIMIT_NOFILE ? 1024 : 0; // Keepers raise their own.
-        }
-        limit.rlim_cur = std::min(limit.rlim_cur, limit.rlim_max);
-        check(setrlimit(static_cast<int>(resource), &limit), "cannot set resource limit {}",
-              resource);
-    }
-}
-
 [[noreturn]] void run_child(const Process& process, int failures) {
     Failure failure{exit_corral_failed, {}};
     try {
@@ -80,15 +60,20 @@ void set_rlimits(const std::vector<int64_t>& wanted) {
         reset_signals();
         place_descriptors(process.fds, failures);
         bind_to(process.binding, process.prefer_numa_nodes);
-        become(process.identity);
+        const std::string notices = inherit_as_root(process.identity, process.context);
+        become(process.identity, group_for(process.identity, process.context));
         if (process.takes_terminal)
             check(ioctl(STDIN_FILENO, TIOCSCTTY, 0), "cannot take the terminal");
         umask(process.context.umask);
         check(chdir(process.context.cwd.c_str()), "cannot change to the folder {}",
               process.context.cwd);
-        write_all(STDERR_FILENO, process.banner);
-        set_rlimits(process.context.rlimits);
+        write_all(STDERR_FILENO, process.is_helper ? "" : notices + process.banner);
         environ = const_cast<char**>(process.environment.data());
+        if (const auto fault = script_fault(process.command[0], search_path_of_environment())) {
+            failure.status = exit_status_for_exec(ENOEXEC);
+            fail(ErrorKind::Failed, "{}", *fault);
+        }
+        set_rlimits(process.context.rlimits);
         execvp(argv[0], argv.data());
         const int cause = errno;
         failure.status = exit_status_for_exec(cause);

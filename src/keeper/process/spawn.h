@@ -15,7 +15,7 @@ struct Process {
     const Identity& identity;
     const Context& context;
     const Cgroup& cgroup;
-    /// Become descriptors 0, 1, 2 and so on.
+    /// Become descriptors 0, 1, 2 and so on. -1 leaves a gap.
     std::vector<int> fds;
     TaskBinding binding = {};
     bool prefer_numa_nodes = false;
@@ -23,6 +23,8 @@ struct Process {
     bool takes_terminal = false;
     /// Written to its stderr just before the command runs.
     std::string banner = {};
+    /// The tasks say what could not be inherited, so a helper need not.
+    bool is_helper = false;
 };
 
 /// To the process group of one that was spawned, as a terminal would. It must not have been reaped.

@@ -1,6 +1,7 @@
 #include "keeper/step/batch_variables.h"
 
 #include "base/text.h"
+#include "keeper/process/inheritance.h"
 
 #include <algorithm>
 #include <set>
@@ -45,6 +46,7 @@ struct BatchJob {
     const Resources& asked;
     const Batch& batch;
     const Identity& user;
+    gid_t group;
     const Grant& grant;
     Usec start;
     std::optional<ArrayShape> array;
@@ -144,7 +146,7 @@ constexpr BatchVariable batch_variable_table[] = {
     {"SLURM_JOB_NAME", [](const BatchJob& job) { return shown(job.record.name); }},
     {"SLURM_JOB_USER", [](const BatchJob& job) { return shown(job.user.name); }},
     {"SLURM_JOB_UID", [](const BatchJob& job) { return shown(job.user.uid); }},
-    {"SLURM_JOB_GID", [](const BatchJob& job) { return shown(job.user.gid); }},
+    {"SLURM_JOB_GID", [](const BatchJob& job) { return shown(job.group); }},
     {"SLURM_JOB_ACCOUNT", [](const BatchJob& job) { return job.record.labels.account; }},
     {"SLURM_JOB_PARTITION",
      [](const BatchJob& job) { return shown(job.record.labels.partition.value_or("main")); }},
@@ -193,9 +195,14 @@ constexpr BatchVariable batch_variable_table[] = {
 std::vector<std::pair<std::string, std::string>> batch_variables(const message::AddStep& script,
                                                                  const message::Go& go, Usec now) {
     const Batch& batch = script.batch.value();
-    const BatchJob job{
-        script.status.record,       script.request.resources, batch, go.identity, go.job_grant, now,
-        shape_of_array(batch.array)};
+    const BatchJob job{script.status.record,
+                       script.request.resources,
+                       batch,
+                       go.identity,
+                       group_for(go.identity, script.request.context),
+                       go.job_grant,
+                       now,
+                       shape_of_array(batch.array)};
     std::vector<std::pair<std::string, std::string>> variables;
     for (const BatchVariable& variable : batch_variable_table)
         if (Setting value = variable.value(job))

@@ -17,12 +17,14 @@ HelperLink::HelperLink(EventLoop& loop, Spawner& spawner, Reaper& reaper, const 
     send_or_drop(ours.get(), Letter::of(plan));
     std::vector<int> fds = stdio;
     fds.push_back(theirs.get());
-    const pid_t pid = spawner.spawn({.command = {internal_program("corral-helper")},
-                                     .environment = {nullptr},
-                                     .identity = identity,
-                                     .context = {context.cwd, {}, false, context.umask, false, {}},
-                                     .cgroup = cgroup,
-                                     .fds = fds});
+    const pid_t pid = spawner.spawn(
+        {.command = {internal_program("corral-helper")},
+         .environment = {nullptr},
+         .identity = identity,
+         .context = {context.cwd, {}, false, context.umask, false, {}, context.caller},
+         .cgroup = cgroup,
+         .fds = fds,
+         .is_helper = true});
     reaper.expect(pid, Reaper::Kind::Own, [this](const Exit& exit) { on_exit(exit); });
     socket_.emplace(
         loop, std::move(ours), HelperWord::largest,

@@ -1,6 +1,7 @@
 #include "keeper/step/mpi_link.h"
 
 #include "base/channel.h"
+#include "base/directory.h"
 #include "base/program.h"
 #include "base/random.h"
 #include "base/text.h"
@@ -8,7 +9,9 @@
 #include "keeper/step/mpi_variables.h"
 #include "protocol/mpi_loopback.h"
 
+#include <fcntl.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 namespace corral {
 namespace {
@@ -17,9 +20,41 @@ namespace {
 constexpr Usec wrapper_patience = 1s;
 constexpr Usec cleanup_patience = 10s;
 
+/// An allocation's tasks, if it has several; or else a rank for each CPU of the task or slot.
+int ranks_for_mpirun(const Resources& asked, const Grant& grant) {
+    if (asked.allocate && asked.task_count() > 1)
+        return asked.task_count();
+    if (asked.exclusive && !asked.cpus_per_task)
+        return std::max(grant.cpus.count() / asked.task_count(), 1);
+    return asked.cpus_per_task.value_or(1);
+}
+
+/// MPICH's mpirun takes its size only from a file. Steps of one size share it, until the next boot.
+std::string host_file(const Paths& paths, int slots) {
+    const Directory folder = Directory::create(paths.runtime + "/mpi-hosts", 0755);
+    const std::string name = std::to_string(slots);
+    // Whoever else writes it at this moment writes the same bytes.
+    if (const std::string line = format("localhost:{}\n", slots); folder.read(name) != line)
+        write_all(folder.open(name, O_WRONLY | O_CREAT, 0644).get(), line);
+    return folder.path_of(name);
+}
+
+pmi::Room room_for_mpirun(const Paths& paths, const message::AddStep& step, const message::Go& go,
+                          bool has_cpuset) {
+    const Resources& asked = step.request.resources;
+    const bool alone = asked.allocate ? !go.job_grant.held.empty()
+                                      : !go.grant.held.empty() && go.grant.bindings.size() == 1;
+    pmi::Room room{{}, {}, has_cpuset && alone && !asked.sweep};
+    if (!step.batch) {
+        room.ranks = ranks_for_mpirun(asked.allocate ? asked : step.status.resources, go.grant);
+        room.host_file = host_file(paths, *room.ranks);
+    }
+    return room;
+}
+
 } // namespace
 
-MpiLink::MpiLink(EventLoop& loop, Reaper& reaper, const Enclosure& enclosure,
+MpiLink::MpiLink(EventLoop& loop, Reaper& reaper, const Paths& paths, const Enclosure& enclosure,
                  message::AddStep& step, const message::Go& go,
                  std::function<void(pmi::Fault)> failed)
     : loop_(loop), reaper_(reaper), enclosure_(enclosure), identity_(go.identity),
@@ -31,7 +66,8 @@ MpiLink::MpiLink(EventLoop& loop, Reaper& reaper, const Enclosure& enclosure,
     // One task is a whole MPI job by itself, and may well be an mpirun.
     const bool has_ranks = !step.request.resources.allocate && !step.request.resources.sweep;
     if (mode == MpiMode::None || !has_ranks || (mode == MpiMode::Auto && size == 1)) {
-        pmi::add_singleton_variables(environment, go.scratch);
+        pmi::add_singleton_variables(environment, go.scratch,
+                                     room_for_mpirun(paths, step, go, enclosure.has_cpuset()));
         return;
     }
     plan_ = {mode,         size, step.status.record.node, go.scratch, "corral-" + random_name(),

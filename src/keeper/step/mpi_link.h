@@ -14,8 +14,8 @@ namespace corral {
 class MpiLink {
 public:
     /// Adds to the step's environment what leads MPI here, if the step is to have a server.
-    MpiLink(EventLoop& loop, Reaper& reaper, const Enclosure& enclosure, message::AddStep& step,
-            const message::Go& go, std::function<void(pmi::Fault)> failed);
+    MpiLink(EventLoop& loop, Reaper& reaper, const Paths& paths, const Enclosure& enclosure,
+            message::AddStep& step, const message::Go& go, std::function<void(pmi::Fault)> failed);
 
     void add_rank_variables(int rank, std::vector<std::string>& variables) const;
     void on_rank_exit(int rank, int status);

@@ -64,9 +64,26 @@ void forget_calling_step(std::vector<std::string>& environment) {
     unset(environment, list_name);
 }
 
-void add_singleton_variables(std::vector<std::string>& environment, const std::string& scratch) {
+void add_singleton_variables(std::vector<std::string>& environment, const std::string& scratch,
+                             const Room& room) {
     Additions added(environment);
     added.set_default("OMPI_MCA_orte_tmpdir_base", scratch);
+    // Each has two names: Open MPI 4's, and that of the launcher of Open MPI 5.
+    if (room.ranks) {
+        added.set_default("HYDRA_HOST_FILE", room.host_file);
+        added.set_default("OMPI_MCA_orte_set_default_slots", std::to_string(*room.ranks));
+        added.set_default("PRTE_MCA_prte_set_default_slots", std::to_string(*room.ranks));
+        added.set_default("OMPI_MCA_ras", "^slurm");
+        added.set_default("PRTE_MCA_ras", "^slurm");
+        // An mpirun that asks for more ranks than that still runs, as it would in a shell.
+        added.set_default("OMPI_MCA_rmaps_base_oversubscribe", "1");
+        added.set_default("PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe");
+    }
+    // Open MPI binds from the first CPU of its cpuset, whatever affinity it was started with.
+    if (!room.fenced) {
+        added.set_default("OMPI_MCA_hwloc_base_binding_policy", "none");
+        added.set_default("PRTE_MCA_hwloc_default_binding_policy", "none");
+    }
     added.list();
 }
 

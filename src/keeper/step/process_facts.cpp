@@ -4,6 +4,8 @@
 #include "base/format.h"
 #include "base/text.h"
 
+#include <unistd.h>
+
 #include <csignal>
 #include <filesystem>
 #include <set>
@@ -25,6 +27,12 @@ bool may_have_output(pid_t pid) {
     std::error_code closed;
     return std::filesystem::read_symlink(format("/proc/{}/fd/0", pid), closed) != "/dev/null" ||
            std::filesystem::read_symlink(format("/proc/{}/fd/1", pid), closed) != "/dev/null";
+}
+
+std::vector<pid_t> followers_of(pid_t leader, const Cgroup& cgroup) {
+    std::vector<pid_t> found = cgroup.processes();
+    std::erase_if(found, [&](pid_t pid) { return pid == leader || getpgid(pid) != leader; });
+    return found;
 }
 
 std::string describe_processes(const std::vector<pid_t>& pids) {

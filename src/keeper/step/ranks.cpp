@@ -5,8 +5,6 @@
 #include "keeper/step/process_facts.h"
 #include "protocol/signal_mark.h"
 
-#include <unistd.h>
-
 namespace corral {
 
 std::string script_notices(const Batch& batch, const Grant& job) {
@@ -82,12 +80,10 @@ void Ranks::look_at_survivors() {
             report_end(rank);
 }
 
-/// Through its cgroup, since the group's number may be another's once the task has been reaped.
 std::vector<pid_t> Ranks::group_of(size_t rank) const {
     const Task& task = tasks_[rank];
     const auto own = cgroup_.child(std::to_string(rank));
-    std::vector<pid_t> group = own ? own->processes() : std::vector<pid_t>();
-    std::erase_if(group, [&](pid_t pid) { return pid == task.pid || getpgid(pid) != task.pid; });
+    std::vector<pid_t> group = own ? followers_of(task.pid, *own) : std::vector<pid_t>();
     if (!task.exit)
         group.insert(group.begin(), task.pid);
     return group;
@@ -109,8 +105,7 @@ void Ranks::signal(size_t rank, const message::Signal& signal) {
     }
     if (signal.warning || number == SIGUSR1 || number == SIGUSR2)
         checkpoint_signals_.insert(number);
-    // The kernel cannot mark a signal to a whole group.
-    const bool marked = !signal.id.is_step() && number != SIGKILL && number != SIGSTOP;
+    const bool marked = needs_mark(number, signal.id);
     if (!task.exit && !marked)
         return signal_spawned(task.pid, number);
     for (const pid_t pid : group_of(rank)) {

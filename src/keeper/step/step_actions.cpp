@@ -155,7 +155,7 @@ void StepKeeper::launch() {
     countdown_.start();
     if (held_suspension_)
         life_.raise(*held_suspension_);
-    workload_->launch(std::move(client_fds_));
+    workload_->launch(std::move(client_fds_), std::move(lent_));
     workload_->attach(std::move(held_viewer_));
 }
 

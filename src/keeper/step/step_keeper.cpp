@@ -92,19 +92,24 @@ void StepKeeper::obey(const message::Command& command, std::vector<Fd> attachmen
 
 void StepKeeper::on_client(Packet packet) {
     const ClientWord word = ClientWord::decode(packet.data, packet.fds.size());
-    const message::Signal signal{status_.id(), word.signal};
+    if (word.verb == ClientWord::Verb::Lend) {
+        if (!workload_)
+            lent_[word.number] = std::move(packet.fds[0]);
+        return;
+    }
+    const message::Signal signal{status_.id(), word.number};
     // A wait for resources can take days, and the signal would be stale by then.
     const bool is_queued =
         status_.progress.phase == Phase::Pending && !status_.progress.reason.empty();
     const bool ends_waiting = !any_task_started() && (is_queued || asks_to_end(signal));
-    const bool is_job_control = word.signal == SIGSTOP || word.signal == SIGCONT;
+    const bool is_job_control = word.number == SIGSTOP || word.number == SIGCONT;
     if (word.verb == ClientWord::Verb::Begin)
         life_.raise(Event::ClientBegan, {.fds = std::move(packet.fds)});
     else if (is_job_control || (word.verb == ClientWord::Verb::Signal && !ends_waiting))
         signal_tasks(signal);
     else
-        end({State::Cancelled, "its client got " + signal_name(word.signal), status_.record.user,
-             ends_waiting ? Outcome{{}, word.signal} : Outcome()});
+        end({State::Cancelled, "its client got " + signal_name(word.number), status_.record.user,
+             ends_waiting ? Outcome{{}, word.number} : Outcome()});
 }
 
 void StepKeeper::on_client_gone() {

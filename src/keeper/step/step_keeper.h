@@ -87,6 +87,7 @@ private:
     // What is kept for tasks that have yet to start.
     message::Go go_;
     std::vector<Fd> client_fds_;
+    std::map<int, Fd> lent_;
     /// Until every task has reached its program.
     std::optional<std::vector<message::Signal>> owed_signals_{std::in_place};
     std::optional<Event> held_suspension_;

@@ -5,7 +5,9 @@
 #include "base/program.h"
 #include "job/signal_names.h"
 #include "keeper/custody.h"
+#include "keeper/step/process_facts.h"
 #include "keeper/step/usage_probe.h"
+#include "protocol/signal_mark.h"
 
 #include <fcntl.h>
 #include <sys/socket.h>
@@ -286,10 +288,20 @@ void Sweep::send_results() {
     room_.set_events(results_.empty() ? 0U : EPOLLOUT);
 }
 
-void Sweep::signal(int signal) const {
-    for (const auto& command : slots_)
-        if (command && command->attempt && command->attempt->pid > 0 && !command->attempt->exit)
-            signal_spawned(command->attempt->pid, signal);
+void Sweep::signal(const message::Signal& signal) const {
+    for (const auto& command : slots_) {
+        const Attempt* attempt = command ? command->attempt.get() : nullptr;
+        if (!attempt || attempt->pid <= 0 || attempt->exit)
+            continue;
+        if (!needs_mark(signal.number, signal.id)) {
+            signal_spawned(attempt->pid, signal.number);
+            continue;
+        }
+        const std::vector<pid_t> followers = followers_of(attempt->pid, attempt->cgroup);
+        signal_with_mark(attempt->pid, signal.number, signal.id);
+        for (const pid_t pid : followers)
+            signal_with_mark(pid, signal.number, signal.id);
+    }
 }
 
 void Sweep::set_paused(bool paused) {

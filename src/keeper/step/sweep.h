@@ -35,7 +35,7 @@ public:
     void greet_feeder(const StreamPlan& plan, const std::vector<Fd>& from_client) const;
     /// The feeder's end of the socket; once.
     Fd take_feeders_socket() { return std::move(feeders_socket_); }
-    void signal(int signal) const;
+    void signal(const message::Signal& signal) const;
     void set_paused(bool paused);
     /// Starts no more. The commands that end from now on have ended for this cause.
     void stop(const Cause& cause) { stopped_ = stopped_.value_or(cause); }

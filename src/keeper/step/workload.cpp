@@ -19,7 +19,7 @@ Workload::Workload(EventLoop& loop, Reaper& reaper, StepBrief& brief, const mess
     memory_events_.emplace(loop, tasks, "memory.events", handlers_.memory_changed);
     probe_.emplace(loop, tasks,
                    open_energy_account(brief.paths, record, go.grant, tasks.files().path()));
-    mpi_.emplace(loop, reaper, enclosure_, step, go, handlers_.mpi_failed);
+    mpi_.emplace(loop, reaper, brief.paths, enclosure_, step, go, handlers_.mpi_failed);
     ranks_.emplace(spawner_, reaper, tasks, step, go,
                    [this](int rank, int status) { on_rank_exit(rank, status); });
     if (step.status.resources.sweep)
@@ -32,9 +32,11 @@ Workload::Workload(EventLoop& loop, Reaper& reaper, StepBrief& brief, const mess
     plan_.search_path = ranks_->environment().get("PATH");
 }
 
-void Workload::launch(std::vector<Fd> from_client) {
+void Workload::launch(std::vector<Fd> from_client, std::map<int, Fd> lent) {
     if (sweep_)
         sweep_->greet_feeder(plan_, from_client);
+    else
+        lent_ = std::move(lent);
     client_fds_ = std::move(from_client);
     if (plan_.needs_helper())
         return start_helper();
@@ -70,6 +72,10 @@ void Workload::start_rank(RankStart start, const std::vector<message::Signal>& s
     const Fd feeder = sweep_ ? sweep_->take_feeders_socket() : Fd();
     if (feeder)
         start.fds.push_back(feeder.get());
+    for (const auto& [number, fd] : lent_) {
+        start.fds.resize(static_cast<size_t>(number), -1);
+        start.fds.push_back(fd.get());
+    }
     mpi_->add_rank_variables(ranks_->started(), start.variables);
     const auto rank = static_cast<size_t>(ranks_->started());
     ranks_->start_next(start.fds, std::move(start.variables));
@@ -79,6 +85,7 @@ void Workload::start_rank(RankStart start, const std::vector<message::Signal>& s
         return;
     next_rank_.reset();
     client_fds_.clear();
+    lent_.clear();
     spawner_.close(handlers_.all_started);
 }
 
@@ -96,7 +103,7 @@ bool Workload::any_task_running() {
 void Workload::signal(const message::Signal& signal) {
     ranks_->signal(signal);
     if (sweep_)
-        sweep_->signal(signal.number);
+        sweep_->signal(signal);
 }
 
 void Workload::set_frozen(bool frozen) {

@@ -42,8 +42,8 @@ public:
     std::vector<std::string> output_files() const { return plan_.output_files(); }
 
     /// Leads to `rank_ready` for each task. The client has sent its stdin, stdout and stderr; or a
-    /// socket for the terminal; or nothing.
-    void launch(std::vector<Fd> from_client);
+    /// socket for the terminal; or nothing. It may have lent further descriptors, by number.
+    void launch(std::vector<Fd> from_client, std::map<int, Fd> lent);
     /// Each of the signals is sent to it at once.
     void start_rank(RankStart start, const std::vector<message::Signal>& signals);
     void signal(const message::Signal& signal);
@@ -87,6 +87,7 @@ private:
     Enclosure enclosure_;
     StreamPlan plan_;
     std::vector<Fd> client_fds_; ///< Until the tasks have them.
+    std::map<int, Fd> lent_;     ///< Likewise.
     Fd null_ = open_null();
 
     std::optional<CgroupWatch> population_;

@@ -18,6 +18,7 @@ std::vector<std::string> seeds() {
     failed.failure = 127;
     failed.text = "no such program";
     return {"c\3" + ClientWord{ClientWord::Verb::Begin}.encode(),
+            "c\1" + ClientWord{ClientWord::Verb::Lend, 63}.encode(),
             "c\0"s + ClientWord{ClientWord::Verb::Signal, SIGINT}.encode(),
             "h\3" + ready.encode(),
             "h\0"s + failed.encode(),
@@ -33,7 +34,7 @@ void run(std::string_view input) {
     if (input[0] == 'c') {
         const ClientWord word = ClientWord::decode(packet, descriptors);
         require(word.encode() == packet, "a client's word has one spelling");
-        require(word.signal >= 0 && word.signal <= SIGRTMAX, "the signal exists");
+        require(word.number >= 0 && word.number <= SIGRTMAX, "the signal exists");
     } else if (input[0] == 's' && descriptors == 0) {
         const sweep::Receipt receipt = sweep::Receipt::decode(packet);
         require(receipt.index >= 0 && receipt.failure().reason.size() < 200,

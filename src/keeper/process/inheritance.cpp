@@ -1,0 +1,97 @@
+#include "keeper/process/inheritance.h"
+
+#include "base/error.h"
+
+#include <linux/ioprio.h>
+#include <sched.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+namespace corral {
+namespace {
+
+/// As limits.conf(5) names them, in the kernel's order.
+constexpr std::array<std::string_view, RLIM_NLIMITS> limit_names{
+    "cpu",     "fsize", "data",  "stack",      "core",     "rss",  "nproc",  "nofile",
+    "memlock", "as",    "locks", "sigpending", "msgqueue", "nice", "rtprio", "rttime"};
+
+std::string not_passed_on(std::string_view what) {
+    return format("corral: cannot pass on your {}: {}\n", what, describe_errno(errno));
+}
+
+std::string raise_hard_limits(const std::vector<int64_t>& wanted) {
+    std::string notices;
+    for (size_t resource = 0; 2 * resource < wanted.size(); ++resource) {
+        rlimit own{};
+        getrlimit(static_cast<int>(resource), &own);
+        const rlimit raised{own.rlim_cur, static_cast<rlim_t>(wanted[2 * resource + 1])};
+        if (raised.rlim_max > own.rlim_max && setrlimit(static_cast<int>(resource), &raised) < 0 &&
+            static_cast<rlim_t>(wanted[2 * resource]) > own.rlim_max)
+            notices += not_passed_on(
+                format("{} limit, which stays at {}", limit_names.at(resource), own.rlim_max));
+    }
+    return notices;
+}
+
+std::string take_priorities(const Caller& caller) {
+    std::string notices;
+    if (setpriority(PRIO_PROCESS, 0, caller.nice) < 0)
+        notices += not_passed_on(format("niceness of {}", caller.nice));
+    // A real-time task could starve the keeper that is to end it.
+    const int policy = caller.scheduling_policy & ~SCHED_RESET_ON_FORK;
+    const sched_param no_priority{};
+    if (policy == SCHED_FIFO || policy == SCHED_RR)
+        notices += "corral: a real-time priority is not passed on (put chrt in the command)\n";
+    else if ((policy == SCHED_BATCH || policy == SCHED_IDLE) &&
+             sched_setscheduler(0, policy, &no_priority) < 0)
+        notices += not_passed_on("scheduling policy");
+    if (caller.io_priority > 0 &&
+        syscall(SYS_ioprio_set, IOPRIO_WHO_PROCESS, 0, caller.io_priority) < 0)
+        notices += not_passed_on("I/O priority");
+    return notices;
+}
+
+} // namespace
+
+gid_t group_for(const Identity& user, const Context& context) {
+    const auto& caller = context.caller;
+    const bool allowed =
+        caller && (user.uid == 0 || std::ranges::count(user.groups, caller->group) > 0);
+    return allowed ? caller->group : user.gid;
+}
+
+std::string inherit_as_root(const Identity& user, const Context& context) {
+    if (!context.caller)
+        return {};
+    std::string notices = raise_hard_limits(context.rlimits) + take_priorities(*context.caller);
+    if (const gid_t given = geteuid() == 0 ? group_for(user, context) : getgid();
+        given != context.caller->group)
+        notices += format(
+            "corral: this runs in group {}, since {}\n", given,
+            geteuid() == 0 ? format("{} is no member of group {}", user.name, context.caller->group)
+                           : "session mode cannot change it");
+    return notices;
+}
+
+/// None goes above the hard limit that the process has by now.
+void set_rlimits(const std::vector<int64_t>& wanted) {
+    for (size_t resource = 0; resource < RLIM_NLIMITS; ++resource) {
+        rlimit limit{};
+        getrlimit(static_cast<int>(resource), &limit);
+        if (2 * resource < wanted.size()) {
+            limit.rlim_max =
+                std::min(limit.rlim_max, static_cast<rlim_t>(wanted[2 * resource + 1]));
+            limit.rlim_cur = static_cast<rlim_t>(wanted[2 * resource]);
+        } else if (resource == RLIMIT_NOFILE || resource == RLIMIT_CORE) {
+            limit.rlim_cur = resource == RLIMIT_NOFILE ? 1024 : 0; // Keepers raise their own.
+        }
+        limit.rlim_cur = std::min(limit.rlim_cur, limit.rlim_max);
+        check(setrlimit(static_cast<int>(resource), &limit), "cannot set resource limit {}",
+              resource);
+    }
+}
+
+} // namespace corral
