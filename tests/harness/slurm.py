@@ -19,8 +19,10 @@ def running_slurm(cgroups):
     start_slurm(Here(), cgroups=cgroups)
     # These tests are of the plugin's work, which a slow testbed must not make it give up on.
     set_plugin(Here(), True, "timeout=100")
-    yield
-    root("systemctl", "stop", "slurmd", "slurmctld")
+    try:
+        yield
+    finally:
+        root("systemctl", "stop", "slurmd", "slurmctld")
 
 
 def srun(*options, script="exec stubborn", ready=1, **more):

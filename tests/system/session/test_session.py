@@ -114,7 +114,8 @@ def test_broadcast_works():
     corral("bcast", "-f", "/usr/bin/sleep", "/tmp/session-copy")
     assert Path("/tmp/session-copy").read_bytes() == Path("/usr/bin/sleep").read_bytes()
     assert corral("run", "--bcast", "/bin/echo", "copied") == "copied"
-    assert "/transfer/2" in bob("busctl", "--user", "tree", "--list", "org.corral.Node1").stdout
+    assert bob("busctl", "--user", "get-property", "org.corral.Node1",
+               "/org/corral/Node1/transfer/2", "org.corral.Node1.Transfer", "Id").stdout == "t 2\n"
 
 
 def test_doctor_finds_no_failure():

@@ -177,8 +177,9 @@ def test_a_lowered_rate_limit_is_kept_to():
                                  "submit -W -O -o o --open-mode=append --wrap"])
 def test_steps_inherit_the_open_mode_unless_they_give_their_own(folder, job):
     shell(f"echo old | tee o >p; corral {job} 'corral run -o o echo step; "
+          "echo echo sweep | corral map -o o - 2>/dev/null; "
           "corral run -o p --open-mode=truncate echo new'", folder)
-    assert [(folder / name).read_text() for name in "op"] == ["old\nstep\n", "new\n"]
+    assert [(folder / name).read_text() for name in "op"] == ["old\nstep\nsweep\n", "new\n"]
 
 
 @pytest.mark.parametrize("command, stdout, stderr", [

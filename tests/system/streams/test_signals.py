@@ -5,7 +5,7 @@ import signal
 import pytest
 
 from harness.node import (attached, batch, configure, corral, hold_the_node, job_of, query,
-                          read_line, record, recorded, status, until)
+                          read_line, record, recorded, status, submit, until)
 from harness.terminal import Terminal
 from harness.users import finish, run, start
 
@@ -78,6 +78,18 @@ def test_a_cancel_is_delivered_once(folder, target):
     corral("cancel", target.format(job_of(client.step)))
     assert sorted(read_line(client) for _ in range(2)) == ["child:15", "step:15"]
     assert heard(client) == []
+
+
+def test_a_step_of_a_sweeps_command_gets_its_jobs_signal_once(folder):
+    (folder / "commands").write_text(f"trap : 34 64; corral run -O {LISTEN} step >heard\n")
+    run("mkfifo", folder / "heard")
+    reader = start("cat", folder / "heard")
+    sweep = submit("-j1", "commands", command="map", cwd=folder)
+    assert read_line(reader) == "ready"
+    corral("signal", 34, job_of(sweep))
+    assert read_line(reader) == "step:34"
+    corral("signal", "KILL", sweep)
+    assert finish(reader).stdout == ""
 
 
 def test_a_signal_to_a_batch_job_is_delivered_once(folder):
