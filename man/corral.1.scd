@@ -61,15 +61,16 @@ These may stand before or after the command; *--version* only before it.
 Runs a command as a step, and waits for it. Inside a job it joins that job;
 otherwise it makes one. Flags end at the command.
 
-The tasks get your environment, working directory, umask and resource limits,
-and write straight to your stdout and stderr. SIGHUP, SIGINT, SIGQUIT, SIGTERM,
-SIGUSR1, SIGUSR2 and SIGALRM are passed on to them, and Ctrl-Z stops them. A
+The tasks get your environment, working directory, umask, group, niceness and
+resource limits. One task writes straight to your stdout and stderr; the lines of
+several arrive whole. Signals are passed on to them, and Ctrl-Z stops them. A
 second Ctrl-C within a second cancels the step, and so does the death of *corral
 run*.
 
 A job that does not fit waits its turn: users with less recent use go first, and
 a job with a time limit may fill a gap. One that could never fit is refused. So
-is a limit that this machine cannot enforce.
+is a limit that this machine cannot enforce, and a job without a dependency whose
+program, folder or input is missing.
 
 *-n*, *--ntasks* _N_
 	The number of tasks, up to 4096. The default is 1, or inside *corral alloc*
@@ -129,8 +130,9 @@ is a limit that this machine cannot enforce.
 	SIGKILL after *KillWaitSec=*. Time spent suspended does not count.
 
 *--signal* [B:]_SIGNAL_[@_SECONDS_]
-	Send the signal that long before the time limit; 60 seconds by default. With
-	*corral alloc*, it goes to the job's other steps, or with B: to the command.
+	Send the signal that long before the time limit; 60 seconds by default, or
+	halfway if the limit is no longer than that. With *alloc* and *submit*, it goes to
+	the job's other steps, or with B: to the script's own process.
 
 *-I*, *--immediate*[=_SECONDS_]
 	Fail rather than wait for resources, or wait only that long.
@@ -173,7 +175,7 @@ is a limit that this machine cannot enforce.
 *--export* _LIST_
 	The environment: *ALL* (the default), *NONE*, or a list like
 	ALL,NAME,NAME=value. Without ALL, PATH, HOME, USER, LOGNAME and SHELL are set
-	as for a login.
+	as for a login. A value with commas goes in quotes: 'ALL,D="0,1"'.
 
 *-i*, *--input* _FILE_
 	Stdin: *all* (the default: each task reads a copy), *none*, a rank, or a file.
@@ -186,7 +188,7 @@ is a limit that this machine cannot enforce.
 
 *--open-mode* _HOW_
 	What to do with an output file that exists: *truncate* (the default) or
-	*append*.
+	*append*. A step inherits *append* from its script.
 
 *-l*, *--label*
 	Start each line of output with its rank.
@@ -302,7 +304,8 @@ $ cat sum
 Runs a _sweep_: each line of the file, or of stdin, is a shell command. Each has a
 cgroup and a record of its own, with an id like 42.0_7, and its number, from 0, in
 CORRAL_INDEX. Blank lines and comments do not count, and a line must be under
-128 KiB. A tally on stderr ends the sweep.
+128 KiB. A command has completed only once its output is written. A tally on the
+client's stderr ends the sweep.
 
 The flags for CPUs, memory, processes, GPUs and time are for each command. With %a
 in *--output* or *--error*, each command has a file of its own; otherwise its
@@ -316,7 +319,8 @@ output comes in one piece when it ends.
 	Try a command that fails up to _N_ times more; at most 1000.
 
 *--resume* _ID_
-	Skip the commands that this earlier sweep completed.
+	Skip each line that this earlier sweep completed, wherever it stands now. A
+	command keeps its number.
 
 *--total-time* _TIME_
 	The time limit of the whole sweep.
@@ -443,10 +447,10 @@ Ends jobs or steps: SIGTERM, and SIGKILL after *KillWaitSec=*.
 
 *corral signal* _SIGNAL_ {_ID_... | *-n*, *--name* _NAME_ | *--me* | *-u*, *--user* _USER_}
 
-Sends a signal, by name or number, to each task's process group. A task that has
-yet to start, during the prolog or a wide launch, gets it as it starts. SIGKILL
-ends a step at once if none of its tasks has started. A step that waits for
-resources gets no signal.
+Sends a signal, by name or number, to each task's process group. To a job, it
+reaches the script and every step, once each. During a launch it waits until the
+tasks have reached their program; SIGHUP, SIGINT, SIGQUIT, SIGTERM and SIGKILL do
+not wait. A step that waits for resources gets no signal.
 
 ## corral suspend
 
@@ -518,7 +522,8 @@ was not measured is null in JSON, and empty or a dash in a table.
 *corral acct* [_OPTIONS_] [_ID_...]
 
 Shows the history of jobs and steps, and those that still run. Without ids, times
-or a cursor, it starts at midnight.
+or a cursor, it starts at midnight. It warns on stderr if the history could not
+take some records.
 
 *-S*, *--starttime* _WHEN_; *-E*, *--endtime* _WHEN_
 	Only what ran between these: 2026-03-01, 2026-03-01T14:00, 14:00, today,
@@ -770,6 +775,9 @@ working directory, and are opened as you. In them:
 A width, as in %4j, pads a number with zeros, to 10 digits at most. A backslash
 anywhere turns all of this off.
 
+/dev/fd/_N_, /dev/stdin, /dev/stdout, /dev/stderr and /dev/tty are those of *corral
+run*, and do not go with *--detach* or *--pty*.
+
 # ENVIRONMENT
 
 Tasks get:
@@ -782,6 +790,9 @@ Tasks get:
 
 *CORRAL_INDEX*
 	In a sweep, the command's number. CORRAL_PROCID is then its slot.
+
+*CORRAL_OPEN_MODE*
+	*append* if the step's files are appended to. *run* and *map* read it.
 
 *CORRAL_SCRATCH*
 	A private folder of the job's, which is removed when the job ends.
@@ -825,7 +836,8 @@ if a task died of one, and otherwise with the highest exit code of the tasks, or
 |  *137*
 :  out of memory
 
-The other commands exit with 0, or with 125 on an error.
+If Ctrl-C ends the tasks, *run*, *alloc* and *map* die of SIGINT, which a shell shows
+as 130. The other commands exit with 0, or with 125 on an error.
 
 # LIMITS
 
@@ -843,5 +855,6 @@ At most 128 broadcasts of a user, and 256 in all, arrive at a node at once.
 *corrald*(8), *corral-energyd*(8), *corral.conf*(5), *org.corral.Node1*(5),
 *corral-slurm*(7)
 
-In /usr/share/doc/corral/docs, queue.md describes who starts when, record.md the
-fields of a record, and mpi.md what happens when a rank fails.
+In /usr/share/doc/corral/docs, queue.md describes who starts when, shell.md what a
+task inherits, output.md and signals.md where those go, record.md the fields of a
+record, and mpi.md what happens when a rank fails.

@@ -16,9 +16,13 @@ In session mode, the same under $XDG_CONFIG_HOME/corral.
 No file is needed. corral.conf is read first, then the drop-ins in the order of
 their names, and the last assignment wins. An empty value restores the default.
 
-A line is a [Section], a Key=value, or a comment that starts with # or ;. Files
-are UTF-8, of at most 1 MiB, with lines of at most 8189 bytes. A _TIME_ is a number
-of seconds or a span like 90s, 15min, 2h or 1y.
+A line is a [Section], a Key=value, or a comment that starts with # or ;. Values
+take no quotes, and no comment after them. Files are UTF-8, of at most 1 MiB, with
+lines of at most 8189 bytes.
+
+Times and sizes are written as for the flags of *corral*(1), like 90s, 2d, H:M:S,
+D-H:M:S or infinity. But a bare _TIME_ is in seconds, and the unit M is refused,
+since it is a month to systemd.
 
 Apply a change with *systemctl reload corrald corral-energyd*. A mistake, such as
 an unknown key, is reported with its file and line, and the old configuration
@@ -93,7 +97,9 @@ no longer fits goes on waiting.
 	From 1s to 24h; the default is 5min.
 
 *HistoryMaxAgeSec=*_TIME_
-	Records older than this are deleted. The default is infinity.
+	Records older than this are deleted, which is logged and frees the disk. The
+	default is infinity. An age under a day counts only with a clear unit, like 90s
+	or 6min: 90, 6m and 24:00 are reported as a fault, and all records are kept.
 
 # [GROUP NAME], [USER NAME]
 

@@ -26,12 +26,16 @@ is running.
 corral.slice
 |- corral-keeper-42.service    the job's keeper
 |- corral-transfer-7.service   the receiver of a broadcast
+|- corral-session-1000.service a logind session for that user
 `- corral-42.slice             the job: its limits and totals
    `- corral-42-0.scope        a step: its keeper and its tasks
 ```
 
 Each keeper kills what lies below a keeper that dies. Stopping a job's slice or
 its keeper's service ends the job. A job that waits has no unit.
+
+From the start of a user's first job until 10 seconds after they have none, corrald
+holds a session for them, so that logind keeps their runtime folder and IPC objects.
 
 While corrald runs, it keeps the units and keepers of the next job ready, so
 systemd may list one job more than *corral list* does.
@@ -78,6 +82,7 @@ It differs from the system's daemon in these ways:
   the same CPUs.
 - It cannot deny a job a GPU, so it refuses *--gpus* for fewer than all.
 - Jobs have no energy figures, and *ConfineLogins=* is ignored.
+- It cannot give a job another group than the manager's, or a higher limit.
 - Keepers are not exempt from the OOM killer, and the daemon is not sandboxed.
 - Jobs end with the user's manager: at the last logout, unless *loginctl
   enable-linger* is in force.
@@ -86,7 +91,8 @@ It differs from the system's daemon in these ways:
 
 Each event has a MESSAGE_ID, which *journalctl -x* explains, and the fields
 CORRAL_JOB_ID, CORRAL_STEP_ID and CORRAL_UID where they apply. The end of a step
-also carries its record, a field each.
+also carries its record, a field each. An entry of output may hold several lines;
+CORRAL_CONTINUED=1 says that the last goes on in the next.
 
 ```
 # id=$(corral run -d -o none true) && corral wait $id
@@ -104,10 +110,13 @@ also carries its record, a field each.
 
 # FILES
 
-The second name of each is that of session mode.
+Where there is a second name, it is that of session mode.
 
 /etc/corral, $XDG_CONFIG_HOME/corral
 	The configuration.
+
+/etc/pam.d/corral
+	The PAM service of those sessions.
 
 /var/lib/corral, $XDG_STATE_HOME/corral
 	history.db is the history and queue.db the waiting jobs, both in SQLite; spool

@@ -64,6 +64,13 @@ method *Wait*(s _id_) -> (s _record_)
 	Answers once it has ended. Set a long timeout, and call again if the daemon
 	restarts meanwhile. Beyond 1024 waiting calls of a user, the oldest fails.
 
+method *Watch*(s _occasion_, s _id_) -> (h _socket_)
+	A SOCK_SEQPACKET socket that gets one packet at the *end* of _id_, at the next
+	*change* of state in its job, or, with an empty _id_, once the node is *idle*. The
+	caller may leave the bus meanwhile. If it closes without a packet, the daemon has
+	gone: call again. It takes the rights of Wait or WaitIdle. A user may hold 4096,
+	and the node 16384.
+
 method *Cancel*(s _id_)
 	SIGTERM, and SIGKILL after the grace. It answers at once.
 
@@ -274,7 +281,9 @@ Most stand for a flag of *corral run*.
 
 *rlimits* (ax)
 	The soft and the hard limit of resource 0, then of 1, and so on; -1 is
-	unlimited. None goes above the node's hard limit.
+	unlimited. The default is the calling process's own, and none goes above its hard
+	limit. The group and the priorities are always that process's, so it must be the
+	one that connected to the bus.
 
 *program_in_scratch* (b)
 	The program's name is relative to the job's scratch folder.
