@@ -42,6 +42,23 @@ bool fits(sd_bus_message* message, int& budget, int most_here) {
     return budget >= 0;
 }
 
+/// Of an a{sv}, only the members of type "u". A newer bus's credentials hold a descriptor too.
+Value read_numbers(Message& message) {
+    constexpr const char* unreadable = "cannot read a caller's credentials";
+    sd_bus_message* raw = message.raw();
+    Value numbers;
+    check_sd(sd_bus_message_enter_container(raw, 'a', "{sv}"), unreadable);
+    while (check_sd(sd_bus_message_enter_container(raw, 'e', "sv"), unreadable) > 0) {
+        const std::string key = message.read().string();
+        if (sd_bus_message_verify_type(raw, 'v', "u") > 0)
+            numbers.set(key, message.read());
+        else
+            check_sd(sd_bus_message_skip(raw, "v"), unreadable);
+        check_sd(sd_bus_message_exit_container(raw), unreadable);
+    }
+    return numbers;
+}
+
 /// sdbus-c++ unpacks every argument before a handler can look at it, slowly, on the event loop.
 int refuse_oversized(sd_bus_message* message, void*, sd_bus_error* error) {
     if (sd_bus_message_is_method_call(message, nullptr, nullptr) <= 0)
@@ -142,7 +159,7 @@ void Gate::on_identified(const std::string& sender, Message& reply) {
             entry.first.fail(*error);
         return;
     }
-    const Value said = reply.read();
+    const Value said = read_numbers(reply);
     const Call::Sender known{from_value<uid_t>(said["UnixUserID"]),
                              from_value<std::optional<pid_t>>(said["ProcessID"]).value_or(0)};
     if (senders_.size() == most_known_senders)

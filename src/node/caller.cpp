@@ -21,6 +21,13 @@ std::vector<std::string> ids_in(std::string_view status, std::string_view label)
     return words(cut(cut(status.substr(start), ':').second, '\n').first);
 }
 
+/// 0 if it cannot be read, which must not pass for the higher priority of -1.
+int niceness_of(pid_t pid) {
+    errno = 0;
+    const int nice = getpriority(PRIO_PROCESS, static_cast<id_t>(pid));
+    return errno == 0 ? nice : 0;
+}
+
 /// -1 is unlimited, and so the highest.
 int64_t lower_limit(int64_t one, int64_t other) {
     return static_cast<int64_t>(std::min(static_cast<uint64_t>(one), static_cast<uint64_t>(other)));
@@ -53,7 +60,7 @@ bool inherit_from_caller(Context& context, uid_t uid, pid_t pid) {
         fail_invalid("unknown option \"caller\"");
     // The files of one open folder are of one process, even if its number is used again.
     const auto process = Directory::open_if_exists(format("/proc/{}", pid));
-    Caller caller{.nice = getpriority(PRIO_PROCESS, static_cast<id_t>(pid)),
+    Caller caller{.nice = niceness_of(pid),
                   .scheduling_policy = sched_getscheduler(pid),
                   .io_priority =
                       static_cast<int>(syscall(SYS_ioprio_get, IOPRIO_WHO_PROCESS, pid))};

@@ -34,7 +34,10 @@ void run(std::string_view input) {
     if (input[0] == 'c') {
         const ClientWord word = ClientWord::decode(packet, descriptors);
         require(word.encode() == packet, "a client's word has one spelling");
-        require(word.number >= 0 && word.number <= SIGRTMAX, "the signal exists");
+        if (word.verb == ClientWord::Verb::Lend)
+            require(descriptors == 1 && word.number > 2, "a loan leaves the standard streams");
+        else
+            require(word.number >= 0 && word.number <= SIGRTMAX, "the signal exists");
     } else if (input[0] == 's' && descriptors == 0) {
         const sweep::Receipt receipt = sweep::Receipt::decode(packet);
         require(receipt.index >= 0 && receipt.failure().reason.size() < 200,
