@@ -1,5 +1,6 @@
 #include "node/units.h"
 
+#include "base/directory.h"
 #include "base/text.h"
 
 namespace corral::units {
@@ -105,7 +106,9 @@ systemd::Unit scope(const Id& id, pid_t keeper, const JobPolicy& policy) {
 
 systemd::Unit logins(const NodeConfig& config, const Hardware& hardware) {
     systemd::Unit unit{"user.slice", {}};
-    allow_cpus(unit.properties, config.confine_logins ? config.reserved_cpus : CpuSet());
+    // Not an empty set, which the kernel refuses while anyone is logged in.
+    const CpuSet all = CpuSet::parse(read_file("/sys/devices/system/cpu/possible").value_or(""));
+    allow_cpus(unit.properties, config.confine_logins ? config.reserved_cpus : all);
     allow_gpus(unit.properties, hardware.gpus,
                config.confine_logins ? std::vector<Gpu>() : hardware.gpus);
     return unit;
