@@ -46,9 +46,12 @@ Destinations Feeder::take_streams(std::optional<Letter>& greeting) {
 }
 
 int Feeder::run() {
-    // The first three are meant for the commands. A file that is too large is then a failed write.
-    for (const int signal : {SIGUSR1, SIGUSR2, SIGALRM, SIGXFSZ})
+    // These are meant for the commands.
+    for (const int signal : {SIGUSR1, SIGUSR2, SIGALRM, SIGVTALRM, SIGPROF, SIGXCPU, SIGIO, SIGPWR})
         std::signal(signal, SIG_IGN);
+    for (int signal = SIGRTMIN; signal <= SIGRTMAX; ++signal)
+        std::signal(signal, SIG_IGN);
+    std::signal(SIGXFSZ, SIG_IGN); // A file that is too large is then a failed write.
     std::vector<Watch> watches;
     for (const int signal : {SIGHUP, SIGINT, SIGTERM})
         watches.push_back(loop_.on_signal(signal, [this, signal] {

@@ -88,7 +88,7 @@ def test_a_step_of_a_sweeps_command_gets_its_jobs_signal_once(folder):
     assert read_line(reader) == "ready"
     corral("signal", 34, job_of(sweep))
     assert read_line(reader) == "step:34"
-    corral("signal", "KILL", sweep)
+    corral("signal", 64, sweep)
     assert finish(reader).stdout == ""
 
 
