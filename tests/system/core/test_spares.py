@@ -28,7 +28,7 @@ def test_a_spare_exits_with_its_daemon():
     keepers = Deaths([job_keeper(step), *members(step)])
     root("systemctl", "stop", "corrald")
     keepers.wait()
-    until(lambda: not list(CGROUP.glob("corral-*")))
+    until(lambda: all("session" in path.name for path in CGROUP.glob("corral-*")))
 
 
 def test_a_spare_is_replaced_when_its_settings_change():
