@@ -73,8 +73,9 @@ void add_singleton_variables(std::vector<std::string>& environment, const std::s
         added.set_default("HYDRA_HOST_FILE", room.host_file);
         added.set_default("OMPI_MCA_orte_set_default_slots", std::to_string(*room.ranks));
         added.set_default("PRTE_MCA_prte_set_default_slots", std::to_string(*room.ranks));
-        added.set_default("OMPI_MCA_ras", "^slurm");
-        added.set_default("PRTE_MCA_ras", "^slurm");
+        // Within a batch job, it would take the whole job's size, and look for srun.
+        for (const char* name : {"OMPI_MCA_ras", "OMPI_MCA_plm", "PRTE_MCA_ras", "PRTE_MCA_plm"})
+            added.set_default(name, "^slurm");
         // An mpirun that asks for more ranks than that still runs, as it would in a shell.
         added.set_default("OMPI_MCA_rmaps_base_oversubscribe", "1");
         added.set_default("PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe");
