@@ -55,7 +55,8 @@ COMMANDS = {
                          $RUN make -s -j4; ls a b""",
     "make's jobserver":
         """printf 'all:\\n\\t@+$(RUN) $(MAKE) -s one\\none:\\n\\t@echo a\\n' >Makefile
-           make -s -j2 2>&1""",
+           style=$(make --help | grep -q jobserver-style && echo --jobserver-style=pipe)
+           make -s -j2 $style 2>&1""",
     "xargs -P": "seq 12 | xargs -P 4 -n 1 $RUN echo | sort -n | xargs",
     "multiprocessing": f"cat >pool.py <<END\n{POOL}\nEND\n$RUN python3 pool.py",
     "a lock": "flock lock $RUN flock -n lock true; echo $?",
