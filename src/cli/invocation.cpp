@@ -65,8 +65,7 @@ void Invocation::add_global_flags(Flags& flags) {
 bus::Connection& Invocation::bus() {
     if (!host.empty() && mode == Mode::Session)
         fail_invalid("-H and --session cannot be combined");
-    // The bus has restarted. What a loop has subscribed to cannot be carried over.
-    if (bus_ && !loop_ && sd_bus_is_open(bus_->raw()) <= 0)
+    if (bus_ && sd_bus_is_open(bus_->raw()) <= 0) // The bus has restarted.
         disconnect();
     if (!bus_)
         bus_ = host.empty() ? bus::connect_in_turn(mode) : std::make_unique<bus::Connection>(host);
@@ -121,15 +120,6 @@ bus::Message Invocation::call_across_restarts(const bus::Target& target, const c
 void Invocation::disconnect() {
     agent_.reset();
     bus_.reset();
-    loop_.reset();
-}
-
-EventLoop& Invocation::loop() {
-    if (!loop_) {
-        loop_ = std::make_unique<EventLoop>();
-        bus().attach(*loop_);
-    }
-    return *loop_;
 }
 
 std::string Invocation::enclosing_job() const {

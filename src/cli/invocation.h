@@ -25,8 +25,6 @@ public:
                                       const Arguments& arguments = {}, Usec timeout = 2min);
     /// For a command that runs long and needs no daemon meanwhile. bus() connects again.
     void disconnect();
-    /// An event loop that serves the bus.
-    EventLoop& loop();
     /// The job that this command runs in, unless that is the other daemon's. Empty if none.
     std::string enclosing_job() const;
     /// Refuses -H, for a command that needs descriptors or this machine's files.
@@ -40,7 +38,6 @@ private:
     class PasswordAgent;
 
     bool no_password_ = false;
-    std::unique_ptr<EventLoop> loop_;
     std::unique_ptr<bus::Connection> bus_;
     std::unique_ptr<PasswordAgent> agent_;
 };
