@@ -24,6 +24,13 @@
       <arg type="a{sv}" name="options" direction="in"/>
       <arg type="s" name="id" direction="out"/>
     </method>
+    <!-- Checks a job and says when it would start, without making it. -->
+    <method name="Forecast">
+      <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>
+      <arg type="a{sv}" name="options" direction="in"/>
+      <arg type="s" name="id" direction="out"/>
+      <arg type="t" name="start_usec" direction="out"/>
+    </method>
     <!-- A new socket for a waiting job's client, after the daemon's restart. -->
     <method name="Rejoin">
       <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>
@@ -96,6 +103,11 @@
       <arg type="i" name="number" direction="in"/>
     </method>
     <!-- Freezes the tasks and stops the clock. -->
+    <method name="SignalProcess">
+      <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>
+      <arg type="s" name="id" direction="in"/>
+      <arg type="i" name="number" direction="in"/>
+    </method>
     <method name="Suspend">
       <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>
       <arg type="s" name="id" direction="in"/>

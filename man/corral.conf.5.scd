@@ -92,8 +92,13 @@ no longer fits goes on waiting.
 *DrainHook=*_PATH_
 	A program that runs as root when the node drains, with CORRAL_DRAIN_REASON.
 
+*MailProgram=*_PATH_
+	What sends the mail of *--mail-type*; the default is /usr/sbin/sendmail. It runs
+	as the job's owner, with *-i --* and the addresses, and the mail on its stdin. If
+	it is missing, the job's stderr says that no mail is sent.
+
 *HookTimeoutSec=*_TIME_
-	How long each of those three may take, and the emptying of a scratch folder.
+	How long each of those four may take, and the emptying of a scratch folder.
 	From 1s to 24h; the default is 5min.
 
 *HistoryMaxAgeSec=*_TIME_

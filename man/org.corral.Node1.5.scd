@@ -46,6 +46,10 @@ method *Rejoin*(s _id_) -> (h _socket_)
 method *Submit*(a{sv} _options_) -> (s _id_)
 	Queues a batch script, and answers once it is on the disk. See BATCH OPTIONS.
 
+method *Forecast*(a{sv} _options_) -> (s _id_, t _start_usec_)
+	Checks the options of Submit, or without a script those of Run, and makes no
+	job. Gives the id that the job would get, and its estimated start, or 0.
+
 method *RegisterSlurmStep*(aay _command_, a{sv} _options_) -> (s _id_, h _socket_)
 	Makes a job that keeps one of Slurm's steps. It is for the plugin of
 	*corral-slurm*(7), and only root may call it. Unknown options are ignored here,
@@ -84,8 +88,9 @@ method *Release*(s _id_)
 method *Requeue*(s _id_)
 	Ends the run of a batch job, which then waits again.
 
-method *Signal*(s _id_, i _number_)
-	Signals each task's process group.
+method *Signal*(s _id_, i _number_)++
+method *SignalProcess*(s _id_, i _number_)
+	Signal each task's process group; or only the task's own process.
 
 method *Suspend*(s _id_)++
 method *Resume*(s _id_)
@@ -235,8 +240,10 @@ Most stand for a flag of *corral run*.
 
 *ntasks* (i), *cpus_per_task* (i), *threads_per_core* (i), *gpus* (i)++
 *overcommit* (b), *overlap* (b), *exclusive* (b), *immediate* (b)++
-*cpu_bind* (s), *mem_bind* (s), *distribution* (s), *mpi* (s)++
-*detach* (b), *kill_on_bad_exit* (b)++
+*cpu_bind* (s), *mem_bind* (s), *gpu_bind* (s), *distribution* (s), *mpi* (s)++
+*detach* (b), *kill_on_bad_exit* (b), *whole* (b), *ntasks_per_node* (i)++
+*partition* (s), *account* (s), *qos* (s), *constraint* (s), *reservation* (s)++
+*mail_type* (s), *mail_user* (s)++
 *input* (s), *output* (s), *error* (s), *label* (b), *pty* (b)
 	The flags of those names.
 
@@ -285,6 +292,19 @@ Most stand for a flag of *corral run*.
 	limit. The group and the priorities are always that process's, so it must be the
 	one that connected to the bus.
 
+*rank_commands* (aas)
+	A command for each rank, as *--multi-prog* gives them. It needs ntasks.
+
+*as_slurm* (b), *submit_directory* (s)
+	Give it Slurm's variables, Slurm's step numbers in file names, and Slurm's last
+	line if it is ended. The folder is for SLURM_SUBMIT_DIR.
+
+*memory_if_enforceable* (b)
+	Without a memory controller, reserve the memory instead of refusing the job.
+
+*notices* (as)
+	Lines for the start of the first task's stderr.
+
 *program_in_scratch* (b)
 	The program's name is relative to the job's scratch folder.
 
@@ -296,18 +316,8 @@ no #SBATCH lines: *corral submit* turns those into options.
 *script* (s), *command* (as)
 	The script's text; its name and arguments.
 
-*array* (s), *requeue* (b), *ntasks_per_node* (i)++
-*partition* (s), *account* (s), *qos* (s), *constraint* (s), *reservation* (s)
+*array* (s), *requeue* (b)
 	The flags of those names. With requeue false, it is *--no-requeue*.
-
-*submit_directory* (s)
-	For SLURM_SUBMIT_DIR.
-
-*memory_if_enforceable* (b)
-	Without a memory controller, reserve the memory instead of refusing the job.
-
-*notices* (as)
-	Lines for the job's stderr, before the script's own.
 
 *token* (s)
 	A random name for this submission. A second call with it gives the same job.

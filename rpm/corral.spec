@@ -125,6 +125,7 @@ fi || :
 %{_libexecdir}/corral/corral-bcast
 %{_libexecdir}/corral/corral-helper
 %{_libexecdir}/corral/corral-keeper
+%{_libexecdir}/corral/corral-mail
 %{_libexecdir}/corral/corral-pmi
 %{_libexecdir}/corral/corral-session
 %{_libexecdir}/corral/corral-sweep

@@ -280,10 +280,10 @@ void JobCalls::requeue(const Done& call, const Id& id) {
     control(call, id, [=, this] { node_.control().requeue(id, call.uid()); });
 }
 
-void JobCalls::signal(const Done& call, const Id& id, int signal) {
-    if (signal < 1 || signal > SIGRTMAX)
-        fail_invalid("{} is not a signal", signal);
-    send(call, message::Signal{id, signal});
+void JobCalls::signal(const Done& call, const message::Signal& signal) {
+    if (signal.number < 1 || signal.number > SIGRTMAX)
+        fail_invalid("{} is not a signal", signal.number);
+    send(call, signal);
 }
 
 void JobCalls::update(const Done& call, const Id& id, const Value& options) {

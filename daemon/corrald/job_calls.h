@@ -32,7 +32,7 @@ public:
     void requeue(const Done& call, const Id& id);
     void suspend(const Done& call, const Id& id) { send(call, message::Suspend{id, true}); }
     void resume(const Done& call, const Id& id) { send(call, message::Suspend{id, false}); }
-    void signal(const Done& call, const Id& id, int signal);
+    void signal(const Done& call, const message::Signal& signal);
     void update(const Done& call, const Id& id, const Value& options);
     void attach(const bus::Answerable<sdbus::UnixFd>& call, const Id& id);
     void rejoin(const bus::Answerable<sdbus::UnixFd>& call, const Id& id);

@@ -69,7 +69,7 @@ private:
     void Signal(Result<>&& result, int32_t number) override {
         accept(std::move(result),
                [number](JobCalls& calls, const auto& call, const corral::Id& id) {
-                   calls.signal(call, id, number);
+                   calls.signal(call, {id, number});
                });
     }
     void Update(Result<>&& result, bus::Options) override {

@@ -33,6 +33,7 @@ ManagerObject::~ManagerObject() {
 }
 
 void ManagerObject::changed(const Status& status) {
+    node_.mailer().on_changed(status);
     if (!objects_.publish(status))
         return;
     emitStateChanged(status.id().text(), name_of(status.progress.phase));
@@ -48,6 +49,7 @@ void ManagerObject::ended(const Id& id, State state) {
 }
 
 void ManagerObject::queued(const Entry& entry) {
+    node_.mailer().on_queued(entry);
     objects_.offer_waiting(entry);
     if (node_.recovering())
         return;
@@ -137,6 +139,19 @@ void ManagerObject::Submit(Result<std::string>&& result, bus::Options) {
     });
 }
 
+void ManagerObject::Forecast(Result<std::string, uint64_t>&& result, bus::Options) {
+    gate_.accept(std::move(result), [this](const auto& call) {
+        const auto reply = [call](const Id& id, std::optional<Usec> start, const Error* error) {
+            error ? call.fail(*error)
+                  : call.reply(id.text(), static_cast<uint64_t>(start.value_or(0us).count()));
+        };
+        call.require(action::run(call.uid()),
+                     [=, this, submission = read_forecast(call.uid(), call.argument(0))] {
+                         node_.intake().forecast(submission, reply);
+                     });
+    });
+}
+
 void ManagerObject::RegisterSlurmStep(Result<std::string, sdbus::UnixFd>&& result,
                                       std::vector<std::vector<uint8_t>>, bus::Options) {
     gate_.accept(std::move(result), [this](const auto& call) {
@@ -212,8 +227,15 @@ void ManagerObject::Attach(Result<sdbus::UnixFd>&& result, std::string id) {
 }
 
 void ManagerObject::Signal(Result<>&& result, std::string id, int32_t number) {
-    gate_.accept(std::move(result),
-                 [=, this](const auto& call) { calls_.signal(call, Id::parse(id), number); });
+    gate_.accept(std::move(result), [=, this](const auto& call) {
+        calls_.signal(call, {Id::parse(id), number});
+    });
+}
+
+void ManagerObject::SignalProcess(Result<>&& result, std::string id, int32_t number) {
+    gate_.accept(std::move(result), [=, this](const auto& call) {
+        calls_.signal(call, {.id = Id::parse(id), .number = number, .script_only = true});
+    });
 }
 
 void ManagerObject::Update(Result<>&& result, std::string id, bus::Options) {

@@ -39,6 +39,7 @@ private:
     void Launch(Result<std::string, sdbus::UnixFd>&& result, std::vector<std::vector<uint8_t>>,
                 bus::Options) override;
     void Submit(Result<std::string>&& result, bus::Options) override;
+    void Forecast(Result<std::string, uint64_t>&& result, bus::Options) override;
     void Rejoin(Result<sdbus::UnixFd>&& result, std::string id) override;
     void RegisterSlurmStep(Result<std::string, sdbus::UnixFd>&& result,
                            std::vector<std::vector<uint8_t>>, bus::Options) override;
@@ -52,6 +53,7 @@ private:
     void Release(Result<>&& result, std::string id) override;
     void Requeue(Result<>&& result, std::string id) override;
     void Signal(Result<>&& result, std::string id, int32_t number) override;
+    void SignalProcess(Result<>&& result, std::string id, int32_t number) override;
     void Suspend(Result<>&& result, std::string id) override;
     void Resume(Result<>&& result, std::string id) override;
     void Update(Result<>&& result, std::string id, bus::Options) override;

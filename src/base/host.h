@@ -10,7 +10,7 @@ std::string boot_id();
 /// Whether this is a node of a Slurm cluster.
 bool runs_slurmd();
 
-/// A variable of the Slurm job that this process is in. Empty outside one, and also in a batch job
+/// A variable of the Slurm job that this process is in. Empty outside one, and also in a job
 /// of corral's, which has such variables too.
 std::string slurms_variable(const char* name);
 

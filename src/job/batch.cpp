@@ -7,8 +7,6 @@
 namespace corral {
 namespace {
 
-constexpr size_t most_notices = 16;
-constexpr size_t longest_notice = 512;
 constexpr size_t longest_first_line = 4096;
 
 void require_unix_text(std::string_view script) {
@@ -48,18 +46,7 @@ void validate(const Batch& batch) {
     interpreter_of(batch.script);
     if (!batch.array.empty())
         ArraySpec::parse(batch.array);
-    require_text("the folder of the submission", batch.submit_directory, longest_path);
     require_text("the token", batch.token, 64);
-    if (batch.ntasks_per_node &&
-        (*batch.ntasks_per_node < 1 || *batch.ntasks_per_node > most_tasks))
-        fail_invalid("--ntasks-per-node must be from 1 to {}", most_tasks);
-    if (batch.notices.size() > most_notices)
-        fail(ErrorKind::LimitExceeded, "a job may have {} notices at the most", most_notices);
-    for (const std::string& notice : batch.notices)
-        require_text("a notice", notice, longest_notice);
-    Labels::fields(batch.labels, [](const char* name, const std::optional<std::string>& label) {
-        require_text(name, label.value_or(""), longest_name);
-    });
 }
 
 } // namespace corral

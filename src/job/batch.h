@@ -13,13 +13,6 @@ struct Batch {
     std::string array; ///< Like "1-100:2%8". Empty for a single job.
     /// True: it may run again if the node goes down under it. False: not even on request.
     std::optional<bool> requeue;
-    std::string submit_directory;
-    std::optional<int> ntasks_per_node;
-    /// Where the memory limit cannot be enforced, it is only reserved, rather than refused.
-    bool memory_if_enforceable = false;
-    /// Lines for the job's stderr, before the script's own.
-    std::vector<std::string> notices;
-    Labels labels;
     /// The client's own name for this submission, so that asking twice makes one job.
     std::string token;
 
@@ -27,11 +20,6 @@ struct Batch {
         visit("script", self.script);
         visit("array", self.array);
         visit("requeue", self.requeue);
-        visit("submit_directory", self.submit_directory);
-        visit("ntasks_per_node", self.ntasks_per_node);
-        visit("memory_if_enforceable", self.memory_if_enforceable);
-        visit("notices", self.notices);
-        Labels::fields(self.labels, visit);
         visit("token", self.token);
     }
 };

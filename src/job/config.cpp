@@ -137,6 +137,7 @@ Setters setters_of(NodeConfig& config) {
         {"MaxArraySize", into(config.max_array_size, array_size)},
         {"Partitions", into(config.partitions, parse_names)},
         {"Features", into(config.features, parse_names)},
+        {"MailProgram", into(config.mail_program, parse_path)},
         {"DrainHook", into(config.drain_hook, parse_path)},
         {"HistoryMaxAgeSec", [&](const std::string& text) { set_history_max_age(config, text); }},
     };

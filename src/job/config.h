@@ -77,6 +77,7 @@ struct NodeConfig {
     std::vector<std::string> partitions;
     std::vector<std::string> features;
     std::string drain_hook;
+    std::string mail_program = "/usr/sbin/sendmail";
     std::optional<Usec> history_max_age;
     /// Why a setting that could be read has not been applied.
     std::optional<std::string> warning;

@@ -1,7 +1,8 @@
 job_lib = static_library(
   'job',
   'batch.cpp', 'config.cpp', 'dependency.cpp', 'events.cpp', 'id.cpp', 'index_set.cpp',
-  'program_search.cpp', 'record.cpp', 'request.cpp', 'signal_names.cpp', 'status.cpp',
+  'mail.cpp', 'program_search.cpp', 'record.cpp', 'request.cpp', 'signal_names.cpp',
+  'slurm_words.cpp', 'status.cpp',
   dependencies: [cgroup_dep, topology_dep],
 )
 job_dep = declare_dependency(link_with: job_lib, dependencies: [cgroup_dep, topology_dep])

@@ -6,6 +6,7 @@
 #include "energy/figures.h"
 #include "job/grant.h"
 #include "job/id.h"
+#include "job/mail.h"
 
 #include <sys/types.h>
 
@@ -113,6 +114,40 @@ struct Labels {
     }
 };
 
+/// What a job's first step is: its work, a shell or command that launches steps, or a script.
+enum class JobKind { Step, Allocation, Batch };
+
+constexpr auto names_of(JobKind) {
+    return std::to_array<std::string_view>({"step", "allocation", "batch"});
+}
+
+/// What a job asked for, where the rest of its record does not say so.
+struct Asked {
+    std::optional<int> cpus_per_task;
+    std::optional<int> gpus;
+    std::optional<Bytes> memory;
+    std::optional<Bytes> memory_per_cpu;
+    bool exclusive = false;
+    std::optional<bool> requeue;
+    std::string input;
+    std::string output;
+    std::string error;
+    Mail mail;
+
+    static void fields(auto& self, auto&& visit) {
+        visit("cpus_per_task", self.cpus_per_task);
+        visit("gpus", self.gpus);
+        visit("memory_bytes", self.memory);
+        visit("memory_per_cpu_bytes", self.memory_per_cpu);
+        visit("exclusive", self.exclusive);
+        visit("requeue", self.requeue);
+        visit("input", self.input);
+        visit("output", self.output);
+        visit("error", self.error);
+        Mail::fields(self.mail, visit);
+    }
+};
+
 /// An array's elements, by what has become of them. Each list is like "1-5,8,10-20:2".
 struct ArrayTally {
     std::string indices;
@@ -139,6 +174,9 @@ struct Record {
     std::optional<int> array_index;
     /// For an array itself, which runs nothing of its own.
     std::optional<ArrayTally> array;
+    std::optional<JobKind> job_kind;
+    /// Only a job has it.
+    std::optional<Asked> asked;
     std::string node;
     std::optional<std::string> slurm_job_id;
     std::optional<std::string> slurm_step_id;
@@ -234,6 +272,8 @@ struct Record {
         visit("array", self.array);
         Labels::fields(self.labels, visit);
         visit("comment", self.comment);
+        visit("job_kind", self.job_kind);
+        visit("asked", self.asked);
     }
 };
 

@@ -14,6 +14,7 @@ namespace {
 /// Above the 6 MiB that execve takes at the most.
 constexpr Bytes largest_command = mebibyte * 8;
 constexpr size_t longest_comment = 1024;
+constexpr size_t longest_notice = 512;
 constexpr size_t longest_binding = 64 << 10;
 
 template <class T>
@@ -30,18 +31,48 @@ void validate_streams(const Streams& streams) {
         fail_invalid("--pty cannot be combined with --label, --input, --error or -o journal");
 }
 
-void validate_context(const std::vector<std::string>& command, const Context& context) {
+size_t size_for_exec(const std::vector<std::string>& strings) {
+    size_t size = 0;
+    for (const std::string& string : strings) {
+        require_text("an argument or variable", string, SIZE_MAX);
+        size += string.size() + 1;
+    }
+    return size;
+}
+
+size_t size_of_command(const std::vector<std::string>& command) {
     if (command.empty() || command[0].empty())
         fail_invalid("name a command to run");
-    size_t size = 0;
-    for (const auto* strings : {&command, &context.environment}) {
-        for (const std::string& string : *strings) {
-            require_text("an argument or variable", string, SIZE_MAX);
-            size += string.size() + 1;
-        }
-    }
+    return size_for_exec(command);
+}
+
+void validate_commands(const std::vector<std::string>& command, const Request& request) {
+    const Resources& asked = request.resources;
+    if (!request.rank_commands.empty() &&
+        (asked.allocate || asked.sweep || std::ssize(request.rank_commands) != asked.ntasks))
+        fail_invalid("rank_commands needs a step with ntasks, and a command for each rank");
+    size_t size = size_of_command(command) + size_for_exec(request.context.environment);
+    for (const std::vector<std::string>& each : request.rank_commands)
+        size += size_of_command(each);
     if (size > static_cast<size_t>(largest_command.count()))
         fail(ErrorKind::LimitExceeded, "the arguments and environment exceed {}", largest_command);
+}
+
+void validate_notes(const Notes& notes) {
+    require_text("the folder of the submission", notes.submit_directory, longest_path);
+    require_range("--ntasks-per-node", notes.ntasks_per_node, 1, most_tasks);
+    if (notes.notices.size() > most_notices)
+        fail(ErrorKind::LimitExceeded, "a job may have {} notices at the most", most_notices);
+    for (const std::string& notice : notes.notices)
+        require_text("a notice", notice, longest_notice);
+    Labels::fields(notes.labels, [](const char* name, const std::optional<std::string>& label) {
+        require_text(name, label.value_or(""), longest_name);
+    });
+    parse_mail_events(notes.mail.events);
+    parse_mail_addresses(notes.mail.addresses);
+}
+
+void validate_context(const Context& context) {
     require_text("the working directory", context.cwd, longest_path);
     if (!context.cwd.empty() && context.cwd[0] != '/')
         fail_invalid("the working directory {} is not an absolute path", context.cwd);
@@ -95,9 +126,11 @@ void validate_resources(const Resources& asked) {
         fail_invalid("--exclusive and --overlap cannot be combined");
     if (asked.pids && *asked.pids < asked.task_count())
         fail_invalid("--pids {} leaves no room for {} tasks", *asked.pids, asked.task_count());
-    for (const std::string* text : {&asked.cpu_bind, &asked.mem_bind, &asked.distribution})
+    for (const std::string* text :
+         {&asked.cpu_bind, &asked.mem_bind, &asked.gpu_bind, &asked.distribution})
         require_text("a binding", *text, longest_binding);
     asked.binding();
+    GpuBind::parse(asked.gpu_bind);
 }
 
 void validate_queueing(const Queueing& queueing) {
@@ -138,7 +171,9 @@ void validate(const std::vector<std::string>& command, const Request& request) {
     validate_resources(request.resources);
     validate_sweep(request);
     validate_streams(request.streams);
-    validate_context(command, request.context);
+    validate_commands(command, request);
+    validate_context(request.context);
+    validate_notes(request.notes);
 }
 
 } // namespace corral

@@ -4,8 +4,9 @@
 #include "base/bytes.h"
 #include "base/duration.h"
 #include "base/fields.h"
-#include "job/id.h"
+#include "job/record.h"
 #include "topology/binding.h"
+#include "topology/gpu_binding.h"
 
 namespace corral {
 
@@ -13,6 +14,7 @@ inline constexpr int most_tasks = 4096;
 inline constexpr int most_pids = 4 << 20;
 inline constexpr size_t longest_name = 256;
 inline constexpr size_t longest_path = 4095;
+inline constexpr size_t most_notices = 32;
 
 /// The part of a request that admission looks at.
 struct Resources {
@@ -22,6 +24,8 @@ struct Resources {
     bool overcommit = false;
     bool overlap = false;
     bool exclusive = false;
+    /// A step takes all of its job's CPUs, however few its tasks.
+    bool whole = false;
     /// The resources are for later steps; the command itself runs once, and reserves none.
     bool allocate = false;
     /// Each "task" is a slot for a sweep's commands; the command itself runs once, and feeds them.
@@ -35,6 +39,7 @@ struct Resources {
     std::optional<int> gpus;
     std::string cpu_bind;
     std::string mem_bind;
+    std::string gpu_bind;
     std::string distribution;
 
     int task_count() const { return ntasks.value_or(1); }
@@ -59,6 +64,8 @@ struct Resources {
         visit("cpu_bind", self.cpu_bind);
         visit("mem_bind", self.mem_bind);
         visit("distribution", self.distribution);
+        visit("whole", self.whole);
+        visit("gpu_bind", self.gpu_bind);
     }
 };
 
@@ -179,6 +186,24 @@ struct Queueing {
     }
 };
 
+/// What describes a new job, and does not shape it.
+struct Notes {
+    Labels labels;
+    Mail mail;
+    std::string submit_directory;
+    std::optional<int> ntasks_per_node;
+    /// Lines for the stderr of the first task, before its own.
+    std::vector<std::string> notices;
+
+    static void fields(auto& self, auto&& visit) {
+        Labels::fields(self.labels, visit);
+        Mail::fields(self.mail, visit);
+        visit("submit_directory", self.submit_directory);
+        visit("ntasks_per_node", self.ntasks_per_node);
+        visit("notices", self.notices);
+    }
+};
+
 struct Request {
     std::optional<Id> job; ///< To join. Without it, the request makes a job.
     std::string name;
@@ -187,12 +212,19 @@ struct Request {
     bool kill_on_bad_exit = false;
     std::optional<Usec> time_limit; ///< 0 is unlimited.
     std::string mpi = "auto";
+    /// Where the memory limit cannot be enforced, it is only reserved, rather than refused.
+    bool memory_if_enforceable = false;
+    /// It gets Slurm's variables, Slurm's step numbers in file names, and Slurm's last line.
+    bool as_slurm = false;
+    /// If there are any, each rank runs its own in place of the command.
+    std::vector<std::vector<std::string>> rank_commands;
     Resources resources;
     Warning warning;
     Streams streams;
     Context context;
     EachCommand each_command;
     Queueing queueing;
+    Notes notes;
 
     static void fields(auto& self, auto&& visit) {
         visit("job_id", self.job);
@@ -202,12 +234,16 @@ struct Request {
         visit("kill_on_bad_exit", self.kill_on_bad_exit);
         visit("time_limit_usec", self.time_limit);
         visit("mpi", self.mpi);
+        visit("memory_if_enforceable", self.memory_if_enforceable);
+        visit("as_slurm", self.as_slurm);
+        visit("rank_commands", self.rank_commands);
         Resources::fields(self.resources, visit);
         Warning::fields(self.warning, visit);
         Streams::fields(self.streams, visit);
         Context::fields(self.context, visit);
         EachCommand::fields(self.each_command, visit);
         Queueing::fields(self.queueing, visit);
+        Notes::fields(self.notes, visit);
     }
 };
 

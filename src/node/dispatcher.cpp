@@ -137,6 +137,16 @@ Verdict Dispatcher::try_at_once(Entry entry) {
     return verdict;
 }
 
+std::optional<Usec> Dispatcher::would_start(Entry entry) {
+    const Id job = entry.id;
+    parts_.queue.add(std::move(entry));
+    reconsider();
+    const auto start = estimated_start(*parts_.queue.find(job));
+    parts_.queue.remove(job, nullptr);
+    reconsider();
+    return start;
+}
+
 Reason Dispatcher::reason_of(const Entry& entry) {
     if (entry.stage == life::Stage::Claimed)
         return {Wait::Turn, "its start to be stored"};

@@ -30,6 +30,8 @@ public:
     void reconsider();
     /// For a job that is not in the queue: its grant if it is its turn now, or else why not.
     Verdict try_at_once(Entry entry);
+    /// For such a job, too: its estimated start.
+    std::optional<Usec> would_start(Entry entry);
 
     Reason reason_of(const Entry& entry);
     std::optional<Usec> estimated_start(const Entry& entry);

@@ -67,7 +67,9 @@ void Intake::submit(Submission submission, Fd client, Acceptance accepted) {
 }
 
 void Intake::join(const std::shared_ptr<Pending>& pending) {
-    const Request& request = pending->submission.request;
+    Request& request = pending->submission.request;
+    if (request.memory_if_enforceable && !parts_.machine.hardware().limits_memory)
+        request.resources.memory = request.resources.memory_per_cpu = std::nullopt;
     require_controllers(parts_.machine.hardware(), request.resources);
     const Entry* entry =
         parts_.running.find_job(*request.job) ? nullptr : parts_.queue.find(*request.job);
@@ -128,8 +130,7 @@ void Intake::check_dependency(const std::shared_ptr<Pending>& pending) {
            });
 }
 
-void Intake::make_job(const std::shared_ptr<Pending>& pending) {
-    Submission& submission = pending->submission;
+const UserLimits& Intake::check_job(Submission& submission) const {
     if (!parts_.config_error.empty())
         fail(ErrorKind::Failed, "this node takes no jobs until its configuration is mended: {}",
              parts_.config_error);
@@ -138,12 +139,33 @@ void Intake::make_job(const std::shared_ptr<Pending>& pending) {
         fail(ErrorKind::Failed,
              "the lookup of uid {}, whose groups decide its limits, takes too long",
              submission.uid);
-    if (submission.batch)
-        require_offered(*submission.batch, parts_.config);
-    const SharedDemand demand = parts_.queue.share(demand_of(submission, *limits));
+    fit_to_node(submission, parts_.config);
     Pool(parts_.machine.hardware(), parts_.config.reserved_cpus)
-        .smallest_grant({submission.uid, *limits, *demand});
+        .smallest_grant({submission.uid, *limits, demand_of(submission, *limits)});
+    return *limits;
+}
+
+void Intake::forecast(Submission submission, const Forecast& reply) {
+    if (submission.request.job)
+        fail_invalid("only a new job's start can be estimated");
+    const auto pending = std::make_shared<Pending>(Pending{std::move(submission), {}, {}, reply});
+    pending->accepted = [reply](const Id&, const Error* error) { reply({}, {}, error); };
+    check_dependency(pending);
+}
+
+void Intake::make_job(const std::shared_ptr<Pending>& pending) {
+    Submission& submission = pending->submission;
+    const UserLimits* limits = &check_job(submission);
+    const SharedDemand demand = parts_.queue.share(demand_of(submission, *limits));
     Status job = describe_job(parts_.running.next_id(), submission, demand->time_limit);
+    if (pending->forecast) {
+        const Queueing& queueing = submission.request.queueing;
+        const auto start = queueing.hold || !queueing.dependency.empty()
+                               ? std::nullopt
+                               : dispatcher_.would_start(entry_of_kept(job, demand));
+        return pending->forecast(job.id(), start ? std::max(start, queueing.begin) : start,
+                                 nullptr);
+    }
 
     Verdict verdict{{}, "its dependency, its begin time or its release"};
     if (!submission.batch && !submission.request.queueing.defers()) {

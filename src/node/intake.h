@@ -14,6 +14,11 @@ public:
     /// if there is one. A refusal is thrown, or comes through `accepted`.
     void submit(Submission submission, Fd client, Acceptance accepted);
 
+    /// Gets the id that the job would have, and when it would start if that can be told.
+    using Forecast = std::function<void(const Id&, std::optional<Usec>, const Error*)>;
+    /// Checks a new job as submit() does, and makes none.
+    void forecast(Submission submission, const Forecast& reply);
+
     /// Calls back with an error if the dependency names what is no job, and never was.
     void verify(const Dependency& dependency, std::function<void(const Error*)> then);
 
@@ -22,6 +27,7 @@ private:
         Submission submission;
         Fd client;
         Acceptance accepted;
+        Forecast forecast = {}; ///< If it is set, no job is made.
     };
     /// Runs the method later, and gives its error to the submitter.
     EventLoop::Callback then(const std::shared_ptr<Pending>& pending,
@@ -29,6 +35,7 @@ private:
     void join(const std::shared_ptr<Pending>& pending);
     void add_step(const std::shared_ptr<Pending>& pending);
     void check_dependency(const std::shared_ptr<Pending>& pending);
+    const UserLimits& check_job(Submission& submission) const;
     void make_job(const std::shared_ptr<Pending>& pending);
     void enqueue(Pending& pending, Status job, const SharedDemand& demand,
                  const UserLimits& limits);

@@ -37,6 +37,8 @@ struct JobServices {
     std::function<void(const Status& job)> kept;
     /// Nothing is left of it, and it is to be dropped.
     std::function<void(const Id& job)> over;
+    /// A run has ended, or a job that never ran. Not called for every job that has no row.
+    std::function<void(const Record& job)> concluded;
 };
 
 /// Called once the keeper has taken the step; or, with an error, when it has not.

@@ -14,6 +14,7 @@ Node::Node(EventLoop& loop, Mode mode, systemd::Manager& systemd, NodeObserver& 
       drain_(paths_, archivist_, systemd, faults_),
       users_(loop, config_, [this] { dispatcher_.reconsider(); }),
       sessions_(loop, mode, paths_, systemd, faults_),
+      mailer_(loop, mode, config_, queue_, systemd, faults_),
       disk_(loop, paths_, faults_, queue_,
             [this](const Id& job, const Error* error) { stored_.on_written(job, error); }),
       services_{loop,
@@ -29,7 +30,8 @@ Node::Node(EventLoop& loop, Mode mode, systemd::Manager& systemd, NodeObserver& 
                     running_.drop(job);
                     stored_.on_over(job);
                     dispatcher_.reconsider();
-                }},
+                },
+                [this](const Record& job) { mailer_.on_concluded(job); }},
       running_(services_, config_, highest_job()),
       stored_(services_, faults_, queue_, disk_, running_, users_, sessions_, observer),
       dispatcher_(parts(), [this] { after_pass(); }),

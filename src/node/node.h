@@ -3,6 +3,7 @@
 
 #include "node/job_control.h"
 #include "node/logins.h"
+#include "node/mailer.h"
 
 namespace corral {
 
@@ -50,6 +51,7 @@ public:
     UserDirectory& users() { return users_; }
     Dispatcher& dispatcher() { return dispatcher_; }
     Intake& intake() { return intake_; }
+    Mailer& mailer() { return mailer_; }
     JobControl& control() { return control_; }
 
 private:
@@ -76,6 +78,7 @@ private:
     UserDirectory users_;
     UserSessions sessions_;
     Queue queue_;
+    Mailer mailer_;
     QueueDisk disk_;
     JobServices services_;
     RunningJobs running_;

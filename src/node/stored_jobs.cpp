@@ -332,7 +332,7 @@ void StoredJobs::end_run(const Entry& entry) {
 
 void StoredJobs::on_over(const Id& job) {
     const Entry* entry = queue_.find(job);
-    if ((!entry || !entry->stored()) && !queue_.has_dependents(job))
+    if ((!entry || (!entry->stored() && !entry->mails)) && !queue_.has_dependents(job))
         return entry ? remove(*entry, nullptr) : void();
     services_.archivist.find(
         job, [this, job](const std::optional<Record>& last, const std::exception_ptr& failure) {
@@ -351,10 +351,14 @@ void StoredJobs::look_up_fate(const Id& job) {
 void StoredJobs::conclude(const Id& job, const std::optional<Record>& last) {
     const Entry* entry = queue_.find(job);
     if (entry && entry->stored()) {
-        if (life::is_launched(entry->stage) && !running_.find_job(job))
-            happen(job, judge_run(*entry, last), {.record = last ? &*last : nullptr});
-        return;
+        if (!life::is_launched(entry->stage) || running_.find_job(job))
+            return;
+        if (last && last->restarts == entry->restarts)
+            services_.concluded(*last);
+        return happen(job, judge_run(*entry, last), {.record = last ? &*last : nullptr});
     }
+    if (entry && last)
+        services_.concluded(*last);
     Record unknown; // As good as lost.
     unknown.id = job;
     if (entry)
@@ -427,8 +431,10 @@ void StoredJobs::post_records() {
 void StoredJobs::remove(const Entry& entry, const Record* last) {
     const Entry gone = entry;
     const bool closed = gone.stage == Stage::Closing;
-    if (closed)
+    if (closed) {
         event::log_end(*last);
+        services_.concluded(*last);
+    }
     queue_.remove(gone.id, last);
     if (!gone.description.empty() && gone.kind != Entry::Kind::Batch)
         clients_.forget(gone.id);

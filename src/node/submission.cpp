@@ -5,6 +5,8 @@
 #include "base/text.h"
 #include "queue/step_admission.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 
 namespace corral {
@@ -21,6 +23,33 @@ struct BatchOptions {
         Batch::fields(self.batch, visit);
     }
 };
+
+JobKind kind_of(const Submission& submission) {
+    return submission.batch                        ? JobKind::Batch
+           : submission.request.resources.allocate ? JobKind::Allocation
+                                                   : JobKind::Step;
+}
+
+/// The part that no update can change.
+Asked fixed_wishes(const Submission& submission) {
+    const Streams& streams = submission.request.streams;
+    Asked asked;
+    asked.requeue = submission.batch ? submission.batch->requeue : std::nullopt;
+    asked.input = streams.input;
+    asked.output = streams.output;
+    asked.error = streams.error;
+    asked.mail = submission.request.notes.mail;
+    return asked;
+}
+
+Asked with_size(Asked asked, const Resources& resources) {
+    asked.cpus_per_task = resources.cpus_per_task;
+    asked.gpus = resources.gpus;
+    asked.memory = resources.memory;
+    asked.memory_per_cpu = resources.memory_per_cpu;
+    asked.exclusive = resources.exclusive;
+    return asked;
+}
 
 Status describe(const Id& id, const Submission& submission, const Resources& resources,
                 std::optional<Usec> time_limit) {
@@ -43,8 +72,7 @@ Status describe(const Id& id, const Submission& submission, const Resources& res
     record.ntasks = resources.sweep ? 1 : resources.task_count();
     record.time_limit = time_limit;
     record.submitted = wall_now();
-    if (submission.batch)
-        record.labels = submission.batch->labels;
+    record.labels = request.notes.labels;
     if (const auto& slurm = submission.slurm) {
         record.slurm_job_id = slurm->job_id;
         record.slurm_step_id = slurm->step_id;
@@ -94,6 +122,12 @@ Submission read_batch(uid_t uid, const Value& options) {
     return {uid, std::move(command), std::move(request), std::move(batch)};
 }
 
+Submission read_forecast(uid_t uid, const Value& options) {
+    return options["script"].is_null()
+               ? read_launch(uid, to_value(std::vector<std::string>{"true"}), options, false)
+               : read_batch(uid, options);
+}
+
 Submission read_slurms(const Value& words, const Value& options) {
     auto command = from_value<std::vector<std::string>>(words);
     // Not from_options(): a newer plugin may say more.
@@ -111,23 +145,32 @@ Submission read_slurms(const Value& words, const Value& options) {
     return {step.uid, std::move(command), std::move(request), {}, std::move(step)};
 }
 
-void require_offered(const Batch& batch, const NodeConfig& config) {
-    const auto is_listed = [&](const std::string& name) {
-        return std::ranges::count(config.partitions, name) > 0;
-    };
-    if (const auto& asked = batch.labels.partition;
-        asked && !config.partitions.empty() && std::ranges::none_of(split(*asked, ','), is_listed))
-        fail_invalid("there is no partition \"{}\" (this node has {})", *asked,
-                     join(config.partitions, ", "));
-    if (const auto& asked = batch.labels.constraint;
+void fit_to_node(Submission& submission, const NodeConfig& config) {
+    Notes& notes = submission.request.notes;
+    if (!config.partitions.empty()) {
+        const auto asked = split(notes.labels.partition.value_or(config.partitions[0]), ',');
+        const auto listed = std::ranges::find_first_of(asked, config.partitions);
+        if (listed == asked.end())
+            fail_invalid("there is no partition \"{}\" (this node has {})", join(asked, ","),
+                         join(config.partitions, ", "));
+        notes.labels.partition = *listed;
+    }
+    if (const auto& asked = notes.labels.constraint;
         asked && !config.features.empty() && !meets_constraint(*asked, config.features))
         fail_invalid("this node does not meet the constraint \"{}\" (it has {})", *asked,
                      join(config.features, ", "));
-    if (!batch.array.empty() &&
-        ArraySpec::parse(batch.array).indices.size() > config.max_array_size)
+    if (const auto& batch = submission.batch;
+        batch && !batch->array.empty() &&
+        ArraySpec::parse(batch->array).indices.size() > config.max_array_size)
         fail(ErrorKind::LimitExceeded,
              "an array may have {} elements at the most on this node (MaxArraySize=)",
              config.max_array_size);
+    if (!parse_mail_events(notes.mail.events).empty() &&
+        access(config.mail_program.c_str(), X_OK) < 0) {
+        notes.mail = {};
+        notes.notices.push_back(
+            format("no mail is sent, since this node has no {}", config.mail_program));
+    }
 }
 
 Demand demand_of(const Submission& submission, const UserLimits& limits) {
@@ -136,11 +179,16 @@ Demand demand_of(const Submission& submission, const UserLimits& limits) {
             .time_limit = !asked         ? limits.default_time
                           : asked == 0us ? std::nullopt
                                          : asked,
-            .memory_if_enforceable = submission.batch && submission.batch->memory_if_enforceable};
+            .memory_if_enforceable = submission.request.memory_if_enforceable};
 }
 
 Status describe_job(const Id& id, const Submission& submission, std::optional<Usec> time_limit) {
-    return describe(id, submission, submission.request.resources, time_limit);
+    Status job = describe(id, submission, submission.request.resources, time_limit);
+    if (!submission.slurm) {
+        job.record.job_kind = kind_of(submission);
+        job.record.asked = with_size(fixed_wishes(submission), job.resources);
+    }
+    return job;
 }
 
 message::AddStep describe_step(const Id& id, Submission submission, const Status& job) {
@@ -153,6 +201,7 @@ message::AddStep describe_step(const Id& id, Submission submission, const Status
     record.array_job = job.record.array_job;
     record.array_index = job.record.array_index;
     record.labels = job.record.labels;
+    record.job_kind = job.record.job_kind;
     if (id.is_leader())
         record.submitted = job.record.submitted;
     return {std::move(status), std::move(submission.command), std::move(submission.request),
@@ -174,7 +223,9 @@ Entry describe_entry(const Status& job, const Submission& submission, bool has_c
     rest.labels = job.record.labels;
     rest.comment = job.record.comment;
     rest.submitted = job.record.submitted;
-    entry.description = to_cbor(changed_from_default(rest));
+    rest.job_kind = job.record.job_kind;
+    entry.description = to_cbor(
+        changed_from_default(rest).set("asked", changed_from_default(fixed_wishes(submission))));
     entry.description.shrink_to_fit();
     entry.nice = queueing.nice;
     entry.held = queueing.hold;
@@ -205,6 +256,7 @@ Status describe_waiting(const Entry& entry, const Entry& origin) {
     record.ntasks = status.resources.sweep ? 1 : status.resources.task_count();
     record.time_limit = entry.demand->time_limit;
     record.restarts = entry.restarts;
+    record.asked = with_size(record.asked.value_or(Asked()), status.resources);
     if (entry.array)
         record.array = entry.array->tally();
     if (entry.is_element()) {

@@ -1,4 +1,4 @@
-// Turns a request into the job and step that a keeper is given. Touches no machine.
+// Turns a request into the job and step that a keeper is given.
 #pragma once
 
 #include "protocol/messages.h"
@@ -27,10 +27,13 @@ struct Submission {
 // Each reads the arguments of a call on the bus, and throws if they make no sense.
 Submission read_launch(uid_t uid, const Value& command, const Value& options, bool has_client);
 Submission read_batch(uid_t uid, const Value& options);
+/// Takes the options of either.
+Submission read_forecast(uid_t uid, const Value& options);
 Submission read_slurms(const Value& command, const Value& options);
 
-/// Throws if the node does not have the partition or the features, or the array is too large.
-void require_offered(const Batch& batch, const NodeConfig& config);
+/// Settles a new job's partition, and whether it can have mail. Throws if the node does not have
+/// the partition or the features, or the array is too large.
+void fit_to_node(Submission& submission, const NodeConfig& config);
 Demand demand_of(const Submission& submission, const UserLimits& limits);
 
 /// A job, not yet admitted unless it is Slurm's.

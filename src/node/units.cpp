@@ -1,6 +1,7 @@
 #include "node/units.h"
 
 #include "base/directory.h"
+#include "base/enum_names.h"
 #include "base/text.h"
 
 namespace corral::units {
@@ -136,6 +137,26 @@ systemd::Unit drain_hook(const NodeConfig& config, const std::string& reason) {
         .text("Type", "oneshot")
         .texts("Environment", {"CORRAL_DRAIN_REASON=" + printable(reason)})
         .uint64("TimeoutStartUSec", amount(config.policy.hook_timeout));
+    return unit;
+}
+
+systemd::Unit mail(const Message& message, const NodeConfig& config, Mode mode) {
+    const std::string event(name_of(message.event));
+    systemd::Unit unit =
+        transient(format("corral-mail-{}-{}-{}.service", message.job, event, message.serial),
+                  "Mail about corral " + message.job.title());
+    unit.properties
+        .command("ExecStart", {internal_program("corral-mail"), message.job.text(), event})
+        .text("Type", "oneshot")
+        .texts("Environment",
+               {"CORRAL_MAIL_PROGRAM=" + config.mail_program,
+                "CORRAL_MAIL_USER=" + join(parse_mail_addresses(message.addresses), ","),
+                format("CORRAL_SESSION={:d}", mode == Mode::Session)})
+        // sendmail may leave a process behind that delivers.
+        .text("KillMode", "process")
+        .uint64("TimeoutStartUSec", amount(config.policy.hook_timeout));
+    if (mode == Mode::System)
+        unit.properties.text("User", std::to_string(message.owner));
     return unit;
 }
 

@@ -1,6 +1,7 @@
-// The settings of the units that corral makes. None holds any user's text.
+// The settings of the units that corral makes. No name or command line holds any user's text.
 #pragma once
 
+#include "job/mail.h"
 #include "queue/pool.h"
 #include "systemd/manager.h"
 
@@ -17,5 +18,15 @@ systemd::Unit scope(const Id& id, pid_t keeper, const JobPolicy& policy);
 systemd::Unit logins(const NodeConfig& config, const Hardware& hardware);
 systemd::Unit user_session(uid_t uid);
 systemd::Unit drain_hook(const NodeConfig& config, const std::string& reason);
+
+struct Message {
+    Id job;
+    uid_t owner;
+    MailEvent event;
+    std::string addresses;
+    int64_t serial;
+};
+/// It has started only once the mail has been handed over.
+systemd::Unit mail(const Message& message, const NodeConfig& config, Mode mode);
 
 } // namespace corral::units

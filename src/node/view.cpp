@@ -23,7 +23,10 @@ void add_waiting(Node& node, const Entry& entry, Shown& shown) {
         .set("begin_usec", entry.begin > 0us ? to_value(entry.begin) : Value())
         .set("dependency",
              entry.dependency.terms.empty() ? Value() : entry.dependency.describe(false))
+        .set("unmet_dependency",
+             entry.dependency.terms.empty() ? Value() : entry.dependency.describe(true))
         .set("held", entry.held)
+        .set("held_by_admin", entry.held_by_admin)
         .set("nice", entry.nice)
         .set("requested_cpus", asked.cpu_count())
         .set("requested_gpus", asked.gpus.value_or(0))
@@ -173,6 +176,10 @@ Value view_status(const Shown& shown, const std::string& cgroup_root, bool in_fu
         record.slurm_account.reset();
         record.labels = {};
         record.comment.reset();
+        if (auto& asked = record.asked) {
+            asked->input = asked->output = asked->error = {};
+            asked->mail = {};
+        }
         record.output_files.clear();
     } else if (const auto cgroup =
                    Cgroup::open(!status.progress.cgroup.empty()
@@ -246,6 +253,14 @@ Value view_node(const Node& node, const UserLimits& limits) {
     view.set("reserved_cpus", node.config().reserved_cpus.text())
         .set("gpus", to_value(hardware.gpus));
     view.set("max_cpus_per_user", to_value(limits.max_cpus));
+    const NodeConfig& config = node.config();
+    view.set("max_time_usec", to_value(limits.max_time))
+        .set("default_time_usec", to_value(limits.default_time))
+        .set("default_memory_per_cpu_bytes", to_value(limits.default_memory_per_cpu))
+        .set("max_array_size", config.max_array_size)
+        .set("kill_wait_usec", to_value(config.policy.kill_wait))
+        .set("partitions", to_value(config.partitions))
+        .set("features", to_value(config.features));
     view.set("next_job", to_value(node.running().spare()));
     view.set("controllers", to_value(node.machine().controllers()));
     return view.set("holders", std::move(holders)).set("faults", std::move(faults));

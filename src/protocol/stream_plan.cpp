@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "job/slurm_words.h"
 
 #include <sys/resource.h>
 
@@ -16,19 +17,23 @@ std::optional<std::string> substitution(char letter, size_t width, const Record&
     const auto padded = [width](int64_t number) {
         return format("{:0{}}", number, std::clamp<size_t>(width, 1, 10));
     };
+    const int number =
+        writer == Writer::SlurmTask ? slurm_step_number(step).value_or(0) : step.id.step_number();
     switch (letter) {
     case 'j':
         return padded(step.id.job_number());
     case 'A':
         return padded(step.array_job.value_or(step.id).job_number());
     case 's':
-        return padded(step.id.step_number());
+        return writer == Writer::Script ? "batch" : padded(number);
     case 'J':
         if (writer == Writer::Script)
             return padded(step.id.job_number());
-        return format("{}.{}", padded(step.id.job_number()), step.id.step_number());
+        return format("{}.{}", padded(step.id.job_number()), number);
     case 'a':
         return padded(writer == Writer::Command ? rank : step.array_index.value_or(rank));
+    case 'b':
+        return padded(step.array_index.value_or(0) % 10);
     case 't':
         return padded(rank);
     case 'n':

@@ -51,8 +51,8 @@ struct StreamPlan {
     }
 };
 
-/// Whose files they are: a task's, a batch script's, or those of a sweep's command.
-enum class Writer { Task, Script, Command };
+/// Whose files they are: a task's, one of srun's, a batch script's, or a sweep's command's.
+enum class Writer { Task, SlurmTask, Script, Command };
 
 StreamPlan plan_streams(const Record& step, const Request& request, Writer writer = Writer::Task);
 

@@ -56,6 +56,7 @@ Entry entry_of_kept(const Status& job, SharedDemand demand) {
     entry.uid = job.record.uid;
     entry.name = job.record.name;
     entry.demand = std::move(demand);
+    entry.mails = job.record.asked && !job.record.asked->mail.events.empty();
     entry.stage = job.grant ? life::Stage::Running : life::Stage::Waiting;
     entry.started = job.grant ? job.progress.start.value_or(job.record.submitted) : 0us;
     return entry;

@@ -101,6 +101,8 @@ struct Entry {
     // Not stored.
     /// An attached job's client has yet to come back to this daemon.
     bool client_away = false;
+    /// It has no row, but its owner wants mail at its end.
+    bool mails = false;
     /// How many waiting jobs it counts as.
     int weight = 0;
     /// When it is to be looked at again; or 0.

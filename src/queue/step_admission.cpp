@@ -63,6 +63,11 @@ Verdict StepAdmission::place(const Status& step, const std::map<Id, Holding>& ho
     if (shares || step.id().is_leader()) {
         grant.cpus = usable_threads(topology_, asked, all);
         grant.held = shares ? CpuSet() : job_.held;
+    } else if (asked.whole && free == all) {
+        grant.cpus = usable_threads(topology_, asked, all);
+        grant.held = asked.overlap ? CpuSet() : job_.held;
+    } else if (asked.whole) {
+        return {{}, "all of the job's CPUs (--exact would take only those that it asks for)"};
     } else if (const auto choice =
                    choose_cpus(topology_, asked, asked.cpu_count(), all, free, idle)) {
         grant.cpus = choice->cpus;

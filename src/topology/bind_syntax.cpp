@@ -1,7 +1,8 @@
-// Parses --cpu-bind, --mem-bind and -m.
+// Parses --cpu-bind, --mem-bind, --gpu-bind and -m.
 #include "base/error.h"
 #include "base/text.h"
 #include "topology/binding.h"
+#include "topology/gpu_binding.h"
 
 #include <map>
 
@@ -67,6 +68,7 @@ CpuBind CpuBind::parse(std::string_view text) {
     const Kind kind =
         clauses.kind<Kind>({{"none", Kind::None},
                             {"no", Kind::None},
+                            {"rank", Kind::Threads},
                             {"threads", Kind::Threads},
                             {"thread", Kind::Threads},
                             {"cores", Kind::Cores},
@@ -100,10 +102,27 @@ MemBind MemBind::parse(std::string_view text) {
     return {kind, clauses.verbose, prefer, clauses.list};
 }
 
+GpuBind GpuBind::parse(std::string_view text) {
+    const Clauses clauses(text);
+    const Kind kind = clauses.kind<Kind>({{"none", Kind::None},
+                                          {"closest", Kind::Closest},
+                                          {"per_task", Kind::PerTask},
+                                          {"single", Kind::Single},
+                                          {"map_gpu", Kind::List},
+                                          {"mask_gpu", Kind::List}},
+                                         "none, closest, per_task:N, single:N, map_gpu:LIST, "
+                                         "mask_gpu:LIST");
+    const bool counts = kind == Kind::PerTask || kind == Kind::Single;
+    const int count = counts ? parse_count(cut(cut(text, ':').second, ',').first, 1, 4096) : 1;
+    return {kind, static_cast<size_t>(count), clauses.list};
+}
+
 Distribution parse_distribution(std::string_view text) {
-    const std::vector<std::string> levels = split(text, ':');
+    // What follows a comma, and a plane's size, say how to spread over nodes.
+    const std::vector<std::string> levels = split(cut(text, ',').first, ':');
     for (const std::string& level : levels)
-        if ((level != "block" && level != "cyclic" && level != "*" && !text.empty()) ||
+        if ((level != "block" && level != "cyclic" && level != "fcyclic" && level != "*" &&
+             !level.starts_with("plane=") && !text.empty()) ||
             levels.size() > 3)
             fail_invalid("\"{}\" is not block, cyclic, or a pair like block:cyclic", text);
     return levels[levels.size() > 1 ? 1 : 0] == "block" ? Distribution::Block

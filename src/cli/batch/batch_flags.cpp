@@ -22,20 +22,23 @@ BatchFlags::BatchFlags(Flags& flags) : flags_(flags) {
     flags.option("--wrap", "COMMAND", "Run that under /bin/sh, in place of a script",
                  [this](const std::string& text) { wrap = text; });
     add_size_flags();
+    flags.option("--mail-type", "LIST", "Mail at: BEGIN, END, FAIL, ALL",
+                 asked_.request.notes.mail.events);
+    flags.option("--mail-user", "ADDRESS", "Where to", asked_.request.notes.mail.addresses);
     const auto label = [&](const char* names, std::optional<std::string>& value) {
         flags.option(names, "NAME", "Only recorded",
                      [&value](const std::string& text) { value = text; });
     };
-    label("-p,--partition", batch.labels.partition);
-    label("-A,--account", batch.labels.account);
-    label("-q,--qos", batch.labels.qos);
-    label("-C,--constraint", batch.labels.constraint);
-    label("--reservation", batch.labels.reservation);
+    label("-p,--partition", asked_.request.notes.labels.partition);
+    label("-A,--account", asked_.request.notes.labels.account);
+    label("-q,--qos", asked_.request.notes.labels.qos);
+    label("-C,--constraint", asked_.request.notes.labels.constraint);
+    label("--reservation", asked_.request.notes.labels.reservation);
 }
 
 void BatchFlags::add_size_flags() {
     flags_.option("--ntasks-per-node", "N", "Number of tasks, unless -n gives it",
-                  count_setter(batch.ntasks_per_node, 1, most_tasks));
+                  count_setter(asked_.request.notes.ntasks_per_node, 1, most_tasks));
     flags_.option("--mincpus", "N", "At least N CPUs in all",
                   count_setter(least_cpus_, 1, CpuSet::capacity));
     flags_.option("--gres", "LIST", "gpu[:TYPE][:N], as --gpus N",
@@ -84,7 +87,7 @@ void BatchFlags::override_memory(const std::function<void()>& parse, bool from_s
                              std::exchange(memory_per_gpu_, {})};
     parse();
     if (asked.memory || asked.memory_per_cpu || memory_per_gpu_)
-        batch.memory_if_enforceable = from_script;
+        asked_.request.memory_if_enforceable = from_script;
     else
         all = earlier;
 }
@@ -103,14 +106,15 @@ std::vector<std::string> BatchFlags::apply(const std::vector<std::string>& comma
 }
 
 Request BatchFlags::finish() {
+    asked_.request.notes.notices = notices;
     Request request = asked_.finish();
     Resources& asked = request.resources;
     if (!asked.ntasks)
-        asked.ntasks = batch.ntasks_per_node;
-    if (batch.ntasks_per_node && asked.ntasks > batch.ntasks_per_node)
+        asked.ntasks = asked_.request.notes.ntasks_per_node;
+    if (asked_.request.notes.ntasks_per_node && asked.ntasks > asked_.request.notes.ntasks_per_node)
         fail_invalid(
             "{} tasks with --ntasks-per-node={} need several nodes, and corral runs on one",
-            *asked.ntasks, *batch.ntasks_per_node);
+            *asked.ntasks, *asked_.request.notes.ntasks_per_node);
     if (ntasks_per_gpu_ && !asked.ntasks && asked.gpus > 0)
         asked.ntasks = *ntasks_per_gpu_ * *asked.gpus;
     else if (ntasks_per_gpu_ && !asked.gpus)
@@ -129,7 +133,7 @@ Request BatchFlags::finish() {
                               cpus_per_gpu_.value_or(0) * std::min(asked.gpus.value_or(0), 1024));
     if (cpus > asked.cpu_count())
         asked.cpus_per_task = (cpus + asked.task_count() - 1) / asked.task_count();
-    batch.submit_directory = current_directory();
+    request.notes.submit_directory = current_directory();
     return request;
 }
 

@@ -20,6 +20,7 @@ public:
     Request finish();
 
     Batch batch;
+    std::vector<std::string> notices;
     bool wait = false;
     std::optional<std::string> wrap;
 

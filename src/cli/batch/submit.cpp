@@ -50,7 +50,7 @@ void apply_script(BatchFlags& asked, const std::string& name) {
             line = directive.line;
             asked.apply(directive);
         }
-        asked.batch.notices = std::move(directives.notices);
+        asked.notices = std::move(directives.notices);
     } catch (const Error& error) {
         fail(error.kind(), "{}: {}{}", name, line > 0 ? format("line {}: ", line) : "",
              error.what());

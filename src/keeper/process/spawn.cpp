@@ -69,6 +69,8 @@ void bind_to(const TaskBinding& binding, bool prefer) {
               process.context.cwd);
         write_all(STDERR_FILENO, process.is_helper ? "" : notices + process.banner);
         environ = const_cast<char**>(process.environment.data());
+        if (process.pid_variable)
+            setenv(process.pid_variable, std::to_string(getpid()).c_str(), 1);
         if (const auto fault = script_fault(process.command[0], search_path_of_environment())) {
             failure.status = exit_status_for_exec(ENOEXEC);
             fail(ErrorKind::Failed, "{}", *fault);

@@ -23,6 +23,8 @@ struct Process {
     bool takes_terminal = false;
     /// Written to its stderr just before the command runs.
     std::string banner = {};
+    /// If it is set, the process finds its own id in the variable of that name.
+    const char* pid_variable = nullptr;
     /// The tasks say what could not be inherited, so a helper need not.
     bool is_helper = false;
 };

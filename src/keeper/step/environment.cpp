@@ -1,7 +1,8 @@
 #include "keeper/step/environment.h"
 
 #include "base/text.h"
-#include "keeper/step/batch_variables.h"
+#include "job/slurm_words.h"
+#include "keeper/step/slurm_variables.h"
 
 #include <algorithm>
 
@@ -39,19 +40,20 @@ std::vector<std::string> gpu_variables(const Grant& step, const Grant& job) {
 }
 
 Environment::Environment(const message::AddStep& step, const message::Go& go)
-    : variables_(step.request.context.environment) {
+    : variables_(step.request.context.environment), go_(go),
+      gpu_bind_(GpuBind::parse(step.status.resources.gpu_bind)) {
     if (step.request.context.login_environment)
         set_login(go.identity);
     // A script runs once, but is told of all that its job has.
     const Resources& asked = step.batch ? step.request.resources : step.status.resources;
-    set_threads(step.batch ? std::nullopt : asked.cpus_per_task);
+    set_threads(step.batch || step.request.as_slurm ? std::nullopt : asked.cpus_per_task);
     set("CORRAL_JOB_ID", step.status.id().job().text());
     set("CORRAL_STEP_ID", step.status.id().text());
     set("CORRAL_NTASKS", std::to_string(asked.task_count()));
     set("CORRAL_CPUS_PER_TASK", std::to_string(asked.cpus_per_task.value_or(1)));
     set("CORRAL_SCRATCH", go.scratch);
-    set_gpus(go);
-    set_batch(step, go);
+    set_gpus();
+    set_slurms(step);
 }
 
 void Environment::set_login(const Identity& user) {
@@ -73,39 +75,40 @@ void Environment::set_threads(std::optional<int> cpus_per_task) {
     }
 }
 
-void Environment::set_batch(const message::AddStep& step, const message::Go& go) {
-    if (get("SLURM_CLUSTER_NAME") == cluster_name) {
-        in_batch_job_ = !step.batch && get("SLURM_JOB_ID") == step.status.id().job().text();
-        // A job that was made from within a batch job must not pass for that one.
-        if (!in_batch_job_)
-            std::erase_if(variables_, [](const std::string& variable) {
-                return is_batch_variable(cut(variable, '=').first);
-            });
-    }
-    if (step.batch) {
-        for (const auto& [name, value] : batch_variables(step, go, wall_now()))
-            set(name, value);
-        set_default("TMPDIR", "/tmp");
-        // Seeing Slurm's variables, MPICH's and Intel's mpirun would start their ranks with srun.
-        for (const char* name : {"HYDRA_BOOTSTRAP", "I_MPI_HYDRA_BOOTSTRAP"})
-            set_default(name, "fork");
-    } else if (in_batch_job_) {
-        // SLURM_STEP_ID is left out: with it, Open MPI expects Slurm's own start-up service.
-        for (const char* name : {"SLURM_NTASKS", "SLURM_NPROCS", "SLURM_STEP_NUM_TASKS"})
-            set(name, std::to_string(step.status.resources.task_count()));
-    }
+void Environment::set_slurms(const message::AddStep& step) {
+    const bool inherits = get("SLURM_CLUSTER_NAME") == cluster_name;
+    const bool same_job = inherits && get("SLURM_JOB_ID") == step.status.id().job().text();
+    // A job that was made from within another must not pass for that one.
+    if ((inherits || step.request.as_slurm) && !same_job)
+        std::erase_if(variables_, [](const std::string& variable) {
+            return is_slurm_variable(cut(variable, '=').first);
+        });
+    has_slurms_ = same_job || step.batch || step.request.as_slurm;
+    if (!has_slurms_)
+        return;
+    for (const auto& [name, value] : slurm_variables(step, go_, wall_now()))
+        value ? set(name, *value) : unset(name);
+    set_default("TMPDIR", "/tmp");
+    // Seeing Slurm's variables, MPICH's and Intel's mpirun would start their ranks with srun.
+    for (const char* name : {"HYDRA_BOOTSTRAP", "I_MPI_HYDRA_BOOTSTRAP"})
+        set_default(name, "fork");
 }
 
 std::vector<std::string> Environment::of_rank(size_t rank) const {
     std::vector<std::string> variables{format("CORRAL_PROCID={}", rank)};
-    if (in_batch_job_)
+    if (has_slurms_)
         for (const char* name : {"SLURM_PROCID", "SLURM_LOCALID"})
             variables.push_back(format("{}={}", name, rank));
+    if (gpu_bind_.kind == GpuBind::Kind::None || !go_.grant.slots.empty())
+        return variables;
+    Grant own;
+    own.gpus = gpu_bind_.of_rank(rank, go_.grant.bindings.at(rank).cpus, go_.grant.gpus);
+    std::ranges::copy(gpu_variables(own, go_.job_grant), std::back_inserter(variables));
     return variables;
 }
 
-void Environment::set_gpus(const message::Go& go) {
-    const std::vector<std::string> gpus = gpu_variables(go.grant, go.job_grant);
+void Environment::set_gpus() {
+    const std::vector<std::string> gpus = gpu_variables(go_.grant, go_.job_grant);
     for (const auto& [vendor, name] : gpu_variable_names)
         if (const auto stale = get(name); stale && !gpus.empty())
             std::erase(variables_, name + ("=" + *stale));
@@ -119,8 +122,12 @@ std::optional<std::string> Environment::get(const std::string& name) const {
     return std::nullopt;
 }
 
-void Environment::set(const std::string& name, const std::string& value) {
+void Environment::unset(const std::string& name) {
     std::erase_if(variables_, [&](const std::string& old) { return cut(old, '=').first == name; });
+}
+
+void Environment::set(const std::string& name, const std::string& value) {
+    unset(name);
     variables_.push_back(name + "=" + value);
 }
 

@@ -10,11 +10,14 @@ std::vector<std::string> gpu_variables(const Grant& step, const Grant& job);
 
 class Environment {
 public:
+    /// `go` must outlive it.
     Environment(const message::AddStep& step, const message::Go& go);
 
     std::optional<std::string> get(const std::string& name) const;
     /// NAME=value for what differs between its tasks, or between a sweep's slots.
     std::vector<std::string> of_rank(size_t rank) const;
+    /// The name under which a task is to find its own process id, or null.
+    const char* pid_variable() const { return has_slurms_ ? "SLURM_TASK_PID" : nullptr; }
     /// For execve: all of it, with the NAME=value `additions` in place of any of the same name.
     /// Both must outlive the result.
     std::vector<char*> with(const std::vector<std::string>& additions) const;
@@ -22,13 +25,16 @@ public:
 private:
     void set_login(const Identity& user);
     void set_threads(std::optional<int> cpus_per_task);
-    void set_gpus(const message::Go& go);
-    void set_batch(const message::AddStep& step, const message::Go& go);
+    void set_gpus();
+    void set_slurms(const message::AddStep& step);
+    void unset(const std::string& name);
     void set(const std::string& name, const std::string& value);
     void set_default(const std::string& name, const std::string& value);
 
     std::vector<std::string> variables_;
-    bool in_batch_job_ = false;
+    const message::Go& go_;
+    GpuBind gpu_bind_;
+    bool has_slurms_ = false;
 };
 
 } // namespace corral

@@ -76,6 +76,9 @@ void add_singleton_variables(std::vector<std::string>& environment, const std::s
         // Within a batch job, it would take the whole job's size, and look for srun.
         for (const char* name : {"OMPI_MCA_ras", "OMPI_MCA_plm", "PRTE_MCA_ras", "PRTE_MCA_plm"})
             added.set_default(name, "^slurm");
+        // A lone process that sees SLURM_STEP_ID would expect Slurm's own start-up service.
+        for (const char* name : {"OMPI_MCA_schizo", "OMPI_MCA_ess"})
+            added.set_default(name, "^slurm");
         // An mpirun that asks for more ranks than that still runs, as it would in a shell.
         added.set_default("OMPI_MCA_rmaps_base_oversubscribe", "1");
         added.set_default("PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe");

@@ -7,11 +7,11 @@
 
 namespace corral {
 
-std::string script_notices(const Batch& batch, const Grant& job) {
+std::string opening_notices(const message::AddStep& step, const Grant& job) {
     std::string text;
-    for (const std::string& notice : batch.notices)
+    for (const std::string& notice : step.request.notes.notices)
         text += format("corral: {}\n", printable(notice));
-    if (job.memory_reserved)
+    if (job.memory_reserved && step.status.id().is_leader())
         text += format("corral: the job's {} of memory is reserved but not enforced, since this "
                        "node has no memory controller\n",
                        *job.memory_reserved);
@@ -26,7 +26,7 @@ Ranks::Ranks(Spawner& spawner, Reaper& reaper, const Cgroup& cgroup, const messa
 
 std::string Ranks::banner(size_t rank) const {
     const TaskBinding& bound = go_.grant.bindings[rank];
-    std::string text = step_.batch ? script_notices(*step_.batch, go_.job_grant) : "";
+    std::string text = rank == 0 ? opening_notices(step_, go_.job_grant) : "";
     if (binding_.cpu_bind.verbose)
         text +=
             format("cpu-bind: task {}: CPUs {} (mask {})\n", rank, bound.cpus, bound.cpus.mask());
@@ -44,16 +44,19 @@ void Ranks::start_next(const std::vector<int>& fds, std::vector<std::string> var
     if (const bool append = step_.request.streams.append;
         append || environment_.get("CORRAL_OPEN_MODE"))
         variables.push_back(format("CORRAL_OPEN_MODE={}", append ? "append" : "truncate"));
-    const pid_t pid = spawner_.spawn({.command = step_.command,
-                                      .environment = environment_.with(variables),
-                                      .identity = go_.identity,
-                                      .context = step_.request.context,
-                                      .cgroup = cgroup_.make_child(std::to_string(rank)),
-                                      .fds = fds,
-                                      .binding = go_.grant.bindings.at(rank),
-                                      .prefer_numa_nodes = binding_.mem_bind.prefer,
-                                      .takes_terminal = step_.request.streams.pty && rank == 0,
-                                      .banner = banner(rank)});
+    const auto& own_commands = step_.request.rank_commands;
+    const pid_t pid =
+        spawner_.spawn({.command = own_commands.empty() ? step_.command : own_commands.at(rank),
+                        .environment = environment_.with(variables),
+                        .identity = go_.identity,
+                        .context = step_.request.context,
+                        .cgroup = cgroup_.make_child(std::to_string(rank)),
+                        .fds = fds,
+                        .binding = go_.grant.bindings.at(rank),
+                        .prefer_numa_nodes = binding_.mem_bind.prefer,
+                        .takes_terminal = step_.request.streams.pty && rank == 0,
+                        .banner = banner(rank),
+                        .pid_variable = environment_.pid_variable()});
     tasks_.push_back({pid, {}});
     ++running_;
     reaper_.expect(pid, Reaper::Kind::Task,

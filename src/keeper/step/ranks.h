@@ -9,8 +9,8 @@
 
 namespace corral {
 
-/// The lines with which a batch script's stderr starts.
-std::string script_notices(const Batch& batch, const Grant& job);
+/// The lines with which the stderr of a step's first task starts.
+std::string opening_notices(const message::AddStep& step, const Grant& job);
 
 class Ranks {
 public:

@@ -1,6 +1,7 @@
 // The actions of step_life.
 #include "base/text.h"
 #include "job/events.h"
+#include "job/slurm_words.h"
 #include "keeper/custody.h"
 #include "keeper/first_step.h"
 #include "keeper/step/process_facts.h"
@@ -248,6 +249,9 @@ void StepKeeper::take_cause(Detail& detail) {
     workload_->start_no_more(*cause_);
     // Not to the client, who has it from the record.
     Record subject = status_.record;
+    if (const std::string line = slurm_ending_line(subject, cause_->state, wall_now());
+        brief_.step.request.as_slurm && !line.empty())
+        workload_->remark({line});
     subject.id = brief_.step.batch ? subject.id.job() : subject.id;
     workload_->remark(
         {format("{} {}: {}", subject.title(), name_of(cause_->state), cause_->reason), true});

@@ -26,9 +26,12 @@ Workload::Workload(EventLoop& loop, Reaper& reaper, StepBrief& brief, const mess
         sweep_.emplace(
             loop, reaper, brief, go, tasks,
             Sweep::Handlers{handlers_.commands_spooled, handlers_.command_stuck, handlers_.failed});
-    plan_ = plan_streams(record, step.request, step.batch ? Writer::Script : Writer::Task);
+    plan_ = plan_streams(record, step.request,
+                         step.batch              ? Writer::Script
+                         : step.request.as_slurm ? Writer::SlurmTask
+                                                 : Writer::Task);
     // A script's user is not there to be told, and looks for the reason in its output file.
-    plan_.program = step.batch ? "" : step.command[0];
+    plan_.program = step.batch || !step.request.rank_commands.empty() ? "" : step.command[0];
     plan_.search_path = ranks_->environment().get("PATH");
 }
 

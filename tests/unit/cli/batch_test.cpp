@@ -22,7 +22,7 @@ TEST(Directives, AreReadAsSbatchReadsThem) {
              {"#SBATCH --out=$HOME/o --job x", "output=$HOME/o | job-name=x"},
              {"#SBATCH -d afterok:1 -HO", "dependency=afterok:1 | hold=true | overcommit=true"},
              {"#SBATCH --workdir=/a --tasks-per-node 2", "chdir=/a | ntasks-per-node=2"},
-             {"#SBATCH --nice --exclusive=user --mail-user a@b", "nice=true"},
+             {"#SBATCH --nice --exclusive=user --wckey a", "nice=true"},
              {"##SBATCH -n 2\n# SBATCH -n 3\n #SBATCH -n 4\n\n#SBATCH\n#SBATCH -n 5", "ntasks=5"},
              {"#SBATCH -n 1\nmodule load x\n#SBATCH -n 2", "ntasks=1"}})
         EXPECT_EQ(directives_in(lines), meant) << lines;
@@ -48,10 +48,8 @@ TEST(Directives, ThatAreWrongNameTheirLineAndTheCause) {
 
 TEST(Directives, ThatHaveNoEffectAreNoted) {
     EXPECT_THAT(
-        read_directives(
-            "#SBATCH --mail-type=END\n#SBATCH --mail-type=FAIL --tmp=none\nls\n#SBATCH -n 2")
-            .notices,
-        ElementsAre(HasSubstr("--mail-type"), HasSubstr("line 4")));
+        read_directives("#SBATCH --licenses=a\n#SBATCH -L b --tmp=none\nls\n#SBATCH -n 2").notices,
+        ElementsAre(HasSubstr("--licenses"), HasSubstr("line 4")));
 }
 
 struct Asked {
@@ -59,12 +57,13 @@ struct Asked {
         for (const Directive& directive : read_directives("#SBATCH " + line).given)
             batch_flags.apply(directive);
         batch_flags.apply(command_line);
-        resources = batch_flags.finish().resources;
+        request = batch_flags.finish();
     }
 
     Flags flags{"submit", ""};
     BatchFlags batch_flags{flags};
-    Resources resources;
+    Request request;
+    const Resources& resources = request.resources;
 };
 
 TEST(BatchFlags, WorkOutTasksCpusAndGpus) {
@@ -92,9 +91,9 @@ TEST(BatchFlags, OfTheCommandLineWinAndOnlyAScriptsMemoryMayGoUnenforced) {
     const Asked from_script("--mem=4gb -c 2 -c 3");
     EXPECT_EQ(from_script.resources.memory, gibibyte * 4);
     EXPECT_EQ(from_script.resources.cpus_per_task, 3);
-    EXPECT_TRUE(from_script.batch_flags.batch.memory_if_enforceable);
+    EXPECT_TRUE(from_script.request.memory_if_enforceable);
     const Asked overridden("--mem=4G -c 2", {"--mem-per-cpu=1G", "-c1", "script", "-c9"});
-    EXPECT_FALSE(overridden.resources.memory || overridden.batch_flags.batch.memory_if_enforceable);
+    EXPECT_FALSE(overridden.resources.memory || overridden.request.memory_if_enforceable);
     EXPECT_EQ(overridden.resources.cpus_per_task, 1);
 }
 

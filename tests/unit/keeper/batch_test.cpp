@@ -15,6 +15,7 @@ struct BatchScript : testing::Test {
         record.id = Id(42, 0);
         record.node = "lab.example.org";
         record.name = "solve";
+        record.job_kind = JobKind::Batch;
         record.cwd = "/work";
         step.command = {"job.sh", "--fast"};
         step.status.resources.allocate = asked.allocate = step.request.detach = true;
@@ -40,6 +41,7 @@ struct BatchScript : testing::Test {
         const std::vector<char*> inherited = script.with({});
         step.request.context.environment.assign(inherited.begin(), inherited.end() - 1);
         step.batch.reset();
+        asked.allocate = step.status.resources.allocate = false;
         step.status.resources.ntasks = 3;
         record.id = id;
     }
@@ -97,10 +99,31 @@ TEST_F(BatchScript, KnowsTheShapeOfItsArray) {
 TEST_F(BatchScript, ItsStepsGetTheirOwnSizeAndRanks) {
     asked.ntasks = 8;
     launch_from_script(Id(42, 1));
-    EXPECT_EQ(variables("SLURM_", "JOB_ID NTASKS STEP_NUM_TASKS STEP_ID"),
-              "JOB_ID=42 NTASKS=3 STEP_NUM_TASKS=3");
+    EXPECT_EQ(variables("SLURM_", "JOB_ID NTASKS STEP_NUM_TASKS STEP_ID GTIDS JOB_NAME"),
+              "JOB_ID=42 NTASKS=3 STEP_NUM_TASKS=3 STEP_ID=0 GTIDS=0,1,2 JOB_NAME=solve");
     EXPECT_THAT(Environment(step, go).of_rank(2),
                 ElementsAre("CORRAL_PROCID=2", "SLURM_PROCID=2", "SLURM_LOCALID=2"));
+}
+
+TEST_F(BatchScript, ItsStepsTasksSeeTheGpusThatTheyAreBoundTo) {
+    for (int number = 0; number < 4; ++number)
+        go.job_grant.gpus.push_back(
+            {format("nvidia{}", number), GpuVendor::Nvidia, {}, {number / 2}, {}});
+    go.grant.gpus = go.job_grant.gpus;
+    go.grant.bindings = {{{1}, {}}, {{0}, {}}, {{7}, {}}};
+    launch_from_script(Id(42, 1));
+    for (const auto& [how, seen] : {std::pair{"per_task:1", "0 1 2"},
+                                    {"per_task:2", "0,1 2,3 0,1"},
+                                    {"verbose,single:2", "0 0 1"},
+                                    {"closest", "2,3 0,1 0,1,2,3"},
+                                    {"map_gpu:3,1", "3 1 3"},
+                                    {"mask_gpu:0x3*2,0x8", "0,1 0,1 3"}}) {
+        step.status.resources.gpu_bind = how;
+        std::vector<std::string> devices;
+        for (size_t rank = 0; rank < 3; ++rank)
+            devices.push_back(split(Environment(step, go).of_rank(rank).back(), '=').back());
+        EXPECT_EQ(join(devices, " "), seen) << how;
+    }
 }
 
 TEST_F(BatchScript, AJobThatItMakesInheritsNoneOfItsVariables) {
@@ -121,6 +144,8 @@ TEST_F(BatchScript, NamesItsFilesAfterItsArray) {
     record.array_index = 7;
     EXPECT_EQ(expand_file_name("%A_%3a.%j.%J", record, 0, Writer::Script), "40_007.42.42");
     EXPECT_EQ(expand_file_name("%a.%t.%J", record, 1, Writer::Task), "7.1.42.0");
+    record.id = Id(42, 3);
+    EXPECT_EQ(expand_file_name("%s.%J", record, 1, Writer::SlurmTask), "2.42.2");
     EXPECT_EQ(expand_file_name("%A_%a", record, 5, Writer::Command), "40_5");
 }
 
@@ -141,10 +166,10 @@ TEST_F(BatchScript, GetsItsOutputFolderAndAppendsAfterARequeue) {
 }
 
 TEST_F(BatchScript, StartsItsErrorsWithTheNotices) {
-    step.batch->notices = {"--mail-type is ignored"};
-    EXPECT_EQ(script_notices(*step.batch, go.job_grant), "corral: --mail-type is ignored\n");
+    step.request.notes.notices = {"--licenses is ignored"};
+    EXPECT_EQ(opening_notices(step, go.job_grant), "corral: --licenses is ignored\n");
     go.job_grant.memory_reserved = gibibyte;
-    EXPECT_THAT(script_notices(*step.batch, go.job_grant), HasSubstr("reserved but not enforced"));
+    EXPECT_THAT(opening_notices(step, go.job_grant), HasSubstr("reserved but not enforced"));
 }
 
 } // namespace
