@@ -10,6 +10,8 @@
 namespace corral {
 
 std::string_view trim(std::string_view text);
+/// Without the mark with which some editors start a UTF-8 file.
+std::string_view without_byte_order_mark(std::string_view text);
 std::string lowercase(std::string_view text);
 std::string uppercase(std::string_view text);
 

@@ -9,6 +9,7 @@
 #include <CLI/Formatter.hpp>
 
 #include <cstdio>
+#include <map>
 
 namespace corral::cli {
 namespace {
@@ -25,18 +26,6 @@ private:
     std::string usage_;
 };
 
-CLI::callback_t calling(const std::string& names, Flags::Setter set) {
-    return [name = split(names, ',').back(), run = std::move(set)](const CLI::results_t& values) {
-        try {
-            for (const std::string& value : values)
-                run(value);
-        } catch (const Error& error) {
-            fail_invalid("{}: {}", name, error.what());
-        }
-        return true;
-    };
-}
-
 } // namespace
 
 struct Flags::Parser {
@@ -44,7 +33,35 @@ struct Flags::Parser {
         fail_invalid("{} (see \"{} --help\")", problem, command);
     }
 
+    struct Known {
+        Setter set;
+        CLI::Option* option = nullptr;
+        std::optional<std::string> given = {};
+    };
+
+    void set(const std::string& name, const std::string& value) {
+        Known& flag = known.at(name);
+        try {
+            flag.set(value);
+        } catch (const Error& error) {
+            fail_invalid("--{}: {}", name, error.what());
+        }
+        flag.given = value;
+    }
+
+    CLI::Option* add(const std::string& names, const std::string& help, Setter setter) {
+        const std::string name = names.substr(names.rfind("--") + 2);
+        const auto set_each = [this, name](const CLI::results_t& values) {
+            for (const std::string& value : values)
+                set(name, value);
+            return true;
+        };
+        known[name] = {std::move(setter), app.add_option(names, set_each, help)};
+        return known[name].option;
+    }
+
     CLI::App app;
+    std::map<std::string, Known> known;
     std::string command;
 };
 
@@ -59,9 +76,7 @@ Flags::~Flags() = default;
 
 void Flags::option(const std::string& names, const std::string& value_name, const std::string& help,
                    Setter set) {
-    parser_->app.add_option(names, calling(names, std::move(set)), help)
-        ->type_name(value_name)
-        ->take_all();
+    parser_->add(names, help, std::move(set))->type_name(value_name)->take_all();
 }
 
 void Flags::option(const std::string& names, const std::string& value_name, const std::string& help,
@@ -74,11 +89,24 @@ void Flags::flag(const std::string& names, const std::string& help, bool& value)
 }
 
 void Flags::flag(const std::string& names, const std::string& help, Setter set) {
-    parser_->app.add_option(names, calling(names, std::move(set)), help)->expected(0)->take_all();
+    parser_->add(names, help, std::move(set))->expected(0)->take_all();
 }
 
 void Flags::examples(const std::string& text) {
     parser_->app.footer("Examples:\n  " + join(split(text, '\n'), "\n  "));
+}
+
+void Flags::set(std::string_view name, const std::string& value) {
+    parser_->set(std::string(name), value);
+}
+
+std::optional<std::string> Flags::given(std::string_view name) const {
+    const auto flag = parser_->known.find(std::string(name));
+    return flag == parser_->known.end() ? std::nullopt : flag->second.given;
+}
+
+std::string Flags::describe(std::string_view name) const {
+    return parser_->known.at(std::string(name)).option->get_description();
 }
 
 std::vector<std::string> Flags::parse(const std::vector<std::string>& arguments) {

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -28,6 +29,13 @@ public:
     /// A flag that may be given a value, but only as --name=VALUE. Without one, it gets "true".
     void flag(const std::string& names, const std::string& help, Setter set);
     void examples(const std::string& text);
+
+    // These take a flag's long name, without the dashes.
+    /// As if it had been typed with that value.
+    void set(std::string_view name, const std::string& value);
+    /// The last value that it was given.
+    std::optional<std::string> given(std::string_view name) const;
+    std::string describe(std::string_view name) const;
 
     /// Gives the arguments that are not flags, untouched.
     std::vector<std::string> parse(const std::vector<std::string>& arguments);

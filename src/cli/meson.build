@@ -15,13 +15,15 @@ commands_lib = static_library(
   'commands',
   'describe.cpp', 'node_client.cpp', 'prometheus.cpp', 'slurm_syntax.cpp', 'waiting.cpp',
   'admin/doctor.cpp', 'admin/metrics.cpp', 'admin/node.cpp',
-  'batch/batch_flags.cpp', 'batch/directives.cpp', 'batch/submit.cpp',
+  'batch/directives.cpp', 'batch/login_environment.cpp', 'batch/pbs.cpp', 'batch/submit.cpp',
   'history/acct.cpp', 'history/analysis.cpp', 'history/columns.cpp', 'history/report.cpp',
   'history/row_writer.cpp', 'history/search.cpp', 'history/slurm_jobs.cpp', 'history/totals.cpp',
-  'jobs/control.cpp', 'jobs/list.cpp', 'jobs/logs.cpp', 'jobs/top.cpp',
+  'jobs/control.cpp', 'jobs/list.cpp', 'jobs/logs.cpp', 'jobs/top.cpp', 'jobs/update_flags.cpp',
   'run/attach.cpp', 'run/caught_signals.cpp', 'run/foresight.cpp', 'run/keyboard_relay.cpp',
-  'run/launcher.cpp', 'run/own_streams.cpp', 'run/request_flags.cpp', 'run/run.cpp',
-  'run/step_client.cpp', 'run/terminal_view.cpp',
+  'run/launcher.cpp', 'run/multi_prog.cpp', 'run/narrator.cpp', 'run/own_streams.cpp',
+  'run/request_flags.cpp', 'run/run.cpp', 'run/size_flags.cpp', 'run/step_client.cpp',
+  'run/terminal_view.cpp',
+  'slurm/job_option_table.cpp', 'slurm/job_options.cpp', 'slurm/options.cpp',
   'sweep/earlier_sweep.cpp', 'sweep/map.cpp',
   dependencies: commands_deps,
 )
@@ -36,3 +38,5 @@ executable(
   dependencies: [commands_dep, quick_start],
   install: true,
 )
+
+subdir('slurm')

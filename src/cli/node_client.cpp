@@ -68,6 +68,16 @@ View NodeClient::wait(const Id& id) {
     return View(parse_json(call("Wait", id, longest_duration).read().string()));
 }
 
+void NodeClient::cancel_many(const std::vector<Id>& ids) {
+    constexpr size_t most_at_once = 10'000;
+    for (size_t first = 0; first < ids.size(); first += most_at_once) {
+        std::vector<std::string> some;
+        for (size_t i = first; i < std::min(ids.size(), first + most_at_once); ++i)
+            some.push_back(ids[i].text());
+        call("CancelMany", [&](bus::Message& request) { request.append_strings(some); });
+    }
+}
+
 Value NodeClient::node() {
     return parse_json(call("GetNode").read().string());
 }

@@ -41,6 +41,8 @@ public:
     View status(const Id& id);
     /// Blocks until it has ended, as await_end() does.
     View wait(const Id& id);
+    /// With one write to the disk for thousands. Those that have ended are passed over.
+    void cancel_many(const std::vector<Id>& ids);
     Value node();
     /// What the daemon says is wrong with that, like "the history".
     std::optional<std::string> fault_of(std::string_view subject);

@@ -19,12 +19,57 @@ tm local_time(Usec moment) {
     return local;
 }
 
+std::string clock_for_name(const std::string& word) {
+    for (const auto& [name, clock] : {std::pair{"midnight", "00:00"},
+                                      {"elevenses", "11:00"},
+                                      {"noon", "12:00"},
+                                      {"fika", "15:00"},
+                                      {"teatime", "16:00"}})
+        if (word == name)
+            return clock;
+    return word;
+}
+
 Usec moment_of(tm& local) {
     local.tm_isdst = -1;
     return std::chrono::seconds(mktime(&local));
 }
 
+/// Whether the next letter begins the value of a variable, as in --export=ALL,NAME=.
+bool awaits_exported_value(const std::vector<std::string>& so_far) {
+    const std::string& word = so_far.back();
+    const bool joined = word.starts_with("--export=");
+    return word.ends_with('=') && word != "--export=" &&
+           (joined || (so_far.size() > 1 && so_far[so_far.size() - 2] == "--export"));
+}
+
 } // namespace
+
+std::vector<std::string> words_of_line(std::string_view line) {
+    std::vector<std::string> found;
+    bool in_word = false;
+    char quote = 0;
+    bool keeps_quote = false;
+    for (size_t at = 0; at < line.size() && (quote || line[at] != '#'); ++at) {
+        const char letter = line[at];
+        const bool gap = !quote && (letter == ' ' || letter == '\t');
+        if (!gap && !in_word)
+            found.emplace_back();
+        in_word = !gap;
+        if (letter == '\\' && at + 1 < line.size()) {
+            found.back() += line[++at];
+        } else if (quote ? letter == quote : letter == '"' || letter == '\'') {
+            keeps_quote = quote ? keeps_quote : awaits_exported_value(found);
+            found.back().append(keeps_quote ? 1 : 0, letter);
+            quote = quote ? '\0' : letter;
+        } else if (!gap) {
+            found.back() += letter;
+        }
+    }
+    if (quote)
+        fail_invalid("a quote ({}) is not closed", quote);
+    return found;
+}
 
 Usec parse_time_limit(std::string_view text) {
     return parse_span_limit(lowercase(text), "min").value_or(0us);
@@ -32,8 +77,12 @@ Usec parse_time_limit(std::string_view text) {
 
 Warning parse_warning(std::string_view text) {
     Warning warning;
-    warning.to_leader = text.starts_with("B:");
-    const auto [name, lead] = cut(text.substr(warning.to_leader ? 2 : 0), '@');
+    // R concerns reservations, of which there are none.
+    const std::string flags = uppercase(cut(text, ':').first);
+    const bool has_flags =
+        flags.size() < text.size() && flags.find_first_not_of("BR") == std::string::npos;
+    warning.to_leader = has_flags && flags.find('B') != std::string::npos;
+    const auto [name, lead] = cut(has_flags ? cut(text, ':').second : text, '@');
     warning.signal = parse_signal(name);
     if (text.find('@') != std::string_view::npos)
         warning.lead = parse_time_span(lead);
@@ -48,16 +97,39 @@ Usec midnight(Usec moment, int days) {
 }
 
 Usec parse_moment(std::string_view text, Usec now) {
-    const std::string input = lowercase(trim(text));
+    const std::string input = clock_for_name(lowercase(trim(text)));
     if (input == "now")
         return now;
     if (input.starts_with("now-") || input.starts_with("now+"))
         return now + parse_time_span(input.substr(4)) * (input[3] == '-' ? -1 : 1);
-    if (input == "today" || input == "midnight" || input == "yesterday" || input == "tomorrow")
+    if (input == "today" || input == "yesterday" || input == "tomorrow")
         return midnight(now, input == "yesterday" ? -1 : input == "tomorrow" ? 1 : 0);
 
-    for (const char* pattern : {"%Y-%m-%dt%H:%M:%S", "%Y-%m-%d %H:%M:%S", "%Y-%m-%dt%H:%M",
-                                "%Y-%m-%d %H:%M", "%Y-%m-%d", "%H:%M:%S", "%H:%M"}) {
+    // Slurm's MMDD and MMDDYY have all their digits; strptime would take "125" too.
+    if (is_bare_number(input) && (input.size() == 4 || input.size() == 6))
+        return parse_moment(format("{}/{}{}{}", input.substr(0, 2), input.substr(2, 2),
+                                   input.size() == 6 ? "/" : "", input.substr(4)),
+                            now);
+    for (const char* pattern : {"%Y-%m-%dt%H:%M:%S",
+                                "%Y-%m-%d %H:%M:%S",
+                                "%Y-%m-%dt%H:%M",
+                                "%Y-%m-%d %H:%M",
+                                "%Y-%m-%d-%H:%M:%S",
+                                "%Y-%m-%d-%H:%M",
+                                "%Y-%m-%d",
+                                "%H:%M:%S",
+                                "%H:%M",
+                                "%I:%M:%S %p",
+                                "%I:%M %p",
+                                "%I %p",
+                                "%m/%d/%y-%H:%M:%S",
+                                "%m/%d/%y-%H:%M",
+                                "%m/%d-%H:%M:%S",
+                                "%m/%d-%H:%M",
+                                "%m/%d/%y",
+                                "%m/%d",
+                                "%m.%d.%y",
+                                "%m.%d"}) {
         tm local = local_time(midnight(now));
         const char* end = strptime(input.c_str(), pattern, &local);
         if (!end || *end != '\0' || local.tm_year < 70 || local.tm_year > 1000)
@@ -73,14 +145,7 @@ Usec parse_moment(std::string_view text, Usec now) {
 }
 
 Usec parse_future_moment(std::string_view text, Usec now) {
-    std::string input = lowercase(trim(text));
-    for (const auto& [name, clock] : {std::pair{"midnight", "00:00"},
-                                      {"elevenses", "11:00"},
-                                      {"noon", "12:00"},
-                                      {"fika", "15:00"},
-                                      {"teatime", "16:00"}})
-        if (input == name)
-            input = clock;
+    const std::string input = clock_for_name(lowercase(trim(text)));
     for (const char* pattern : {"%H:%M:%S", "%H:%M", "%I:%M:%S %p", "%I:%M %p", "%I %p"}) {
         tm local = local_time(midnight(now));
         if (const char* end = strptime(input.c_str(), pattern, &local); !end || *end != '\0')

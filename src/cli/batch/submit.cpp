@@ -1,13 +1,16 @@
-// corral submit.
+#include "cli/batch/submit.h"
+
 #include "base/program.h"
 #include "base/random.h"
 #include "base/text.h"
-#include "cli/batch/batch_flags.h"
+#include "cli/batch/directives.h"
+#include "cli/batch/login_environment.h"
 #include "cli/commands.h"
 #include "cli/describe.h"
-#include "cli/run/foresight.h"
 #include "cli/run/own_streams.h"
+#include "cli/slurm/job_options.h"
 #include "cli/table.h"
+#include "job/index_set.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -15,45 +18,15 @@
 namespace corral::cli {
 namespace {
 
-/// The flags, and the object that they fill in.
-struct SubmitFlags {
-    explicit SubmitFlags(Invocation& invocation) {
-        invocation.add_global_flags(flags);
-        flags.examples("corral submit job.sh\n"
-                       "corral submit --array 1-100%8 -t 2h sweep.sh\n"
-                       "corral submit --dependency afterok:42 --wrap 'tar -czf all.tgz out'");
-    }
-
-    Flags flags{"corral submit [OPTIONS] SCRIPT|- [ARGUMENT...]",
-                "Queues a copy of a script, and prints the job's id. It reads #SBATCH lines as "
-                "sbatch does;\nthese flags win over them."};
-    BatchFlags asked{flags};
-};
-
-std::string read_script(const std::string& path) {
-    const Fd file = path == "-" ? Fd::duplicate(STDIN_FILENO)
-                                : Fd(check(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY),
-                                           "cannot read {}", path));
+std::string read_input(const std::string& path) {
+    const Fd file = path == "-" || path == "/dev/stdin"
+                        ? Fd::duplicate(STDIN_FILENO)
+                        : Fd(check(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY),
+                                   "cannot read {}", path));
     try {
         return read_all(file.get(), static_cast<size_t>(largest_script.count()));
     } catch (const Error& error) {
         fail(error.kind(), "{}: {}", path, error.what());
-    }
-}
-
-void apply_script(BatchFlags& asked, const std::string& name) {
-    int line = 0;
-    try {
-        interpreter_of(asked.batch.script);
-        Directives directives = read_directives(asked.batch.script);
-        for (const Directive& directive : directives.given) {
-            line = directive.line;
-            asked.apply(directive);
-        }
-        asked.notices = std::move(directives.notices);
-    } catch (const Error& error) {
-        fail(error.kind(), "{}: {}{}", name, line > 0 ? format("line {}: ", line) : "",
-             error.what());
     }
 }
 
@@ -66,55 +39,136 @@ Value options_of(const std::vector<std::string>& command, const Request& request
     return options.set("command", to_value(command));
 }
 
+/// Adds those of the NAME=value strings whose name the environment lacks.
+void add_missing(const std::vector<std::string>& variables, std::vector<std::string>& environment) {
+    std::set<std::string> names;
+    for (const std::string& variable : environment)
+        names.emplace(cut(variable, '=').first);
+    for (const std::string& variable : variables)
+        if (variable.find('=') != std::string::npos &&
+            names.emplace(cut(variable, '=').first).second)
+            environment.push_back(variable);
+}
+
 } // namespace
+
+SubmitCommand::SubmitCommand(Invocation& invocation)
+    : flags("corral submit [OPTIONS] SCRIPT|- [ARGUMENT...]",
+            "Queues a copy of a script, and prints the job's id. It reads #SBATCH lines as "
+            "sbatch does;\nthese flags win over them."),
+      invocation_(invocation) {
+    asked.add_task_flags(flags);
+    asked.add_resource_flags(flags);
+    flags.option("-a,--array", "INDICES",
+                 "One job for each, like 1-100, 0-90:10 or 1,3,7; %N runs N at once",
+                 [this](const std::string& text) {
+                     ArraySpec::parse(text);
+                     batch.array = text;
+                 });
+    flags.flag("--requeue", "Run it again if the node goes down under it",
+               [this](const std::string& text) { batch.requeue = parse_boolean(text); });
+    flags.flag("--no-requeue", "Never run it twice, not even on request",
+               [this](const std::string&) { batch.requeue = false; });
+    flags.flag("-W,--wait", "Return when it has ended, with its exit status", wait);
+    flags.option("--wrap", "COMMAND", "Run that under /bin/sh, in place of a script",
+                 [](const std::string&) {});
+    flags.option("--export-file", "FILE", "Variables, each ended by a NUL, in place of yours",
+                 export_file_);
+    flags.flag("--get-user-env", "Add the variables of a fresh login shell", login_environment_);
+    invocation.add_global_flags(flags);
+    flags.examples("corral submit job.sh\n"
+                   "corral submit --array 1-100%8 -t 2h sweep.sh\n"
+                   "corral submit --dependency afterok:42 --wrap 'tar -czf all.tgz out'");
+}
+
+void SubmitCommand::load(std::vector<std::string> command, const std::optional<std::string>& wrap) {
+    if (wrap.has_value() != command.empty())
+        fail_invalid("name one script, or - for stdin, or give --wrap COMMAND");
+    command_ = wrap ? std::vector<std::string>{"wrap", *wrap} : std::move(command);
+    batch.script = wrap ? "#!/bin/sh\nshift\n" + *wrap + "\n" : read_input(command_[0]);
+    wraps_ = wrap.has_value();
+    if (command_[0] == "-")
+        command_[0] = "stdin";
+}
+
+slurm::Arguments SubmitCommand::gather(const slurm::Arguments& command_line) {
+    slurm::Arguments later{options_of_environment(job_options(slurm::Sbatch), command_line), {}};
+    later.options.insert(later.options.end(), command_line.options.begin(),
+                         command_line.options.end());
+    Directives directives;
+    try {
+        interpreter_of(batch.script);
+        if (!wraps_)
+            directives = read_directives(batch.script, !later.has("ignore-pbs"));
+    } catch (const slurm::UsageError& error) {
+        throw slurm::UsageError(format("{}: {}", command_[0], error.what()));
+    } catch (const Error& error) {
+        fail(error.kind(), "{}: {}", command_[0], error.what());
+    }
+    for (slurm::Given& each : directives.given)
+        each.place = format("{}: {}", command_[0], each.place);
+    asked.request.notes.notices = std::move(directives.notices);
+    later.options.insert(later.options.begin(), directives.given.begin(), directives.given.end());
+    return later;
+}
+
+void SubmitCommand::fill_environment(Context& context) const {
+    if (!export_file_.empty()) {
+        // Only what --export names goes with them.
+        if (!flags.given("export"))
+            context.environment.clear();
+        context.login_environment = true;
+        const bool is_descriptor = to_integer<int>(export_file_).has_value();
+        add_missing(split(read_input((is_descriptor ? "/dev/fd/" : "") + export_file_), '\0'),
+                    context.environment);
+    }
+    if (login_environment_)
+        add_missing(login_environment(), context.environment);
+}
+
+std::optional<Id> SubmitCommand::submit(Narrator& narrator) {
+    invocation_.require_local("submit");
+    refuse_under_slurm("submit jobs there with sbatch");
+    Request request = asked.finish();
+    fill_environment(request.context);
+    slurm::add_flag_variables(flags, request);
+    batch.token = random_name(); // Which makes the call safe to repeat.
+    validate(command_, request);
+    validate(batch);
+    named_descriptors(command_, true);
+    if (const auto obstacle = foresee(invocation_.mode, command_, request, &batch))
+        fail_invalid("{}", obstacle->message);
+
+    const Value options = options_of(command_, request, batch);
+    if (asked.test_only) {
+        foretell(invocation_, options, request, narrator);
+        return std::nullopt;
+    }
+    return Id::parse(NodeClient(invocation_)
+                         .call("Submit", [&](bus::Message& call) { call.append_options(options); })
+                         .read()
+                         .string());
+}
 
 int submit_command(Invocation& invocation) {
     // The command line is read twice: it names the script, and then it wins over the script.
-    SubmitFlags first(invocation);
-    std::vector<std::string> command = first.asked.apply(invocation.arguments);
-    if (first.asked.wrap.has_value() != command.empty())
-        fail_invalid("name one script, or - for stdin, or give --wrap COMMAND");
-    invocation.require_local("submit");
-    refuse_under_slurm("submit jobs there with sbatch");
+    SubmitCommand first(invocation);
+    const std::vector<std::string> script = first.flags.parse_until_command(invocation.arguments);
 
-    SubmitFlags given(invocation);
-    BatchFlags& asked = given.asked;
-    if (first.asked.wrap) {
-        command = {"wrap", *first.asked.wrap};
-        asked.batch.script = "#!/bin/sh\nshift\n" + *first.asked.wrap + "\n";
-    } else {
-        asked.batch.script = read_script(command[0]);
-        command[0] = command[0] == "-" ? "stdin" : command[0];
-        apply_script(asked, command[0]);
-    }
-    for (const Directive& directive : directives_of_environment()) {
-        try {
-            asked.apply(directive);
-        } catch (const Error& error) {
-            fail(error.kind(), "an SBATCH_* variable: {}", error.what());
-        }
-    }
-    asked.apply(invocation.arguments);
-    const Request request = asked.finish();
-    asked.batch.token = random_name(); // Which makes the call safe to repeat.
-    validate(command, request);
-    validate(asked.batch);
-    named_descriptors(command, true);
-    if (const auto obstacle = foresee(invocation.mode, command, request, &asked.batch))
-        fail_invalid("{}", obstacle->message);
-
-    NodeClient node(invocation);
-    const Value options = options_of(command, request, asked.batch);
-    const Id id =
-        Id::parse(node.call("Submit", [&](bus::Message& call) { call.append_options(options); })
-                      .read()
-                      .string());
-    print(id.text() + "\n");
-    if (!asked.wait)
+    SubmitCommand command(invocation);
+    command.load(script, first.flags.given("wrap"));
+    apply_job_options(slurm::Sbatch, command.gather({}), command.flags, command.asked);
+    command.asked.override_memory([&] { command.flags.parse_until_command(invocation.arguments); },
+                                  false);
+    Narrator narrator;
+    const std::optional<Id> id = command.submit(narrator);
+    if (id)
+        print(id->text() + "\n");
+    if (!id || !command.wait)
         return 0;
-    const View ended = node.wait(id);
+    const View ended = NodeClient(invocation).wait(*id);
     if (ended.record.state != State::Completed)
-        complain(format("{} {}", id.title(), state_and_reason(ended)));
+        complain(format("{} {}", id->title(), state_and_reason(ended)));
     return ended.record.exit_status();
 }
 

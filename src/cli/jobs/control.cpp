@@ -3,13 +3,11 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/describe.h"
-#include "cli/run/request_flags.h"
-#include "cli/slurm_syntax.h"
+#include "cli/jobs/update_flags.h"
 #include "cli/table.h"
 #include "job/signal_names.h"
 
 #include <algorithm>
-#include <climits>
 
 namespace corral::cli {
 namespace {
@@ -112,7 +110,6 @@ bool has_started(const View& view) {
 } // namespace
 
 int cancel_command(Invocation& invocation) {
-    constexpr size_t most_at_once = 10'000;
     Flags flags("corral cancel [OPTIONS] ID...",
                 "Ends jobs or steps: SIGTERM, and SIGKILL after the grace.");
     Selection selection(invocation, flags);
@@ -122,13 +119,7 @@ int cancel_command(Invocation& invocation) {
     // One at a time, each would wait for the disk.
     if (!words.empty() || ids.size() <= 16)
         return selection.call(ids, "Cancel");
-    for (size_t first = 0; first < ids.size(); first += most_at_once) {
-        std::vector<std::string> some;
-        for (size_t i = first; i < std::min(ids.size(), first + most_at_once); ++i)
-            some.push_back(ids[i].text());
-        selection.node().call("CancelMany",
-                              [&](bus::Message& request) { request.append_strings(some); });
-    }
+    selection.node().cancel_many(ids);
     return 0;
 }
 
@@ -178,30 +169,7 @@ int update_command(Invocation& invocation) {
                 "Changes the time limit or the name of jobs or steps; of a waiting job, also what "
                 "it asks and waits for.");
     Value changes;
-    const auto change = [&](const char* names, const char* value_name, const char* help,
-                            const char* key, auto parse) {
-        flags.option(names, value_name, help, [&changes, key, parse](const std::string& text) {
-            changes.set(key, to_value(parse(text)));
-        });
-    };
-    const auto as_it_is = [](const std::string& text) { return text; };
-    const auto count = [](const std::string& text) { return parse_count(text, 0, INT_MAX); };
-    const auto size = [](const std::string& text) { return Bytes::parse(text, mebibyte); };
-    change("-t,--time", "TIME", "New time limit, counted from the start; 0 for none",
-           "time_limit_usec", parse_time_limit);
-    change("-J,--job-name", "NAME", "New name", "name", as_it_is);
-    change("--ntasks", "N", "Number of tasks", "ntasks", count);
-    change("-c,--cpus-per-task", "N", "CPUs for each task", "cpus_per_task", count);
-    change("--mem", "SIZE", "Memory for all tasks together", "memory_limit_bytes", size);
-    change("--mem-per-cpu", "SIZE", "Memory for each CPU", "memory_per_cpu_bytes", size);
-    change("-G,--gpus", "N", "GPUs", "gpus", parse_gpu_count);
-    change("--dependency", "LIST", "What it waits for; 0 for nothing", "dependency", as_it_is);
-    change("--begin", "WHEN", "Not before then", "begin_usec",
-           [](const std::string& text) { return parse_future_moment(text, wall_now()); });
-    change("--nice", "N", "Its order among your jobs", "nice", parse_nice);
-    change("--comment", "TEXT", "A note for its record", "comment", as_it_is);
-    change("--throttle", "N", "How many of an array run at once; 0 for all", "array_most_at_once",
-           count);
+    add_update_flags(flags, changes);
     Selection selection(invocation, flags);
     flags.examples("corral update -t 8h 42");
     const std::vector<std::string> words = flags.parse(invocation.arguments);

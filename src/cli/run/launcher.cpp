@@ -4,7 +4,6 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "cli/describe.h"
-#include "cli/run/foresight.h"
 #include "cli/run/step_client.h"
 #include "cli/table.h"
 
@@ -53,16 +52,18 @@ bool ended_by_interrupt(const Record& record, const Request& request, const Step
 
 } // namespace
 
-Launcher::Launcher(Invocation& invocation, Flags& flags) : invocation_(invocation) {
+void Launcher::add_flags(Flags& flags) {
     flags.option("--record", "FILE", "Write the step's record there, as JSON", record_path_);
     flags.flag("--summary", "Show what it used, on stderr", summary_);
-    invocation.add_global_flags(flags);
+    invocation_.add_global_flags(flags);
 }
 
 int Launcher::launch(const std::vector<std::string>& command, Request request,
-                     std::optional<Usec> patience, std::function<void()> prepare) {
+                     const RequestFlags& asked, std::function<void()> prepare) {
     invocation_.require_local("run");
     refuse_under_slurm("start steps there with srun");
+    if (asked.test_only)
+        return foretell(invocation_, changed_from_default(request), request, *narrator);
     if (request.detach && (summary_ || !record_path_.empty()))
         fail_invalid("--record and --summary do not go with --detach (use \"corral wait\" and "
                      "\"corral report\")");
@@ -80,7 +81,10 @@ int Launcher::launch(const std::vector<std::string>& command, Request request,
     validate(command, request);
     // What is bound to fail does not wait for its turn. If it can start, it fails with a record.
     const auto obstacle =
-        prepare ? std::nullopt : foresee(invocation_.mode, command, request, nullptr);
+        prepare ? std::nullopt
+                : foresee(invocation_.mode,
+                          request.rank_commands.empty() ? command : request.rank_commands[0],
+                          request, nullptr);
     request.immediate = request.immediate || obstacle;
 
     // Safe to repeat: a step whose socket never reached us cancels itself before any task starts.
@@ -94,12 +98,11 @@ int Launcher::launch(const std::vector<std::string>& command, Request request,
     } catch (const Error& error) {
         if (!obstacle || error.kind() != ErrorKind::Busy)
             throw;
-        complain(obstacle->message);
-        return obstacle->exit_status;
+        return narrator->foiled(*obstacle);
     }
     id_ = Id::parse(reply.read().string());
-    StepClient client(reply.read_fd(),
-                      {id_, request.detach, streams.pty, patience, std::move(prepare),
+    StepClient client(reply.read_fd(), *narrator,
+                      {id_, request.detach, streams.pty, asked.patience, std::move(prepare),
                        [this] { return rejoin(); }, std::move(own_streams),
                        reads_client(streams.input), std::move(lent)});
     // The reply holds a copy of the socket, and the bus has only so many connections to give.
@@ -114,7 +117,7 @@ int Launcher::launch(const std::vector<std::string>& command, Request request,
         return status;
     }
     if (request.detach && client.under_way()) {
-        print(id_.text() + "\n");
+        narrator->detached(id_);
         return 0;
     }
     try {
@@ -152,15 +155,14 @@ int Launcher::conclude(const Record& record, bool by_corral) const {
         write_all(STDERR_FILENO, labelled("Step", format("{} ({}) {}", record.id, record.name,
                                                          state_and_reason(view))) +
                                      describe_use(record));
-    else if (by_corral)
-        complain(format("{} {}", record.id.title(), state_and_reason(view)));
+    const int status = narrator->ended(record, by_corral && !summary_);
     if (!record_path_.empty()) {
         const Fd file(
             check(open(record_path_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666),
                   "cannot write the record to {}", record_path_));
         write_all(file.get(), to_json(view.json, JsonStyle::Indented) + "\n");
     }
-    return record.exit_status();
+    return status;
 }
 
 } // namespace corral::cli

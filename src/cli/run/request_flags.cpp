@@ -31,16 +31,6 @@ Flags::Setter checked(std::string& target, auto parse) {
 
 } // namespace
 
-Flags::Setter count_setter(std::optional<int>& target, int least, int most) {
-    return [&target, least, most](const std::string& text) {
-        target = parse_count(text, least, most);
-    };
-}
-
-int parse_gpu_count(std::string_view text) {
-    return parse_count(text.substr(text.rfind(':') + 1), 0, 1024);
-}
-
 void RequestFlags::add_resource_flags(Flags& flags) {
     Resources& asked = request.resources;
     flags.option("-c,--cpus-per-task", "N", "CPUs for each task",
@@ -88,6 +78,34 @@ void RequestFlags::add_resource_flags(Flags& flags) {
                });
     flags.option("--comment", "TEXT", "A note for its record",
                  [&queueing](const std::string& text) { queueing.comment = text; });
+    add_mail_flags(flags);
+}
+
+void RequestFlags::add_mail_flags(Flags& flags) {
+    Mail& mail = request.notes.mail;
+    flags.option("--mail-type", "LIST", "Send mail at: BEGIN, END, FAIL, REQUEUE, ALL",
+                 [&mail](const std::string& text) {
+                     // As with sbatch, each adds to the earlier ones.
+                     mail.events = parse_mail_events(text).empty() ? ""
+                                   : mail.events.empty()           ? uppercase(text)
+                                                         : mail.events + "," + uppercase(text);
+                 });
+    flags.option("--mail-user", "ADDRESS", "Who gets it (default: you)",
+                 checked(mail.addresses, parse_mail_addresses));
+}
+
+void RequestFlags::add_label_flags(Flags& flags) {
+    const auto label = [&](const char* names, std::optional<std::string>& value) {
+        flags.option(names, "NAME", "Only recorded", [&value](const std::string& text) {
+            value = text.empty() ? std::nullopt : std::optional(text);
+        });
+    };
+    Labels& labels = request.notes.labels;
+    label("-p,--partition", labels.partition);
+    label("-A,--account", labels.account);
+    label("-q,--qos", labels.qos);
+    label("-C,--constraint", labels.constraint);
+    label("--reservation", labels.reservation);
 }
 
 void RequestFlags::add_task_flags(Flags& flags) {
@@ -101,6 +119,15 @@ void RequestFlags::add_task_flags(Flags& flags) {
                  [this](const std::string& text) { request.warning = parse_warning(text); });
     flags.option("-i,--input", "FILE", "stdin: all (default), none, a rank, or a file",
                  request.streams.input);
+    sizes_.add(flags, request);
+    flags.option("--mem-bind", "HOW", "[verbose,][prefer,]none|local|map_mem:LIST|mask_mem:LIST",
+                 checked(asked.mem_bind, MemBind::parse));
+    flags.option("--gpu-bind", "HOW", "none|closest|per_task:N|single:N|map_gpu:LIST|mask_gpu:LIST",
+                 checked(asked.gpu_bind, GpuBind::parse));
+    flags.option("-m,--distribution", "HOW", "Ranks over sockets: cyclic (default) or block",
+                 checked(asked.distribution, parse_distribution));
+    add_label_flags(flags);
+    flags.flag("--test-only", "Only check it, and say when it would start", test_only);
 }
 
 void RequestFlags::add_job_flags(Flags& flags) {
@@ -119,13 +146,12 @@ void RequestFlags::add_step_flags(Flags& flags) {
     Resources& asked = request.resources;
     add_task_flags(flags);
     flags.flag("--overlap", "Share CPUs with the job's other steps", asked.overlap);
+    flags.flag("--whole", "Take all of the job's CPUs", asked.whole);
+    flags.flag("--exact", "Take only the CPUs that its tasks ask for (default)",
+               [&asked](const std::string&) { asked.whole = false; });
     flags.option("--cpu-bind", "HOW",
                  "[verbose,]none|threads|cores|sockets|ldoms|map_cpu:LIST|mask_cpu:LIST",
                  checked(asked.cpu_bind, CpuBind::parse));
-    flags.option("--mem-bind", "HOW", "[verbose,][prefer,]none|local|map_mem:LIST|mask_mem:LIST",
-                 checked(asked.mem_bind, MemBind::parse));
-    flags.option("-m,--distribution", "HOW", "Ranks over sockets: cyclic (default) or block",
-                 checked(asked.distribution, parse_distribution));
     flags.option("--mpi", "HOW", "MPI start-up: auto (default), pmix, pmi1 or none",
                  checked(request.mpi, parse_mpi_mode));
     flags.flag("-K,--kill-on-bad-exit", "End the step when a task fails", request.kill_on_bad_exit);
@@ -160,7 +186,21 @@ void RequestFlags::inherit_open_mode(const std::string& enclosing_job) {
         !enclosing_job.empty() && environment_or("CORRAL_OPEN_MODE", "") == "append";
 }
 
+void RequestFlags::override_memory(const std::function<void()>& set, bool unenforced) {
+    Resources& asked = request.resources;
+    auto all = std::tie(asked.memory, asked.memory_per_cpu, sizes_.memory_per_gpu);
+    const std::tuple earlier{std::exchange(asked.memory, {}),
+                             std::exchange(asked.memory_per_cpu, {}),
+                             std::exchange(sizes_.memory_per_gpu, {})};
+    set();
+    if (asked.memory || asked.memory_per_cpu || sizes_.memory_per_gpu)
+        request.memory_if_enforceable = unenforced;
+    else
+        all = earlier;
+}
+
 Request RequestFlags::finish() {
+    sizes_.finish(request);
     Context& context = request.context;
     context.cwd = directory_.starts_with('/') ? directory_
                   : directory_.empty()        ? current_directory()
@@ -169,6 +209,10 @@ Request RequestFlags::finish() {
     for (char** variable = environ; *variable; ++variable)
         own.emplace_back(*variable);
     apply_export(export_, own, context);
+    // Whatever is exported, Slurm's commands pass their own variables on.
+    for (const std::string& variable : own)
+        if (request.as_slurm && context.login_environment && variable.starts_with("SLURM"))
+            context.environment.push_back(variable);
     if (!directory_.empty())
         for (std::string& variable : context.environment)
             if (variable.starts_with("PWD="))

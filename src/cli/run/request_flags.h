@@ -1,8 +1,7 @@
 // The flags that ask for resources and set a step up, shared by run, alloc, map and submit.
 #pragma once
 
-#include "cli/flags.h"
-#include "job/request.h"
+#include "cli/run/size_flags.h"
 
 namespace corral::cli {
 
@@ -18,21 +17,25 @@ public:
 
     /// Before parsing: within that job, it appends to its files if the calling step does.
     void inherit_open_mode(const std::string& enclosing_job);
+    /// Runs something that sets flags. The ways to ask for memory exclude each other, so one that
+    /// it sets replaces any earlier, and `unenforced` then says whether a mere reservation will do.
+    void override_memory(const std::function<void()>& set, bool unenforced);
     /// After parsing: adds what the tasks inherit from this process.
     Request finish();
 
     Request request;
     /// With --immediate=SECONDS, how long it may be pending.
     std::optional<Usec> patience;
+    bool test_only = false;
 
 private:
+    void add_mail_flags(Flags& flags);
+    void add_label_flags(Flags& flags);
+
+    SizeFlags sizes_;
     std::string directory_;
     std::string export_ = "ALL";
 };
-
-Flags::Setter count_setter(std::optional<int>& target, int least, int most);
-/// "N", or "TYPE:N", where any type stands for the node's own.
-int parse_gpu_count(std::string_view text);
 
 /// Throws if this process is in a job of a real Slurm's, which a job of corral's would leave.
 void refuse_under_slurm(std::string_view advice);

@@ -10,8 +10,8 @@
 
 namespace corral::cli {
 
-StepClient::StepClient(Fd socket, Options options)
-    : socket_(std::move(socket)), options_(std::move(options)) {}
+StepClient::StepClient(Fd socket, Narrator& narrator, Options options)
+    : socket_(std::move(socket)), narrator_(narrator), options_(std::move(options)) {}
 
 void StepClient::listen(Fd socket) {
     socket_watch_.reset();
@@ -27,9 +27,10 @@ void StepClient::listen(Fd socket) {
     if (queued_)
         lifeline_ = first->take_fd();
     // A queued job's descriptors wait here: the kernel lets a user have only so many in flight.
-    if (!options_.prepare && queued_ && (!options_.detach || options_.patience))
+    const bool begins_later = options_.prepare || narrator_.speaks_first();
+    if (!begins_later && queued_ && (!options_.detach || options_.patience))
         watch_signals();
-    else if (!options_.prepare)
+    else if (!begins_later)
         begin();
     if (first)
         on_letter(*first);
@@ -120,13 +121,13 @@ void StepClient::on_hang_up() {
 }
 
 void StepClient::on_pending(const std::string& reason, bool may_leave) {
-    const std::string notice = format("{} is {}", options_.id.title(), reason);
+    const auto tell = [this, reason] { narrator_.waiting(options_.id, reason); };
     if (may_leave) {
-        complain(notice);
+        tell();
         under_way_ = true;
         loop_.stop();
     } else if (!pending_notice_ && !(options_.detach && begun_ && !options_.patience)) {
-        pending_notice_ = loop_.after(200ms, [notice] { complain(notice); });
+        pending_notice_ = loop_.after(200ms, tell);
     }
 }
 
@@ -138,6 +139,7 @@ void StepClient::on_progress(const message::Progressed& news) {
     } else if (phase == Phase::Starting) {
         pending_notice_.reset();
         patience_.reset();
+        narrator_.starting(options_.id);
         if (!begun_ && options_.prepare)
             options_.prepare();
         if (!begun_)

@@ -4,6 +4,7 @@
 #include "base/channel.h"
 #include "cli/run/caught_signals.h"
 #include "cli/run/keyboard_relay.h"
+#include "cli/run/narrator.h"
 #include "cli/run/own_streams.h"
 #include "cli/run/terminal_view.h"
 #include "protocol/client.h"
@@ -29,7 +30,7 @@ public:
         std::set<int> lent = {};
     };
 
-    StepClient(Fd socket, Options options);
+    StepClient(Fd socket, Narrator& narrator, Options options);
 
     /// Until the step has ended; or if it is detached, until it runs or is known to be waiting.
     void run();
@@ -56,6 +57,7 @@ private:
     void say(ClientWord word, const std::vector<int>& fds = {}) const;
 
     Fd socket_;
+    Narrator& narrator_;
     Options options_;
     EventLoop loop_;
     Watch socket_watch_;

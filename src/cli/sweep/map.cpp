@@ -113,7 +113,8 @@ int map_command(Invocation& invocation) {
                  [&](const std::string& text) { total_time = parse_time_limit(text); });
     asked.add_job_flags(flags);
     asked.inherit_open_mode(invocation.enclosing_job());
-    Launcher launcher(invocation, flags);
+    Launcher launcher(invocation);
+    launcher.add_flags(flags);
     flags.examples("corral map -j 8 --mem 2G -t 10min -o logs/%a.out commands.txt\n"
                    "seq 100 | sed 's/^/echo /' | corral map -");
     const std::vector<std::string> files = flags.parse(invocation.arguments);
@@ -142,7 +143,7 @@ int map_command(Invocation& invocation) {
         feeder.push_back(format("{}{}", resume_flag, find_ended_sweep(node, *resumed).id));
         request.streams.append = true;
     }
-    return launcher.launch(feeder, std::move(request), asked.patience);
+    return launcher.launch(feeder, std::move(request), asked);
 }
 
 } // namespace corral::cli

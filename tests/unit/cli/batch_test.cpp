@@ -1,5 +1,8 @@
 #include "base/text.h"
-#include "cli/batch/batch_flags.h"
+#include "cli/batch/directives.h"
+#include "cli/batch/submit.h"
+#include "cli/run/multi_prog.h"
+#include "cli/slurm/job_options.h"
 #include "cli/slurm_syntax.h"
 #include "fixtures.h"
 
@@ -8,7 +11,7 @@ namespace {
 
 std::string directives_in(const std::string& lines) {
     std::vector<std::string> said;
-    for (const Directive& each : read_directives("#!/bin/bash\n" + lines).given)
+    for (const slurm::Given& each : read_directives("#!/bin/bash\n" + lines).given)
         said.push_back(each.name + "=" + each.value);
     return join(said, " | ");
 }
@@ -22,49 +25,67 @@ TEST(Directives, AreReadAsSbatchReadsThem) {
              {"#SBATCH --out=$HOME/o --job x", "output=$HOME/o | job-name=x"},
              {"#SBATCH -d afterok:1 -HO", "dependency=afterok:1 | hold=true | overcommit=true"},
              {"#SBATCH --workdir=/a --tasks-per-node 2", "chdir=/a | ntasks-per-node=2"},
-             {"#SBATCH --nice --exclusive=user --wckey a", "nice=true"},
+             {"#PBS -N x -l walltime=90,nodes=1:ppn=2 -mae -j oe",
+              "job-name=x | time=0:90 | nodes=1 | ntasks-per-node=2 | mail-type=NONE,FAIL,END"},
+             {"#PBS -N x\n#SBATCH --ignore-pbs", "ignore-pbs=true"},
+             {"#SBATCH --nice --exclusive=user", "nice=true | exclusive=user"},
              {"##SBATCH -n 2\n# SBATCH -n 3\n #SBATCH -n 4\n\n#SBATCH\n#SBATCH -n 5", "ntasks=5"},
              {"#SBATCH -n 1\nmodule load x\n#SBATCH -n 2", "ntasks=1"}})
         EXPECT_EQ(directives_in(lines), meant) << lines;
 }
 
 TEST(Directives, ThatAreWrongNameTheirLineAndTheCause) {
-    for (const auto& [line, cause] :
-         std::vector<std::pair<std::string, std::string>>{{"--tiem=5", "no flag --tiem"},
-                                                          {"-Z", "no flag -Z"},
-                                                          {"--m=5", "could be any of"},
-                                                          {"--time", "needs a value"},
-                                                          {"--mem = 4G", "is not a flag"},
-                                                          {"-J 'open", "is not closed"},
-                                                          {"–time=5", "typographic dash"},
-                                                          {"hetjob", "heterogeneous"},
-                                                          {"--deadline=noon", "cannot honour"},
-                                                          {"--hold=yes", "takes no value"}}) {
+    for (const auto& [line, cause] : std::vector<std::pair<std::string, std::string>>{
+             {"--tiem=5", "unrecognized option '--tiem=5'"},
+             {"-Z", "invalid option -- 'Z'"},
+             {"--m=5", "is ambiguous"},
+             {"--time", "requires an argument"},
+             {"--mem = 4G", "is not a flag"},
+             {"-J 'open", "is not closed"},
+             {"–time=5", "typographic dash"},
+             {"hetjob", "heterogeneous"},
+             {"--deadline=noon", "cannot honour"},
+             {"--hold=yes", "doesn't allow an argument"}}) {
         const std::string lines = "\n#SBATCH " + line;
         EXPECT_THAT(error_of([&] { directives_in(lines); }),
                     testing::AllOf(HasSubstr("line 3: "), HasSubstr(cause)));
     }
 }
 
-TEST(Directives, ThatHaveNoEffectAreNoted) {
-    EXPECT_THAT(
-        read_directives("#SBATCH --licenses=a\n#SBATCH -L b --tmp=none\nls\n#SBATCH -n 2").notices,
-        ElementsAre(HasSubstr("--licenses"), HasSubstr("line 4")));
-}
-
 struct Asked {
-    explicit Asked(const std::string& line, const std::vector<std::string>& command_line = {}) {
-        for (const Directive& directive : read_directives("#SBATCH " + line).given)
-            batch_flags.apply(directive);
-        batch_flags.apply(command_line);
-        request = batch_flags.finish();
+    explicit Asked(const std::string& lines, const std::vector<std::string>& command_line = {}) {
+        const Directives directives = read_directives("#SBATCH " + lines);
+        command.asked.request.notes.notices = directives.notices;
+        apply_job_options(slurm::Sbatch, {directives.given, {}}, command.flags, command.asked);
+        command.asked.override_memory([&] { command.flags.parse_until_command(command_line); },
+                                      false);
+        request = command.asked.finish();
     }
 
-    Flags flags{"submit", ""};
-    BatchFlags batch_flags{flags};
+    Invocation invocation{{}};
+    SubmitCommand command{invocation};
     Request request;
     const Resources& resources = request.resources;
 };
+
+TEST(Directives, ThatHaveNoEffectAreNoted) {
+    EXPECT_THAT(Asked("--licenses=a -w elsewhere\n#SBATCH -L b --tmp=none\nls\n#SBATCH -n 2")
+                    .request.notes.notices,
+                ElementsAre(HasSubstr("line 4"), HasSubstr("--licenses"), HasSubstr("--nodelist")));
+}
+
+TEST(Directives, EachThatWorksIsAFlagOfTheCommand) {
+    Invocation invocation({});
+    for (const slurm::Option& option : job_options(slurm::Sbatch)) {
+        SubmitCommand command(invocation);
+        try {
+            apply_job_options(slurm::Sbatch, {{{std::string(option.name()), "1"}}, {}},
+                              command.flags, command.asked);
+        } catch (const Error& error) {
+            EXPECT_EQ(error.kind(), ErrorKind::InvalidArgument) << option.name();
+        }
+    }
+}
 
 TEST(BatchFlags, WorkOutTasksCpusAndGpus) {
     for (const auto& [line, meant] : std::map<std::string, std::string>{
@@ -76,6 +97,8 @@ TEST(BatchFlags, WorkOutTasksCpusAndGpus) {
              {"--gpus=v100:3 --cpus-per-gpu=2", "1 x 6, 3 GPUs"},
              {"-n 2 --gpus-per-task=2", "2 x 1, 4 GPUs"},
              {"--gpus-per-node=2 --ntasks-per-gpu=2", "4 x 1, 2 GPUs"},
+             {"--tres-per-task=cpu=3,gres/gpu=1 -n2", "2 x 3, 2 GPUs"},
+             {"--sockets-per-node=2 --gpus-per-socket=2 --ntasks-per-socket=3", "6 x 1, 4 GPUs"},
              {"--mincpus=3", "1 x 3, 0 GPUs"}}) {
         const Resources asked = Asked(line).resources;
         EXPECT_EQ(format("{} x {}, {} GPUs", asked.task_count(), asked.cpus_per_task.value_or(1),
@@ -111,6 +134,29 @@ TEST(Script, NamesItsInterpreterOrWhatIsWrongWithIt) {
                                             {"\xFF\xFE#", "UTF-16"}}) {
         const std::string text = script;
         EXPECT_THAT(error_of([&] { interpreter_of(text); }), HasSubstr(cause));
+    }
+}
+
+TEST(MultiProg, GivesEachRankItsCommand) {
+    const auto commands = [](std::string_view text, std::optional<int> ntasks) {
+        std::vector<std::string> lines;
+        for (const auto& command : parse_rank_commands(text, ntasks))
+            lines.push_back(join(command, ","));
+        return join(lines, " ");
+    };
+    EXPECT_EQ(commands("# first\n0 a 'b c'\n2-3,1 w%t \\\n %o # why\n", {}),
+              "a,b c w1,0 w2,1 w3,2");
+    EXPECT_EQ(commands("\xEF\xBB\xBF"
+                       "1 a\r\n* b %o\r\n",
+                       3),
+              "b,0 a b,1");
+    for (const auto& [text, cause] :
+         std::map<std::string, std::string>{{"0 a", "no command for rank 1"},
+                                            {"0-1 a\n1 b", "line 2: rank 1 has a command"},
+                                            {"0-2 a", "line 1: 0-2 names a rank"},
+                                            {"a 0", "line 1: "}}) {
+        const std::string file = text;
+        EXPECT_THAT(error_of([&] { commands(file, 2); }), HasSubstr(cause));
     }
 }
 

@@ -1,0 +1,37 @@
+// corral submit, for those who set its flags in other words.
+#pragma once
+
+#include "cli/run/narrator.h"
+#include "cli/run/request_flags.h"
+#include "cli/slurm/options.h"
+#include "job/batch.h"
+
+namespace corral::cli {
+
+class SubmitCommand {
+public:
+    explicit SubmitCommand(Invocation& invocation);
+
+    /// Reads the script that the first word names, unless there is a command to wrap.
+    void load(std::vector<std::string> command, const std::optional<std::string>& wrap);
+    /// The script's directives, then the variables', and then those options: later ones win.
+    slurm::Arguments gather(const slurm::Arguments& command_line);
+    /// Once the flags are set. Nothing for --test-only, whose answer goes to the narrator.
+    std::optional<Id> submit(Narrator& narrator);
+
+    Flags flags;
+    RequestFlags asked;
+    Batch batch;
+    bool wait = false;
+
+private:
+    void fill_environment(Context& context) const;
+
+    Invocation& invocation_;
+    std::vector<std::string> command_;
+    bool wraps_ = false;
+    std::string export_file_;
+    bool login_environment_ = false;
+};
+
+} // namespace corral::cli

@@ -1,0 +1,111 @@
+#include "cli/run/size_flags.h"
+
+#include "base/text.h"
+
+#include <algorithm>
+
+namespace corral::cli {
+namespace {
+
+constexpr int most_gpus = 1024;
+
+std::optional<int> threads_for_hint(const std::string& hint) {
+    if (hint != "multithread" && hint != "nomultithread" && hint != "compute_bound" &&
+        hint != "memory_bound")
+        fail_invalid("\"{}\" is not one of multithread, nomultithread, compute_bound, memory_bound",
+                     hint);
+    return hint == "multithread" ? std::nullopt : std::optional(1);
+}
+
+} // namespace
+
+Flags::Setter count_setter(std::optional<int>& target, int least, int most) {
+    return [&target, least, most](const std::string& text) {
+        target = parse_count(text, least, most);
+    };
+}
+
+int parse_gpu_count(std::string_view text) {
+    return parse_count(text.substr(text.rfind(':') + 1), 0, most_gpus);
+}
+
+int parse_gres(std::string_view text) {
+    int gpus = 0;
+    for (const std::string& item : text.empty() || lowercase(text) == "none"
+                                       ? std::vector<std::string>()
+                                       : split(text, ',')) {
+        const bool prefixed = item.starts_with("gres/") || item.starts_with("gres:");
+        const auto [kind, rest] = cut(std::string_view(item).substr(prefixed ? 5 : 0), ':');
+        if (kind != "gpu")
+            fail_invalid("the only such resource here is gpu, not \"{}\"", item);
+        const bool has_count = to_integer<int>(rest.substr(rest.rfind(':') + 1)).has_value();
+        gpus = std::min(gpus + (has_count ? parse_gpu_count(rest) : 1), most_gpus);
+    }
+    return gpus;
+}
+
+void SizeFlags::add(Flags& flags, Request& request) {
+    Resources& asked = request.resources;
+    const auto set_gpus = [&asked](const std::string& text) { asked.gpus = parse_gpu_count(text); };
+    flags.option("--ntasks-per-node", "N", "Number of tasks, unless -n gives it",
+                 count_setter(request.notes.ntasks_per_node, 1, most_tasks));
+    flags.option("--mincpus", "N", "At least N CPUs in all",
+                 count_setter(least_cpus_, 1, CpuSet::capacity));
+    flags.option("--gres", "LIST", "gpu[:TYPE][:N], as --gpus N",
+                 [&asked](const std::string& text) { asked.gpus = parse_gres(text); });
+    flags.option("--gpus-per-node", "N", "As --gpus", set_gpus);
+    flags.option("--gpus-per-task", "N", "GPUs for each task, which sees only its own",
+                 [this](const std::string& text) { gpus_per_task_ = parse_gpu_count(text); });
+    flags.option("--ntasks-per-gpu", "N", "Tasks for each GPU",
+                 count_setter(ntasks_per_gpu_, 1, most_tasks));
+    flags.option("--cpus-per-gpu", "N", "CPUs for each GPU",
+                 count_setter(cpus_per_gpu_, 1, CpuSet::capacity));
+    flags.option("--mem-per-gpu", "SIZE", "Memory for each GPU", [this](const std::string& text) {
+        memory_per_gpu = std::min(Bytes::parse(text, mebibyte), pebibyte);
+    });
+    flags.option(
+        "--hint", "HINT", "nomultithread, compute_bound, memory_bound: one thread a core",
+        [&asked](const std::string& text) { asked.threads_per_core = threads_for_hint(text); });
+}
+
+void SizeFlags::finish_gpus(Request& request) const {
+    Resources& asked = request.resources;
+    if (ntasks_per_gpu_ && !asked.ntasks && asked.gpus > 0)
+        asked.ntasks = *ntasks_per_gpu_ * *asked.gpus;
+    if (gpus_per_task_ > 0 && !asked.ntasks && asked.gpus)
+        asked.ntasks = std::max(*asked.gpus / *gpus_per_task_, 1);
+    if (asked.gpu_bind.empty() && (gpus_per_task_ > 0 || ntasks_per_gpu_))
+        asked.gpu_bind = ntasks_per_gpu_ ? format("single:{}", *ntasks_per_gpu_)
+                                         : format("per_task:{}", *gpus_per_task_);
+    // A step that takes its job's number of tasks also takes all of the job's GPUs.
+    if (request.job && !asked.ntasks)
+        return;
+    if (ntasks_per_gpu_ && !asked.gpus)
+        asked.gpus = (asked.task_count() + *ntasks_per_gpu_ - 1) / *ntasks_per_gpu_;
+    if (gpus_per_task_)
+        asked.gpus = std::max(asked.gpus.value_or(0), *gpus_per_task_ * asked.task_count());
+}
+
+void SizeFlags::finish(Request& request) const {
+    Resources& asked = request.resources;
+    const std::optional<int> per_node = request.notes.ntasks_per_node;
+    if (!asked.ntasks)
+        asked.ntasks = per_node;
+    if (per_node && asked.ntasks > per_node)
+        fail_invalid(
+            "{} tasks with --ntasks-per-node={} need several nodes, and corral runs on one",
+            *asked.ntasks, *per_node);
+    finish_gpus(request);
+    const int gpus = std::min(asked.gpus.value_or(0), most_gpus);
+    if ((cpus_per_gpu_ || memory_per_gpu) && gpus == 0)
+        fail_invalid("--cpus-per-gpu and --mem-per-gpu need GPUs (add --gpus)");
+    if (memory_per_gpu && (asked.memory || asked.memory_per_cpu))
+        fail_invalid("--mem-per-gpu cannot be combined with --mem or --mem-per-cpu");
+    if (memory_per_gpu)
+        asked.memory = *memory_per_gpu * gpus;
+    const int cpus = std::max(least_cpus_.value_or(0), cpus_per_gpu_.value_or(0) * gpus);
+    if (cpus > asked.cpu_count())
+        asked.cpus_per_task = (cpus + asked.task_count() - 1) / asked.task_count();
+}
+
+} // namespace corral::cli

@@ -1,0 +1,32 @@
+// The flags that give a size by way of another: for each task, GPU or node.
+#pragma once
+
+#include "cli/flags.h"
+#include "job/request.h"
+
+namespace corral::cli {
+
+class SizeFlags {
+public:
+    void add(Flags& flags, Request& request);
+    /// After parsing: works out the request's tasks, CPUs, GPUs and memory.
+    void finish(Request& request) const;
+
+    std::optional<Bytes> memory_per_gpu;
+
+private:
+    void finish_gpus(Request& request) const;
+
+    std::optional<int> gpus_per_task_;
+    std::optional<int> cpus_per_gpu_;
+    std::optional<int> ntasks_per_gpu_;
+    std::optional<int> least_cpus_;
+};
+
+Flags::Setter count_setter(std::optional<int>& target, int least, int most);
+/// "N", or "TYPE:N", where any type stands for the node's own.
+int parse_gpu_count(std::string_view text);
+/// --gres: "none", or a list of gpu[:TYPE][:N].
+int parse_gres(std::string_view text);
+
+} // namespace corral::cli

@@ -1,0 +1,46 @@
+// Slurm's commands. Each is a table of options, and a function that gets them read.
+#pragma once
+
+#include "cli/invocation.h"
+#include "cli/slurm/options.h"
+
+namespace corral::cli::slurm {
+
+struct Command {
+    /// Like "squeue [OPTIONS]".
+    std::string_view usage;
+    std::string_view summary;
+    std::vector<Option> options;
+    /// Gives the exit status.
+    int (*run)(Invocation&, const Arguments&);
+    Flagging flagging = Flagging::Anywhere;
+    /// The help of corral's flag of that name, for an option that has none of its own.
+    std::string (*describe)(Invocation&, std::string_view flag) = nullptr;
+};
+
+Command sacct();
+Command sacctmgr();
+Command salloc();
+Command sattach();
+Command sbatch();
+Command sbcast();
+Command scancel();
+Command scontrol();
+Command seff();
+Command sinfo();
+Command squeue();
+Command srun();
+Command sstat();
+
+/// The release of Slurm whose commands these follow.
+inline constexpr const char* slurm_version = "24.11.0";
+/// For the help of a refused option.
+inline constexpr const char* no_slurm_json = "corral's own commands have --json";
+
+/// Runs the command of that name. Gives the exit status.
+int run_slurm_command(std::string_view name, const std::vector<std::string>& words);
+
+/// Prints "PROGRAM: error: message" on stderr.
+void say_error(std::string_view message);
+
+} // namespace corral::cli::slurm

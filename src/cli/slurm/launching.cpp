@@ -1,0 +1,55 @@
+#include "cli/slurm/launching.h"
+
+#include "base/host.h"
+#include "base/program.h"
+#include "base/text.h"
+#include "job/slurm_words.h"
+
+namespace corral::cli::slurm {
+
+void SlurmNarrator::say(std::string_view message) const {
+    if (!quiet_)
+        complain(message);
+}
+
+void SlurmNarrator::waiting(const Id& step, const std::string& reason) {
+    if (std::exchange(has_waited_, true))
+        return;
+    say(step.is_leader() ? format("job {} queued and waiting for resources", step.job())
+                         : format("Job {} step creation temporarily disabled, retrying "
+                                  "(Requested nodes are busy)",
+                                  step.job()));
+    say("it is " + reason);
+}
+
+void SlurmNarrator::starting(const Id& step) {
+    if (has_waited_)
+        say(step.is_leader() ? format("job {} has been allocated resources", step.job())
+                             : format("Step created for job {}", step.job()));
+}
+
+void SlurmNarrator::foretold(const Id& job, std::optional<Usec> start, const Request& request) {
+    complain(format("Job {} to start at {} using {} processors on nodes {} in partition {}", job,
+                    start ? format_time(*start) : "Unknown", request.resources.cpu_count(),
+                    cut(host_name(), '.').first,
+                    request.notes.labels.partition.value_or(default_partition)));
+}
+
+void take_job_options(Launching command, const Arguments& given, Flags& flags,
+                      RequestFlags& asked) {
+    refuse_heterogeneous(given.rest);
+    apply_job_options(command, given, flags, asked);
+    Request& request = asked.request;
+    request.as_slurm = true;
+    // Slurm counts in minutes. A span with a unit, like 90s, is corral's own and stays exact.
+    if (request.time_limit &&
+        flags.given("time")->find_first_not_of("0123456789:-") == std::string::npos)
+        request.time_limit = std::chrono::ceil<std::chrono::minutes>(*request.time_limit);
+}
+
+std::string own_job(const Invocation& invocation) {
+    return environment_or("SLURM_JOB_ID",
+                          environment_or("SLURM_JOBID", invocation.enclosing_job()));
+}
+
+} // namespace corral::cli::slurm

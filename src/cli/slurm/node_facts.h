@@ -1,0 +1,42 @@
+// The node as Slurm would describe it.
+#pragma once
+
+#include "cli/node_client.h"
+#include "topology/topology.h"
+
+namespace corral::cli::slurm {
+
+struct NodeFacts {
+    explicit NodeFacts(Value shown);
+
+    /// "idle", "mixed", "allocated", "draining" or "drained".
+    std::string state() const;
+    /// Without Partitions=, any that is asked about is there. The first is the default.
+    std::vector<std::string> partitions(const std::vector<std::string>& asked = {}) const;
+    bool is_default(const std::string& partition) const { return partitions()[0] == partition; }
+    /// "(null)" for none.
+    std::string features() const;
+    static std::string gres(int count);
+    std::optional<Usec> span(const char* key) const;
+    int sockets() const;
+    int cores_per_socket() const;
+    int threads_per_core() const;
+
+    Value json;
+    std::string name;
+    Topology topology;
+    /// Those that jobs can have.
+    int cpus = 0;
+    int gpus = 0;
+    int held_cpus = 0;
+    int held_gpus = 0;
+    Bytes held_memory;
+    bool has_jobs = false;
+    double load = 0;
+    Bytes free_memory;
+    Usec booted{};
+};
+
+int64_t whole_mebibytes(Bytes size);
+
+} // namespace corral::cli::slurm

@@ -1,0 +1,219 @@
+// sacct.
+#include "cli/history/search.h"
+#include "cli/slurm/accounts.h"
+#include "cli/slurm/commands.h"
+#include "cli/slurm/selection.h"
+#include "cli/slurm_syntax.h"
+#include "cli/table.h"
+#include "job/slurm_words.h"
+
+#include <unistd.h>
+
+#include <map>
+
+namespace corral::cli::slurm {
+namespace {
+
+/// The history takes no more than 1000 in a query.
+constexpr size_t ids_a_query = 500;
+
+const char* usual_account_format(const Arguments& given) {
+    if (given.has("long"))
+        return "JobID,JobIDRaw,JobName,Partition,MaxVMSize,MaxVMSizeNode,MaxVMSizeTask,AveVMSize,"
+               "MaxRSS,MaxRSSNode,MaxRSSTask,AveRSS,MaxPages,MaxPagesNode,MaxPagesTask,AvePages,"
+               "MinCPU,MinCPUNode,MinCPUTask,AveCPU,NTasks,AllocCPUS,Elapsed,State,ExitCode,"
+               "AveCPUFreq,ReqCPUFreqMin,ReqCPUFreqMax,ReqCPUFreqGov,ReqMem,ConsumedEnergy,"
+               "MaxDiskRead,MaxDiskReadNode,MaxDiskReadTask,AveDiskRead,MaxDiskWrite,"
+               "MaxDiskWriteNode,MaxDiskWriteTask,AveDiskWrite,ReqTRES,AllocTRES,TRESUsageInAve,"
+               "TRESUsageInMax,TRESUsageInMaxNode,TRESUsageInMaxTask,TRESUsageInMin,"
+               "TRESUsageInMinNode,TRESUsageInMinTask,TRESUsageInTot,TRESUsageOutMax,"
+               "TRESUsageOutMaxNode,TRESUsageOutMaxTask,TRESUsageOutAve,TRESUsageOutTot";
+    return given.has("brief") ? "JobID,State,ExitCode"
+                              : "JobID,JobName,Partition,Account,AllocCPUS,State,ExitCode";
+}
+
+/// Without -S it starts at midnight; but with -j at the beginning, and with -s alone now.
+void set_window(const Arguments& given, HistoryQuery& query) {
+    const Usec now = wall_now();
+    const auto moment = [&](const char* name) -> std::optional<Usec> {
+        try {
+            return given.has(name) ? std::optional(parse_moment(*given.last(name), now))
+                                   : std::nullopt;
+        } catch (const Error& error) {
+            fail_invalid("Invalid time specification: {}", error.what());
+        }
+    };
+    query.since = moment("starttime");
+    query.until = moment("endtime");
+    if (!query.since && !given.has("jobs"))
+        query.since = given.has("state") && !query.until ? now : midnight(now);
+    if (query.until && query.since > query.until)
+        fail_invalid("Start time ({}) requested is after end time ({})", format_time(*query.since),
+                     format_time(*query.until));
+}
+
+/// Takes records job by job, and keeps only their lines, so a long history needs little memory.
+class Statement {
+public:
+    Statement(const Arguments& given, const Selection& selection)
+        : given_(given), selection_(selection),
+          columns_(accounting_columns(given, usual_account_format(given))),
+          sheet_(columns_.headings, given), units_(chosen_units(given)) {}
+
+    bool needs_steps() const {
+        return !given_.has("allocations") ||
+               std::ranges::count(columns_.headings, "DerivedExitCode", &Heading::name) > 0;
+    }
+
+    void add(const View& view) {
+        if (!job_.empty() && job_[0].record->id.job() != view.record.id.job())
+            finish_job();
+        for (const Row& row : rows_of(view))
+            if (const auto part = selection_.named_part(row))
+                job_.emplace_back(*part, units_);
+    }
+
+    void finish_job() {
+        int last_run = 0;
+        for (const Accounted& row : job_)
+            last_run = std::max(last_run, row.record->restarts);
+        for (const Accounted& row : job_)
+            if (!row.is_step() && (row.record->restarts == last_run || given_.has("duplicates")) &&
+                selection_.admits(row))
+                add_run(row);
+        job_.clear();
+    }
+
+    void print_all() const {
+        std::string text = sheet_.top();
+        for (const auto& [order, lines] : lines_)
+            text += lines;
+        print(text);
+    }
+
+private:
+    void add_run(Accounted job) {
+        std::string steps;
+        for (const Accounted& step : job_) {
+            if (!step.is_step() || step.record->restarts != job.record->restarts)
+                continue;
+            if (slurm_step_number(*step.record))
+                job.derived = Outcome::worst(job.derived, step.record->outcome);
+            if (!given_.has("allocations"))
+                steps += sheet_.line(columns_.cells_of(step));
+        }
+        std::string& lines = lines_[job.order()] = {};
+        for (const Row& each : given_.has("array") ? unfolded(job) : std::vector<Row>{job}) {
+            static_cast<Row&>(job) = each;
+            lines += sheet_.line(columns_.cells_of(job));
+        }
+        lines += steps;
+    }
+
+    const Arguments& given_;
+    const Selection& selection_;
+    Columns<Accounted> columns_;
+    Sheet sheet_;
+    Units units_;
+    std::vector<Accounted> job_;
+    std::map<Row::Order, std::string> lines_;
+};
+
+int run_sacct(Invocation& invocation, const Arguments& given) {
+    if (given.has("helpformat")) {
+        print(accounting_column_names());
+        return 0;
+    }
+    if (!given.rest.empty())
+        fail_invalid("Unknown arguments: {}", join(given.rest, " "));
+    Selection selection(given);
+    if (!selection.unknown_users.empty())
+        fail_invalid("Invalid user id: {}", selection.unknown_users[0]);
+    selection.specs = parse_specs(values_of(given, "jobs"));
+    if (selection.users.empty() && !given.has("allusers") && !given.has("jobs") && getuid() != 0)
+        selection.users = {getuid()};
+    Statement statement(given, selection);
+
+    Search search;
+    set_window(given, search.query);
+    search.query.jobs_only = !statement.needs_steps();
+    for (const uid_t user : selection.users)
+        search.query.users.push_back(std::to_string(user));
+    std::set<Id> wanted;
+    for (const JobSpec& spec : selection.specs)
+        wanted.insert(spec.job);
+    NodeClient node(invocation);
+    do {
+        search.query.ids.clear();
+        while (!wanted.empty() && search.query.ids.size() < ids_a_query)
+            search.query.ids.push_back(wanted.extract(wanted.begin()).value());
+        search.run(node, [&](const View& view) { statement.add(view); });
+        statement.finish_job();
+    } while (!wanted.empty());
+    statement.print_all();
+    return 0;
+}
+
+} // namespace
+
+Command sacct() {
+    using enum Takes;
+    using enum Use;
+    constexpr const char* no_filter = "filter the output of \"corral acct --json\"";
+    constexpr const char* not_kept = "a job's script and environment are dropped when it ends";
+    // clang-format off
+    return {"sacct [OPTIONS]", "Shows jobs and steps that have ended, run or wait.", {
+        {"account accounts", 'A', Value, Works, "Only jobs of those accounts"},
+        {"allclusters", 'L', Nothing, Ignored},
+        {"allocations", 'X', Nothing, Works, "Leave out the steps"},
+        {"allusers", 'a', Nothing, Works, "All jobs that you may see"},
+        {"array", 0, Nothing, Works, "A row for each element of an array that has not started"},
+        {"associations", 'x', Value, Refused, no_filter},
+        {"batch-script", 'B', Nothing, Refused, not_kept},
+        {"brief", 'b', Nothing, Works, "Show only the id, the state and the exit code"},
+        {"clusters cluster", 'M', Value, Ignored},
+        {"completion", 'c', Nothing, Ignored},
+        {"constraints", 'C', Value, Refused, no_filter},
+        {"delimiter", 0, Value, Works, "What stands between the cells, in place of |"},
+        {"duplicates", 'D', Nothing, Works, "Also show the earlier runs of a requeued job"},
+        {"endtime", 'E', Value, Works, "Only jobs from before then"},
+        {"env-vars", 0, Nothing, Refused, not_kept},
+        {"expand-patterns", 0, Nothing, Ignored},
+        {"federation", 0, Nothing, Ignored},
+        {"file", 'f', Value, Refused, "there is no file of completed jobs"},
+        {"flags", 'F', Value, Refused, no_filter},
+        {"format fields", 'o', Value, Works, "The columns, like JobID,State%20", "SACCT_FORMAT"},
+        {"gid group", 'g', Value, Refused, no_filter},
+        {"helpformat help-fields", 'e', Nothing, Works, "List the columns"},
+        {"jobs", 'j', Value, Works, "Only those jobs or steps, of any time"},
+        {"json", 0, MaybeValue, Refused, no_slurm_json},
+        {"local", 0, Nothing, Ignored},
+        {"long", 'l', Nothing, Works, "Show many columns"},
+        {"name", 0, Value, Works, "Only jobs of those names"},
+        {"ncpus", 'I', Value, Refused, no_filter},
+        {"nnodes", 'i', Value, Refused, no_filter},
+        {"noconvert", 0, Nothing, Works, "Leave sizes in bytes, and requests in MiB"},
+        {"nodelist", 'N', Value, Works, "Only jobs that ran on those nodes"},
+        {"noheader", 'n', Nothing, Works, "Leave out the headings"},
+        {"parsable", 'p', Nothing, Works, "End each cell with |"},
+        {"parsable2", 'P', Nothing, Works, "Put | between the cells"},
+        {"partition", 'r', Value, Works, "Only jobs of those partitions"},
+        {"qos", 'q', Value, Works, "Only jobs of those QOS"},
+        {"reason", 'R', Value, Refused, no_filter},
+        {"starttime", 'S', Value, Works, "Only jobs from after then (default: midnight)"},
+        {"state", 's', Value, Works, "Only jobs in those states"},
+        {"timelimit-max", 'K', Value, Refused, no_filter},
+        {"timelimit-min", 'k', Value, Refused, no_filter},
+        {"truncate", 'T', Nothing, Refused, "times are shown as they were"},
+        {"units", 0, Value, Works, "Show sizes in K, M, G, T or P"},
+        {"use-local-uid", 0, Nothing, Ignored},
+        {"user uid", 'u', Value, Works, "Only those users' jobs"},
+        {"verbose", 'v', Nothing, Ignored},
+        {"wckeys", 'W', Value, Refused, no_filter},
+        {"whole-hetjob", 0, MaybeValue, Ignored},
+        {"yaml", 0, MaybeValue, Refused, no_slurm_json},
+    }, run_sacct};
+    // clang-format on
+}
+
+} // namespace corral::cli::slurm

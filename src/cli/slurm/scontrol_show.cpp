@@ -1,0 +1,268 @@
+// scontrol show.
+#include "base/text.h"
+#include "cli/slurm/commands.h"
+#include "cli/slurm/node_facts.h"
+#include "cli/slurm/scontrol.h"
+#include "cli/slurm/selection.h"
+#include "cli/slurm_syntax.h"
+#include "cli/table.h"
+#include "helper/broadcast/hostlist.h"
+#include "job/slurm_words.h"
+
+#include <sys/utsname.h>
+
+#include <algorithm>
+
+namespace corral::cli::slurm {
+namespace {
+
+/// Lines of Key=Value; an empty one is left out.
+using Block = std::vector<std::string>;
+
+void print_block(const Arguments& given, const Block& lines) {
+    std::vector<std::string> safe;
+    for (const std::string& line : lines)
+        if (!line.empty())
+            safe.push_back(printable(line));
+    print(given.has("oneliner") ? join(safe, " ") + "\n" : join(safe, "\n   ") + "\n\n");
+}
+
+std::string clock_or(std::optional<Usec> span, const char* absent) {
+    return span ? format_clock(*span) : absent;
+}
+
+std::string array_keys(const Row& job) {
+    if (!job.array_tasks())
+        return {};
+    const auto most = job.tasks ? job.record->array->most_at_once : std::nullopt;
+    return format("ArrayJobId={} ArrayTaskId={} {}", job.array_job(), *job.array_tasks(),
+                  most ? format("ArrayTaskThrottle={} ", *most) : "");
+}
+
+Block job_block(const Row& job, NodeClient& node) {
+    const Record& record = *job.record;
+    const Labels& labels = record.labels;
+    const Owner& user = owner(record.uid);
+    const Asked& asked = job.asked;
+    const int per_task = asked.cpus_per_task.value_or(1);
+    const bool has_files = job.is_batch() && !job.is_hidden();
+    const Outcome outcome = job.start() ? record.outcome : Outcome();
+    return {format("JobId={} {}JobName={}", job.raw_id(), array_keys(job), job.name()),
+            format("UserId={}({}) GroupId={}({}) MCS_label=N/A", user.name, record.uid, user.group,
+                   user.gid),
+            format("Priority={} Nice={} Account={} QOS={}", job.priority(), job.nice(),
+                   labels.account.value_or("(null)"), labels.qos.value_or(default_qos)),
+            format("JobState={} Reason={} Dependency={}", job.state(), job.reason(),
+                   describe_dependency(job, node)),
+            format("Requeue={:d} Restarts={} BatchFlag={:d} Reboot=0 ExitCode={}:{}",
+                   asked.requeue != false, record.restarts, job.is_batch(),
+                   outcome.exit_code.value_or(0), outcome.signal.value_or(0)),
+            format("RunTime={} TimeLimit={} TimeMin=N/A", format_clock(job.elapsed()),
+                   clock_or(record.time_limit, "UNLIMITED")),
+            format("SubmitTime={} EligibleTime={}", date_or(record.submitted, ""),
+                   date_or(job.eligible(), "Unknown")),
+            format("StartTime={} EndTime={} Deadline=N/A", date_or(job.expected_start(), "Unknown"),
+                   date_or(job.expected_end(), "Unknown")),
+            format("Partition={} AllocNode:Sid={}:0", job.partition(), cut(record.node, '.').first),
+            "ReqNodeList=(null) ExcNodeList=(null)",
+            "NodeList=" + job.node(),
+            job.node().empty() ? "" : "BatchHost=" + job.node(),
+            format("NumNodes=1 NumCPUs={} NumTasks={} CPUs/Task={} ReqB:S:C:T=0:0:*:*", job.cpus(),
+                   record.ntasks, per_task),
+            "ReqTRES=" + job.resources(),
+            "AllocTRES=" + (job.node().empty() ? "(null)" : job.resources()),
+            format("MinCPUsNode={} MinMemory{}={} MinTmpDiskNode=0", per_task,
+                   asked.memory_per_cpu ? "CPU" : "Node",
+                   mebibytes(asked.memory_per_cpu.value_or(asked.memory.value_or(Bytes(0))))),
+            format("Features={} DelayBoot=00:00:00", labels.constraint.value_or("(null)")),
+            labels.reservation ? "Reservation=" + *labels.reservation : "",
+            format("OverSubscribe={} Contiguous=0 Licenses=(null) Network=(null)",
+                   asked.exclusive ? "NO" : "OK"),
+            "Command=" + job.command(),
+            job.is_hidden() ? "" : "WorkDir=" + record.cwd,
+            record.comment ? "Comment=" + *record.comment : "",
+            has_files ? "StdErr=" + job.file(&Asked::error) : "",
+            has_files ? "StdIn=" + job.file(&Asked::input) : "",
+            has_files ? "StdOut=" + job.file(&Asked::output) : "",
+            job.gpus() > 0 ? format("TresPerNode=gres/gpu:{}", job.gpus()) : "",
+            asked.mail.events.empty()
+                ? ""
+                : format("MailUser={} MailType={}",
+                         asked.mail.addresses.empty() ? user.name : asked.mail.addresses,
+                         asked.mail.events)};
+}
+
+Block step_block(const Row& step) {
+    const Record& record = *step.record;
+    return {
+        format("StepId={} UserId={} StartTime={} TimeLimit={}", step.id(), record.uid,
+               date_or(step.start(), "Unknown"), clock_or(record.time_limit, "UNLIMITED")),
+        format("State={} Partition={} NodeList={}", step.state(), step.partition(), step.node()),
+        format("Nodes=1 CPUs={} Tasks={} Name={} Network=(null)", step.cpus(), record.ntasks,
+               step.name()),
+        "TRES=" + step.resources()};
+}
+
+int show_jobs(NodeClient& node, const Arguments& given, const std::vector<std::string>& ids,
+              bool steps) {
+    Selection selection;
+    try {
+        selection.specs = parse_specs(ids);
+    } catch (const Error&) {
+        return bare_error("slurm_load_jobs error: Invalid job id specified");
+    }
+    std::vector<Row> rows = current_rows(node, selection, !steps);
+    std::erase_if(rows, [&](const Row& row) { return row.is_step() != steps; });
+    if (rows.empty() && !ids.empty())
+        return bare_error(steps ? format("Job step {} not found", ids[0])
+                                : "slurm_load_jobs error: Invalid job id specified");
+    if (rows.empty())
+        print(steps ? "No job steps in the system\n" : "No jobs in the system\n");
+    for (const Row& row : rows) {
+        Block lines = steps ? step_block(row) : job_block(row, node);
+        if (given.has("details") && !steps && !row.node().empty())
+            lines.push_back(format("  Nodes={} CPU_IDs={} Mem={} GRES={}", row.node(),
+                                   row.record->cpus,
+                                   whole_mebibytes(row.memory().value_or(Bytes(0))),
+                                   row.gpus() > 0 ? NodeFacts::gres(row.gpus()) : ""));
+        print_block(given, lines);
+    }
+    return 0;
+}
+
+std::string node_resources(int cpus, Bytes memory, int gpus) {
+    return format("cpu={}{}{}", cpus, memory > Bytes(0) ? ",mem=" + mebibytes(memory) : "",
+                  gpus > 0 ? format(",gres/gpu={}", gpus) : "");
+}
+
+Block node_block(const NodeFacts& node) {
+    utsname system{};
+    uname(&system);
+    const bool drains = node.state().starts_with("drain");
+    const std::string use = node.held_cpus >= node.cpus ? "ALLOCATED"
+                            : node.has_jobs             ? "MIXED"
+                                                        : "IDLE";
+    return {format("NodeName={} Arch={} CoresPerSocket={}", node.name, system.machine,
+                   node.cores_per_socket()),
+            format("CPUAlloc={} CPUEfctv={} CPUTot={} CPULoad={:.2f}", node.held_cpus, node.cpus,
+                   node.topology.cpus.count(), node.load),
+            "AvailableFeatures=" + node.features(),
+            "ActiveFeatures=" + node.features(),
+            "Gres=" + NodeFacts::gres(node.gpus),
+            format("NodeAddr={0} NodeHostName={0} Version={1}", node.name, slurm_version),
+            format("OS={} {} {}", system.sysname, system.release, system.version),
+            format("RealMemory={} AllocMem={} FreeMem={} Sockets={} Boards=1",
+                   whole_mebibytes(node.topology.memory()), whole_mebibytes(node.held_memory),
+                   whole_mebibytes(node.free_memory), node.sockets()),
+            format("State={}{} ThreadsPerCore={} TmpDisk=0 Weight=1 Owner=N/A MCS_label=N/A", use,
+                   drains ? "+DRAIN" : "", node.threads_per_core()),
+            "Partitions=" + join(node.partitions(), ","),
+            "BootTime=" + date_or(node.booted, ""),
+            "CfgTRES=" + node_resources(node.cpus, node.topology.memory(), node.gpus),
+            "AllocTRES=" + (node.has_jobs
+                                ? node_resources(node.held_cpus, node.held_memory, node.held_gpus)
+                                : ""),
+            drains ? "Reason=" + node.json["drain_reason"].string() : ""};
+}
+
+std::string default_memory(const NodeFacts& node) {
+    const auto each = from_value<std::optional<Bytes>>(node.json["default_memory_per_cpu_bytes"]);
+    return each ? format("DefMemPerCPU={}", whole_mebibytes(*each)) : "DefMemPerNode=UNLIMITED";
+}
+
+Block partition_block(const NodeFacts& node, const std::string& name) {
+    return {"PartitionName=" + name,
+            "AllowGroups=ALL AllowAccounts=ALL AllowQos=ALL",
+            format("AllocNodes=ALL Default={} QoS=N/A", node.is_default(name) ? "YES" : "NO"),
+            format("DefaultTime={} DisableRootJobs=NO ExclusiveUser=NO GraceTime=0 Hidden=NO",
+                   clock_or(node.span("default_time_usec"), "NONE")),
+            format("MaxNodes=UNLIMITED MaxTime={} MinNodes=0 LLN=NO MaxCPUsPerNode=UNLIMITED",
+                   clock_or(node.span("max_time_usec"), "UNLIMITED")),
+            "Nodes=" + node.name,
+            "PriorityJobFactor=1 PriorityTier=1 RootOnly=NO ReqResv=NO OverSubscribe=NO",
+            "OverTimeLimit=NONE PreemptMode=OFF",
+            format("State=UP TotalCPUs={} TotalNodes=1 SelectTypeParameters=NONE", node.cpus),
+            default_memory(node) + " MaxMemPerNode=UNLIMITED",
+            format("TRES={},node=1", node_resources(node.cpus, node.topology.memory(), node.gpus))};
+}
+
+/// Those of Slurm's settings that tools read, with the values that describe corral.
+std::string describe_settings(const NodeFacts& node) {
+    const auto seconds = [](Usec span) { return format("{} sec", span / 1s); };
+    std::string text = format("Configuration data as of {}\n", format_time(wall_now()));
+    for (const auto& [key, value] : std::initializer_list<std::pair<std::string, std::string>>{
+             {"AccountingStorageEnforce", "none"},
+             {"AccountingStorageType", "accounting_storage/slurmdbd"},
+             {"ClusterName", cluster_name},
+             {split(default_memory(node), '=')[0], split(default_memory(node), '=')[1]},
+             {"GresTypes", node.gpus > 0 ? "gpu" : "(null)"},
+             {"JobAcctGatherType", "jobacct_gather/cgroup"},
+             {"KillWait", seconds(node.span("kill_wait_usec").value_or(0us))},
+             {"MaxArraySize", std::to_string(node.json["max_array_size"].integer())},
+             {"MaxTasksPerNode", std::to_string(most_tasks)},
+             {"MinJobAge", seconds(ended_jobs_stay)},
+             {"MpiDefault", "pmix"},
+             {"ProctrackType", "proctrack/cgroup"},
+             {"SchedulerType", "sched/backfill"},
+             {"SelectType", "select/cons_tres"},
+             {"SelectTypeParameters", "CR_CPU_MEMORY"},
+             {"SLURM_VERSION", slurm_version},
+             {"SlurmctldHost[0]", node.name}})
+        text += format("{:<23} = {}\n", key, value);
+    return text + format("\nSlurmctld(primary) at {} is UP\n", node.name);
+}
+
+int show_hosts(std::string_view entity, const std::vector<std::string>& words) {
+    const std::string list = words.empty() ? environment_or("SLURM_JOB_NODELIST", "") : words[0];
+    if (list.empty())
+        return bare_error("host list is empty");
+    const broadcast::Hosts hosts = broadcast::expand_hostlist(list);
+    print((entity.starts_with("hostl") ? broadcast::compress_hostlist(hosts) : join(hosts, "\n")) +
+          "\n");
+    return 0;
+}
+
+int show_of_node(const NodeFacts& node, const Arguments& given, const std::string& entity,
+                 const std::vector<std::string>& names) {
+    if (abbreviates(entity, "config", 1)) {
+        print(describe_settings(node));
+    } else if (abbreviates(entity, "nodes", 1) || entity == "nodename") {
+        if (!names.empty() && names[0] != "localhost" &&
+            std::ranges::count(broadcast::expand_hostlist(names[0]), node.name) == 0)
+            return bare_error(format("Node {} not found", names[0]));
+        print_block(given, node_block(node));
+    } else if (abbreviates(entity, "partitions", 1) || entity == "partitionname") {
+        if (node.partitions(names).empty())
+            return bare_error(format("Partition {} not found", names[0]));
+        for (const std::string& name : node.partitions(names))
+            print_block(given, partition_block(node, name));
+    } else {
+        return bare_error(format("invalid entity:{} for keyword:show", entity));
+    }
+    return 0;
+}
+
+} // namespace
+
+int show_entity(NodeClient& node, const Arguments& given, const std::vector<std::string>& words) {
+    if (words.empty())
+        return bare_error("too few arguments for keyword:show");
+    // "job=7" is as good as "job 7".
+    const std::string entity = lowercase(cut(words[0], '=').first);
+    std::vector<std::string> rest(words.begin() + 1, words.end());
+    if (entity.size() < words[0].size())
+        rest.emplace(rest.begin(), cut(words[0], '=').second);
+    if (abbreviates(entity, "jobs", 1) || abbreviates(entity, "jobid", 1) ||
+        abbreviates(entity, "steps", 2))
+        return show_jobs(node, given, rest, entity[0] == 's');
+    if (abbreviates(entity, "hostnames", 5) || abbreviates(entity, "hostlistsorted", 5))
+        return show_hosts(entity, rest);
+    if (abbreviates(entity, "reservations", 1) || abbreviates(entity, "licenses", 1)) {
+        print(entity[0] == 'r' ? "No reservations in the system\n"
+                               : "No licenses configured in Slurm.\n");
+        return 0;
+    }
+    return show_of_node(NodeFacts(node.node()), given, entity, rest);
+}
+
+} // namespace corral::cli::slurm
