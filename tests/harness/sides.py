@@ -1,0 +1,77 @@
+"""One node that answers to Slurm's commands: corral, or real Slurm if CORRAL_TEST_PEER=slurm.
+
+Both sides have two CPUs, two stand-in GPUs and the partition `main`, and ids of four digits.
+"""
+
+import json
+import os
+import stat
+import time
+from pathlib import Path
+
+import pytest
+
+from testbed.here import Here
+from testbed.slurm import start_slurm
+
+from . import node
+from .users import PATIENCE, root
+
+SIDE = os.environ.get("CORRAL_TEST_PEER", "corral")
+assert SIDE in ("corral", "slurm"), "CORRAL_TEST_PEER is slurm, or not set"
+
+COMMANDS = Path("/usr/libexec/corral/slurm")
+FIRST_ID = 1001
+GPU_MINORS = {"nvidia0": 0, "nvidia1": 1, "nvidiactl": 255}
+SLURM_SETTINGS = (
+    "ClusterName=corral", f"FirstJobId={FIRST_ID}",
+    "NodeName=testbed Sockets=1 CoresPerSocket=2 RealMemory=16000 Gres=gpu:2 State=IDLE",
+    "GresTypes=gpu", "AccountingStorageTRES=gres/gpu", "JobAcctGatherType=jobacct_gather/linux",
+    "AccountingStoreFlags=job_comment", "MailProg=/bin/true",
+    "SchedulerParameters=batch_sched_delay=0,sched_interval=1,sched_min_interval=0,bf_interval=1")
+
+
+def _start_slurm():
+    Path("/etc/slurm/gres.conf").write_text("Name=gpu File=/dev/nvidia[0-1]\n")
+    start_slurm(Here(), accounting=True, settings=SLURM_SETTINGS)
+
+
+def _start_corral():
+    # Real Slurm's commands are further down the PATH, and would stand in for any that is missing.
+    assert (COMMANDS / "sbatch").exists(), f"corral has installed no commands in {COMMANDS}"
+    os.environ["PATH"] = f"{COMMANDS}:{os.environ['PATH']}"
+    root("systemctl", "stop", "corrald")
+    node.STATE.mkdir(exist_ok=True)
+    (node.STATE / "next-job").write_text(json.dumps({"boot_id": "", "ceiling": FIRST_ID}))
+    others = ",".join(map(str, sorted(os.sched_getaffinity(0))[2:]))
+    node.CONFIG.parent.mkdir(parents=True, exist_ok=True)
+    node.CONFIG.with_name("two-cpus.conf").write_text(f"[Node]\nReservedCPUs={others}\n")
+    root("systemctl", "start", "corrald")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def side():
+    """It takes over a fresh container, and does not put it back as it was."""
+    for name, minor in GPU_MINORS.items():
+        os.mknod(f"/dev/{name}", stat.S_IFCHR | 0o666, os.makedev(195, minor))
+    (_start_slurm if SIDE == "slurm" else _start_corral)()
+
+
+def _poll(condition):
+    """Slurm tells nobody of a change."""
+    deadline = time.monotonic() + PATIENCE
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it did not happen"
+        time.sleep(0.2)
+    return result
+
+
+@pytest.fixture(autouse=True)
+def _clean_slurm():
+    yield
+    root("scancel", "--partition=main")
+    _poll(lambda: not root("squeue", "--noheader"))
+    root("scontrol", "update", "NodeName=testbed", "State=RESUME", status=None)
+
+
+until, clean_node = (_poll, _clean_slurm) if SIDE == "slurm" else (node.until, node.clean_node)
