@@ -1,6 +1,8 @@
 """One node that answers to Slurm's commands: corral, or real Slurm if CORRAL_TEST_PEER=slurm.
 
 Both sides have two CPUs, two stand-in GPUs and the partition `main`, and ids of four digits.
+A job that is to run takes both GPUs or none: a container cannot close a device to a job, so corral
+fails one that has only some.
 """
 
 import json
@@ -30,8 +32,14 @@ SLURM_SETTINGS = (
     "AccountingStoreFlags=job_comment", "MailProg=/bin/true",
     "SchedulerParameters=batch_sched_delay=0,sched_interval=1,sched_min_interval=0,bf_interval=1")
 
+# Slurm holds a requeued job back for two minutes. Started in the second in which its last run
+# ended, the job would find its credential revoked.
+HURRY = """until [[ $(squeue --noheader --jobs="$1" --format=%T) == PENDING ]]; do sleep 0.1; done
+           scontrol update "JobId=$1" StartTime=now+3"""
+
 
 def _start_slurm():
+    node.script("hurry", HURRY)
     Path("/etc/slurm/gres.conf").write_text("Name=gpu File=/dev/nvidia[0-1]\n")
     start_slurm(Here(), accounting=True, settings=SLURM_SETTINGS)
 
@@ -52,6 +60,7 @@ def _start_corral():
 @pytest.fixture(scope="session", autouse=True)
 def side():
     """It takes over a fresh container, and does not put it back as it was."""
+    root("ip", "address", "replace", "127.0.0.2/8", "dev", "lo")  # The host name's.
     for name, minor in GPU_MINORS.items():
         os.mknod(f"/dev/{name}", stat.S_IFCHR | 0o666, os.makedev(195, minor))
     (_start_slurm if SIDE == "slurm" else _start_corral)()

@@ -48,7 +48,7 @@ understood() {
     read -ra keys <<<"$1"
     for line in "${@:2}"; do
         script "#SBATCH $line" true
-        id=$(job --hold job.sh) && echo "$line: $(shown "$id" "${keys[@]}")"
+        id=$(job --hold job.sh) && echo "$line: $(shown "${id%;*}" "${keys[@]}")"
     done
 }
 
@@ -56,13 +56,6 @@ understood() {
 variables() {
     local name
     for name; do printf '%s ' "echo $name=\${SLURM_$name-unset};"; done
-}
-
-# hurry ID: Slurm holds a requeued job back for two minutes.
-hurry() {
-    [[ $side == slurm ]] || return 0
-    until [[ $(squeue --noheader --jobs="$1" --format=%T) == PENDING ]]; do sleep 0.1; done
-    scontrol update "JobId=$1" StartTime=now
 }
 
 # listeners: writes a job.sh with a child, and a step whose task has one. Once `listening` has

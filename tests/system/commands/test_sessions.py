@@ -10,7 +10,7 @@ from subprocess import PIPE
 
 import pytest
 
-from harness.node import read_line
+from harness import node
 from harness.sides import SIDE, until
 from harness.users import run, start
 from system.commands.transcript import Outcome, read_cases
@@ -21,6 +21,10 @@ IDS = [f"j{number}" for number in range(1, 10)]
 CASES = [pytest.param(path.name, commands, id=f"{path.stem}-{re.sub('[^A-Za-z0-9]+', '_', title)}")
          for path in sorted(HERE.glob("*.session"))
          for title, commands in read_cases(path, SIDE).items()]
+
+
+class Hang(Exception):
+    """A command did not end. This holds what it had written."""
 
 
 class Session:
@@ -47,13 +51,16 @@ class Session:
         print(*(f"{name}={value}" for name, value in self.ids.items()),
               f"\neval {shlex.quote(command.text)} </dev/null >{out} 2>{err}\n",
               "echo $?", *(f"{name}=${name}" for name in IDS), file=shell.stdin, flush=True)
-        status, *ids = read_line(shell).split()
+        try:
+            status, *ids = node.read_line(shell).split()
+        except AssertionError:
+            raise Hang(Outcome(out.read_text(), err.read_text())) from None
         self.ids = dict(each.split("=") for each in ids if re.fullmatch(r"j\d=\d+", each))
         return Outcome(out.read_text(), err.read_text(), int(status))
 
     def play(self, command):
-        """Gives what is wrong, if anything."""
-        outcomes = ["no answer\n"]
+        """Gives what is wrong, if anything, and whether the case can go on."""
+        outcomes = []
 
         def attempt():
             outcomes.append(self.run(command))
@@ -63,13 +70,16 @@ class Session:
         lags = SIDE == "slurm" and command.text.startswith("sacct ")
         try:
             if until(attempt) if command.repeats or lags else attempt():
-                return None
+                return None, True
+            # What follows a command that has failed might wait for a job that is not there.
+            seen, goes_on = str(outcomes[-1]), outcomes[-1].status in (0, command.expected.status)
         except AssertionError:
-            pass
-        seen = str(outcomes[-1])
+            seen, goes_on = str(outcomes[-1]), False
+        except Hang as hang:
+            seen, goes_on = f"{hang}and then it hangs\n", False
         for name, value in self.ids.items():
             seen = seen.replace(value, f"{{{name}}}")
-        return f"$ {command.text}\n--- expected\n{command.expected}--- got\n{seen}"
+        return f"$ {command.text}\n--- expected\n{command.expected}--- got\n{seen}", goes_on
 
     def close(self):
         for shell in self.shells.values():
@@ -78,7 +88,9 @@ class Session:
 
 
 @pytest.fixture
-def session():
+def session(monkeypatch):
+    if SIDE == "corral":
+        monkeypatch.setattr(node, "PATIENCE", 20)  # One fault can make many cases hang.
     streams = Path(run("mktemp", "--directory").stdout.strip())
     streams.chmod(0o777)
     run("mkdir", WORK)
@@ -94,9 +106,10 @@ def session():
 def test(session, name, commands):
     faults = []
     for command in commands:
-        if fault := session.play(command):
+        fault, goes_on = session.play(command)
+        if fault:
             faults.append(f"{name}:{command.line}: {fault}")
-            if command.repeats or fault.endswith("no answer\n"):
-                break
+        if not goes_on:
+            break
     if faults:
         pytest.fail("\n".join(faults), pytrace=False)

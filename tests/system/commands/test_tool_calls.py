@@ -61,10 +61,10 @@ class TestNextflow:
 
 
 class TestSnakemakePlugin:
-    def submit(self, sh, name, rest, **options):
-        output = sh(f"sbatch --parsable --job-name {name} --output $PWD/%j.log --export=ALL "
-                    f"--comment rule_map_wildcards_A -p main --ntasks=1 --cpus-per-task=1 -D $PWD "
-                    f"{rest}", **options)
+    def submit(self, sh, name, rest, script=""):
+        output = sh(f"echo '{script}' | sbatch --parsable --job-name {name} "
+                    "--output $PWD/%j.log --export=ALL --comment rule_map_wildcards_A -p main "
+                    f"--ntasks=1 --cpus-per-task=1 -D $PWD {rest}")
         return re.fullmatch(r"(\d+)(;\w+)?\n", output)[1]
 
     def accounted(self, sh, name):
@@ -78,9 +78,9 @@ class TestSnakemakePlugin:
         self.submit(sh, "another", "--wrap=true")
         good = self.submit(sh, name, "--qos=normal --requeue -t 5 --mem 100 "
                                      "--wrap='srun -n1 --cpu-bind=q true'")
-        bad = self.submit(sh, name, "/dev/stdin", input="#!/bin/sh\nsrun -n1 --cpu-bind=q false\n")
-        unwanted = self.submit(sh, name, "--hold --wrap=true")
-        sh(f"scancel {unwanted} --clusters=all")
+        bad = self.submit(sh, name, "/dev/stdin", "#!/bin/sh\nsrun -n1 --cpu-bind=q false\n")
+        unwanted = self.submit(sh, name, "--wrap='echo >ready; exec sleep 600'")
+        sh(f"read <ready; scancel {unwanted} --clusters=all")
         states = {good: "COMPLETED", bad: "FAILED", unwanted: "CANCELLED"}
         until(lambda: self.accounted(sh, name) == states)
         rows = sh(f"squeue --format='%i|%T' --states=all --noheader --name {name}").splitlines()
@@ -89,11 +89,11 @@ class TestSnakemakePlugin:
 
     def test_reads_the_variables_of_arrays_and_gpus(self, sh):
         name = uuid.uuid4()
-        self.submit(sh, name, "--array=3-4 --gpus=1 --wrap='echo $SLURM_GPUS "
+        self.submit(sh, name, "--array=3-4 --gpus=2 --wrap='echo $SLURM_GPUS "
                               "$SLURM_ARRAY_TASK_MIN $SLURM_ARRAY_TASK_ID'")
         until(lambda: list(self.accounted(sh, name).values()) == ["COMPLETED"] * 2)
         logs = [sh(f"cat {job}.log") for job in self.accounted(sh, name)]
-        assert sorted(logs) == ["1 3 3\n", "1 3 4\n"]
+        assert sorted(logs) == ["2 3 3\n", "2 3 4\n"]
 
     def test_finds_the_default_partition_and_the_limits(self, sh):
         assert [name for name in sh("sinfo -o %P").split() if "*" in name] == ["main*"]
@@ -143,17 +143,16 @@ class TestLightning:
         job = sh(f"sbatch --parsable -o out {flags} --signal=SIGUSR1@90 -t 60 "
                  "--wrap 'srun bash train'").strip()
         sh(f"read <ready; scancel --signal=USR1 {job}")
-        if SIDE == "slurm":  # It would hold the job back for two minutes.
-            until(lambda: sh(f"squeue -h -j {job} -o %T") == "PENDING\n")
-            sh(f"scontrol update JobId={job} StartTime=now")
+        if SIDE == "slurm":
+            sh(f"hurry {job}")
         until(lambda: sh(f"squeue -h -t all -j {job} -o %T") == "COMPLETED\n")
         assert sh("cat out") == "resumed 1\n"
 
     def test_the_example_for_torchrun_finds_its_head_node(self, sh):
-        assert self.output(sh, "--ntasks=1 --nodes=1 --gpus-per-task=1 --cpus-per-task=2", """
+        assert self.output(sh, "--ntasks=1 --nodes=1 --gpus-per-task=2 --cpus-per-task=2", """
             nodes=($(scontrol show hostnames $SLURM_JOB_NODELIST))
             srun --nodes=1 --ntasks=1 -w "${nodes[0]}" hostname --ip-address
-            srun printenv CUDA_VISIBLE_DEVICES""") == "127.0.0.2\n0\n"
+            srun printenv CUDA_VISIBLE_DEVICES""") == "127.0.0.2\n0,1\n"
 
 
 class TestReportseff:
@@ -172,9 +171,12 @@ class TestReportseff:
         assert {*map(str.lower, self.COLUMNS)} <= {*sh("sacct --helpformat").lower().split()}
 
     def test_reads_a_job_and_its_steps(self, sh):
-        job = sh("sbatch --parsable -n 2 -t 20 --mem=1G --wrap 'srun burn 1 300'").strip()
-        until(lambda: [row["State"] for row in self.rows(sh, f"--jobs={job}").values()]
-              == ["COMPLETED"] * 3)
+        sh("cat >spin", input="import time\nwhile time.process_time() < 0.3: pass")
+        job = sh("sbatch --parsable -n 2 -t 20 --mem=1G --wrap 'srun python3 spin'").strip()
+        # While Slurm's accounts lag, the job's row has a state but no limit.
+        until(lambda: [(row["State"], row["Timelimit"] != "")
+                       for row in self.rows(sh, f"--jobs={job}").values()]
+              == [("COMPLETED", True), ("COMPLETED", False), ("COMPLETED", False)])
         rows = self.rows(sh, f"--jobs={job}")
         assert rows[job].items() >= {"AllocCPUS": "2", "JobIDRaw": job, "NNodes": "1", "MaxRSS": "",
                                      "REQMEM": "1G", "Timelimit": "00:20:00", "NTasks": ""}.items()
