@@ -1,0 +1,89 @@
+"""python3 -m testbed.clients BUILD TOOLS COMMAND...: runs one command, as root, in a container
+that has these workflow tools (a list with commas). Each is installed once, in the cache."""
+
+import argparse
+import hashlib
+import shutil
+import signal
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from . import rootfs
+from .container import Container
+
+CONDA_FORGE = {
+    "submitit": ["python=3.12", "submitit=1.5.4"],
+    "dask": ["python=3.12", "dask-jobqueue=0.9.0"],
+    "parsl": ["python=3.12", "parsl=2026.4.20"],
+    "batchtools": ["r-batchtools=0.9.18"],
+}
+DEBIAN = ("snakemake",)
+
+
+def _environment(tool: str) -> Path:
+    """A conda environment works only where it was made, so a file says that it is complete."""
+    digest = hashlib.sha256(" ".join(CONDA_FORGE[tool]).encode()).hexdigest()[:12]
+    prefix = rootfs.CACHE / f"{tool}-{digest}"
+    with rootfs.cache_lock(prefix.name):
+        if not (prefix / "complete").exists():
+            if not shutil.which("micromamba"):
+                sys.exit(f"testbed: {tool} comes from conda-forge (put micromamba on root's PATH)")
+            shutil.rmtree(prefix, ignore_errors=True)
+            subprocess.run(["micromamba", "create", "--quiet", "--yes", "--prefix", str(prefix),
+                            "--override-channels", "--channel", "conda-forge", *CONDA_FORGE[tool]],
+                           check=True, stdin=subprocess.DEVNULL, umask=0o022)
+            (prefix / "complete").touch()
+    return prefix
+
+
+def _layer(package: str) -> Path:
+    """What installing a Debian package changes in the root file system, as an overlay's layer."""
+    lower = rootfs.rootfs()
+    layer = lower.with_name(f"{lower.name}-{package}")
+    with rootfs.cache_lock(layer.name):
+        if not layer.exists():
+            partial = layer.with_suffix(".partial")
+            shutil.rmtree(partial, ignore_errors=True)
+            # apt finds its sources as the host does.
+            (partial / "etc").mkdir(parents=True)
+            resolver = [Path(shutil.copy(f"/etc/{name}", partial / "etc"))
+                        for name in ("hosts", "resolv.conf")]
+            install = ("apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq "
+                       '--no-install-recommends "$0" >/dev/null && apt-get clean')
+            subprocess.run(rootfs.chroot(lower, ["sh", "-c", install, package], partial),
+                           check=True, stdin=subprocess.DEVNULL, cwd=rootfs.CACHE)
+            for file in resolver:
+                file.unlink()
+            shutil.rmtree(f"{partial}.work")
+            partial.rename(layer)
+    return layer
+
+
+class ClientsContainer(Container):
+    """Has each tool from conda-forge in /opt/clients/TOOL, and those from Debian installed."""
+
+    def __init__(self, build: Path, tools: Sequence[str]) -> None:
+        self._prefixes = {tool: _environment(tool) for tool in tools if tool not in DEBIAN}
+        self._layers = [_layer(tool) for tool in tools if tool in DEBIAN]
+        super().__init__(build, options=[f"--bind-ro={path}" for path in self._prefixes.values()])
+
+    def _lay_out(self, upper: Path) -> Path:
+        lower = super()._lay_out(upper)
+        (upper / "opt/clients").mkdir()
+        for tool, prefix in self._prefixes.items():
+            (upper / "opt/clients" / tool).symlink_to(prefix)
+        return Path(":".join(map(str, [*self._layers, lower])))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(prog="python3 -m testbed.clients", description=__doc__)
+    parser.add_argument("build", type=Path, help="Meson's build folder")
+    parser.add_argument("tools", help=",".join([*CONDA_FORGE, *DEBIAN]))
+    parser.add_argument("command", nargs=argparse.REMAINDER)
+    arguments = parser.parse_args()
+
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    with ClientsContainer(arguments.build, arguments.tools.split(",")) as machine:
+        sys.exit(machine.run(arguments.command, timeout=3600, echo=True).returncode)
