@@ -35,7 +35,8 @@ def test_submitit(folder, case):
 def test_dask_computes_and_notices_a_worker_that_dies(folder):
     assert workflow(folder, "dask", "python") == "285\nTrue\nthe worker died\n"
     until(lambda: not run("squeue", "--noheader").stdout)
-    assert "FAILED|3:0" in run("sacct", "-XnP", "--name=dask-worker", "-oState,ExitCode").stdout
+    accounts = ("sacct", "-XnP", "--name=dask-worker", "--format=State,ExitCode")
+    until(lambda: "FAILED|3:0" in run(*accounts).stdout)
 
 
 def test_parsl_runs_apps_and_cancels_its_job(folder):

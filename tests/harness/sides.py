@@ -23,6 +23,8 @@ SIDE = os.environ.get("CORRAL_TEST_PEER", "corral")
 assert SIDE in ("corral", "slurm"), "CORRAL_TEST_PEER is slurm, or not set"
 
 COMMANDS = Path("/usr/libexec/corral/slurm")
+NAMES = ("sbatch srun salloc squeue sacct scancel scontrol sinfo sstat sbcast sattach seff "
+         "sacctmgr").split()
 FIRST_ID = 1001
 GPU_MINORS = {"nvidia0": 0, "nvidia1": 1, "nvidiactl": 255}
 SLURM_SETTINGS = (
@@ -46,7 +48,8 @@ def _start_slurm():
 
 def _start_corral():
     # Real Slurm's commands are further down the PATH, and would stand in for any that is missing.
-    assert (COMMANDS / "sbatch").exists(), f"corral has installed no commands in {COMMANDS}"
+    missing = [name for name in NAMES if not (COMMANDS / name).exists()]
+    assert not missing, f"{COMMANDS} lacks {missing}"
     os.environ["PATH"] = f"{COMMANDS}:{os.environ['PATH']}"
     root("systemctl", "stop", "corrald")
     node.STATE.mkdir(exist_ok=True)

@@ -27,6 +27,8 @@ PATTERNS = {
     "...": r"(?s:.*)",  # Any number of lines.
     "": "",  # Shows an empty line or trailing blanks, or hides a line's start from other readers.
 }
+# Any srun may say this, as the job before it can still be ending.
+WAITING = re.compile(r"srun: job \d+ (queued and waiting for|has been allocated) resources\n")
 
 
 @dataclass
@@ -59,7 +61,7 @@ class Command:
         return bool(outcome.status == self.expected.status
                     and re.fullmatch(pattern(self.expected.stdout), outcome.stdout)
                     and all(re.search(pattern(each), outcome.stderr) for each in complaints)
-                    and (complaints or not outcome.stderr))
+                    and (complaints or not WAITING.sub("", outcome.stderr)))
 
 
 def read_cases(path, side):
