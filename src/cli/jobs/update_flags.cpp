@@ -31,6 +31,9 @@ void add_update_flags(Flags& flags, Value& changes) {
            [](const std::string& text) { return parse_future_moment(text, wall_now()); });
     change("--nice", "N", "Its order among your jobs", "nice", parse_nice);
     change("--comment", "TEXT", "A note for its record", "comment", as_it_is);
+    change("-p,--partition", "NAME", "Only recorded", "partition", as_it_is);
+    change("-A,--account", "NAME", "Only recorded", "account", as_it_is);
+    change("-q,--qos", "NAME", "Only recorded", "qos", as_it_is);
     change("--throttle", "N", "How many of an array run at once; 0 for all", "array_most_at_once",
            count);
 }

@@ -76,6 +76,17 @@ std::string total_use(Cited row) {
                   memory ? ",mem=" + bytes(*memory, row.units) : "");
 }
 
+const char* no_limit(Cited row) {
+    return row.start() ? "UNLIMITED" : "Partition_Limit";
+}
+
+/// Slurm's database has these in another order than its controller.
+std::string accounted_resources(Cited row) {
+    std::vector<std::string> parts = split(row.resources(row.units), ',');
+    std::ranges::sort(parts);
+    return join(parts, ",");
+}
+
 Usec time_waited(Cited row) {
     const Record& job = *row.record;
     return row.start().value_or(job.end.value_or(wall_now())) - job.submitted;
@@ -111,7 +122,7 @@ constexpr Column<Accounted> accounting_table[] = {
     {"AllocCPUS", 10, [](Cited row) { return std::to_string(row.cpus()); }},
     {"AllocNodes", 10, [](Cited row) { return format("{:d}", !row.node().empty()); }},
     {"AllocTRES", 10, [](Cited row) {
-         return row.node().empty() ? "" : of_job(row, format("billing={},", row.cpus())) + row.resources(row.units); }},
+         return row.node().empty() ? "" : accounted_resources(row); }},
     {"AssocID", 7, "0"},
     {"AveCPU", 10, [](Cited row) {
          const auto cpu = row.record->usage.cpu();
@@ -189,7 +200,7 @@ constexpr Column<Accounted> accounting_table[] = {
          return std::to_string(row.is_step() ? row.cpus() : row.record->ntasks * row.asked.cpus_per_task.value_or(1)); }},
     {"ReqMem", 10, [](Cited row) { return of_job(row, mebibytes(row.memory().value_or(Bytes(0)), row.units)); }},
     {"ReqNodes", 8, "1"},
-    {"ReqTRES", 10, [](Cited row) { return of_job(row, format("billing={},{}", row.cpus(), row.resources(row.units))); }},
+    {"ReqTRES", 10, [](Cited row) { return of_job(row, accounted_resources(row)); }},
     {"Reservation", 20, [](Cited row) { return of_job(row, row.record->labels.reservation.value_or("")); }},
     {"ReservationId", 8, ""},
     {"Reserved", 10, [](Cited row) { return of_job(row, format_clock(time_waited(row))); }},
@@ -205,10 +216,10 @@ constexpr Column<Accounted> accounting_table[] = {
     {"SystemComment", 15, ""},
     {"SystemCPU", 10, [](Cited row) { return cpu_of(row.record->usage.cpu_system); }},
     {"Timelimit", 10, [](Cited row) {
-         return of_job(row, row.record->time_limit ? format_clock(*row.record->time_limit) : "UNLIMITED"); }},
+         return of_job(row, row.record->time_limit ? format_clock(*row.record->time_limit) : no_limit(row)); }},
     {"TimelimitRaw", 10, [](Cited row) {
          const auto limit = row.record->time_limit;
-         return of_job(row, limit ? std::to_string((*limit + 59s) / 1min) : "UNLIMITED"); }},
+         return of_job(row, limit ? std::to_string((*limit + 59s) / 1min) : no_limit(row)); }},
     {"TotalCPU", 10, [](Cited row) { return cpu_of(row.record->usage.cpu()); }},
     {"TRESUsageInAve", 14, ""},
     {"TRESUsageInMax", 14, [](Cited row) { return row.record->ntasks == 1 ? total_use(row) : ""; }},

@@ -5,6 +5,8 @@
 #include "base/text.h"
 #include "job/slurm_words.h"
 
+#include <algorithm>
+
 namespace corral::cli::slurm {
 
 void SlurmNarrator::say(std::string_view message) const {
@@ -38,9 +40,16 @@ void SlurmNarrator::foretold(const Id& job, std::optional<Usec> start, const Req
 void take_job_options(Launching command, const Arguments& given, Flags& flags,
                       RequestFlags& asked) {
     refuse_heterogeneous(given.rest);
+    const auto is_typed = [&](const char* name) {
+        return std::ranges::any_of(given.options, [&](const Given& each) {
+            return each.name == name && each.place.empty();
+        });
+    };
+    if (std::ranges::count_if(std::array{"mem", "mem-per-cpu", "mem-per-gpu"}, is_typed) > 1)
+        fail_invalid("--mem, --mem-per-cpu, and --mem-per-gpu are mutually exclusive.");
     apply_job_options(command, given, flags, asked);
     Request& request = asked.request;
-    request.as_slurm = true;
+    request.as_slurm = request.memory_if_enforceable = true;
     // Slurm counts in minutes. A span with a unit, like 90s, is corral's own and stays exact.
     if (request.time_limit &&
         flags.given("time")->find_first_not_of("0123456789:-") == std::string::npos)

@@ -25,6 +25,8 @@ constexpr Counterpart counterparts[] = {
     {"the script holds a NUL", "The Slurm controller does not allow scripts that contain a NULL character", false},
     {"the script's first line", "This does not look like a batch script.", false},
     {"byte order mark", "This does not look like a batch script.", false},
+    {"-per-task: \"", "Invalid numeric value", false},
+    {"--ntasks: ", "Invalid numeric value", false},
     {"--array: ", "Invalid job array specification", true},
     {"MaxArraySize=", "Invalid job array specification", true},
     {"--dependency: ", "Job dependency problem", true},

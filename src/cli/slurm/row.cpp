@@ -150,7 +150,8 @@ std::string Row::node() const {
 }
 
 std::optional<Usec> Row::expected_start() const {
-    return start() ? start() : moment_in(view->json["estimated_start_usec"]);
+    const auto estimate = moment_in(view->json["estimated_start_usec"]);
+    return start() ? start() : estimate ? estimate : moment_in(view->json["begin_usec"]);
 }
 
 std::optional<Usec> Row::expected_end() const {
@@ -192,8 +193,10 @@ std::optional<Bytes> Row::memory() const {
 }
 
 std::string Row::resources(const Units& units) const {
-    return format("cpu={}{}{},node=1", cpus(), gpus() > 0 ? format(",gres/gpu={}", gpus()) : "",
-                  memory() ? ",mem=" + mebibytes(*memory(), units) : "");
+    return format("cpu={}{},node=1{}{}", cpus(),
+                  memory() ? ",mem=" + mebibytes(*memory(), units) : "",
+                  is_step() ? "" : format(",billing={}", cpus()),
+                  gpus() > 0 ? format(",gres/gpu={}", gpus()) : "");
 }
 
 std::string Row::file(std::string Asked::*stream) const {

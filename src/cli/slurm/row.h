@@ -56,7 +56,7 @@ struct Row {
     int cpus() const;
     int gpus() const;
     std::optional<Bytes> memory() const;
-    /// "cpu=2,gres/gpu=1,mem=4G,node=1".
+    /// "cpu=2,mem=4G,node=1,billing=2,gres/gpu=1".
     std::string resources(const Units& units = {}) const;
     /// Where that stream of a batch script goes, with the pattern filled in.
     std::string file(std::string Asked::*stream) const;

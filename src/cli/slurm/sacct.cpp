@@ -103,6 +103,8 @@ private:
                 steps += sheet_.line(columns_.cells_of(step));
         }
         std::string& lines = lines_[job.order()] = {};
+        if (!selection_.names_whole_job(job))
+            return void(lines = steps);
         for (const Row& each : given_.has("array") ? unfolded(job) : std::vector<Row>{job}) {
             static_cast<Row&>(job) = each;
             lines += sheet_.line(columns_.cells_of(job));
@@ -129,7 +131,7 @@ int run_sacct(Invocation& invocation, const Arguments& given) {
     Selection selection(given);
     if (!selection.unknown_users.empty())
         fail_invalid("Invalid user id: {}", selection.unknown_users[0]);
-    selection.specs = parse_specs(values_of(given, "jobs"));
+    selection.specs = parse_specs(values_of(given, "jobs"), "Bad job/step specified:");
     if (selection.users.empty() && !given.has("allusers") && !given.has("jobs") && getuid() != 0)
         selection.users = {getuid()};
     Statement statement(given, selection);

@@ -40,7 +40,6 @@ constexpr Column<Association> association_table[] = {
     {"Admin", 9, "None"},
     {"AdminLevel", 9, "None"},
     {"Cluster", 10, cluster_name},
-    {"Def Acct", 10, account_of},
     {"DefaultAccount", 10, account_of},
     {"DefaultQOS", 9, ""},
     {"Descr", 20, account_of},
@@ -143,7 +142,7 @@ int run_sacctmgr(Invocation& invocation, const Arguments& given) {
         {"associations", 2, 's', "Cluster,Account,User,Partition,Share,MaxWall,QOS"},
         {"clusters", 2, 'c', "Cluster,Share,MaxWall,QOS"},
         {"qos", 1, 'q', "Name,Priority,MaxWall"},
-        {"users", 1, 'u', "User,Def Acct,Admin"}};
+        {"users", 1, 'u', "User,DefaultAccount,Admin"}};
     const std::vector<std::string>& words = given.rest;
     const bool asks =
         words.size() > 1 && (abbreviates(words[0], "show", 2) || abbreviates(words[0], "list", 1));
@@ -151,9 +150,11 @@ int run_sacctmgr(Invocation& invocation, const Arguments& given) {
         if (!asks || !abbreviates(words[1], entity.word, entity.least))
             continue;
         const Conditions asked({words.begin() + 2, words.end()});
-        const Columns<Association> columns(association_table, asked.format.empty()
-                                                                  ? split(entity.usual_format, ',')
-                                                                  : asked.format);
+        Columns<Association> columns(association_table, asked.format.empty()
+                                                            ? split(entity.usual_format, ',')
+                                                            : asked.format);
+        for (Heading& heading : columns.headings)
+            heading.name = heading.name == "DefaultAccount" ? "Def Acct" : heading.name;
         const Sheet sheet(columns.headings, given);
         NodeClient node(invocation);
         std::string text = sheet.top();

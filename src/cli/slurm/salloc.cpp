@@ -42,15 +42,16 @@ public:
 int run_salloc(Invocation& invocation, const Arguments& given) {
     try {
         AllocCommand command(invocation);
-        // Programs such as Lightning tell a shell's job by this name.
-        if (given.rest.empty() && !given.has("no-shell"))
+        // Programs such as Lightning tell such a job by this name.
+        if (!given.has("no-shell"))
             command.flags.set("job-name", "interactive");
         take_job_options(Salloc, given, command.flags, command.asked);
         command.launcher.narrator = std::make_unique<AllocationNarrator>(given);
         return command.run(given.rest,
                            [&](Request& request) { add_flag_variables(command.flags, request); });
     } catch (const Error& error) {
-        return refuse(error, "Job submit/allocate failed");
+        return refuse(error, error.kind() == ErrorKind::Busy ? "Unable to allocate resources"
+                                                             : "Job submit/allocate failed");
     }
 }
 

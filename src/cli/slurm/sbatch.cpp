@@ -5,6 +5,7 @@
 #include "cli/slurm/launching.h"
 #include "cli/slurm/refusals.h"
 #include "cli/table.h"
+#include "job/slurm_words.h"
 
 #include <unistd.h>
 
@@ -16,6 +17,13 @@ int status_after_waiting(const Record& job) {
     if (job.state == State::Completed || (job.state == State::Cancelled && !job.start))
         return 0;
     return job.state == State::Failed ? job.outcome.exit_code.value_or(1) : 1;
+}
+
+std::string announcement(const Id& job, const Arguments& given) {
+    const bool parsable = given.has("parsable");
+    const std::string cluster = format("{}{}", parsable ? ";" : " on cluster ", cluster_name);
+    return format("{}{}{}\n", parsable ? "" : "Submitted batch job ", job,
+                  given.has("clusters") ? cluster : "");
 }
 
 void load_script(SubmitCommand& command, const Arguments& typed) {
@@ -45,10 +53,11 @@ int run_sbatch(Invocation& invocation, const Arguments& typed) {
         SlurmNarrator narrator(given);
         job = command.submit(narrator);
     } catch (const Error& error) {
-        return refuse(error, "Batch job submission failed");
+        return refuse(error, command.asked.test_only ? "allocation failure"
+                                                     : "Batch job submission failed");
     }
     if (job && !given.has("quiet"))
-        print(format("{}{}\n", given.has("parsable") ? "" : "Submitted batch job ", *job));
+        print(announcement(*job, given));
     return job && command.wait ? status_after_waiting(NodeClient(invocation).wait(*job).record) : 0;
 }
 

@@ -5,6 +5,8 @@
 #include "cli/slurm/launching.h"
 #include "cli/slurm/selection.h"
 
+#include <unistd.h>
+
 namespace corral::cli::slurm {
 namespace {
 
@@ -15,6 +17,10 @@ int run_sbcast(Invocation& invocation, const Arguments& given) {
                      "--jobid option.");
     if (given.rest.size() != 2)
         fail_invalid("Need two file names, have {} names", given.rest.size());
+    if (access(given.rest[0].c_str(), R_OK) < 0) {
+        say_error(format("Can't open `{}`: {}", given.rest[0], describe_errno(errno)));
+        return 255;
+    }
     std::vector<std::string> words;
     for (const char* name : {"exclude", "force", "preserve", "send-libs"})
         if (const auto value = given.last(name))

@@ -19,6 +19,8 @@ namespace {
 /// Below that, each has a call of its own, and so an error of its own.
 constexpr size_t many_targets = 16;
 
+constexpr std::string_view denied = "Access/permission denied";
+
 struct Target {
     Id id;
     /// As the user knows it.
@@ -87,7 +89,7 @@ private:
     /// A plain signal reaches the steps, but not the script; -b only the script's own shell.
     const char* method_for(const Row& row, bool at_steps) const {
         if (at_steps)
-            return !row.is_step() ? nullptr : signal_ ? "Signal" : "Cancel";
+            return row.is_step() ? "Signal" : nullptr;
         if (to_job_ || given_.has("full"))
             return row.is_step() || row.tasks ? nullptr : to_job_ ? "Cancel" : "Signal";
         if (!row.is_step() || given_.has("batch") == slurm_step_number(*row.record).has_value())
@@ -117,13 +119,14 @@ private:
     void fire(const Target& target) {
         const bool cancels = std::string_view(target.method) == "Cancel";
         if (given_.has("verbose"))
-            complain(cancels ? "Terminating job " + target.label
-                             : format("Signal {} to job {}", *signal_, target.label));
+            complain(cancels
+                         ? "Terminating job " + target.label
+                         : format("Signal {} to job {}", signal_.value_or(SIGKILL), target.label));
         try {
             node_.call(target.method, [&](bus::Message& call) {
                 call.append("s", target.id.text().c_str());
                 if (!cancels)
-                    call.append("i", *signal_);
+                    call.append("i", signal_.value_or(SIGKILL)); // A step gets no grace.
             });
         } catch (const Error& error) {
             if (error.kind() == ErrorKind::Unavailable)
@@ -132,9 +135,8 @@ private:
             const bool is_gone =
                 error.kind() == ErrorKind::NotFound || (cancels && error.kind() == ErrorKind::Busy);
             if (!is_gone)
-                report(target.label, error.kind() == ErrorKind::AccessDenied
-                                         ? "Access/permission denied"
-                                         : error.what());
+                report(target.label,
+                       error.kind() == ErrorKind::AccessDenied ? denied : error.what());
             else if (given_.has("verbose"))
                 say_error(
                     format("Kill job error on job id {}: Invalid job id specified", target.label));
@@ -144,7 +146,7 @@ private:
     void report(const std::string& label, std::string_view problem) {
         if (!given_.has("quiet"))
             say_error(format("Kill job error on job id {}: {}", label, problem));
-        status_ = 1;
+        status_ = problem == denied ? 210 : 1; // The low byte of Slurm's number for it.
     }
 
     NodeClient node_;

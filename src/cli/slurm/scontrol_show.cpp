@@ -31,10 +31,12 @@ std::string clock_or(std::optional<Usec> span, const char* absent) {
     return span ? format_clock(*span) : absent;
 }
 
-std::string array_keys(const Row& job) {
+std::string array_keys(const Row& job, NodeClient& node) {
     if (!job.array_tasks())
         return {};
-    const auto most = job.tasks ? job.record->array->most_at_once : std::nullopt;
+    const auto array = job.tasks || job.is_hidden() ? job.record->array
+                                                    : node.status(job.array_job()).record.array;
+    const auto most = array ? array->most_at_once : std::nullopt;
     return format("ArrayJobId={} ArrayTaskId={} {}", job.array_job(), *job.array_tasks(),
                   most ? format("ArrayTaskThrottle={} ", *most) : "");
 }
@@ -47,7 +49,7 @@ Block job_block(const Row& job, NodeClient& node) {
     const int per_task = asked.cpus_per_task.value_or(1);
     const bool has_files = job.is_batch() && !job.is_hidden();
     const Outcome outcome = job.start() ? record.outcome : Outcome();
-    return {format("JobId={} {}JobName={}", job.raw_id(), array_keys(job), job.name()),
+    return {format("JobId={} {}JobName={}", job.raw_id(), array_keys(job, node), job.name()),
             format("UserId={}({}) GroupId={}({}) MCS_label=N/A", user.name, record.uid, user.group,
                    user.gid),
             format("Priority={} Nice={} Account={} QOS={}", job.priority(), job.nice(),
@@ -215,11 +217,17 @@ std::string describe_settings(const NodeFacts& node) {
 int show_hosts(std::string_view entity, const std::vector<std::string>& words) {
     const std::string list = words.empty() ? environment_or("SLURM_JOB_NODELIST", "") : words[0];
     if (list.empty())
-        return bare_error("host list is empty");
+        fail_invalid("host list is empty");
     const broadcast::Hosts hosts = broadcast::expand_hostlist(list);
     print((entity.starts_with("hostl") ? broadcast::compress_hostlist(hosts) : join(hosts, "\n")) +
           "\n");
     return 0;
+}
+
+/// On stdout, as Slurm has it.
+int not_found(const char* entity, const std::string& name) {
+    print(format("{} {} not found\n", entity, printable(name)));
+    return 1;
 }
 
 int show_of_node(const NodeFacts& node, const Arguments& given, const std::string& entity,
@@ -229,11 +237,11 @@ int show_of_node(const NodeFacts& node, const Arguments& given, const std::strin
     } else if (abbreviates(entity, "nodes", 1) || entity == "nodename") {
         if (!names.empty() && names[0] != "localhost" &&
             std::ranges::count(broadcast::expand_hostlist(names[0]), node.name) == 0)
-            return bare_error(format("Node {} not found", names[0]));
+            return not_found("Node", names[0]);
         print_block(given, node_block(node));
     } else if (abbreviates(entity, "partitions", 1) || entity == "partitionname") {
         if (node.partitions(names).empty())
-            return bare_error(format("Partition {} not found", names[0]));
+            return not_found("Partition", names[0]);
         for (const std::string& name : node.partitions(names))
             print_block(given, partition_block(node, name));
     } else {

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "cli/jobs/update_flags.h"
 #include "cli/run/size_flags.h"
+#include "cli/slurm/commands.h"
 #include "cli/slurm/node_facts.h"
 #include "cli/slurm/scontrol.h"
 #include "cli/slurm/selection.h"
@@ -15,7 +16,12 @@
 namespace corral::cli::slurm {
 namespace {
 
-using Settings = std::map<std::string, std::string>;
+struct Setting {
+    std::string typed;
+    std::string value;
+};
+/// By their keys in lower case.
+using Settings = std::map<std::string, Setting>;
 
 /// Slurm's keys, in lower case, and the flags of "corral update".
 constexpr std::pair<std::string_view, std::string_view> update_keys[] = {
@@ -31,27 +37,30 @@ constexpr std::pair<std::string_view, std::string_view> update_keys[] = {
     {"minmemorynode", "mem"},
     {"nice", "nice"},
     {"numtasks", "ntasks"},
+    {"numcpus", "cpus-per-task"},
+    {"mincpusnode", "cpus-per-task"},
+    {"account", "account"},
+    {"partition", "partition"},
+    {"qos", "qos"},
     {"starttime", "begin"},
     {"timelimit", "time"}};
 
+/// Empty if Slurm has no words for it.
 std::string slurms_complaint(NodeClient& node, const Id& id, const Error& error) {
-    if (error.kind() == ErrorKind::AccessDenied)
-        return "Access/permission denied";
     if (error.kind() == ErrorKind::Unsupported)
-        return format("Requested operation is presently disabled ({})", error.what());
+        return "Requested operation is presently disabled";
     try {
         const View job = node.status(id);
         if (!job.alive)
             return "Job has already finished";
         if (error.kind() == ErrorKind::Busy)
-            return format("{} ({})",
-                          job.state == "pending" ? "Job is pending execution"
-                                                 : "Job is no longer pending execution",
-                          error.what());
-    } catch (const Error&) {
-        return "Invalid job id specified";
+            return job.state == "pending" ? "Job is pending execution"
+                                          : "Job is no longer pending execution";
+    } catch (const Error& unseen) {
+        return unseen.kind() == ErrorKind::AccessDenied ? "Invalid user id"
+                                                        : "Invalid job id specified";
     }
-    return error.what();
+    return error.kind() == ErrorKind::AccessDenied ? "Access/permission denied" : "";
 }
 
 /// One that fails does not stop the others.
@@ -64,9 +73,12 @@ int for_each_job(NodeClient& node, const std::vector<Id>& ids,
         } catch (const Error& error) {
             if (error.kind() == ErrorKind::Unavailable)
                 throw;
-            status = bare_error(format(
-                "{} for job {}", slurms_complaint(node, id, error),
-                id.is_command() ? format("{}_{}", id.job(), id.command_number()) : id.text()));
+            status = 1;
+            say_error(error.what());
+            if (const std::string complaint = slurms_complaint(node, id, error); !complaint.empty())
+                bare_error(format("{} for job {}", complaint,
+                                  id.is_command() ? format("{}_{}", id.job(), id.command_number())
+                                                  : id.text()));
         }
     }
     return status;
@@ -93,8 +105,8 @@ std::vector<Id> named_jobs(NodeClient& node, const std::vector<std::string>& wor
 /// Slurm keeps these for administrators, so a script may count on their refusal.
 void require_root(const char* corrals_command) {
     if (getuid() != 0)
-        fail(ErrorKind::Failed,
-             "Access/permission denied (\"corral {}\" lets a job's owner do that)",
+        fail(ErrorKind::AccessDenied,
+             "scontrol keeps that for root, but \"corral {}\" lets a job's owner do it",
              corrals_command);
 }
 
@@ -112,39 +124,49 @@ std::string new_time_limit(const View& job, std::string text) {
     return format("{}s", limit / 1s);
 }
 
-Value changes_for(NodeClient& node, const Id& job, const Settings& settings) {
+/// The value as corral's flag takes it.
+std::string translated_value(const View& job, const std::string& key, const Settings& settings) {
+    const std::string& value = settings.at(key).value;
+    if (key == "numcpus" || key == "mincpusnode") {
+        const int tasks = settings.contains("numtasks")
+                              ? parse_count(settings.at("numtasks").value, 1, most_tasks)
+                              : job.record.ntasks;
+        return std::to_string((parse_count(value, 1, CpuSet::capacity) + tasks - 1) / tasks);
+    }
+    return key == "timelimit" ? new_time_limit(job, value)
+           : key == "gres"    ? std::to_string(parse_gres(value))
+                              : value;
+}
+
+Value changes_for(const View& job, const Settings& settings) {
     Flags flags("corral update", "");
     Value changes;
     add_update_flags(flags, changes);
-    for (const auto& [key, value] : settings) {
+    for (const auto& [key, setting] : settings) {
         const auto* known =
             std::ranges::find(update_keys, key, [](const auto& row) { return row.first; });
         if (known == std::end(update_keys))
-            fail_invalid("Update of this parameter is not supported: {}={}", key, value);
-        flags.set(known->second, key == "timelimit" ? new_time_limit(node.status(job), value)
-                                 : key == "gres"    ? std::to_string(parse_gres(value))
-                                                    : value);
+            fail_invalid("Update of this parameter is not supported: {}", setting.typed);
+        flags.set(known->second, translated_value(job, key, settings));
     }
     return changes;
 }
 
-int update_node(NodeClient& node, Settings settings) {
-    const std::string state = lowercase(settings["state"]);
-    if (settings["nodename"] != NodeFacts(node.node()).name &&
-        settings["nodename"] != "localhost" && uppercase(settings["nodename"]) != "ALL")
-        return bare_error("slurm_update error: Invalid node name specified");
+void update_node(NodeClient& node, Settings settings) {
+    const std::string state = lowercase(settings["state"].value);
+    const std::string& name = settings["nodename"].value;
+    const std::string& reason = settings["reason"].value;
+    if (name != NodeFacts(node.node()).name && name != "localhost" && uppercase(name) != "ALL")
+        fail_invalid("Invalid node name specified");
     if (state != "drain" && state != "down" && state != "resume" && state != "undrain" &&
         state != "idle")
-        return bare_error("slurm_update error: Invalid node state specified");
+        fail_invalid("Invalid node state specified");
     if (!state.starts_with('d'))
         node.call("Undrain");
-    else if (settings["reason"].empty())
-        return bare_error(
-            "You must specify a reason when DOWNING or DRAINING a node. Request denied");
+    else if (reason.empty())
+        fail_invalid("You must specify a reason when DOWNING or DRAINING a node");
     else
-        node.call("Drain",
-                  [&](bus::Message& call) { call.append("s", settings["reason"].c_str()); });
-    return 0;
+        node.call("Drain", [&](bus::Message& call) { call.append("s", reason.c_str()); });
 }
 
 } // namespace
@@ -176,16 +198,22 @@ int update_entity(NodeClient& node, const std::vector<std::string>& words) {
         else
             settings[abbreviates(key, "timelimit", 4) ? "timelimit"
                      : key == "node"                  ? "nodename"
-                                                      : key] = value;
+                                                      : key] = {*word, value};
     }
-    if (settings.contains("nodename"))
-        return update_node(node, settings);
+    if (settings.contains("nodename")) {
+        try {
+            update_node(node, settings);
+            return 0;
+        } catch (const Error& error) {
+            return bare_error(format("slurm_update error: {}", error.what()));
+        }
+    }
     if (jobs.empty() || settings.empty())
         return bare_error(jobs.empty()
                               ? "No valid entity in update command (give JobId= or NodeName=)"
                               : "No changes specified");
     return for_each_job(node, named_jobs(node, jobs), [&](const Id& id) {
-        const Value changes = changes_for(node, id, settings);
+        const Value changes = changes_for(node.status(id), settings);
         node.call("Update", [&](bus::Message& call) {
             call.append("s", id.text().c_str()).append_options(changes);
         });

@@ -13,7 +13,7 @@
 
 namespace corral::cli::slurm {
 
-JobSpec JobSpec::parse(std::string_view text) {
+JobSpec JobSpec::parse(std::string_view text, std::string_view complaint) {
     const auto [whole, step] = cut(text, '.');
     const auto [number, indices] = cut(whole, '_');
     const auto job = to_integer<int64_t>(number);
@@ -23,7 +23,7 @@ JobSpec JobSpec::parse(std::string_view text) {
     if (!(job > 0) || !known_step ||
         (number.size() < whole.size() && !bracketed && indices != "*" &&
          !to_integer<unsigned>(indices)))
-        fail_invalid("Invalid job id {}", ellipsize(printable(text), 64));
+        fail_invalid("{} {}", complaint, ellipsize(printable(text), 64));
     JobSpec spec{std::string(text), Id(*job), {}, {}};
     if (!indices.empty() && indices != "*")
         spec.tasks =
@@ -33,10 +33,13 @@ JobSpec JobSpec::parse(std::string_view text) {
     return spec;
 }
 
+bool JobSpec::is_about(const Row& row) const {
+    return row.array_job() == job || (!tasks && row.record->id.job() == job);
+}
+
 std::optional<Row> JobSpec::part_of(Row row) const {
     const Record& record = *row.record;
-    if ((row.array_job() != job && (tasks || record.id.job() != job)) ||
-        (step && row.is_step() && slurm_step_name(record) != *step))
+    if (step && row.is_step() && slurm_step_name(record) != *step)
         return std::nullopt;
     if (!tasks)
         return row;
@@ -57,7 +60,8 @@ std::vector<Id> JobSpec::ids() const {
     return all;
 }
 
-std::vector<JobSpec> parse_specs(const std::vector<std::string>& words) {
+std::vector<JobSpec> parse_specs(const std::vector<std::string>& words,
+                                 std::string_view complaint) {
     std::vector<JobSpec> specs;
     for (const std::string& word : words) {
         std::string piece;
@@ -66,10 +70,10 @@ std::vector<JobSpec> parse_specs(const std::vector<std::string>& words) {
             if (piece.find('[') != std::string::npos && piece.find(']') == std::string::npos)
                 piece += ',';
             else if (!trim(piece).empty())
-                specs.push_back(JobSpec::parse(trim(std::exchange(piece, {}))));
+                specs.push_back(JobSpec::parse(trim(std::exchange(piece, {})), complaint));
         }
         if (!trim(piece).empty())
-            JobSpec::parse(piece); // Throws: its bracket is not closed.
+            JobSpec::parse(piece, complaint); // Throws: its bracket is not closed.
     }
     return specs;
 }
@@ -118,6 +122,12 @@ Selection::Selection(const Arguments& given) {
         states.clear();
 }
 
+bool Selection::names_whole_job(const Row& job) const {
+    return specs.empty() || std::ranges::any_of(specs, [&](const JobSpec& spec) {
+               return !spec.step && spec.is_about(job) && spec.part_of(job);
+           });
+}
+
 bool Selection::has_filters() const {
     return !texts_.empty() || !users.empty() || !unknown_users.empty() || by_state_;
 }
@@ -136,9 +146,7 @@ std::optional<Row> Selection::named_part(const Row& row) const {
         return row;
     std::optional<Row> named;
     for (const JobSpec& spec : specs) {
-        const auto part = spec.job == row.array_job() || spec.job == row.record->id.job()
-                              ? spec.part_of(row)
-                              : std::nullopt;
+        const auto part = spec.is_about(row) ? spec.part_of(row) : std::nullopt;
         if (part && (!part->tasks || !spec.tasks))
             return part;
         if (part && named) {

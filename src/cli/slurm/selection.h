@@ -13,8 +13,11 @@ inline constexpr Usec ended_jobs_stay = 5min;
 
 /// "7", "7_2", "7_[4-5]", "7.0", "7_2.batch".
 struct JobSpec {
-    static JobSpec parse(std::string_view text);
-    /// Of the row, what this names. A job stands for its steps, and a step for its job.
+    /// Each command has its own `complaint` about what is none.
+    static JobSpec parse(std::string_view text, std::string_view complaint = "Invalid job id");
+    /// Whether the row is of that job or array.
+    bool is_about(const Row& row) const;
+    /// Of such a row, what this names. A job stands for its steps, and a step for its job.
     std::optional<Row> part_of(Row row) const;
     /// corral's ids for the job, or for each of those elements.
     std::vector<Id> ids() const;
@@ -26,7 +29,8 @@ struct JobSpec {
 };
 
 /// From words that may each hold several, with commas between.
-std::vector<JobSpec> parse_specs(const std::vector<std::string>& words);
+std::vector<JobSpec> parse_specs(const std::vector<std::string>& words,
+                                 std::string_view complaint = "Invalid job id");
 /// The values of all options of that name, uncut.
 std::vector<std::string> values_of(const Arguments& given, std::string_view name);
 
@@ -41,6 +45,8 @@ public:
     bool admits(const Row& job) const;
     /// Nothing if the ids leave nothing of it.
     std::optional<Row> named_part(const Row& row) const;
+    /// False if the ids name only steps of it.
+    bool names_whole_job(const Row& job) const;
     bool has_filters() const;
 
     std::vector<JobSpec> specs;

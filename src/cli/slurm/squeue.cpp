@@ -167,7 +167,7 @@ Selection queue_selection(const Arguments& given) {
     if (!given.rest.empty() && !given.has("jobs") && !given.has("steps"))
         fail_invalid("Unrecognized option: {}", given.rest[0]);
     ids.insert(ids.end(), given.rest.begin(), given.rest.end());
-    selection.specs = parse_specs(ids.empty() ? values_of(given, "jobs") : ids);
+    selection.specs = parse_specs(ids.empty() ? values_of(given, "jobs") : ids, "Invalid job id:");
     if (given.has("start") && !given.has("state"))
         selection.states = {"PENDING"};
     for (const std::string& name : selection.unknown_users)

@@ -67,7 +67,9 @@ private:
     }
 
     static int highest_status(const Record& step) {
-        const Outcome& worst = step.outcome;
+        Outcome worst;
+        for (const TaskRecord& task : step.tasks)
+            worst = Outcome::worst(worst, task.outcome);
         return worst.signal ? 128 + *worst.signal : worst.exit_code.value_or(1);
     }
 };
@@ -104,6 +106,8 @@ int run_srun(Invocation& invocation, const Arguments& typed) {
         if (given.rest.empty() && !given.has("test-only"))
             fail_invalid("No command given to execute.");
         RunCommand command(invocation);
+        if (job.empty())
+            command.flags.set("job-name", environment_or("SLURM_JOB_NAME", ""));
         take_job_options(Srun, given, command.flags, command.asked);
         if (!job.empty())
             command.flags.set("jobid", job);

@@ -93,6 +93,7 @@ def session(monkeypatch):
         monkeypatch.setattr(node, "PATIENCE", 20)  # One fault can make many cases hang.
     streams = Path(run("mktemp", "--directory").stdout.strip())
     streams.chmod(0o777)
+    shutil.rmtree(WORK, ignore_errors=True)  # A job that started late has made it for its output.
     run("mkdir", WORK)
     run("mkfifo", WORK / "ready", WORK / "go")
     opened = Session(streams)

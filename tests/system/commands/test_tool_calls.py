@@ -146,7 +146,8 @@ class TestLightning:
         if SIDE == "slurm":
             sh(f"hurry {job}")
         until(lambda: sh(f"squeue -h -t all -j {job} -o %T") == "COMPLETED\n")
-        assert sh("cat out") == "resumed 1\n"
+        # corral keeps what the first run wrote.
+        assert sh("tail -n 1 out" if SIDE == "corral" else "cat out") == "resumed 1\n"
 
     def test_the_example_for_torchrun_finds_its_head_node(self, sh):
         assert self.output(sh, "--ntasks=1 --nodes=1 --gpus-per-task=2 --cpus-per-task=2", """
