@@ -2,7 +2,7 @@ corral-slurm(7)
 
 # NAME
 
-corral-slurm - no orphans, and exact records, for the steps of a Slurm cluster
+corral-slurm - no orphans, exact records and energy for the jobs of a Slurm cluster
 
 # SYNOPSIS
 
@@ -12,9 +12,24 @@ In _/etc/slurm/plugstack.conf_, on each node:
 optional /usr/lib/x86_64-linux-gnu/corral/spank-corral.so [timeout=2s]
 ```
 
+For energy in sacct, in _/etc/slurm/slurm.conf_:
+
+```
+AcctGatherEnergyType=acct_gather_energy/corral
+AcctGatherNodeFreq=30
+JobAcctGatherType=jobacct_gather/cgroup
+PrologFlags=Contain
+```
+
+For each job's totals in Slurm's database, on each node:
+
+```
+systemctl enable --now corral-slurm-summary.socket
+```
+
 # DESCRIPTION
 
-With this plugin, each srun, batch and extern step gets a keeper that outlives
+With the SPANK plugin, each srun, batch and extern step gets a keeper that outlives
 its *slurmstepd*(8). If slurmstepd dies, by any signal, the keeper kills the
 step's processes, says so in the journal and records the step as *lost*. It
 needs no daemon for that once the step has started.
@@ -23,8 +38,15 @@ Slurm still schedules, launches, limits and signals. corral reserves nothing
 for these steps, runs no prolog or epilog, and refuses to cancel or suspend
 them; draining the node with corral does not hold them back.
 
-The plugin must be built against the cluster's own major version of Slurm. New
-steps use it as soon as the line is there.
+The SPANK plugin must be built for the cluster's release of Slurm. New steps use it
+as soon as the line is there. Restart slurmd too: until then it does not tell
+corral of a job's end, and keepers have to ask slurmctld more often.
+
+The energy plugin must be built for Slurm's exact version, and be installed on the
+controller too: slurmctld and slurmd do not start if they cannot load it. It needs
+the SPANK plugin, and *corral-energyd*(8) on the nodes.
+
+*corral doctor* checks all this.
 
 # PROCESS TRACKING
 
@@ -44,30 +66,33 @@ Slurm with cgroup v1 has not been tested.
 
 No job fails and no node drains. The plugin holds a step back for at most
 *timeout=* at its start, and as long again at its end. Then the step goes on
-without waiting, and one entry in the journal says why.
+without waiting, and one entry in the journal says why. A keeper that was only late
+catches up with it. Without corral-energyd, Slurm books no energy.
 
 # IDS AND RECORDS
 
-Slurm's job 123 is *slurm:123* to *corral status*, *acct* and *report*, and its
-steps are *slurm:123.0* and *slurm:123.batch*. On a node that runs slurmd, the
+*corral status*, *acct* and *report* take these ids. On a node that runs slurmd, the
 prefix may be left out unless a job of corral's own has that number.
 
-With *-w* _HOSTLIST_, these commands ask each host over ssh, 32 at a time, and
-merge the answers. Time on CPUs, I/O and energy add up; a peak is that of the
-fullest node; the state is the worst. In JSON, *parts* holds each node's own
-record. A host that does not answer is named, and the exit status is 125.
+[[ *slurm:123*
+:[ a job; or an array or a heterogeneous job, with its total
+|  *slurm:123.0*, *slurm:123.batch*
+:  a step
+|  *slurm:123\_4*, *slurm:123+1*
+:  an element; a component
+|  *slurm:123@0*
+:  the first run of a job that was requeued
+
+A job has Slurm's name, account, state and exit code, and its time leaves
+suspensions out.
+
+With *-w* _HOSTLIST_, these commands ask each host over ssh, 32 at a time and
+without a prompt, and merge the answers. Time on CPUs, I/O and energy add up; a peak
+is that of the fullest node. In JSON, *parts* holds each node's own record. Without
+*-w*, they use this node's record if it is the whole job's, and otherwise the summary
+in Slurm's database. If a node is missing they say so, and the exit status is 125.
 
 The journal has *CORRAL_SLURM_JOB_ID=* and *CORRAL_SLURM_STEP_ID=*.
-
-Each step is a job of its own in a node's history. *corral acct --group-by*
-counts a Slurm job once, from the start of its first step on the node to the
-end of its last.
-
-A record says how the tasks ended, not why Slurm ended them: after scancel or a
-time limit it is *failed*, with the signal. The name and
-the account are those in the step's environment, which its user can change.
-Bill from *sacct*(1). The GPUs of a step are not known, so their energy is not
-charged to it.
 
 # CORRAL RUN
 
@@ -79,3 +104,6 @@ nodes by default.
 # SEE ALSO
 
 *corral*(1), *corrald*(8), *spank*(8)
+
+/usr/share/doc/corral/docs/under-slurm.md has where each figure comes from, and the
+load on slurmctld.

@@ -51,9 +51,9 @@ method *Forecast*(a{sv} _options_) -> (s _id_, t _start_usec_)
 	job. Gives the id that the job would get, and its estimated start, or 0.
 
 method *RegisterSlurmStep*(aay _command_, a{sv} _options_) -> (s _id_, h _socket_)
-	Makes a job that keeps one of Slurm's steps. It is for the plugin of
-	*corral-slurm*(7), and only root may call it. Unknown options are ignored here,
-	because the plugin may be newer than the daemon.
+	Keeps one of Slurm's steps, in one job with the others of its Slurm job. It is
+	for the plugin of *corral-slurm*(7), and only root may call it. Unknown options
+	are ignored here, because the plugin may be newer than the daemon.
 
 method *List*(a{sv} _options_) -> (s _statuses_)
 	An array of what runs or waits, each job followed by its steps. Options: job_id
@@ -331,7 +331,10 @@ no #SBATCH lines: *corral submit* turns those into options.
 	Only these; at most 1000 together. A job stands for its steps too.
 
 *slurm_job_id* (s)
-	Only the steps of that job of Slurm's.
+	Only that job of Slurm's, and its steps.
+
+*slurm_members* (b)
+	If that id is of an array or a heterogeneous job, its members too.
 
 *jobs_only* (b)
 	No steps.

@@ -53,6 +53,15 @@ constexpr const char* indexes = R"(
     PRAGMA user_version = 2;
 )";
 
+// A reader that knows nothing of this table comes to no harm, so it needs no version of its own.
+constexpr const char* slurm_members_table = R"(
+    CREATE TABLE IF NOT EXISTS slurm_members (
+        arrival INTEGER PRIMARY KEY REFERENCES records ON DELETE CASCADE,
+        leader TEXT NOT NULL, -- Slurm's id of an array or of a heterogeneous job
+        member TEXT NOT NULL);
+    CREATE INDEX IF NOT EXISTS slurm_members_by_leader ON slurm_members (leader);
+)";
+
 enum Column {
     Arrival,
     Job,
@@ -112,6 +121,7 @@ History::History(const std::string& path) : database_(path) {
             database_.execute(version == 0 ? documents_table : from_version_1);
             database_.execute(indexes);
         });
+    database_.execute(slurm_members_table);
     // Only now: dropping the old table would have taken the documents with it.
     database_.execute("PRAGMA foreign_keys = ON");
 }
@@ -129,10 +139,16 @@ void History::add(const std::vector<Record>& records) {
                 record.end.value_or(record.submitted).count(), record.slurm_job_id.value_or(""),
                 int64_t{record.restarts}, record.array_job.value_or(Id()).job_number(),
                 int64_t{record.array_index.value_or(0)});
-            if (added.next())
+            if (!added.next())
+                continue;
+            const int64_t arrival = added.integer(0);
+            database_
+                .query("INSERT INTO documents VALUES (?, ?)", arrival, to_json(to_value(record)))
+                .next();
+            if (const auto leader = record.slurm.leader(); leader && !record.id.is_step())
                 database_
-                    .query("INSERT INTO documents VALUES (?, ?)", added.integer(0),
-                           to_json(to_value(record)))
+                    .query("INSERT INTO slurm_members VALUES (?, ?, ?)", arrival, *leader,
+                           record.slurm_job_id.value_or(""))
                     .next();
         }
     });
@@ -195,9 +211,12 @@ HistoryPage History::query(const HistoryQuery& query, std::optional<uid_t> owner
         }
         const int64_t step = after.step_number();
         if (!query.slurm_job_id.empty())
-            return database_.query("SELECT * FROM records WHERE slurm_job = ? AND slurm_job != '' "
-                                   "AND (job, step) > (?, ?) ORDER BY job, step",
-                                   query.slurm_job_id, after.job_number(), step);
+            return database_.query(
+                "SELECT * FROM records INDEXED BY records_by_slurm_job WHERE slurm_job IN "
+                "(SELECT ? UNION SELECT member FROM slurm_members WHERE leader = ?) "
+                "AND slurm_job != '' AND (job, step) > (?, ?) ORDER BY job, step",
+                query.slurm_job_id, query.slurm_members ? query.slurm_job_id : "",
+                after.job_number(), step);
         return database_.query(
             "SELECT * FROM records WHERE (job, step, command) > (?, ?, ?) AND job <= ? "
             "ORDER BY job, step, command, restarts",
@@ -215,7 +234,10 @@ HistoryPage History::query(const HistoryQuery& query, std::optional<uid_t> owner
         if (page.more)
             break;
         page.cursor = std::move(cursor);
-        if ((!owner || row.integer(Uid) == *owner) && query.matches(searchable(row)))
+        Searchable found = searchable(row);
+        if (!query.by_arrival)
+            found.slurm_leader = query.slurm_job_id; // No other row was selected.
+        if ((!owner || row.integer(Uid) == *owner) && query.matches(found))
             page.records.append(page.records.size() > 1 ? "," : "")
                 .append(document(row.integer(Arrival)));
     }

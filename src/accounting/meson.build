@@ -1,5 +1,8 @@
 # Apart, so that the client does not load SQLite.
-query_lib = static_library('query', 'query.cpp', dependencies: job_dep)
+query_lib = static_library(
+  'query', 'query.cpp', 'slurm_commands.cpp', 'slurm_database.cpp', 'slurm_summary.cpp',
+  dependencies: job_dep,
+)
 
 accounting_lib = static_library(
   'accounting', 'archivist.cpp', 'history.cpp', 'sqlite.cpp',

@@ -26,7 +26,8 @@ bool HistoryQuery::matches(const Searchable& record) const {
     return !(jobs_only && record.id.is_step()) && record.end >= since.value_or(Usec::min()) &&
            record.begin <= until.value_or(Usec::max()) &&
            empty_or_any(ids, [&](const Id& id) { return names_record(id, record); }) &&
-           (slurm_job_id.empty() || slurm_job_id == record.slurm_job_id) &&
+           (slurm_job_id.empty() || slurm_job_id == record.slurm_job_id ||
+            (slurm_members && slurm_job_id == record.slurm_leader)) &&
            empty_or_any(names, [&](const std::string& name) { return name == record.name; }) &&
            empty_or_any(states,
                         [&](State state) {

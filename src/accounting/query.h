@@ -16,6 +16,8 @@ struct Searchable {
     Usec end;
     std::string_view slurm_job_id;
     std::optional<Id> element = {}; ///< Like 42_7, for an array's element and its steps.
+    /// Slurm's id of the array or heterogeneous job that it is a member of.
+    std::string_view slurm_leader = {};
 };
 
 struct HistoryQuery {
@@ -26,6 +28,8 @@ struct HistoryQuery {
     std::vector<State> states;
     std::vector<Id> ids; ///< A job stands for its steps too, and an array for its elements.
     std::string slurm_job_id;
+    /// If that is the id of an array or of a heterogeneous job: its members too.
+    bool slurm_members = false;
     std::vector<std::string> names;
     bool jobs_only = false;
     /// Without it, a caller who may not read others' records is silently given only their own.
@@ -44,6 +48,7 @@ struct HistoryQuery {
         visit("states", self.states);
         visit("ids", self.ids);
         visit("slurm_job_id", self.slurm_job_id);
+        visit("slurm_members", self.slurm_members);
         visit("names", self.names);
         visit("jobs_only", self.jobs_only);
         visit("all_users", self.all_users);

@@ -52,7 +52,9 @@ std::string describe_energy(const energy::Figures& energy) {
 }
 
 std::string describe_gpus(const Record& record) {
-    std::string text = join(record.gpus, ", ");
+    // Those of several nodes have no names worth telling.
+    const bool of_one_node = !record.slurm_job_id || !record.cpus.empty();
+    std::string text = of_one_node ? join(record.gpus, ", ") : std::to_string(record.gpus.size());
     if (record.energy.gpu_busy_percent)
         text += format("; {:.0f}% busy", *record.energy.gpu_busy_percent);
     if (record.energy.gpu_memory_peak)

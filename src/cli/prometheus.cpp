@@ -12,6 +12,11 @@ std::string prometheus_label(std::string_view name, std::string_view value) {
                   join(split(join(split(printable(value), '\\'), "\\\\"), '"'), "\\\""));
 }
 
+std::string job_labels(std::string_view id, const std::optional<std::string>& slurm_job_id) {
+    return prometheus_label("job_id", id) +
+           (slurm_job_id ? "," + prometheus_label("slurm_job_id", *slurm_job_id) : "");
+}
+
 Metric& Metric::add(std::optional<double> value, const std::string& labels) {
     if (!value)
         return *this;

@@ -8,6 +8,8 @@ namespace corral::cli {
 
 /// name="value", whatever bytes the value holds.
 std::string prometheus_label(std::string_view name, std::string_view value);
+/// The labels of a job's series: job_id, and slurm_job_id for a job of Slurm's.
+std::string job_labels(std::string_view id, const std::optional<std::string>& slurm_job_id);
 
 /// One metric, written to the end of `text`. A name that ends in "_total" is a counter.
 class Metric {

@@ -22,6 +22,14 @@ struct Opening {
     std::vector<std::string> gpus;
     Usec time{}; ///< Monotonic.
     Usec cpu{};  ///< What the cgroup had used by then.
+    std::optional<std::string> slurm_job_id = {};
+    std::optional<std::string> label = {}; ///< Like "slurm:123_4.0", if it is not known by `id`.
+    /// For a job whose steps have no cgroup in common: its CPU time is `ended_cpu` and that of
+    /// these cgroups, and `cgroup` only says that it is alive. Such an account may be amended.
+    std::optional<std::vector<std::string>> parts = {};
+    Usec ended_cpu{};
+    /// It holds the whole node, and so pays for what idles too.
+    bool whole_node = false;
 
     bool is_job() const { return id.find('.') == std::string::npos; }
     /// Unique within one boot, even if an id is used again.
@@ -34,6 +42,11 @@ struct Opening {
         visit("gpus", self.gpus);
         visit("time_usec", self.time);
         visit("cpu_usec", self.cpu);
+        visit("slurm_job_id", self.slurm_job_id);
+        visit("label", self.label);
+        visit("parts", self.parts);
+        visit("ended_cpu_usec", self.ended_cpu);
+        visit("whole_node", self.whole_node);
     }
 };
 
@@ -42,6 +55,12 @@ public:
     /// `cgroup` is an absolute directory with a cpu.stat. An address is like "0000:3b:00.0".
     Account(const Paths& paths, std::string id, uid_t uid, std::string cgroup,
             std::vector<std::string> gpu_pci_addresses);
+    /// Sets the opening's `time` and `cpu`.
+    Account(const Paths& paths, Opening opening);
+
+    const Opening& opening() const { return opening_; }
+    /// Takes all but the id and what the constructor set. Only for an account with `parts`.
+    void amend(Opening changed);
 
     /// Its share over the service's last interval.
     std::optional<double> watts();
@@ -52,5 +71,18 @@ private:
     std::string books_; ///< Empty if there is no service, or once closed.
     Opening opening_;
 };
+
+/// What an open account would come to if it were closed now.
+struct Interim {
+    std::optional<double> joules;
+    std::optional<double> watts;
+
+    static void fields(auto& self, auto&& visit) {
+        visit("joules", self.joules);
+        visit("watts", self.watts);
+    }
+};
+
+Interim read_interim(const Paths& paths, const Opening& opening);
 
 } // namespace corral::energy

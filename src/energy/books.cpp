@@ -21,6 +21,18 @@ std::optional<Usec> read_cpu_usage(int cpu_stat) {
     return Usec(*usage);
 }
 
+std::optional<Usec> read_cpu_usage(const std::string& cgroup) {
+    const Fd file(open((cgroup + "/cpu.stat").c_str(), O_RDONLY | O_CLOEXEC));
+    return read_cpu_usage(file.get());
+}
+
+Usec cpu_of_parts(const Opening& opening) {
+    Usec cpu = opening.ended_cpu;
+    for (const std::string& cgroup : opening.parts.value())
+        cpu += read_cpu_usage(cgroup).value_or(0us);
+    return cpu;
+}
+
 void Statement::write(const Directory& books, const Tariff& outlook, const std::string& counters,
                       const std::vector<Balance>& sorted_balances) {
     const std::string tariff = to_cbor(to_value(outlook));

@@ -4,6 +4,7 @@
 //     accounts/KEY.closed   a job's Closing, from the keeper
 //     statement             the tariff, the service's counters and every balance
 //     status                a Report, for anyone to read
+//     node                  the node's total as one line of text: see node_line.h
 #pragma once
 
 #include "base/directory.h"
@@ -47,6 +48,9 @@ std::optional<Entry> decode_entry(const std::optional<std::string>& bytes) {
 
 /// The usage_usec of an open cpu.stat.
 std::optional<Usec> read_cpu_usage(int cpu_stat);
+std::optional<Usec> read_cpu_usage(const std::string& cgroup);
+/// For an opening that has parts. One that has gone counts again once it is in `ended_cpu`.
+Usec cpu_of_parts(const Opening& opening);
 
 /// One file, replaced whole at each interval, so that a crash can neither lose nor repeat a charge.
 /// Balances are rows of one size in the order of their keys: a keeper reads only a few.

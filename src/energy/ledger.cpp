@@ -18,6 +18,12 @@ std::optional<Usec> read_cpu(Fd& kept, const std::string& cgroup) {
     return read_cpu_usage(file.get());
 }
 
+/// The part of the tariff's time for which the account has yet to be charged.
+double part_held(const Balance& balance, const Tariff& measured) {
+    const Usec held = std::max(measured.until - std::max(balance.time, measured.from), 0us);
+    return to_seconds(held) / to_seconds(std::max(measured.until - measured.from, 1us));
+}
+
 } // namespace
 
 Ledger::Ledger(Directory accounts, FaultLog& faults)
@@ -32,7 +38,7 @@ void Ledger::restore(const Statement& statement) {
 
 bool Ledger::admit(const std::string& key, Usage& jobs) {
     auto found = entries_.find(key);
-    if (found == entries_.end() || !found->second.opening) {
+    if (found == entries_.end() || !found->second.opening || found->second.opening->parts) {
         if (found == entries_.end() && entries_.size() >= most_accounts) {
             is_full_ = true;
             return true;
@@ -45,6 +51,8 @@ bool Ledger::admit(const std::string& key, Usage& jobs) {
     }
     Entry& entry = found->second;
     entry.cpu = read_cpu(entry.cpu_stat, entry.opening->cgroup);
+    if (entry.cpu && entry.opening->parts)
+        entry.cpu = cpu_of_parts(*entry.opening);
     if (entry.cpu && entry.opening->is_job())
         jobs.cpu += std::max(*entry.cpu - entry.balance.cpu, 0us);
     return true;
@@ -109,8 +117,6 @@ void Ledger::drop_absent() {
 }
 
 void Ledger::share_gpus(Tariff& measured, Tariff& outlook) const {
-    const Usec since = measured.from;
-    const double elapsed = to_seconds(std::max(measured.until - since, 1us));
     for (size_t index = 0; index < measured.gpus.size(); ++index) {
         GpuRate& gpu = measured.gpus[index];
         double jobs = 0;
@@ -120,30 +126,53 @@ void Ledger::share_gpus(Tariff& measured, Tariff& outlook) const {
             if (!entry.cpu || std::count(entry.opening->gpus.begin(), entry.opening->gpus.end(),
                                          gpu.pci_address) == 0)
                 continue;
-            const Usec held = std::max(measured.until - std::max(entry.balance.time, since), 0us);
-            (entry.opening->is_job() ? jobs : steps) += to_seconds(held) / elapsed;
+            (entry.opening->is_job() ? jobs : steps) += part_held(entry.balance, measured);
         }
         outlook.gpus.at(index).jobs = gpu.jobs = std::max(jobs, 1.0);
         outlook.gpus.at(index).steps = gpu.steps = std::max(steps, 1.0);
     }
 }
 
-double Ledger::settle(Tariff& measured, Tariff& outlook, int cores) {
-    Usage jobs = read_accounts();
-    drop_absent();
-    const double elapsed = to_seconds(std::max(measured.until - measured.from, 1us));
-    outlook.cpus = measured.cpus = std::max<double>(cores, to_seconds(jobs.cpu) / elapsed);
-    share_gpus(measured, outlook);
-    for (auto& keyed : entries_) {
-        Entry& entry = keyed.second;
-        if (!entry.cpu)
+void Ledger::share_whole_node(Tariff& measured, Tariff& outlook, double others_joules) const {
+    double held = 0;
+    int holders = 0;
+    for (const auto& [key, entry] : entries_) {
+        if (!entry.cpu || !entry.opening->whole_node)
+            continue;
+        held += part_held(entry.balance, measured);
+        ++holders;
+    }
+    if (holders == 0)
+        return;
+    measured.whole_jobs = std::max(held, 1.0);
+    outlook.whole_jobs = holders;
+    outlook.others_watts = measured.others_watts =
+        others_joules / to_seconds(std::max(measured.until - measured.from, 1us));
+}
+
+/// Gives the joules that those of them which are jobs were charged.
+double Ledger::charge_accounts(const Tariff& measured, bool whole_node) {
+    double joules = 0;
+    for (auto& [key, entry] : entries_) {
+        if (!entry.cpu || entry.opening->whole_node != whole_node)
             continue;
         const double before = entry.balance.joules;
         charge(entry.balance, *entry.opening, measured, measured.until, *entry.cpu);
         if (entry.opening->is_job())
-            jobs.joules += entry.balance.joules - before;
+            joules += entry.balance.joules - before;
     }
-    return jobs.joules;
+    return joules;
+}
+
+double Ledger::settle(Tariff& measured, Tariff& outlook, int cores) {
+    const Usage jobs = read_accounts();
+    drop_absent();
+    const double elapsed = to_seconds(std::max(measured.until - measured.from, 1us));
+    outlook.cpus = measured.cpus = std::max<double>(cores, to_seconds(jobs.cpu) / elapsed);
+    share_gpus(measured, outlook);
+    const double sharers = charge_accounts(measured, false);
+    share_whole_node(measured, outlook, sharers);
+    return jobs.joules + sharers + charge_accounts(measured, true);
 }
 
 std::vector<Balance> Ledger::balances() const {
@@ -165,8 +194,10 @@ std::vector<AccountReport> Ledger::reports() const {
     std::vector<AccountReport> reports;
     for (const Entry* entry : running) {
         const std::optional<double> joules = figures_of(entry->balance).joules;
-        reports.push_back({entry->opening->id, entry->opening->uid,
-                           joules ? std::optional(entry->balance.watts) : std::nullopt, joules});
+        const Opening& opening = *entry->opening;
+        reports.push_back({opening.id, opening.uid,
+                           joules ? std::optional(entry->balance.watts) : std::nullopt, joules,
+                           opening.slurm_job_id, opening.label});
     }
     return reports;
 }

@@ -41,6 +41,8 @@ private:
     Usage read_accounts();
     void drop_absent();
     void share_gpus(Tariff& measured, Tariff& outlook) const;
+    void share_whole_node(Tariff& measured, Tariff& outlook, double others_joules) const;
+    double charge_accounts(const Tariff& measured, bool whole_node);
 
     Directory accounts_;
     FaultLog& faults_;

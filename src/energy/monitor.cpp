@@ -1,6 +1,7 @@
 #include "energy/monitor.h"
 
 #include "base/text.h"
+#include "energy/node_line.h"
 #include "energy/sysfs.h"
 
 #include <unistd.h>
@@ -140,6 +141,11 @@ void Monitor::save(const Tariff& outlook) {
     saved.set("meters", std::move(meters)).set("total", to_value(total_));
     Statement::write(books_, outlook, to_cbor(saved), ledger_.balances());
     books_.replace("status", encode_entry(report_), 0644);
+    if (report_.joules && report_.watts)
+        books_.replace(
+            node_line_file,
+            format("{:.0f} {:.0f} {}\n", *report_.joules, *report_.watts, outlook.until.count()),
+            0644);
 }
 
 Report Monitor::report_with_accounts() const {

@@ -76,9 +76,13 @@ struct AccountReport {
     uid_t uid = 0;
     std::optional<double> watts;
     std::optional<double> joules;
+    std::optional<std::string> slurm_job_id = {};
+    std::optional<std::string> label = {};
 
     static void fields(auto& self, auto&& visit) {
         visit("id", self.id);
+        visit("slurm_job_id", self.slurm_job_id);
+        visit("label", self.label);
         visit("uid", self.uid);
         visit("power_watts", self.watts);
         visit("energy_joules", self.joules);

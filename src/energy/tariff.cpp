@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <utility>
 
 namespace corral::energy {
 namespace {
@@ -65,6 +66,18 @@ GpuCharge charge_gpus(Balance& balance, const Opening& opening, const Tariff& ta
     return total;
 }
 
+/// All but its GPUs.
+double share_of_host(const Tariff& tariff, double busy_cpus) {
+    double host_watts = tariff.node_watts;
+    for (const GpuRate& gpu : tariff.gpus)
+        host_watts -= gpu.watts;
+    return std::max(host_watts, 0.0) * std::min(busy_cpus / tariff.cpus, 1.0);
+}
+
+double share_of_holder(const Tariff& tariff) {
+    return std::max(tariff.node_watts - tariff.others_watts, 0.0) / tariff.whole_jobs;
+}
+
 double rounded(double value, double steps_per_unit) {
     return std::round(value * steps_per_unit) / steps_per_unit;
 }
@@ -100,11 +113,12 @@ void charge(Balance& balance, const Opening& opening, const Tariff& tariff, Usec
     if (covered == 0us)
         return;
 
-    double host_watts = tariff.node_watts;
-    for (const GpuRate& gpu : tariff.gpus)
-        host_watts -= gpu.watts;
-    const double share = std::min(busy_cpus / tariff.cpus, 1.0);
-    const double joules = std::max(host_watts, 0.0) * share * to_seconds(span) + gpus.joules;
+    // A keeper may learn only after the start that its job has held the whole node all along.
+    if (opening.whole_node && std::exchange(balance.whole_node, 1) == 0)
+        balance.joules = std::max(balance.joules, balance.node_joules);
+    const double joules = opening.whole_node
+                              ? share_of_holder(tariff) * to_seconds(span)
+                              : share_of_host(tariff, busy_cpus) * to_seconds(span) + gpus.joules;
     balance.joules += joules;
     balance.watts = joules / to_seconds(span);
     balance.node_joules += tariff.node_watts * to_seconds(span);

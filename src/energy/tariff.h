@@ -37,6 +37,10 @@ struct Tariff {
     /// The busy CPUs that together pay for everything but the GPUs.
     double cpus = 1;
     std::vector<GpuRate> gpus;
+    /// How many jobs hold the whole node at once, on average; at least 1.
+    double whole_jobs = 1;
+    /// What other jobs are charged beside those, as when Slurm has suspended one for another.
+    double others_watts = 0;
 
     static void fields(auto& self, auto&& visit) {
         visit("from_usec", self.from);
@@ -46,6 +50,8 @@ struct Tariff {
         visit("coverage", self.coverage);
         visit("cpus", self.cpus);
         visit("gpus", self.gpus);
+        visit("whole_jobs", self.whole_jobs);
+        visit("others_watts", self.others_watts);
     }
 };
 
@@ -72,6 +78,7 @@ struct Balance {
     double gpu_busy_percent_seconds = 0;
     int64_t gpu_memory_samples = 0;
     Bytes gpu_memory_peak;
+    int64_t whole_node = 0; ///< 1 once it is being charged as the holder of the whole node.
 };
 
 /// Brings the balance up to `now`, when its cgroup has used `cpu`. Time that the tariff does not

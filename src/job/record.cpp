@@ -24,7 +24,11 @@ std::string Record::label() const {
                (id.is_step() ? format(".{}", id.step_number()) : "");
     if (!slurm_job_id)
         return id.text();
-    return "slurm:" + *slurm_job_id + (slurm_step_id ? "." + *slurm_step_id : "");
+    const std::string job =
+        slurm.array_job_id && slurm.array_task_id ? *slurm.array_job_id + "_" + *slurm.array_task_id
+        : slurm.het_job_id && slurm.het_job_offset ? *slurm.het_job_id + "+" + *slurm.het_job_offset
+                                                   : *slurm_job_id;
+    return "slurm:" + job + (slurm_step_id ? "." + *slurm_step_id : "");
 }
 
 std::string Record::title() const {
@@ -51,6 +55,16 @@ void Record::take_cause(const Cause& cause) {
         outcome.exit_code = exit_corral_failed;
     else if (!outcome.ended())
         outcome.signal = state == State::Lost ? SIGKILL : SIGTERM;
+}
+
+void Record::join_slurm_job(const Record& job) {
+    const std::optional<int> own_nodes = slurm.node_count;
+    slurm = job.slurm;
+    slurm.node_count = own_nodes;
+    slurm.state.reset();
+    restarts = job.restarts;
+    slurm_account = job.slurm_account;
+    labels = job.labels;
 }
 
 void Record::add_step(const Record& step) {

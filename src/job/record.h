@@ -165,6 +165,34 @@ struct ArrayTally {
     }
 };
 
+/// What a real Slurm says of a job of its own, beside its id and account.
+struct SlurmFacts {
+    std::optional<std::string> array_job_id;
+    std::optional<std::string> array_task_id;
+    std::optional<std::string> het_job_id;
+    std::optional<std::string> het_job_offset;
+    /// The elements of its array, or the components of its heterogeneous job.
+    std::optional<int> member_count;
+    std::optional<std::string> nodes; ///< The job's, as a hostlist.
+    std::optional<int> node_count;    ///< Of this job or step.
+    std::optional<std::string> state;
+
+    const std::optional<std::string>& leader() const {
+        return array_job_id ? array_job_id : het_job_id;
+    }
+
+    static void fields(auto& self, auto&& visit) {
+        visit("slurm_array_job_id", self.array_job_id);
+        visit("slurm_array_task_id", self.array_task_id);
+        visit("slurm_het_job_id", self.het_job_id);
+        visit("slurm_het_job_offset", self.het_job_offset);
+        visit("slurm_member_count", self.member_count);
+        visit("slurm_nodes", self.nodes);
+        visit("slurm_node_count", self.node_count);
+        visit("slurm_state", self.state);
+    }
+};
+
 struct Record {
     Id id;
     /// How often its job had been requeued. With the id, it tells one record from all others.
@@ -181,6 +209,7 @@ struct Record {
     std::optional<std::string> slurm_job_id;
     std::optional<std::string> slurm_step_id;
     std::optional<std::string> slurm_account;
+    SlurmFacts slurm;
     Labels labels;
     std::optional<std::string> comment;
     std::string name;
@@ -224,6 +253,8 @@ struct Record {
     std::string title() const;
     void take_grant(const Grant& grant);
     void take_cause(const Cause& cause);
+    /// For a step of Slurm's: takes what it has in common with its job.
+    void join_slurm_job(const Record& job);
     /// For a job's record: adds a finished step's use.
     void add_step(const Record& step);
     /// What "corral run" exits with.
@@ -274,6 +305,7 @@ struct Record {
         visit("comment", self.comment);
         visit("job_kind", self.job_kind);
         visit("asked", self.asked);
+        SlurmFacts::fields(self.slurm, visit);
     }
 };
 

@@ -37,6 +37,8 @@ struct Progress {
     Stopwatch stopwatch;
     std::vector<std::string> output_files;
     std::string cgroup; ///< Of its tasks, if it is a step of Slurm's.
+    /// For a job of Slurm's: those of its running steps. Its record has the use of the others.
+    std::vector<std::string> parts;
 
     static void fields(auto& self, auto&& visit) {
         visit("phase", self.phase);
@@ -45,6 +47,7 @@ struct Progress {
         visit("stopwatch", self.stopwatch);
         visit("output_files", self.output_files);
         visit("cgroup", self.cgroup);
+        visit("parts", self.parts);
     }
 };
 

@@ -7,6 +7,8 @@ keeper_lib = static_library(
   'job/job_totals.cpp', 'job/keeper_supply.cpp', 'job/kept_step.cpp', 'job/step_process.cpp',
   'process/errand.cpp', 'process/identity.cpp', 'process/inheritance.cpp', 'process/reaper.cpp',
   'process/spawn.cpp',
+  'slurm/allocation.cpp', 'slurm/allocation_life.cpp', 'slurm/controller.cpp',
+  'slurm/job_energy.cpp', 'slurm/job_facts.cpp', 'slurm/placement.cpp',
   'slurm/quick_moves.cpp', 'slurm/slurm_keeper.cpp', 'slurm/slurm_life.cpp',
   'step/command_sync.cpp', 'step/enclosure.cpp',
   'step/environment.cpp', 'step/helper_link.cpp',

@@ -50,9 +50,9 @@ void Intake::submit(Submission submission, Fd client, Acceptance accepted) {
     if (!submission.batch)
         require_room(submission.uid);
     if (submission.slurm) {
-        const Status job = describe_job(parts_.running.next_id(), submission, std::nullopt);
-        return parts_.running.start_next(job, std::move(submission), std::move(client),
-                                         std::move(accepted));
+        submission.slurm_gpus = slurms_gpus(*submission.slurm, parts_.machine.hardware().gpus);
+        return parts_.running.keep_slurms(std::move(submission), std::move(client),
+                                          std::move(accepted));
     }
     if (const auto earlier = parts_.disk.find_submitted(submission))
         return accepted(*earlier, nullptr);

@@ -12,6 +12,8 @@ namespace {
 
 /// Letters that a keeper may leave unread before its job's users are turned away.
 constexpr size_t longest_backlog = 8192;
+/// A step that is over by then costs systemd nothing more.
+constexpr Usec naming_delay = 500ms;
 
 std::string socket_path(const Paths& paths, const Id& job) {
     return paths.keeper_sockets() + "/" + job.text();
@@ -167,8 +169,9 @@ std::vector<const Status*> Job::steps() const {
 void Job::add_step(message::AddStep step, Fd client, Acceptance accepted) {
     if (!keeper_ || status_.progress.phase == Phase::Completing)
         fail(ErrorKind::NotFound, "{} is ending", id_.title());
-    const Verdict verdict =
-        status_.grant ? admit_steps().consider(step.status) : Verdict{{}, "its job to start"};
+    const Verdict verdict = step.slurm      ? Verdict{step.status.grant, {}}
+                            : status_.grant ? admit_steps().consider(step.status)
+                                            : Verdict{{}, "its job to start"};
     if (!verdict.grant && step.request.immediate)
         fail(ErrorKind::Busy, "cannot start at once: it would wait for {}", verdict.waits_for);
     keeper_->send(step, std::move(client));
@@ -200,6 +203,8 @@ void Job::limit_slice() {
 /// Grants what can be granted, and gives the state of the pass for one more step to join.
 StepAdmission Job::admit_steps() {
     StepAdmission admission(services_.machine.hardware().topology, status_.grant.value());
+    if (status_.is_slurms()) // Its steps come with their grants.
+        return admission;
     for (const auto& [id, step] : steps_)
         if (step.status.grant)
             admission.hold(step.status);
@@ -284,6 +289,8 @@ void Job::on_letter(const Letter& letter) {
         on_added(*added);
     else if (const auto spare = letter.as<message::Prepared>())
         on_prepared(*spare);
+    else if (const auto described = letter.as<message::Described>())
+        on_described(*described);
     else if (const auto sweep = letter.as<message::CommandsEnded>())
         services_.archivist.file_commands(sweep->id);
     else if (auto ended = letter.as<message::Ended>())
@@ -362,7 +369,7 @@ void Job::on_progress(const message::Progressed& news) {
     if (news.progress.start && !status.progress.start)
         services_.archivist.secure_marker(news.id);
     status.progress = news.progress;
-    if (news.id.is_step())
+    if (news.id.is_step() && status_.record.slurm_step_id) // The job is that one step.
         status_.progress.cgroup = news.progress.cgroup;
     if (late_limits_ && news.id.is_step() && news.progress.phase == Phase::Running)
         limit_slice();
@@ -371,13 +378,39 @@ void Job::on_progress(const message::Progressed& news) {
         services_.reconsider();
 }
 
+void Job::on_described(const message::Described& news) {
+    status_.record = news.job.record;
+    status_.grant = news.job.grant;
+    status_.progress.parts = news.job.progress.parts;
+    for (auto& [id, step] : steps_)
+        step.status.record.join_slurm_job(status_.record);
+    if (!naming_timer_)
+        naming_timer_ = services_.loop.after(naming_delay, [this] { name_units(); });
+}
+
+/// Puts Slurm's ids in the descriptions of the units, which may have been made as spares.
+void Job::name_units() {
+    naming_timer_.reset();
+    if (!keeper_ || status_.progress.phase == Phase::Completing)
+        return;
+    const auto rename = [this](const Record& record, std::string& label) {
+        if (std::exchange(label, record.label()) != record.label())
+            for (systemd::Unit& unit : units::descriptions(record))
+                services_.systemd.change(std::move(unit), holding_keeper([](const Error*) {}));
+    };
+    rename(status_.record, label_);
+    for (auto& [id, step] : steps_)
+        if (step.scope == Scope::Made)
+            rename(step.status.record, step.label);
+}
+
 void Job::on_ended(message::Ended ended) {
     const Id id = ended.record.id;
     const State state = ended.record.state;
     services_.archivist.file(id,
                              ended.spooled ? std::nullopt : std::optional(std::move(ended.record)));
     steps_.erase(id);
-    if (id.is_leader())
+    if (id.is_leader() && !status_.is_slurms())
         status_.progress.phase = Phase::Completing;
     if (id == id_)
         happen(running_life::Event::Ended);

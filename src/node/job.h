@@ -92,6 +92,7 @@ private:
         Status status;
         Acceptance accepted = {};
         Scope scope = Scope::None;
+        std::string label = {}; ///< In its unit's description, if that has Slurm's id.
     };
 
     /// False if the event means nothing now.
@@ -104,6 +105,8 @@ private:
     void on_snapshot(message::Snapshot snapshot);
     void on_added(const message::Added& added);
     void on_progress(const message::Progressed& news);
+    void on_described(const message::Described& news);
+    void name_units();
     void on_ended(message::Ended ended);
     void stop_units();
     void watch_remains();
@@ -130,6 +133,8 @@ private:
     std::optional<Grant> late_limits_;
     Scope spare_scope_ = Scope::None; ///< Of the next step.
     Watch spare_timer_;
+    std::string label_; ///< As a step's.
+    Watch naming_timer_;
     std::shared_ptr<KeeperLink> keeper_;
     std::optional<Cgroup> remains_;
     std::optional<CgroupWatch> population_;

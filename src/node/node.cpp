@@ -91,7 +91,24 @@ void Node::after_pass() {
 
 void Node::finish_recovery() {
     recovery_deadline_.reset();
+    if (mode_ == Mode::System)
+        open_slurm_door();
     std::exchange(recovered_, {})();
+}
+
+/// Only once it is known which of Slurm's jobs have a keeper already.
+void Node::open_slurm_door() {
+    const auto keep = [this](Submission step, Fd plugin) {
+        submit(std::move(step), std::move(plugin), [](const Id&, const Error* error) {
+            if (error)
+                log(Priority::Warning, "cannot keep a step of Slurm's: {}", error->what());
+        });
+    };
+    try {
+        slurm_door_.emplace(loop_, paths_, keep);
+    } catch (const Error& error) {
+        faults_.report("Slurm's socket", error.what()); // Its steps still come over the bus.
+    }
 }
 
 void Node::reload() {

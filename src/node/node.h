@@ -4,6 +4,7 @@
 #include "node/job_control.h"
 #include "node/logins.h"
 #include "node/mailer.h"
+#include "node/slurm_door.h"
 
 namespace corral {
 
@@ -62,6 +63,7 @@ private:
     void after_pass();
     void review_sessions();
     void finish_recovery();
+    void open_slurm_door();
 
     EventLoop& loop_;
     Mode mode_;
@@ -86,6 +88,7 @@ private:
     Dispatcher dispatcher_;
     Intake intake_;
     JobControl control_;
+    std::optional<SlurmDoor> slurm_door_;
     EventLoop::Callback recovered_;
     Watch recovery_deadline_;
 };

@@ -43,7 +43,8 @@ void log_control(const Record& record, std::string_view deed, uid_t by) {
 
 void log_submission(const Record& job) {
     event::about(job, event::submitted,
-                 format("{} ({}) submitted by uid {}", job.id.title(), job.name, job.uid))
+                 format("{} ({}) submitted by uid {}",
+                        job.slurm_job_id ? job.title() : job.id.title(), job.name, job.uid))
         .send();
 }
 
@@ -105,6 +106,20 @@ void RunningJobs::add_step(Submission submission, Fd client, Acceptance accepted
     jobs_.at(joined.id())
         ->add_step(describe_step(joined.next_step_id(), std::move(submission), joined.status()),
                    std::move(client), std::move(accepted));
+}
+
+void RunningJobs::keep_slurms(Submission step, Fd plugin, Acceptance accepted) {
+    for (const auto& [id, job] : jobs_) {
+        const Status& status = job->status();
+        // A keeper of an earlier release has a job for each step, which its record then names.
+        if (job->known() && status.record.slurm_job_id == step.slurm->job_id &&
+            status.record.uid == step.uid && !status.record.slurm_step_id &&
+            status.progress.phase != Phase::Completing)
+            return job->add_step(describe_step(job->next_step_id(), std::move(step), status),
+                                 std::move(plugin), std::move(accepted));
+    }
+    const Status job = describe_job(next_id(), step, std::nullopt);
+    start_next(job, std::move(step), std::move(plugin), std::move(accepted));
 }
 
 void RunningJobs::require_room(uid_t uid, size_t own, size_t all) const {

@@ -24,6 +24,8 @@ public:
     Id take_id();
     void start_stored(const Status& job, Submission submission, Fd client, Acceptance accepted);
     void add_step(Submission submission, Fd client, Acceptance accepted);
+    /// Adds a step of Slurm's to its job, which is started if this is its first step here.
+    void keep_slurms(Submission step, Fd plugin, Acceptance accepted);
     /// Throws if the user, or the node, has too many steps, beside that many waiting clients.
     void require_room(uid_t uid, size_t own, size_t all) const;
 

@@ -75,12 +75,18 @@ Status describe(const Id& id, const Submission& submission, const Resources& res
     record.labels = request.notes.labels;
     if (const auto& slurm = submission.slurm) {
         record.slurm_job_id = slurm->job_id;
-        record.slurm_step_id = slurm->step_id;
+        if (id.is_step()) {
+            record.slurm_step_id = slurm->step_id;
+            record.slurm.node_count = slurm->step_nodes;
+        } else {
+            record.ntasks = 1;
+        }
         if (!slurm->account.empty())
             record.slurm_account = slurm->account;
         record.time_limit.reset();
         status.grant.emplace().charged_cpus = slurm->cpus;
         status.grant->memory = slurm->memory;
+        status.grant->gpus = submission.slurm_gpus;
     }
     return status;
 }
@@ -194,7 +200,9 @@ Status describe_job(const Id& id, const Submission& submission, std::optional<Us
 message::AddStep describe_step(const Id& id, Submission submission, const Status& job) {
     const auto own_limit =
         submission.request.time_limit == 0us ? std::nullopt : submission.request.time_limit;
-    Status status = describe(id, submission, step_resources(job.resources, submission.request),
+    Status status = describe(id, submission,
+                             submission.slurm ? submission.request.resources
+                                              : step_resources(job.resources, submission.request),
                              id.is_leader() ? job.record.time_limit : own_limit);
     Record& record = status.record;
     record.restarts = job.record.restarts;
@@ -205,7 +213,16 @@ message::AddStep describe_step(const Id& id, Submission submission, const Status
     if (id.is_leader())
         record.submitted = job.record.submitted;
     return {std::move(status), std::move(submission.command), std::move(submission.request),
-            std::move(submission.batch)};
+            std::move(submission.batch), std::move(submission.slurm)};
+}
+
+std::vector<Gpu> slurms_gpus(const slurm::Registration& step, const std::vector<Gpu>& all) {
+    std::vector<Gpu> gpus;
+    for (const std::string& word : split(step.gpus, ','))
+        if (const auto number = to_integer<size_t>(word);
+            number && *number < all.size() && std::ranges::count(gpus, all[*number]) == 0)
+            gpus.push_back(all[*number]);
+    return gpus;
 }
 
 Entry describe_entry(const Status& job, const Submission& submission, bool has_client) {

@@ -15,6 +15,7 @@ struct Submission {
     std::optional<Batch> batch = {};
     /// Set if Slurm launches it, and corral only keeps it.
     std::optional<slurm::Registration> slurm = {};
+    std::vector<Gpu> slurm_gpus = {};
 
     static void fields(auto& self, auto&& visit) {
         visit("uid", self.uid);
@@ -39,6 +40,8 @@ Demand demand_of(const Submission& submission, const UserLimits& limits);
 /// A job, not yet admitted unless it is Slurm's.
 Status describe_job(const Id& id, const Submission& submission, std::optional<Usec> time_limit);
 message::AddStep describe_step(const Id& id, Submission submission, const Status& job);
+/// Slurm numbers a node's GPUs in the order of their device files.
+std::vector<Gpu> slurms_gpus(const slurm::Registration& step, const std::vector<Gpu>& all);
 
 /// The queue's entry for a job that has no keeper yet, and will be stored.
 Entry describe_entry(const Status& job, const Submission& submission, bool has_client);

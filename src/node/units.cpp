@@ -105,6 +105,18 @@ systemd::Unit scope(const Id& id, pid_t keeper, const JobPolicy& policy) {
     return unit;
 }
 
+std::vector<systemd::Unit> descriptions(const Record& record) {
+    const std::string text = format("corral {} ({})", record.id.title(), record.label());
+    std::vector<systemd::Unit> units;
+    units.push_back({record.id.unit(), {}});
+    units.back().properties.text("Description", text);
+    if (!record.id.is_step()) {
+        units.push_back({record.id.keeper_unit(), {}});
+        units.back().properties.text("Description", "Keeper of " + text);
+    }
+    return units;
+}
+
 systemd::Unit logins(const NodeConfig& config, const Hardware& hardware) {
     systemd::Unit unit{"user.slice", {}};
     // Not an empty set, which the kernel refuses while anyone is logged in.

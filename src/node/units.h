@@ -1,7 +1,7 @@
 // The settings of the units that corral makes. No name or command line holds any user's text.
 #pragma once
 
-#include "job/mail.h"
+#include "job/record.h"
 #include "queue/pool.h"
 #include "systemd/manager.h"
 
@@ -13,6 +13,8 @@ systemd::Unit slice(const Id& job, const Grant* grant, const Hardware& hardware)
 systemd::Unit slice_limits(const Id& job, const Grant& grant, const Hardware& hardware);
 systemd::Unit keeper(const Id& job, const JobPolicy& policy, Mode mode, Fd listener);
 systemd::Unit scope(const Id& id, pid_t keeper, const JobPolicy& policy);
+/// The changes that put the label of a job or step in the descriptions of its units.
+std::vector<systemd::Unit> descriptions(const Record& record);
 
 /// The change to user.slice that puts ConfineLogins= into force, or lifts it.
 systemd::Unit logins(const NodeConfig& config, const Hardware& hardware);

@@ -104,6 +104,23 @@ std::vector<const Status*> holders_of(const Node& node) {
     return holders;
 }
 
+/// Gives the memory that they have now.
+std::optional<MemoryUse> add_running_steps(Record& job, const std::vector<std::string>& cgroups) {
+    std::optional<MemoryUse> all;
+    for (const std::string& path : cgroups) {
+        const auto cgroup = Cgroup::open(path);
+        if (!cgroup)
+            continue;
+        Record step;
+        step.usage = read_usage(*cgroup);
+        job.add_step(step);
+        if (const auto memory = read_memory(*cgroup))
+            all = all ? MemoryUse{all->anonymous + memory->anonymous, all->other + memory->other}
+                      : memory;
+    }
+    return all;
+}
+
 int64_t count_pending(const Node& node) {
     return node.queue().waiting_jobs() + static_cast<int64_t>(node.stored().claims().size());
 }
@@ -181,6 +198,8 @@ Value view_status(const Shown& shown, const std::string& cgroup_root, bool in_fu
             asked->mail = {};
         }
         record.output_files.clear();
+    } else if (status.is_slurms() && !record.slurm_step_id) {
+        memory = add_running_steps(record, status.progress.parts);
     } else if (const auto cgroup =
                    Cgroup::open(!status.progress.cgroup.empty()
                                     ? status.progress.cgroup

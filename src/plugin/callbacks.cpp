@@ -3,8 +3,10 @@
 // Every callback succeeds, whatever happens: a failure would fail the job, or drain the node.
 #include "base/journal.h"
 #include "base/text.h"
-#include "plugin/spank_api.h"
+#include "plugin/spank_items.h"
+#include "plugin/step_energy.h"
 #include "plugin/step_link.h"
+#include "spool/slurm_notes.h"
 
 namespace corral::slurm {
 namespace {
@@ -15,57 +17,14 @@ constexpr JournalEvent unwatched{"5b7e2c94d8a14f63b0e9a6c3f1d7284e", Priority::W
 struct Step {
     Registration registration;
     std::optional<StepLink> link;
+    /// The same link once it is whole, for the thread in which Slurm gathers energy.
+    std::atomic<StepLink*> shared_link = nullptr;
     bool complained = false;
 };
 
 Step& this_step() {
     static Step& step = *new Step; // No destructor runs in the tasks that slurmstepd forks.
     return step;
-}
-
-template <class T>
-T item(spank_t spank, spank_item_t which) {
-    T value{};
-    spank_get_item(spank, which, &value);
-    return value;
-}
-
-std::string variable(spank_t spank, const char* name) {
-    char value[4096] = {};
-    return spank_getenv(spank, name, value, sizeof value) == ESPANK_SUCCESS ? value : "";
-}
-
-std::string step_name(uint32_t id) {
-    return id == SLURM_BATCH_SCRIPT       ? "batch"
-           : id == SLURM_EXTERN_CONT      ? "extern"
-           : id == SLURM_INTERACTIVE_STEP ? "interactive"
-                                          : std::to_string(id);
-}
-
-Registration describe(spank_t spank) {
-    const auto step_id = item<uint32_t>(spank, S_JOB_STEPID);
-    Registration step;
-    step.job_id = std::to_string(item<uint32_t>(spank, S_JOB_ID));
-    step.step_id = step_name(step_id);
-    step.account = variable(spank, "SLURM_JOB_ACCOUNT");
-    step.name = variable(spank, "SLURM_JOB_NAME");
-    step.cwd = variable(spank, "PWD");
-    step.uid = item<uid_t>(spank, S_JOB_UID);
-    step.ntasks = std::max(static_cast<int>(item<uint32_t>(spank, S_JOB_LOCAL_TASK_COUNT)), 1);
-    step.cpus = step_id == SLURM_EXTERN_CONT ? 0 : item<uint16_t>(spank, S_JOB_NCPUS);
-    if (const auto megabytes = item<uint64_t>(spank, S_STEP_ALLOC_MEM))
-        step.memory = mebibyte * static_cast<int64_t>(megabytes);
-    return step;
-}
-
-std::vector<std::string> command_of(spank_t spank) {
-    int count = 0;
-    char** words = nullptr;
-    spank_get_item(spank, S_JOB_ARGV, &count, &words);
-    std::vector<std::string> command;
-    for (int i = 0; words && i < count && words[i] && i < 1000; ++i)
-        command.emplace_back(words[i]);
-    return command;
 }
 
 Usec patience(int count, char** options) {
@@ -95,6 +54,10 @@ int fail_open(Work work) noexcept {
     return ESPANK_SUCCESS;
 }
 
+void note(SlurmNotes::Kind kind) {
+    SlurmNotes(Paths(Mode::System)).add(kind);
+}
+
 int rank_of(spank_t spank) {
     return static_cast<int>(item<uint32_t>(spank, S_TASK_GLOBAL_ID));
 }
@@ -102,12 +65,18 @@ int rank_of(spank_t spank) {
 } // namespace
 } // namespace corral::slurm
 
+using namespace corral;
 using namespace corral::slurm;
 
 extern "C" int corral_step_begins(spank_t spank, int count, char** options) {
-    return fail_open([&](Step& step) {
-        step.registration = describe(spank);
-        step.link.emplace(command_of(spank), step.registration, patience(count, options));
+    fail_open([&](Step& step) {
+        const Register described = describe_step(spank);
+        step.registration = described.step;
+        step.shared_link = &step.link.emplace(described, patience(count, options));
+    });
+    return fail_open([](const Step& step) {
+        if (!step.link)
+            note(SlurmNotes::Kind::UnguardedStep);
     });
 }
 
@@ -126,8 +95,38 @@ extern "C" int corral_task_exited(spank_t spank, int, char**) {
 }
 
 extern "C" int corral_step_ends(spank_t, int, char**) {
-    return fail_open([](Step& step) {
+    fail_open([](Step& step) {
         if (step.link)
             step.link->say_goodbye();
     });
+    return fail_open([](Step& step) {
+        if (step.link && !step.link->is_kept())
+            note(SlurmNotes::Kind::UnguardedStep);
+    });
+}
+
+/// Waits for nobody. Nobody listens if the job had no step here, or the site wants no summaries.
+extern "C" int corral_job_ends(spank_t spank, int, char**) {
+    return fail_open([&](Step& step) {
+        const JobOver over = describe_ending(spank);
+        step.registration.job_id = over.job_id;
+        step.registration.step_id = "epilog";
+        note(SlurmNotes::Kind::Epilog);
+        for (const std::string& path :
+             {socket_folder(Paths(Mode::System)) + "/" + over.job_id, std::string(summary_socket)})
+            if (const Fd socket = connect_to(path))
+                send_or_drop(socket.get(), Letter::of(over));
+    });
+}
+
+extern "C" bool corral_step_energy(double* joules, double* watts) noexcept {
+    try {
+        StepLink* const link = this_step().shared_link;
+        const energy::Interim figures = link ? link->energy() : energy::Interim();
+        *joules = figures.joules.value_or(0);
+        *watts = figures.watts.value_or(0);
+        return figures.joules.has_value();
+    } catch (const std::exception&) {
+        return false;
+    }
 }

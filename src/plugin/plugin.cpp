@@ -10,6 +10,12 @@ namespace {
 
 void* callbacks = nullptr;
 
+void load_callbacks() {
+    callbacks = dlopen(CORRAL_SPANK_CALLBACKS, RTLD_LAZY | RTLD_LOCAL);
+    if (!callbacks)
+        slurm_info("corral: Slurm goes on without corral: %s", dlerror());
+}
+
 int pass_on(const char* name, spank_t spank, int count, char** options) {
     void* const callback = callbacks ? dlsym(callbacks, name) : nullptr;
     return callback ? reinterpret_cast<spank_f*>(callback)(spank, count, options) : ESPANK_SUCCESS;
@@ -25,9 +31,7 @@ extern "C" const unsigned int plugin_version = SLURM_VERSION_NUMBER;
 extern "C" int slurm_spank_init_post_opt(spank_t spank, int count, char** options) {
     if (spank_remote(spank) != 1)
         return ESPANK_SUCCESS;
-    callbacks = dlopen(CORRAL_SPANK_CALLBACKS, RTLD_LAZY | RTLD_LOCAL);
-    if (!callbacks)
-        slurm_info("corral: the step goes on without corral: %s", dlerror());
+    load_callbacks();
     return pass_on("corral_step_begins", spank, count, options);
 }
 
@@ -41,4 +45,9 @@ extern "C" int slurm_spank_task_exit(spank_t spank, int count, char** options) {
 
 extern "C" int slurm_spank_exit(spank_t spank, int count, char** options) {
     return pass_on("corral_step_ends", spank, count, options);
+}
+
+extern "C" int slurm_spank_job_epilog(spank_t spank, int count, char** options) {
+    load_callbacks();
+    return pass_on("corral_job_ends", spank, count, options);
 }

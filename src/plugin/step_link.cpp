@@ -4,6 +4,7 @@
 
 #include <poll.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -11,6 +12,9 @@ namespace corral::slurm {
 namespace {
 
 const bus::Target manager{"org.corral.Node1", "/org/corral/Node1", "org.corral.Node1.Manager"};
+
+/// For the letters of some thousand tasks, while no keeper reads them yet.
+constexpr int room_for_letters = 4 << 20;
 
 /// sd-bus applies a call's timeout only once it is connected, and a hung bus never lets it.
 void await_connection(sd_bus* bus, Usec deadline) {
@@ -23,51 +27,118 @@ void await_connection(sd_bus* bus, Usec deadline) {
     }
 }
 
-} // namespace
-
-StepLink::StepLink(const std::vector<std::string>& command, const Registration& step, Usec patience)
-    : exit_patience_(patience) {
-    const Usec deadline = monotonic_now() + patience;
+Fd register_over_bus(const Register& step, Usec deadline) {
     const bus::Connection bus(Mode::System);
     // Closed before its destructor can wait to flush it.
     const std::unique_ptr<sd_bus, void (*)(sd_bus*)> closer(bus.raw(), sd_bus_close);
     await_connection(bus.raw(), deadline);
     bus::Message call = bus.method(manager, "RegisterSlurmStep");
-    call.append_byte_strings(command).append_options(to_value(step));
+    call.append_byte_strings(step.command).append_options(to_value(step.step));
     bus::Message reply = bus.call(call, std::max<Usec>(deadline - monotonic_now(), 1ms));
     reply.read();
-    socket_ = reply.read_fd();
-    Fd self(static_cast<int>(check(syscall(SYS_pidfd_open, getpid(), 0), "cannot open a pidfd")));
-    send_or_drop(socket_.get(), Letter::of(Hello{}, std::move(self)));
+    return reply.read_fd();
+}
+
+/// The daemon's socket needs no answer, however slow the daemon is. The bus starts a daemon that
+/// is not running, and reaches one that is too old to have a socket.
+Fd register_step(const Register& step, Usec deadline) {
+    Fd socket = connect_to(socket_folder(Paths(Mode::System)) + "/" + daemon_socket);
+    if (!socket)
+        return register_over_bus(step, deadline);
+    send_or_drop(socket.get(), Letter::of(step));
+    return socket;
+}
+
+Fd open_pidfd(pid_t pid) {
+    return Fd(static_cast<int>(check(syscall(SYS_pidfd_open, pid, 0), "cannot open a pidfd")));
+}
+
+} // namespace
+
+void StepLink::Line::send(Letter letter) {
+    send_or_drop(socket.get(), std::move(letter));
+    ++unanswered;
+}
+
+std::optional<Letter> StepLink::Line::await(Usec& patience) {
+    const Usec deadline = monotonic_now() + patience;
+    for (Packet answer; unanswered > 0; patience = deadline - monotonic_now()) {
+        const Delivery delivery = receive_packet(socket.get(), largest_letter_packet, answer);
+        if (delivery == Delivery::Done && --unanswered == 0)
+            return unseal(std::move(answer));
+        if (delivery == Delivery::Done)
+            continue;
+        if (delivery == Delivery::Closed || patience <= 0us)
+            break;
+        pollfd readable{socket.get(), POLLIN, 0};
+        poll(&readable, 1, static_cast<int>(patience / 1ms) + 1);
+    }
+    return std::nullopt;
+}
+
+StepLink::StepLink(const Register& step, Usec patience)
+    : stepd_(getpid()), is_extern_(step.step.step_id == "extern"), exit_patience_(patience),
+      energy_patience_(patience) {
+    const Usec deadline = monotonic_now() + patience;
+    keeper_.socket = register_step(step, deadline);
+    setsockopt(keeper_.socket.get(), SOL_SOCKET, SO_SNDBUFFORCE, &room_for_letters,
+               sizeof room_for_letters);
+    auto [ours, theirs] = make_socket_pair();
+    energy_.socket = std::move(ours);
+    Letter hello = Letter::of(Hello{}, open_pidfd(stepd_));
+    hello.fds.push_back(std::move(theirs));
+    send_or_drop(keeper_.socket.get(), std::move(hello));
     launch_patience_ = deadline - monotonic_now();
 }
 
 void StepLink::task_forked(int rank, pid_t pid) {
-    ask(Letter::of(TaskForked{rank, pid}), launch_patience_);
+    has_tasks_ = true;
+    ask(Letter::of(TaskForked{is_extern_ ? 0 : rank, pid, monotonic_now()},
+                   open_pidfd(is_extern_ ? stepd_ : pid)),
+        launch_patience_);
 }
 
 void StepLink::task_exited(int rank, int wait_status) {
-    rusage children{};
-    getrusage(RUSAGE_CHILDREN, &children);
-    ask(Letter::of(TaskExited{rank, wait_status, kibibyte * children.ru_maxrss}), exit_patience_);
+    TaskExited exited{rank, wait_status, {}, monotonic_now()};
+    // With contain_spank this runs in a child of slurmstepd's, which has reaped nothing.
+    if (rusage children{}; getpid() == stepd_ && getrusage(RUSAGE_CHILDREN, &children) == 0)
+        exited.max_rss = kibibyte * children.ru_maxrss;
+    ask(Letter::of(exited), exit_patience_);
 }
 
 void StepLink::say_goodbye() {
-    send_or_drop(socket_.get(), Letter::of(Goodbye{}));
+    if (is_extern_)
+        return ask(Letter::of(Goodbye{}), exit_patience_);
+    send_or_drop(keeper_.socket.get(), Letter::of(Goodbye{}));
+}
+
+bool StepLink::is_kept() {
+    Usec none{};
+    keeper_.await(none);
+    // A step that forked no task has asked nothing, and has nothing to guard.
+    return asked_ == 0 || keeper_.unanswered < asked_;
 }
 
 void StepLink::ask(Letter letter, Usec& patience) {
-    send_or_drop(socket_.get(), std::move(letter));
-    const Usec deadline = monotonic_now() + patience;
-    for (Packet answer;; patience = deadline - monotonic_now()) {
-        const Delivery delivery = receive_packet(socket_.get(), largest_letter_packet, answer);
-        if (delivery == Delivery::Done)
-            return;
-        if (delivery == Delivery::Closed || patience <= 0us)
-            fail(ErrorKind::Unavailable, "the step's keeper does not answer");
-        pollfd readable{socket_.get(), POLLIN, 0};
-        poll(&readable, 1, static_cast<int>(patience / 1ms) + 1);
-    }
+    keeper_.send(std::move(letter));
+    ++asked_;
+    if (!keeper_.await(patience))
+        fail(ErrorKind::Unavailable, "the step's keeper does not answer");
+}
+
+energy::Interim StepLink::energy() {
+    if (!has_tasks_)
+        return {0.0, 0.0};
+    Usec patience{};
+    energy_.await(patience);
+    // A keeper that has missed one question is not waited for until it has answered that one.
+    if (energy_.unanswered > 0)
+        return {};
+    energy_.send(Letter::of(AskEnergy{}));
+    patience = energy_patience_;
+    const auto letter = energy_.await(patience);
+    const auto answer = letter ? letter->as<EnergySoFar>() : std::nullopt;
+    return answer ? answer->figures : energy::Interim();
 }
 
 } // namespace corral::slurm

@@ -7,6 +7,7 @@
 #include "job/config.h"
 #include "job/status.h"
 #include "protocol/commands.h"
+#include "protocol/slurm.h"
 
 namespace corral {
 
@@ -41,12 +42,14 @@ struct AddStep {
     Request request;
     /// Only for the first step of a batch job. The command is then the script's name and arguments.
     std::optional<Batch> batch = {};
+    std::optional<slurm::Registration> slurm = {};
 
     static void fields(auto& self, auto&& visit) {
         visit("status", self.status);
         visit("command", self.command);
         visit("request", self.request);
         visit("batch", self.batch);
+        visit("slurm", self.slurm);
     }
 };
 
@@ -65,7 +68,7 @@ struct Setup {
     bool from_queue = false;
 
     /// The first version that would run this job as it is meant.
-    int needs_version() const { return from_queue || leader.batch ? 2 : 1; }
+    int needs_version() const { return from_queue || leader.batch || leader.slurm ? 2 : 1; }
 
     static void fields(auto& self, auto&& visit) {
         visit("from_queue", self.from_queue);
@@ -206,6 +209,14 @@ struct Progressed {
         visit("id", self.id);
         visit("progress", self.progress);
     }
+};
+
+/// More is known of a job of Slurm's. Its keeper tells the daemon, and the keepers of its steps.
+struct Described {
+    static constexpr const char* type = "described";
+    Status job;
+
+    static void fields(auto& self, auto&& visit) { visit("job", self.job); }
 };
 
 /// A sweep has put the records of more of its commands in the spool.

@@ -189,6 +189,8 @@ Record Spool::finish(const Record& record, bool& spooled) const {
         spooled = false;
     }
     event::log_end(record);
+    if (record.slurm_step_id && record.id.is_step() && record.state == State::Lost)
+        slurm_notes_.add(SlurmNotes::Kind::LostStep);
     return record;
 }
 

@@ -11,13 +11,15 @@
 #include "base/paths.h"
 #include "job/record.h"
 #include "spool/refuge.h"
+#include "spool/slurm_notes.h"
 
 namespace corral {
 
 class Spool {
 public:
     explicit Spool(const Paths& paths)
-        : directory_(Directory::create(paths.spool(), 0700)), refuge_(paths.runtime + "/spool") {}
+        : directory_(Directory::create(paths.spool(), 0700)), refuge_(paths.runtime + "/spool"),
+          slurm_notes_(paths) {}
 
     /// Throws if the disk is full or read-only, and then leaves nothing.
     void mark(const Record& record) const;
@@ -56,6 +58,7 @@ private:
 
     Directory directory_;
     Refuge refuge_;
+    SlurmNotes slurm_notes_;
 };
 
 } // namespace corral

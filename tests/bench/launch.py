@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 from bench.race import Table, in_a_container, race
+from cluster.slurm.slurm_site import METER
 from testbed.here import Here
 from testbed.slurm import set_plugin, start_slurm
 
@@ -19,7 +20,7 @@ RULE = """polkit.addRule(function (action) {
     if (action.id == "org.corral.run") return polkit.Result.YES;
 });"""
 SCOPE = ["systemd-run", "--user", "--quiet", "--scope", "true"]
-PLUGSTACK = Path("/etc/slurm/plugstack.conf")
+SLURM_CONF = Path("/etc/slurm/slurm.conf")
 
 
 class Bench:
@@ -92,13 +93,27 @@ class Bench:
         self.alice(f"corral cancel {step}")
 
     def plugin(self):
-        set_plugin(self.here, True)
-        self.here.sh(f"cp {PLUGSTACK} /tmp/plugstack.conf; chown alice {PLUGSTACK}")
-        srun = [*self.srun, "-n1", "true"]
-        ours, theirs = race((f"cat /tmp/plugstack.conf >{PLUGSTACK}", srun),
-                            (f": >{PLUGSTACK}", srun), rounds=40)
-        set_plugin(self.here, False)
-        self.table.add("`srun true` with the plugin", ours, "without", theirs, 1.25)
+        """Slurm must restart to change its energy plugin, so the sides take turns in blocks."""
+        plain = SLURM_CONF.read_text()
+        gathering = plain.replace("jobacct_gather/none", "jobacct_gather/linux")
+        self.here.sh(METER)
+        times = {True: ([], []), False: ([], [])}
+        for both in (True, False, False, True, True, False):
+            self.restart_slurm(gathering + "AcctGatherEnergyType=acct_gather_energy/corral\n" * both,
+                               both)
+            job = re.search(r"\d+", self.alice("salloc --no-shell -n 1 2>&1"))[0]
+            sides = race(["srun", f"--jobid={job}", "true"], ["srun", "true"], rounds=15)
+            for earlier, block in zip(times[both], sides):
+                earlier.extend(block)
+            self.alice(f"scancel {job}")
+        self.restart_slurm(plain, False)
+        for kind, ours, theirs in zip(("a step", "a new job"), times[True], times[False]):
+            self.table.add(f"`srun true` as {kind}, with both plugins", ours, "without", theirs, 1.2)
+
+    def restart_slurm(self, configuration, plugin):
+        SLURM_CONF.write_text(configuration)
+        set_plugin(self.here, plugin)
+        self.here.sh("systemctl restart slurmctld slurmd; srun true")
 
     def load(self):
         launch = [*self.step, "true"]

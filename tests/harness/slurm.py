@@ -14,9 +14,9 @@ from .users import finish, root, start
 
 
 @contextlib.contextmanager
-def running_slurm(cgroups):
+def running_slurm(cgroups, settings=()):
     root("sh", "-c", "grep -q testbed /etc/hosts || echo 127.0.0.2 testbed >>/etc/hosts")
-    start_slurm(Here(), cgroups=cgroups)
+    start_slurm(Here(), plugin=True, cgroups=cgroups, settings=settings)
     # These tests are of the plugin's work, which a slow testbed must not make it give up on.
     set_plugin(Here(), True, "timeout=100")
     try:
@@ -34,7 +34,7 @@ def srun(*options, script="exec stubborn", ready=1, **more):
 
 
 def ended(label):
-    """The record of a step of Slurm's, once it has one."""
+    """The record of a job or step of Slurm's, once it has one."""
     return until(lambda: (found := query("acct", label)[0])["end_usec"] and found)
 
 

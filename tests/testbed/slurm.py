@@ -28,7 +28,8 @@ PartitionName=main Nodes=ALL Default=YES State=UP
 WITHOUT_CGROUPS = ("ProctrackType=proctrack/linuxproc\nTaskPlugin=task/none\n"
                    "JobAcctGatherType=jobacct_gather/none\n", "CgroupPlugin=cgroup/v1")
 WITH_CGROUPS = ("ProctrackType=proctrack/cgroup\nTaskPlugin=task/cgroup\nMessageTimeout=100\n"
-                "JobAcctGatherType=jobacct_gather/cgroup\n", "CgroupPlugin=cgroup/v2")
+                "JobAcctGatherType=jobacct_gather/cgroup\n",
+                "CgroupPlugin=cgroup/v2 ConstrainRAMSpace=yes")
 
 DATABASE = """
 DbdHost={controller}
@@ -80,7 +81,7 @@ def start_slurm(machine: Machine, others: Sequence[Machine] = (), plugin: bool =
         # part of the root file system, so all nodes have the same.
         node.sh(f"""ip address replace 127.0.0.2/8 dev lo
                     printf %s {shlex.quote(configuration)} >/etc/slurm/slurm.conf
-                    echo {cgroup_plugin} >/etc/slurm/cgroup.conf
+                    printf '%s\\n' {cgroup_plugin} >/etc/slurm/cgroup.conf
                     systemctl start munge""")
         set_plugin(node, plugin)
     if accounting:

@@ -2,6 +2,7 @@
 #include "base/fields.h"
 #include "base/text.h"
 #include "cgroup/cgroup.h"
+#include "cli/admin/slurm_checks.h"
 #include "cli/colour.h"
 #include "cli/commands.h"
 #include "cli/energy/queries.h"
@@ -18,26 +19,6 @@
 
 namespace corral::cli {
 namespace {
-
-enum class Grade { Ok, Warning, Failure };
-
-constexpr auto names_of(Grade) {
-    return std::to_array<std::string_view>({"ok", "warning", "failure"});
-}
-
-struct Finding {
-    Grade grade;
-    std::string subject;
-    std::string text;
-    std::string cure;
-
-    static void fields(auto& self, auto&& visit) {
-        visit("grade", self.grade);
-        visit("subject", self.subject);
-        visit("text", self.text);
-        visit("cure", self.cure);
-    }
-};
 
 class Doctor {
 public:
@@ -64,6 +45,8 @@ public:
              "not collected, so a crash would be hard to explain", "install systemd-coredump");
         for (const EnergyFinding& energy : energy_findings(paths_))
             note(energy.ok, Grade::Warning, "energy", energy.text, energy.text, energy.cure);
+        if (invocation_.mode == Mode::System)
+            std::ranges::move(slurm_findings(paths_), std::back_inserter(findings_));
         return findings_;
     }
 

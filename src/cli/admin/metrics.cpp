@@ -1,6 +1,7 @@
 // corral metrics.
 #include "base/directory.h"
 #include "base/fields.h"
+#include "base/host.h"
 #include "base/program.h"
 #include "base/text.h"
 #include "cli/commands.h"
@@ -9,6 +10,7 @@
 #include "cli/prometheus.h"
 #include "cli/table.h"
 #include "job/status.h"
+#include "spool/slurm_notes.h"
 
 #include <algorithm>
 
@@ -19,7 +21,32 @@ std::optional<double> number_of(const Value& value, double scale = 1) {
     return value.is_null() ? std::nullopt : std::optional(value.number() / scale);
 }
 
-void add_node(std::string& out, const Value& node, const std::vector<View>& jobs) {
+/// Gives the number of kinds of trouble that have been seen lately.
+int add_slurm(std::string& out) {
+    struct Trouble {
+        SlurmNotes::Kind kind;
+        const char* name;
+        const char* help;
+    };
+    const SlurmNotes notes{Paths(Mode::System)};
+    int recent = 0;
+    for (const Trouble& trouble : std::initializer_list<Trouble>{
+             {SlurmNotes::Kind::UnguardedStep, "slurm_steps_unguarded_total",
+              "Slurm's steps that ran without a keeper, in this boot."},
+             {SlurmNotes::Kind::LostStep, "slurm_steps_lost_total",
+              "Slurm's steps whose record is lost, in this boot."},
+             {SlurmNotes::Kind::SilentController, "slurm_jobs_unconfirmed_total",
+              "Slurm's jobs of which slurmctld did not say how they ended, in this boot."}}) {
+        const SlurmNotes::Count count = notes.count(trouble.kind);
+        if (count.total > 0 || runs_slurmd())
+            Metric(out, trouble.name, trouble.help).add(count.total);
+        recent += count.is_recent();
+    }
+    return recent;
+}
+
+void add_node(std::string& out, const Value& node, const std::vector<View>& jobs,
+              int slurm_faults) {
     const auto topology = from_value<Topology>(node["topology"]);
     int held_cpus = 0;
     int held_gpus = 0;
@@ -29,7 +56,8 @@ void add_node(std::string& out, const Value& node, const std::vector<View>& jobs
     }
     Metric(out, "node_drained", "Whether the node is drained.")
         .add(!node["drain_reason"].is_null());
-    Metric(out, "node_faults", "Faults that have not cleared.").add(node["faults"].array().size());
+    Metric(out, "node_faults", "Faults that have not cleared.")
+        .add(static_cast<int>(node["faults"].array().size()) + slurm_faults);
     Metric(out, "node_cpus", "CPUs that jobs can have.")
         .add((topology.cpus - CpuSet::parse(node["reserved_cpus"].string())).count());
     Metric(out, "node_cpus_allocated", "CPUs that jobs hold.").add(held_cpus);
@@ -47,13 +75,24 @@ void add_node(std::string& out, const Value& node, const std::vector<View>& jobs
         ended.add(count.number(), prometheus_label("state", state));
 }
 
+std::string slurm_labels(const Record& job) {
+    std::string labels;
+    for (const auto& [name, value] : {std::pair("slurm_array_job_id", job.slurm.array_job_id),
+                                      std::pair("slurm_array_task_id", job.slurm.array_task_id),
+                                      std::pair("slurm_het_job_id", job.slurm.het_job_id)})
+        if (value)
+            labels += "," + prometheus_label(name, *value);
+    return labels;
+}
+
 void add_jobs(std::string& out, const std::vector<View>& jobs, bool with_names) {
     const auto id_of = [](const View& job) {
-        return prometheus_label("job_id", job.record.id.text());
+        return job_labels(job.record.id.text(), job.record.slurm_job_id);
     };
     Metric info(out, "job_info", "A running job's user, and with --names its name.");
     for (const View& job : jobs)
         info.add(1, id_of(job) + "," + prometheus_label("user", owner_of(job)) +
+                        slurm_labels(job.record) +
                         (with_names ? "," + prometheus_label("name", job.record.name) : ""));
     struct Figure {
         const char* name;
@@ -92,12 +131,14 @@ int metrics_command(Invocation& invocation) {
 
     std::string out;
     int status = 0;
+    const bool is_here = invocation.host.empty() && invocation.mode == Mode::System;
+    const int slurm_faults = is_here ? add_slurm(out) : 0;
     try {
         NodeClient node(invocation);
         std::vector<View> jobs = node.list({.waiting = false});
         std::erase_if(
             jobs, [](const View& view) { return view.record.id.is_step() || view.record.array; });
-        add_node(out, node.node(), jobs);
+        add_node(out, node.node(), jobs, slurm_faults);
         std::erase_if(jobs, [](const View& view) { return !view.record.start; });
         add_jobs(out, jobs, with_names);
     } catch (const Error& error) {

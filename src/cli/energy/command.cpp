@@ -58,8 +58,8 @@ std::string absences_of(const Report& report) {
 std::string accounts_of(const Report& report) {
     Table table({"ID", ">UID", ">POWER", ">ENERGY"});
     for (const energy::AccountReport& account : report.accounts)
-        table.add({account.id, std::to_string(account.uid), watts_text(account.watts),
-                   joules_text(account.joules)});
+        table.add({account.label.value_or(account.id), std::to_string(account.uid),
+                   watts_text(account.watts), joules_text(account.joules)});
     return "\n" + table.take();
 }
 

@@ -36,7 +36,7 @@ void add_jobs(std::string& text, const Report& report) {
         Metric metric(text, name, help);
         for (const AccountReport& account : report.accounts)
             if (account.id.find('.') == std::string::npos)
-                metric.add(account.*figure, prometheus_label("job_id", account.id));
+                metric.add(account.*figure, job_labels(account.id, account.slurm_job_id));
     };
     each("job_power_watts", "A running job's share of the power.", &AccountReport::watts);
     each("job_energy_joules_total", "A running job's share of the energy.", &AccountReport::joules);

@@ -88,7 +88,7 @@ Options parse_options(Invocation& invocation) {
     if (slurm.has_hosts() && ids.empty())
         fail_invalid("with --nodelist, name a job of Slurm's");
     for (const std::string& id : ids) {
-        if (const auto views = slurm.find(id))
+        if (const auto views = slurm.find(id, SlurmJobs::Runs::All))
             options.slurm_views.insert(options.slurm_views.end(), views->begin(), views->end());
         else
             query.ids.push_back(Id::parse(id));
@@ -142,7 +142,7 @@ std::string print_rows(NodeClient& node, const Options& options) {
 std::string print_totals(NodeClient& node, const Options& options) {
     Totals totals(*options.grouping, options.search.query.since, options.search.query.until);
     std::string cursor = options.each_record(node, [&](const View& view) {
-        if (!view.record.array)
+        if (!view.record.array && !is_slurm_total(view))
             totals.add(view.record);
     });
     totals.print(options.style, !options.no_headings);

@@ -123,9 +123,14 @@ int report_command(Invocation& invocation) {
     std::string text =
         printable(format("{} ({}) {}", record.title(), record.name, state_and_reason(view))) +
         "\n\n";
-    text += labelled("Command", ellipsize(printable(shell_join(record.command)), 200));
-    if (merged)
+    text += line_unless_empty("Command", ellipsize(printable(shell_join(record.command)), 200));
+    if (merged) {
         text += labelled("Nodes", record.node);
+        if (is_slurm_total(view))
+            text += labelled("Jobs", format("{}; the time is their mean",
+                                            view.json["members_counted"].integer()));
+        text += line_unless_empty("Partial", describe_part(view));
+    }
     text += describe_use(record);
     text += line_unless_empty("Used", describe_efficiency(record));
     text += line_unless_empty("Stalls", describe_stalls(record));

@@ -54,7 +54,8 @@ std::string Search::run(NodeClient& node, const std::function<void(const View&)>
                            record.slurm_job_id.value_or(""),
                            record.array_job ? std::optional(record.array_job->step(0).command(
                                                   record.array_index.value_or(0)))
-                                            : std::nullopt}))
+                                            : std::nullopt,
+                           record.slurm.leader().value_or("")}))
             running.push_back(std::move(view));
     }
     std::string cursor;

@@ -1,38 +1,35 @@
-// Finds a job by Slurm's id, on one node or many, and merges what each node recorded.
+// Finds a job by Slurm's id: on this node, on many, or in Slurm's database.
 #pragma once
 
 #include "cli/history/search.h"
+#include "cli/history/slurm_merge.h"
 
 namespace corral::cli {
 
-/// "123" or "123.0", with "slurm:" before it or not.
-struct SlurmId {
-    static SlurmId parse(std::string_view text);
-
-    std::string job;
-    std::optional<std::string> step;
-};
-
-/// The job and then its steps, or only the step that is asked for; nothing if there is none.
-/// Each has Slurm's id as `id`, and the records that it was made of as `parts`.
-std::vector<View> merge_slurm_steps(const SlurmId& id, const std::vector<View>& steps);
-
-/// Where a command looks for Slurm's jobs: on the hosts of -w, or on the one node.
 class SlurmJobs {
 public:
+    enum class Runs { Latest, All };
+
+    /// Adds -w.
     SlurmJobs(Invocation& invocation, Flags& flags);
 
     bool has_hosts() const { return !hosts_.empty(); }
-    /// As merge_slurm_steps(). Nothing if the word means an id of corral's own.
-    std::optional<std::vector<View>> find(const std::string& word);
-    /// 125 if some host did not answer; each has been named by then.
+    /// As merge_slurm_steps(), and says on stderr if the answer is partial. Nothing if the word
+    /// means an id of corral's own.
+    std::optional<std::vector<View>> find(const std::string& word, Runs runs = Runs::Latest);
+    /// 125 if some host did not answer, or an answer is partial though no hosts were chosen.
     int exit_status() const;
 
 private:
-    std::vector<View> steps_everywhere(const SlurmId& id);
+    bool may_be_slurms(const std::string& word);
+    std::vector<View> find_on_hosts(const SlurmId& id);
+    std::vector<View> find_without_hosts(const SlurmId& id, bool surely);
+    std::vector<View> find_in_database(const SlurmId& id);
+    void report_if_partial(const std::vector<View>& merged);
 
     Invocation& invocation_;
     std::vector<std::string> hosts_;
+    std::optional<std::string> jobs_nodes_; ///< Of the id at hand, if Slurm's database told.
     bool incomplete_ = false;
 };
 

@@ -23,7 +23,8 @@ void Totals::add(const Record& job) {
                   job.gpus.size(),
                   cpu ? std::optional(to_seconds(*cpu) / 3600) : std::nullopt,
                   job.energy.joules ? std::optional(*job.energy.joules / 3.6e6) : std::nullopt};
-    if (!job.slurm_job_id)
+    // Only an earlier release, which knew no job's nodes, made a job of each of Slurm's steps.
+    if (!job.slurm_job_id || job.slurm.node_count)
         return spread(use, sums_);
     const auto [entry, is_first] = slurms_jobs_.try_emplace({job.uid, *job.slurm_job_id}, use);
     if (is_first)

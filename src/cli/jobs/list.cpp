@@ -102,8 +102,10 @@ std::string describe(const View& view) {
     std::string state = labelled("State", state_and_reason(view));
     text += state.replace(state.find(view.state), view.state.size(), coloured(view.state));
     text += labelled("User", owner_of(view));
-    text += labelled("Command", ellipsize(printable(shell_join(record.command)), 400));
-    text += labelled("Folder", record.cwd);
+    if (!record.command.empty() || !record.slurm_job_id) { // Slurm's database has neither.
+        text += labelled("Command", ellipsize(printable(shell_join(record.command)), 400));
+        text += labelled("Folder", record.cwd);
+    }
     if (!record.output_files.empty())
         text += labelled("Output", ellipsize(printable(join(record.output_files, ", ")), 400));
     text += labelled(record.start ? "Started" : "Submitted",

@@ -64,8 +64,7 @@ void JobKeeper::run_prolog() {
 void JobKeeper::start_clock() {
     job_.progress.start = wall_now();
     countdown_->start();
-    // Slurm's tasks need not be in the slice, so the step's keeper has that account.
-    if (!job_.is_slurms())
+    if (!slurm_)
         energy_ =
             open_energy_account(paths_, job_.record, *job_.grant, job_.id().cgroup(cgroup_root_));
 }
@@ -92,6 +91,8 @@ void JobKeeper::set_suspended(bool suspended) {
 
 void JobKeeper::end_steps(const Cause& cause) {
     keepers_.dismiss_spare();
+    if (slurm_)
+        slurm_->end(cause);
     countdown_->set_paused(false);
     for (auto& [id, step] : steps_)
         step.obey(message::End{job_.id(), cause});
@@ -101,6 +102,10 @@ void JobKeeper::end_steps(const Cause& cause) {
 
 void JobKeeper::add_up() {
     job_.progress.stopwatch = countdown_->stopwatch();
+    if (slurm_) {
+        record_ = slurm_->record();
+        return;
+    }
     const auto slice =
         keepers_.steps_made() > 1 ? Cgroup::open(job_.id().cgroup(cgroup_root_)) : std::nullopt;
     record_ = totals_.record_of(job_, slice ? std::optional(read_usage(*slice)) : std::nullopt);
@@ -117,7 +122,7 @@ void JobKeeper::run_epilog() {
 }
 
 void JobKeeper::write_record() {
-    record_.end = wall_now();
+    record_.end = record_.end.value_or(wall_now());
     message::Ended ended;
     ended.record = Spool(paths_).finish(record_, ended.spooled);
     daemon_.send(ended);

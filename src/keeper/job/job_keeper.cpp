@@ -98,7 +98,7 @@ void JobKeeper::set_up(message::Setup setup, Fd client) {
     std::optional<Spool> spool;
     try {
         if (job_.is_slurms())
-            hastening_ = hasten_moves(loop_, reaper_, cgroup_root_ + "/" + job_.id().keeper_unit());
+            follow_slurm(setup.leader);
         script_ = take_script(setup.leader, policy_);
         spool.emplace(paths_).mark(job_.record);
         keep_step(std::move(setup.leader), std::move(client), setup.from_queue);
@@ -110,6 +110,20 @@ void JobKeeper::set_up(message::Setup setup, Fd client) {
     }
     life_.raise(Event::Accepted);
     look_up_user_of(leader);
+}
+
+void JobKeeper::follow_slurm(const message::AddStep& first) {
+    const auto changed = [this] {
+        const message::Described news{job_};
+        daemon_.send(news);
+        for (auto& [id, step] : steps_)
+            step.describe_job(news);
+    };
+    slurm_.emplace(loop_, reaper_, paths_, job_, first, job_.id().cgroup(cgroup_root_),
+                   SlurmAllocation::Handlers{
+                       changed,
+                       [this] { announce(Phase::Completing, "Slurm has finished with it"); },
+                       [this](const Cause& cause) { life_.raise(Event::End, cause); }});
 }
 
 void JobKeeper::add_step(message::AddStep step, Fd client) {
@@ -126,8 +140,12 @@ void JobKeeper::add_step(message::AddStep step, Fd client) {
 void JobKeeper::keep_step(message::AddStep step, Fd client, bool durably) {
     const Id id = step.status.id();
     keepers_.spend_number(id);
-    if (!takes_steps(life_.stage()))
+    if (!takes_steps(life_.stage()) || (slurm_ && !slurm_->takes_steps()))
         fail(ErrorKind::NotFound, "{} is ending", job_.id().title());
+    if (slurm_) {
+        hastening_ = hasten_moves(loop_, reaper_, cgroup_root_ + "/" + job_.id().keeper_unit());
+        slurm_->describe(step);
+    }
     StepProcess keeper = keepers_.take(id);
     const Spool spool(paths_);
     spool.mark(step.status.record);
@@ -139,9 +157,15 @@ void JobKeeper::keep_step(message::AddStep step, Fd client, bool durably) {
         KeptStep::Handlers{[this, id] { on_step_progress(id); },
                            [this, id] { daemon_.send(message::CommandsEnded{id}); },
                            [this] { end_with_first_step(); },
+                           [this, id](energy::Opening opening, Fd slurm) {
+                               slurm_.value().on_step_metered(steps_.at(id).status.record,
+                                                              std::move(opening), std::move(slurm));
+                           },
                            [this](const message::Ended& ended) { on_step_end(ended); }});
     tell_first_step_of(added.first->second, true);
     daemon_.send(message::Added{id, added.first->second.status.keeper_pid});
+    if (slurm_)
+        slurm_->on_step_added();
 }
 
 void JobKeeper::look_up_user_of(const Id& step) {
@@ -240,8 +264,12 @@ void JobKeeper::on_step_end(const message::Ended& ended) {
     tell_first_step_of(steps_.at(id), false);
     steps_.erase(id);
     cancel_deadlines_.erase(id);
-    totals_.add(ended.record, job_);
     daemon_.send(ended);
+    if (slurm_) {
+        slurm_->on_step_end(ended.record);
+        return life_.raise(Event::Changed);
+    }
+    totals_.add(ended.record, job_);
     if (id.is_leader() && steps_.empty())
         leader_client_ = std::move(client);
     if (id.is_leader())

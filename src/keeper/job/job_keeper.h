@@ -11,6 +11,7 @@
 #include "keeper/job/job_totals.h"
 #include "keeper/job/keeper_supply.h"
 #include "keeper/job/kept_step.h"
+#include "keeper/slurm/allocation.h"
 
 #include <map>
 
@@ -35,6 +36,7 @@ private:
     void on_letter_while_blank(Letter letter);
     void expect(uid_t uid);
     void set_up(message::Setup setup, Fd client);
+    void follow_slurm(const message::AddStep& first);
     void add_step(message::AddStep step, Fd client);
     void keep_step(message::AddStep step, Fd client, bool durably);
     void look_up_user_of(const Id& step);
@@ -89,6 +91,8 @@ private:
     KeeperSupply keepers_;
     std::map<Id, KeptStep> steps_;
     JobTotals totals_;
+    /// For a job of Slurm's. It decides the end, in place of the first step, and makes the record.
+    std::optional<SlurmAllocation> slurm_;
     Record record_;
     /// Held until the job's own end, which spares the client's next command a race; but not through
     /// a hook, which can be slow.

@@ -20,11 +20,6 @@ void JobTotals::add(const Record& step, Status& job) {
     job.record.cpu_confinement = step.cpu_confinement;
     job.record.cwd = step.cwd;
     job.progress.output_files = step.output_files;
-    if (job.is_slurms()) {
-        job.record.energy = step.energy;
-        if (job.grant)
-            job.grant->cpus = step.cpus;
-    }
 }
 
 Record JobTotals::record_of(const Status& job, const std::optional<Usage>& slice) const {

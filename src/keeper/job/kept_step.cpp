@@ -4,6 +4,7 @@
 #include "job/signal_names.h"
 #include "keeper/custody.h"
 #include "keeper/roll_call.h"
+#include "keeper/slurm/letters.h"
 #include "spool/spool.h"
 
 #include <csignal>
@@ -30,7 +31,7 @@ KeptStep::KeptStep(EventLoop& loop, Reaper& reaper, const Paths& paths, StepProc
       handlers_(std::move(handlers)),
       life_(Stage::Held, [this](Action action, const Detail& job) { perform(action, job); }),
       keeper_(
-          loop, std::move(keeper.socket), [this](const Letter& letter) { on_letter(letter); },
+          loop, std::move(keeper.socket), [this](Letter letter) { on_letter(std::move(letter)); },
           [this] { raise_and_report(Event::SocketClosed); }) {
     // A step of Slurm's comes with a grant, but only Admit says that its scope has been made.
     status.grant.reset();
@@ -53,6 +54,13 @@ void KeptStep::obey(const message::Command& command, Fd attachment) {
         life_.raise(Event::End);
 }
 
+void KeptStep::describe_job(const message::Described& news) {
+    const Value before = to_value(status.record);
+    status.record.join_slurm_job(news.job.record);
+    if (to_value(status.record) != before)
+        keeper_.send(news);
+}
+
 void KeptStep::raise_and_report(Event event) {
     life_.raise(event);
     if (life_.stage() != Stage::Done)
@@ -63,7 +71,7 @@ void KeptStep::raise_and_report(Event event) {
     tell(ended);
 }
 
-void KeptStep::on_letter(const Letter& letter) {
+void KeptStep::on_letter(Letter letter) {
     if (auto news = letter.as<message::Progressed>()) {
         status.progress = std::move(news->progress);
         handlers_.progressed();
@@ -71,6 +79,8 @@ void KeptStep::on_letter(const Letter& letter) {
         handlers_.commands_ended();
     } else if (letter.as<message::FirstStepEnding>()) {
         handlers_.first_step_ending();
+    } else if (auto metered = letter.as<message::Metered>()) {
+        handlers_.metered(std::move(metered->opening), letter.take_fd());
     } else if (letter.as<message::Present>()) {
         life_.raise(Event::Answered);
     } else if (auto ended = letter.as<message::Ended>()) {
@@ -158,7 +168,7 @@ void KeptStep::drain_node() {
 void KeptStep::write_lost_record() {
     event::about(status.record, event::keeper_died,
                  format("the keeper of {} {}; what was in its scope has been killed",
-                        status.id().title(), keepers_fate_))
+                        status.record.title(), keepers_fate_))
         .send();
     Record record = status.record_now();
     record.usage = last_usage_;

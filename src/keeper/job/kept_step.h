@@ -19,6 +19,7 @@ public:
         EventLoop::Callback progressed;
         EventLoop::Callback commands_ended;
         EventLoop::Callback first_step_ending;
+        std::function<void(energy::Opening, Fd)> metered;
         /// Nothing of the step is left. It may destroy this object.
         std::function<void(const message::Ended&)> ended;
     };
@@ -44,6 +45,7 @@ public:
     void release(const Surroundings& job) { life_.raise(Event::JobRuns, job); }
     void obey(const message::Command& command, Fd attachment = {});
     void tell(const message::DetachedStep& news) { keeper_.send(news); }
+    void describe_job(const message::Described& news);
     /// Call it after each round of exits.
     void on_processes_changed() { raise_and_report(Event::ProcessesChanged); }
     /// The client waits for this to close, so holding it longer holds the client.
@@ -57,7 +59,7 @@ private:
 
     /// For the events that can end the step, and so destroy this object.
     void raise_and_report(Event event);
-    void on_letter(const Letter& letter);
+    void on_letter(Letter letter);
     void on_keeper_exit(const Exit& exit);
 
     void perform(Action action, const Detail& job);

@@ -3,33 +3,15 @@
 #include "base/text.h"
 #include "job/events.h"
 #include "job/signal_names.h"
+#include "job/slurm_states.h"
 #include "keeper/custody.h"
 #include "keeper/roll_call.h"
+#include "keeper/slurm/letters.h"
 #include "spool/spool.h"
 
 #include <csignal>
 
 namespace corral {
-namespace {
-
-/// What follows the prefix on its line of /proc/PID/FILE.
-std::string fact_of(pid_t pid, const char* file, std::string_view prefix) {
-    for (const std::string& line :
-         split(read_file(format("/proc/{}/{}", pid, file)).value_or(""), '\n'))
-        if (line.starts_with(prefix))
-            return std::string(trim(line.substr(prefix.size())));
-    return {};
-}
-
-} // namespace
-
-std::string slurms_step_cgroup(std::string_view cgroup_v2_path) {
-    const size_t user = cgroup_v2_path.rfind("/user/");
-    const std::string_view step = cgroup_v2_path.substr(0, user);
-    if (user == std::string_view::npos || !step.substr(step.rfind('/') + 1).starts_with("step_"))
-        return {};
-    return std::string(step) + "/user";
-}
 
 SlurmKeeper::SlurmKeeper(StepBrief brief, Fd parent, Fd plugin)
     : brief_(std::move(brief)), status_(brief_.step.status),
@@ -50,6 +32,8 @@ void SlurmKeeper::on_parent(const Letter& letter) {
             update->apply(status_.record);
         else if (const auto* order = std::get_if<message::End>(&*command))
             life_.raise(Event::End, {order->cause});
+    } else if (const auto news = letter.as<message::Described>()) {
+        status_.record.join_slurm_job(news->job.record);
     } else if (letter.as<message::Go>()) {
         life_.raise(Event::Go);
     } else if (letter.as<message::RollCall>()) {
@@ -60,25 +44,32 @@ void SlurmKeeper::on_parent(const Letter& letter) {
 void SlurmKeeper::on_plugin(Letter letter) {
     if (letter.as<slurm::Hello>() && !stepd_ && !letter.fds.empty()) {
         stepd_ = letter.take_fd();
+        if (letter.fds.size() > 1)
+            energy_socket_ = std::move(letter.fds[1]);
         life_.raise(Event::Hello);
     } else if (letter.as<slurm::Goodbye>()) {
         life_.raise(Event::Goodbye);
+        plugin_->send(slurm::Noted{});
     } else if (const auto forked = letter.as<slurm::TaskForked>()) {
-        on_task_forked(*forked);
+        on_task_forked(*forked, letter.take_fd());
     } else if (const auto exited = letter.as<slurm::TaskExited>()) {
         life_.raise(Event::TaskExited, {.exited = *exited});
         plugin_->send(slurm::Noted{});
     }
 }
 
-void SlurmKeeper::on_task_forked(const slurm::TaskForked& forked) {
-    const std::string placed = fact_of(forked.pid, "cgroup", "0::");
-    const bool alive = !placed.empty();
-    if (alive)
-        life_.raise(slurms_step_cgroup(placed).empty() ? Event::LooseTask : Event::ConfinedTask,
-                    {.forked = forked, .placed = placed});
+void SlurmKeeper::on_task_forked(const slurm::TaskForked& forked, const Fd& pidfd) {
+    const std::optional<Placement> placed = locate(pidfd, forked.pid);
+    const std::string slurms = placed ? slurms_step_cgroup(placed->cgroup) : "";
+    if (!slurms.empty() && life_.stage() == Stage::Greeted)
+        cgroup_ = Cgroup::open(cgroup_mount() + slurms);
+    life_.raise(!placed          ? Event::GoneTask
+                : slurms.empty() ? Event::LooseTask
+                : cgroup_        ? Event::ConfinedTask
+                                 : Event::GoneTask,
+                {.forked = forked, .placed = placed.value_or(Placement())});
     plugin_->send(slurm::Noted{});
-    if (alive && std::cmp_equal(tasks_.size(), status_.record.ntasks))
+    if (std::cmp_equal(tasks_.size(), status_.record.ntasks))
         life_.raise(Event::AllForked);
 }
 
@@ -95,11 +86,14 @@ void SlurmKeeper::perform(Action action, const Detail& detail) {
         enclosure_.emplace(brief_.take_enclosure());
         return;
     case Action::StartMeasuring:
-        return start_measuring(detail.placed);
+        return start_measuring(detail.forked);
     case Action::NoteTask:
         return note_task(detail.forked, detail.placed);
     case Action::MoveTask:
-        return move_task(detail.forked);
+        return move_task(detail.forked, detail.placed);
+    case Action::NoteGoneTask:
+        add_task(detail.forked, {});
+        return;
     case Action::ReportStart:
         return report_start();
     case Action::NoteExit:
@@ -108,6 +102,8 @@ void SlurmKeeper::perform(Action action, const Detail& detail) {
         if (all_exited())
             take_readings();
         return;
+    case Action::Read:
+        return take_readings();
     case Action::WatchStepd:
         stepd_watch_ = loop_.on_io(stepd_.get(), EPOLLIN, [this] { on_stepd_exit(); });
         return;
@@ -135,23 +131,29 @@ void SlurmKeeper::listen() {
         });
 }
 
-SlurmKeeper::Task& SlurmKeeper::add_task(const slurm::TaskForked& forked) {
+SlurmKeeper::Task& SlurmKeeper::add_task(const slurm::TaskForked& forked, const CpuSet& cpus) {
+    start_clock(forked);
     Task& task = tasks_[forked.rank];
     task.record.rank = forked.rank;
-    task.record.cpus = CpuSet::parse(fact_of(forked.pid, "status", "Cpus_allowed_list:"));
+    if (!is_extern())
+        task.record.cpus = cpus;
     status_.grant->cpus = status_.grant->cpus | task.record.cpus;
     return task;
 }
 
-void SlurmKeeper::note_task(const slurm::TaskForked& forked, const std::string& placed) {
-    add_task(forked).cgroup = placed.ends_with("/task_special") ? "" : cgroup_mount() + placed;
+void SlurmKeeper::note_task(const slurm::TaskForked& forked, const Placement& placed) {
+    add_task(forked, placed.cpus).cgroup =
+        placed.cgroup.ends_with("/task_special") ? "" : cgroup_mount() + placed.cgroup;
 }
 
-void SlurmKeeper::move_task(const slurm::TaskForked& forked) {
+void SlurmKeeper::move_task(const slurm::TaskForked& forked, const Placement& placed) {
     const Cgroup own = cgroup_->make_child(std::to_string(forked.rank));
-    add_task(forked).cgroup = own.files().path();
+    add_task(forked, placed.cpus).cgroup = own.files().path();
     try {
-        own.files().write("cgroup.procs", std::to_string(forked.pid));
+        if (!is_extern())
+            move_process(placed.pid, own);
+        // A task has children already if Slurm did not wait for this keeper.
+        move_descendants(placed.pid, own);
     } catch (const Error& error) {
         // If this keeper died of it, the tasks that have moved would die with it.
         event::about(status_.record, event::fault, error.what()).send();
@@ -164,19 +166,29 @@ void SlurmKeeper::report_start() const {
     event::log_start(started);
 }
 
-void SlurmKeeper::start_measuring(const std::string& placed) {
-    const std::string path = enclosure_ ? enclosure_->tasks().files().path()
-                                        : cgroup_mount() + slurms_step_cgroup(placed);
-    cgroup_.emplace(Directory(path));
-    status_.record.cpu_confinement = "slurm";
-    probe_.emplace(loop_, *cgroup_,
-                   open_energy_account(brief_.paths, status_.record, *status_.grant, path));
-    Record job = status_.record;
-    job.id = job.id.job();
-    job_energy_ = open_energy_account(brief_.paths, job, *status_.grant, path);
-    status_.progress.start = wall_now();
-    status_.progress.stopwatch.started = monotonic_now();
-    status_.progress.cgroup = path;
+void SlurmKeeper::start_clock(const slurm::TaskForked& first) {
+    if (status_.progress.start)
+        return;
+    const Usec now = monotonic_now();
+    status_.progress.stopwatch.started = first.time.value_or(now);
+    status_.progress.start = wall_now() - (now - *status_.progress.stopwatch.started);
+}
+
+void SlurmKeeper::start_measuring(const slurm::TaskForked& first) {
+    if (enclosure_)
+        cgroup_.emplace(Directory(enclosure_->tasks().files().path()));
+    Record& record = status_.record;
+    record.cpu_confinement = "slurm";
+    energy::Opening opening{record.id.text(), record.uid, cgroup_->files().path(), {}};
+    opening.slurm_job_id = record.slurm_job_id;
+    opening.label = record.label();
+    for (const Gpu& gpu : status_.grant->gpus)
+        opening.gpus.push_back(gpu.pci_address);
+    const energy::Account account(brief_.paths, std::move(opening));
+    probe_.emplace(loop_, *cgroup_, account);
+    parent_.send(message::Metered{account.opening()}, std::move(energy_socket_));
+    start_clock(first);
+    status_.progress.cgroup = cgroup_->files().path();
     announce(Phase::Running);
 }
 
@@ -189,6 +201,7 @@ void SlurmKeeper::note_exit(const slurm::TaskExited& exit) {
     if (const auto own = Cgroup::open(task.cgroup))
         task.record.take_usage(read_task_usage(*own));
     max_rss_ = std::max(max_rss_, exit.max_rss);
+    last_exit_ = exit.time;
     if (exit.wait_status != 0 && !first_failed_rank_) {
         first_failed_rank_ = exit.rank;
         failure_ = format("rank {} {}", exit.rank, describe_wait_status(exit.wait_status));
@@ -221,31 +234,44 @@ void SlurmKeeper::take_readings() {
     if (readings_)
         return;
     Record& record = readings_.emplace(status_.record_now());
-    for (const auto& [rank, task] : tasks_) {
+    record.end = wall_now();
+    if (last_exit_ && record.start && all_exited()) {
+        record.elapsed = *last_exit_ - *status_.progress.stopwatch.started;
+        record.end = *record.start + *record.elapsed;
+    }
+    for (const auto& [rank, task] : is_extern() ? std::map<int, Task>() : tasks_) {
         record.tasks.push_back(task.record);
         record.outcome = Outcome::worst(record.outcome, task.record.outcome);
     }
     record.max_task_rss = max_rss_;
     if (!probe_)
         return;
-    if (!cause_ && cgroup_->number("memory.events", "oom_kill") > 0)
+    if (!cause_ && cgroup_->number("memory.events", "oom_kill") > 0) {
         cause_ = out_of_memory(*cgroup_, record.memory_limit, std::nullopt);
+        cause_->outcome.signal = slurms_oom_signal;
+    }
     probe_->finish(record);
-    job_energy_->close();
+}
+
+/// As Slurm does, for which any step that a signal has ended is cancelled.
+void SlurmKeeper::judge(Record& record) const {
+    record.first_failed_rank = first_failed_rank_;
+    record.reason = failure_;
+    if (cause_)
+        return record.take_cause(*cause_);
+    if (is_extern())
+        record.outcome.exit_code = 0;
+    if (!record.outcome.ended())
+        return record.take_cause({State::Failed, "Slurm could not start its tasks", {}, {1, {}}});
+    record.state = record.outcome.signal           ? State::Cancelled
+                   : record.outcome.exit_code == 0 ? State::Completed
+                                                   : State::Failed;
 }
 
 void SlurmKeeper::write_record() {
     take_readings();
     Record& record = *readings_;
-    record.end = wall_now();
-    record.first_failed_rank = first_failed_rank_;
-    record.reason = failure_;
-    // Slurm reports no exit for the placeholder of an extern step.
-    if (!cause_ && !record.outcome.ended())
-        record.outcome.exit_code = 0;
-    record.state = record.outcome.exit_code == 0 ? State::Completed : State::Failed;
-    if (cause_)
-        record.take_cause(*cause_);
+    judge(record);
     message::Ended ended;
     ended.record = Spool(brief_.paths).finish(record, ended.spooled);
     parent_.send(ended);

@@ -7,6 +7,7 @@
 
 #include "base/channel.h"
 #include "cgroup/purge.h"
+#include "keeper/slurm/placement.h"
 #include "keeper/slurm/slurm_life.h"
 #include "keeper/step/step_brief.h"
 #include "keeper/step/usage_probe.h"
@@ -37,29 +38,34 @@ private:
     struct Detail {
         Cause cause = {};
         slurm::TaskForked forked = {};
-        std::string placed = {}; ///< The cgroup in which that task was forked.
+        Placement placed = {}; ///< Of that task.
         slurm::TaskExited exited = {};
     };
+
+    /// It has no task: it holds what pam_slurm_adopt takes in.
+    bool is_extern() const { return status_.record.slurm_step_id == "extern"; }
 
     // What happens to it.
     void on_parent(const Letter& letter);
     void on_plugin(Letter letter);
-    void on_task_forked(const slurm::TaskForked& forked);
+    void on_task_forked(const slurm::TaskForked& forked, const Fd& pidfd);
     void on_stepd_exit();
 
     // What it does.
     void perform(Action action, const Detail& detail);
     void listen();
-    void start_measuring(const std::string& placed);
-    Task& add_task(const slurm::TaskForked& forked);
-    void note_task(const slurm::TaskForked& forked, const std::string& placed);
-    void move_task(const slurm::TaskForked& forked);
+    void start_clock(const slurm::TaskForked& first);
+    void start_measuring(const slurm::TaskForked& first);
+    Task& add_task(const slurm::TaskForked& forked, const CpuSet& cpus);
+    void note_task(const slurm::TaskForked& forked, const Placement& placed);
+    void move_task(const slurm::TaskForked& forked, const Placement& placed);
     void report_start() const;
     void note_exit(const slurm::TaskExited& exit);
     bool all_exited() const;
     void report_stepd_death() const;
     void kill_tasks();
     void take_readings();
+    void judge(Record& record) const;
     void write_record();
     void announce(Phase phase, std::string reason = {});
 
@@ -71,6 +77,7 @@ private:
     Fd plugin_socket_;
     std::optional<Channel> plugin_;
     Fd stepd_;
+    Fd energy_socket_; ///< Until the job keeper has it.
     Watch stepd_watch_;
     Watch terminate_;
 
@@ -78,18 +85,14 @@ private:
     std::optional<Cgroup> cgroup_;
     std::optional<Purge> purge_;
     std::optional<UsageProbe> probe_;
-    std::optional<energy::Account> job_energy_;
     std::map<int, Task> tasks_;
     std::optional<Bytes> max_rss_;
+    std::optional<Usec> last_exit_; ///< Monotonic.
     std::optional<int> first_failed_rank_;
     std::optional<std::string> failure_;
     std::optional<Record> readings_;
     std::optional<Cause> cause_;
     Watch unkillable_;
 };
-
-/// The cgroup of all of a step's tasks, given that of one of them.
-/// Empty if it is in no cgroup of Slurm's.
-std::string slurms_step_cgroup(std::string_view cgroup_v2_path);
 
 } // namespace corral

@@ -9,6 +9,7 @@ using enum Action;
 
 constexpr AnyOf<Stage> with_tasks{Watching, Holding};
 constexpr AnyOf<Stage> holding_none{Waiting, Listening, Greeted, Watching};
+constexpr AnyOf<Stage> unwatched{Greeted, Holding, Purging};
 constexpr AnyOf<Event> any_task{ConfinedTask, LooseTask};
 
 // clang-format off
@@ -19,16 +20,18 @@ constexpr Transition<Stage, Event, Action> table[] = {
     {Greeted,               LooseTask,    Holding,    {Enclose, StartMeasuring, MoveTask}},
     {Watching,              any_task,     same_stage, {NoteTask}},
     {Holding,               any_task,     same_stage, {MoveTask}},
-    {with_tasks,            AllForked,    same_stage, {ReportStart}},
+    {{Greeted, with_tasks}, GoneTask,     same_stage, {NoteGoneTask}},
+    {{Greeted, with_tasks}, AllForked,    same_stage, {ReportStart}},
     // Slurm removes its cgroups as soon as the last exit has been answered.
     {Watching,              TaskExited,   same_stage, {NoteExit, ReadIfAllExited}},
-    {{Holding, Purging},    TaskExited,   same_stage, {NoteExit}},
+    {unwatched,             TaskExited,   same_stage, {NoteExit}},
 
     // slurmstepd's pidfd is watched only now, so that no last word of its own is missed.
     {{Greeted, with_tasks}, PluginClosed, same_stage, {WatchStepd}},
     {Listening,             PluginClosed, Done,       {TakeCause, WriteRecord}},
     {Greeted,               Goodbye,      Done,       {WriteRecord}},
-    {with_tasks,            Goodbye,      Purging,    {KillTasks}},
+    {Watching,              Goodbye,      Purging,    {Read, KillTasks}},
+    {Holding,               Goodbye,      Purging,    {KillTasks}},
     {Greeted,               StepdExited,  Done,       {ReportStepdDeath, TakeCause, WriteRecord}},
     {with_tasks,            StepdExited,  Purging,    {ReportStepdDeath, TakeCause, KillTasks}},
     {holding_none,          End,          Done,       {TakeCause, WriteRecord}},

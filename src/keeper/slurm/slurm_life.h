@@ -20,6 +20,7 @@ enum class Event {
     Hello,
     ConfinedTask, ///< One has been forked, in a cgroup of Slurm's.
     LooseTask,    ///< One has been forked, in none.
+    GoneTask,     ///< One was forked, and had exited before this keeper came to look.
     AllForked,
     TaskExited,
     Goodbye,
@@ -36,9 +37,11 @@ enum class Action {
     StartMeasuring,
     NoteTask,
     MoveTask,
+    NoteGoneTask,
     ReportStart,
     NoteExit,
     ReadIfAllExited,
+    Read,
     WatchStepd, ///< Leads to StepdExited.
     ReportStepdDeath,
     TakeCause,

@@ -1,13 +1,15 @@
 """The plugin under proctrack/linuxproc, where tasks move into corral's scopes."""
 
+import json
 import signal
+from pathlib import Path
 
 import pytest
 
 from harness import journal
-from harness.node import corral, kill, main_pid, pids_named, query
-from harness.slurm import StepdDeath, ended, running_slurm, srun
-from harness.users import finish, root, run
+from harness.node import corral, job_of, kill, main_pid, pids_named, query, until
+from harness.slurm import StepdDeath, clear_up, doomed_step, ended, running_slurm, srun
+from harness.users import finish, root, run, start
 from system.energy.simulated import Node, await_report, steady
 from testbed.here import Here
 from testbed.slurm import set_plugin
@@ -15,8 +17,21 @@ from testbed.slurm import set_plugin
 
 @pytest.fixture(scope="module", autouse=True)
 def slurm():
-    with running_slurm(cgroups=False):
+    with running_slurm(cgroups=False, settings=[
+            "AcctGatherEnergyType=acct_gather_energy/corral",
+            "JobAcctGatherType=jobacct_gather/linux"]):
         yield
+
+
+def metric(name):
+    lines = root("corral", "metrics", status=None).splitlines()
+    return next(float(line.split()[1]) for line in lines if line.startswith(f"corral_{name} "))
+
+
+def findings():
+    return {each["text"]: each["grade"]
+            for each in json.loads(corral("doctor", "--json", status=None).stdout)
+            if each["subject"] == "slurm"}
 
 
 class TestStepdDeath(StepdDeath):
@@ -28,7 +43,7 @@ def test_slurms_ids_work_and_its_account_is_kept():
                   script="burn 1 200 >/dev/null; echo ready; read; exit $SLURM_PROCID")
     label = f"slurm:{client.job}"
     assert label in corral("list").stdout
-    assert "Account: physics" in corral("status", client.job).stdout
+    assert "Account: physics" in corral("status", label).stdout
     assert "scancel" in corral("cancel", query("list")[0]["id"], status=125).stderr
     corral("status", label, user="bob", status=125)
     finish(client, 1, input="\n")
@@ -36,9 +51,10 @@ def test_slurms_ids_work_and_its_account_is_kept():
     assert (step["name"], step["user"], step["slurm_account"]) == ("solver", "alice", "physics")
     assert (step["state"], step["exit_code"], step["first_failed_rank"]) == ("failed", 1, 1)
     assert all(task["cpu_user_usec"] + task["cpu_system_usec"] >= 200_000 for task in step["tasks"])
+    ended(label)
     assert corral("acct", "-nP", "-o", "JobID,AllocCPUS", client.job).stdout.split() \
         == [f"{label}|2", f"{label}.0|2"]
-    assert f"job {label} (solver) failed: rank 1" in corral("report", client.job).stdout
+    assert f"job {label} (solver) failed: it exited with code 1" in corral("report", label).stdout
     journal.await_entry(f"CORRAL_SLURM_JOB_ID={client.job}", "CORRAL_SLURM_ACCOUNT=physics")
 
 
@@ -53,6 +69,94 @@ def test_a_step_gets_its_share_of_energy():
     finally:
         node.clear()
     assert 20 < step["energy_joules"] <= step["node_energy_joules"]
+
+
+def test_units_and_metrics_have_slurms_ids():
+    client = srun(stdin=-1, script="echo ready; read")
+    step = query("status", f"slurm:{client.job}.0")[0]["parts"][0]["id"]
+    job = job_of(step)
+    for unit, label in ((f"corral-{job}.slice", client.job), (f"corral-{job}-0.scope", "0"),
+                        (f"corral-keeper-{job}.service", client.job)):
+        until(lambda: root("systemctl", "show", "--value", "--property=Description", unit)
+              .endswith(f"{label})"))
+    assert f'corral_job_cpus{{job_id="{job}",slurm_job_id="{client.job}"}} 1' \
+        in root("corral", "metrics")
+    finish(client, input="\n")
+
+
+def test_a_job_keeps_its_steps_together_and_ends_without_the_daemon():
+    client = start("salloc", "-Q", "sh", "-c", "srun printenv SLURM_JOB_ID; read _; srun true; "
+                   "echo; read _; exit 7", stdin=-1)
+    label = "slurm:" + client.stdout.readline().strip()
+    root("systemctl", "restart", "corrald")
+    client.stdin.write("\n")
+    client.stdin.flush()
+    client.stdout.readline()
+    root("systemctl", "stop", "corrald")
+    finish(client, 7, input="\n")
+    journal.await_entry(f"CORRAL_SLURM_JOB_ID={label[6:]}", "CORRAL_SLURM_STATE=FAILED")
+    job, *steps = query("acct", label)
+    assert (job["state"], job["exit_code"], len(job["parts"]), len(steps)) == ("failed", 7, 1, 2)
+
+
+def test_keepers_catch_up_with_steps_that_did_not_wait_for_them():
+    set_plugin(Here(), True, "timeout=1ms")
+    daemon = main_pid("corrald")
+    kill(daemon, signal.SIGSTOP)
+    try:
+        over = run("srun", "sh", "-c", "echo $SLURM_JOB_ID; exit 3", status=3).stdout.strip()
+        running = srun()
+    finally:
+        kill(daemon, signal.SIGCONT)
+        set_plugin(Here(), True, "timeout=100")
+    journal.await_entry(f"CORRAL_SLURM_JOB_ID={running.job}", "CORRAL_SLURM_STEP_ID=0",
+                        "MESSAGE_ID=3a91d6e0b7c54f82a8e5f0c4d1b72a69")
+    assert len(query("status", f"slurm:{running.job}.0")[0]["pids"]) >= 1
+    assert [(each["state"], each["exit_code"]) for each in
+            map(ended, (f"slurm:{over}", f"slurm:{over}.0"))] == [("failed", 3)] * 2
+    strays = [pid for pid in pids_named("stubborn")
+              if "corral.slice" not in Path(f"/proc/{pid}/cgroup").read_text()]
+    for pid in strays:  # One that had left its parent before there was a keeper to ask.
+        kill(pid)
+    root("scancel", running.job)
+    finish(running, None)
+    assert ended(f"slurm:{running.job}")["state"] == "cancelled"
+    assert len(strays) <= 1 and not pids_named("stubborn")
+
+
+def test_a_job_ends_though_slurmd_runs_no_epilog():
+    set_plugin(Here(), False)
+    root("systemctl", "restart", "slurmd")
+    run("srun", "true")
+    Path("/run/corral/slurm/epilog").unlink(missing_ok=True)
+    set_plugin(Here(), True, "timeout=100")
+    try:
+        job = run("salloc", "-Q", "sh", "-c", "srun printenv SLURM_JOB_ID; exit 5", status=5).stdout
+        assert ended(f"slurm:{job.strip()}")["exit_code"] == 5
+    finally:
+        root("systemctl", "restart", "slurmd")
+        run("srun", "true")
+
+
+def test_doctor_checks_the_plugins_lines_and_versions():
+    version = root("slurmd", "-V").split()[-1]
+    assert sum(grade == "ok" and text.endswith(f"is for Slurm {version}")
+               for text, grade in findings().items()) == 2
+    stack = Path("/etc/slurm/plugstack.conf")
+    line = stack.read_text()
+    other = Path("/opt/spank-corral.so")
+    root("gcc", "-shared", "-o", other, "-xc", "-", input="int plugin_version = 0x140b07;")
+    try:
+        for text, words, grade in (
+                ("", "does not name spank-corral.so", "warning"),
+                (line.replace("optional", "required"), "not optional", "warning"),
+                (line.replace("timeout=100", "timeout=soon"), 'refuses "timeout=soon"', "failure"),
+                (f"optional {other}", f"for Slurm 20.11.7, but slurmd is {version}", "failure")):
+            stack.write_text(text)
+            assert [found for said, found in findings().items() if words in said] == [grade]
+    finally:
+        stack.write_text(line)
+        other.unlink()
 
 
 def test_what_linuxproc_loses_track_of_ends_with_the_step():
@@ -83,22 +187,44 @@ def test_only_root_may_register_a_step():
     assert "only root" in result.stderr
 
 
-@pytest.mark.parametrize("trouble", ["down", "corrald", "dbus"])
-def test_no_job_fails_and_no_node_drains_when_corral_is_down_or_hangs(trouble):
-    set_plugin(Here(), True, "timeout=0.5")
-    root("systemctl", "start", "corrald")
-    hung = None if trouble == "down" else main_pid(trouble)
-    if hung:
-        kill(hung, signal.SIGSTOP)
+@pytest.mark.parametrize("unit, trouble", [
+    ("corrald", "stopped"), ("corrald", "killed"), ("corrald", "hung"), ("dbus", "hung"),
+    ("corral-energyd", "stopped"), ("corral-energyd", "killed"), ("corral-energyd", "hung")])
+def test_slurm_goes_on_when_a_daemon_is_down_or_hangs(unit, trouble):
+    set_plugin(Here(), True, "timeout=0.2")
+    root("systemctl", "start", unit)
+    unguarded, pid = metric("slurm_steps_unguarded_total"), main_pid(unit)
+    if trouble == "hung":
+        kill(pid, signal.SIGSTOP)
     else:
-        root("systemctl", "mask", "--runtime", "--now", "corrald")
+        root("systemctl", "mask", "--runtime", unit)
+        kill(pid) if trouble == "killed" else root("systemctl", "stop", unit)
     try:
-        job = run("sbatch", "--parsable", "--wait", "-o", "/dev/null", "--wrap", "srun true").stdout
+        if unit != "dbus":
+            root("systemctl", "restart", "slurmctld", "slurmd")
+            root("scontrol", "reconfigure")
+        job = run("salloc", "-Q", "srun", "printenv", "SLURM_JOB_ID").stdout.strip()
     finally:
-        if hung:
-            kill(hung, signal.SIGCONT)
-        root("systemctl", "unmask", "--runtime", "corrald")
+        if trouble == "hung":
+            kill(pid, signal.SIGCONT)
+        root("systemctl", "unmask", "--runtime", unit)
+        root("systemctl", "start", unit)
         set_plugin(Here(), True, "timeout=100")
     assert "drain" not in root("sinfo", "--noheader")
-    journal.await_entry(f"CORRAL_SLURM_JOB_ID={job.strip()}",
-                        "MESSAGE_ID=5b7e2c94d8a14f63b0e9a6c3f1d7284e")
+    if unit == "corrald":
+        journal.await_entry(f"CORRAL_SLURM_JOB_ID={job}",
+                            "MESSAGE_ID=5b7e2c94d8a14f63b0e9a6c3f1d7284e")
+        assert metric("slurm_steps_unguarded_total") == unguarded + 1 and metric("node_faults") > 0
+        assert any("ran without a keeper" in text for text in findings())
+    else:
+        assert ended(f"slurm:{job}")["state"] == "completed"
+
+
+def test_a_lost_step_shows_in_doctor_and_the_metrics():
+    before = metric("slurm_steps_lost_total")
+    client, _, crash = doomed_step(signal.SIGKILL)
+    crash()
+    ended(f"slurm:{client.job}.0")
+    clear_up(client)
+    assert metric("slurm_steps_lost_total") == before + 1
+    assert any("ended as lost" in text for text in findings())

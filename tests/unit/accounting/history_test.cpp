@@ -34,6 +34,20 @@ struct HistoryTest : testing::Test {
     History history{tree.path() + "/history.db"};
 };
 
+TEST_F(HistoryTest, FindsTheMembersOfSlurmsArrayOnlyIfAsked) {
+    std::vector<Record> records{ended(Id(1)), ended(Id(1, 0)), ended(Id(2)), ended(Id(3))};
+    for (Record& record : records)
+        record.slurm_job_id = std::to_string(70 + record.id.job_number());
+    records[0].slurm.array_job_id = records[2].slurm.array_job_id = "72";
+    history.add(records);
+    HistoryQuery query;
+    query.slurm_job_id = "72";
+    EXPECT_THAT(ids(query), ElementsAre("2"));
+    query.slurm_members = true;
+    EXPECT_THAT(ids(query), ElementsAre("1", "1.0", "2"));
+    EXPECT_EQ(history.expire(1h), 4);
+}
+
 TEST_F(HistoryTest, AddingTwiceKeepsTheFirst) {
     Record record = ended(Id(1, 0));
     record.name = "'); DROP TABLE records; --";

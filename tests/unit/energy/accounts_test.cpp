@@ -108,6 +108,39 @@ protected:
     double jobs = 0;
 };
 
+TEST_F(EnergyBooks, TheHolderOfAWholeNodePaysAllThatNoOtherJobDoesFromItsStart) {
+    start_service();
+    Opening holder{"1", 1000, tree.path() + "/1", {}, 10s};
+    holder.parts.emplace();
+    use_cpu("1", 0s);
+    tree.write("corral-energy/accounts/" + holder.key(), encode_entry(holder));
+    settle(tariff_of(10s, 20s, 400));
+    EXPECT_EQ(jobs, 0);
+    holder.whole_node = true;
+    tree.write("corral-energy/accounts/" + holder.key(), encode_entry(holder));
+    file("2");
+    use_cpu("2", 20s);
+    settle(tariff_of(20s, 30s, 400));
+    EXPECT_DOUBLE_EQ(jobs, 8000);
+    EXPECT_NEAR(ledger->reports().at(1).joules.value(), 1000, 20);
+}
+
+TEST_F(EnergyBooks, AJobInPartsKeepsTheCpuTimeOfAPartThatHasGone) {
+    start_service();
+    settle_now();
+    use_cpu("1", 1h); // Not the tasks', so it does not count.
+    Opening opening{"1", 1000, tree.path() + "/1", {}};
+    opening.parts = {tree.path() + "/step"};
+    Account job(paths, opening);
+    use_cpu("step", 10us);
+    EXPECT_NEAR(read_interim(paths, job.opening()).joules.value(), 0.001, 1e-5);
+    opening.parts = {tree.path() + "/gone"};
+    opening.ended_cpu = 20us;
+    job.amend(opening);
+    settle_now();
+    EXPECT_NEAR(job.close().joules.value(), 0.002, 1e-5);
+}
+
 TEST_F(EnergyBooks, WithoutAServiceAllIsNullAndNothingIsLeft) {
     Account account = open("1");
     EXPECT_EQ(account.watts(), std::nullopt);

@@ -1,0 +1,105 @@
+"""A cluster as corral-slurm(7) has a site set it up, and what the tests ask of it."""
+
+import json
+import shlex
+import time
+
+from testbed.slurm import set_plugin, start_slurm
+
+STARTED = "3a91d6e0b7c54f82a8e5f0c4d1b72a69"
+WATTS, CORES, INTERVAL = 400, 2, 1
+PATIENCE = 900
+
+METER = f"""
+sys=/run/simulated-sys
+mkdir -p $sys/class/hwmon/hwmon0/device /etc/corral/corral.conf.d
+echo power_meter >$sys/class/hwmon/hwmon0/device/name
+echo {WATTS}000000 >$sys/class/hwmon/hwmon0/device/power1_average
+for cpu in $(seq {CORES}); do
+    mkdir -p $sys/devices/system/cpu/cpu$cpu/topology
+    echo $cpu >$sys/devices/system/cpu/cpu$cpu/topology/thread_siblings_list
+done
+printf '[Energy]\\nIntervalSec={INTERVAL}\\nSysfsRoot=%s\\n' $sys >/etc/corral/corral.conf.d/meter.conf
+systemctl restart corral-energyd
+systemctl start corrald
+"""
+
+
+def eventually(look):
+    """For slurmctld and slurmdbd, which tell nobody when something has changed."""
+    deadline = time.monotonic() + PATIENCE
+    while not (found := look()):
+        assert time.monotonic() < deadline, "it did not happen"
+        time.sleep(0.5)
+    return found
+
+
+class Site:
+    def __init__(self, nodes, contain, cgroups=False, settings=()):
+        """The first of the machines also has slurmctld and slurmdbd."""
+        self.nodes, self.contain, self.cgroups = nodes, contain, cgroups
+        self.head = nodes[0]
+        self.names = [node.sh("uname -n").strip() for node in nodes]
+        for node in nodes:
+            node.sh(METER + "systemctl start corral-slurm-summary.socket", timeout=PATIENCE)
+        if cgroups:
+            settings = [*settings, "SelectTypeParameters=CR_CPU_Memory", "DefMemPerCPU=256",
+                        f"NodeName={','.join(self.names)} CPUs=80 RealMemory=80000 State=IDLE"]
+        start_slurm(self.head, nodes[1:], plugin=True, cgroups=cgroups, accounting=True, settings=[
+            "AcctGatherEnergyType=acct_gather_energy/corral", "AcctGatherNodeFreq=1",
+            f"JobAcctGatherType=jobacct_gather/{'cgroup' if cgroups else 'linux'}",
+            # A requeued job waits for its credential to expire.
+            f"AuthInfo=cred_expire={60 if cgroups else 10}",
+            "SchedulerParameters=sched_interval=1,bf_interval=1,batch_sched_delay=0",
+            *["PrologFlags=Contain"] * contain, *settings])
+        for node in nodes:
+            set_plugin(node, True, "timeout=100")
+
+    def alice(self, script):
+        return self.head.sh(script, user="alice", timeout=PATIENCE).strip()
+
+    def sbatch(self, script, options=""):
+        return self.alice(
+            f"sbatch --parsable -o /dev/null {options} --wrap {shlex.quote(script)}").split(";")[0]
+
+    def await_start(self, job, step):
+        """Of a step on the first node."""
+        self.head.sh(f"grep -q . <(journalctl -q -f -n all CORRAL_SLURM_JOB_ID={job} "
+                     f"CORRAL_SLURM_STEP_ID={step} MESSAGE_ID={STARTED})", timeout=PATIENCE)
+
+    def await_quiet(self):
+        """Until Slurm has no job, and every node has filed its records."""
+        eventually(lambda: not self.alice("squeue -h"))
+        for node in self.nodes:
+            for view in json.loads(node.sh("corral list --json")):
+                node.run(["corral", "wait", view["id"]], timeout=PATIENCE)
+
+    def sacct(self, columns, options=""):
+        """Each row by its id, once slurmdbd has all that slurmctld knows."""
+        def settled():
+            known = set(self.alice("squeue -h -t all -o %A").split())
+            states = dict(row.split("|") for row in
+                          self.alice("sacct -nP -S now-1days -o JobIDRaw,State").splitlines())
+            return known <= set(states) and \
+                not {"RUNNING", "PENDING", "SUSPENDED", "REQUEUED"} & set(states.values())
+
+        eventually(settled)
+        rows = self.alice(f"sacct -nP -S now-1days {options} -o JobID,{columns}").splitlines()
+        return [row.split("|") for row in rows]
+
+    def records(self, *jobs):
+        """What the nodes have together, as the jobs' owner asks for it."""
+        ids = " ".join(f"slurm:{job}" for job in jobs)
+        return json.loads(self.alice(f"corral acct --json -w {','.join(self.names)} {ids}"))
+
+    def record(self, label):
+        return next(each for each in self.records(label) if each["id"] == f"slurm:{label}")
+
+    def node_records(self):
+        return [record for node in self.nodes
+                for record in json.loads(node.sh("corral acct -a -S now-1days --json"))]
+
+    def assert_healthy(self):
+        assert not {"drain", "drng", "down"} & set(self.alice("sinfo -h -N -o %t").split())
+        for node in self.nodes:
+            assert node.run(["pgrep", "-a", "-x", "-u", "alice", "sleep|stubborn"]).stdout == ""

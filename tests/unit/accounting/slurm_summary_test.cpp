@@ -1,0 +1,36 @@
+#include "accounting/slurm_summary.h"
+#include "fixtures.h"
+
+namespace corral {
+namespace {
+
+SlurmSummary summary_of_node(size_t gpus, double busy_percent, Bytes peak, const char* source) {
+    Record record;
+    record.gpus.resize(gpus);
+    record.usage.cpu_user = 2s;
+    record.usage.memory_peak = peak;
+    record.energy.joules = 1e9;
+    record.energy.source = source;
+    record.energy.gpu_busy_percent = busy_percent;
+    return SlurmSummary::of(record);
+}
+
+TEST(SlurmSummary, AddsUpNodesAndLeavesOutWhatWasNotMeasured) {
+    SlurmSummary sum;
+    sum.add(summary_of_node(1, 20, gibibyte, "xcc"));
+    sum.add(summary_of_node(3, 100, mebibyte, "xcc,rapl+gpu"));
+    const std::string line = "corral1 nodes=2 gpus=4 cpu_user_usec=4000000 "
+                             "memory_peak_bytes=1073741824 energy_joules=2000000000.0 "
+                             "energy_source=xcc,rapl+gpu gpu_busy_percent=80.0";
+    EXPECT_EQ(sum.line(), line);
+    EXPECT_EQ(SlurmSummary::from_line(line + " later_field=1").value().line(), line);
+}
+
+TEST(SlurmSummary, TakesNoOtherCommentForOne) {
+    for (const char* text : {"", "JS1:H4sI", "corral2 nodes=1", "corral1 nodes=many",
+                             "corral1 nodes", "corral1 gpus=-1", "corral1 gpus=2000000000"})
+        EXPECT_FALSE(SlurmSummary::from_line(text)) << text;
+}
+
+} // namespace
+} // namespace corral
