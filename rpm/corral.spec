@@ -52,14 +52,29 @@ This service reads the node's meters (the BMC, RAPL, hwmon and GPUs), and
 shares their energy out among corral's jobs.
 
 %package slurm
-Summary:        Plugin that has corral watch and account for Slurm's steps
+Summary:        Plugins that have corral watch and account for Slurm's jobs
 Group:          System/Daemons
 Requires:       corral = %{version}-%{release}
+# Slurm's daemons die of an energy plugin that was built for any other version.
+Requires:       slurm = %(printf '#include <slurm/slurm_version.h>\nSLURM_VERSION_NUMBER' | cpp -P 2>/dev/null | { read -r n; printf '%%d.%%02d.%%d' $((n >> 16)) $((n >> 8 & 255)) $((n & 255)); })
 
 %description slurm
-With this SPANK plugin, corral keeps a record of each of Slurm's steps, and
-ends the tasks of a step whose slurmstepd dies. It loads only into the release
-of Slurm that it was built for, and only once plugstack.conf names it.
+With the SPANK plugin, corral keeps a record of each of Slurm's jobs and steps,
+and ends the tasks of a step whose slurmstepd dies. The energy plugin gives
+corral's joules to sacct. They load only into the version of Slurm that they
+were built for, and only once its configuration names them.
+
+%package slurm-commands
+Summary:        Slurm's commands, served by corral
+Group:          System/Daemons
+BuildArch:      noarch
+Requires:       corral = %{version}-%{release}
+Conflicts:      slurm
+
+%description slurm-commands
+With sbatch, srun, squeue and the others, job scripts and workflow tools that
+were written for Slurm run on one machine, with no configuration, munge or
+database server.
 
 # Most distributions add the debuginfo packages unasked.
 %if !0%{?_enable_debug_packages}%{?suse_version}
@@ -79,6 +94,10 @@ meson compile -C build %{?_smp_mflags}
 
 %install
 meson install -C build --no-rebuild --destdir %{buildroot}
+for name in $(ls %{buildroot}%{_libexecdir}/corral/slurm); do
+    ln -sr %{buildroot}%{_libexecdir}/corral/corral-slurm-command %{buildroot}%{_bindir}/$name
+    ln -s corral-slurm-commands.1 %{buildroot}%{_mandir}/man1/$name.1
+done
 
 %post
 if [ -d /run/systemd/system ]; then
@@ -115,6 +134,11 @@ if [ "$1" -eq 0 ] && [ -d /run/systemd/system ]; then
     systemctl --quiet disable --now corral-energyd.service
 fi || :
 
+%preun slurm
+if [ "$1" -eq 0 ] && [ -d /run/systemd/system ]; then
+    systemctl --quiet disable --now corral-slurm-summary.socket
+fi || :
+
 %files
 %license COPYING
 %doc %{_datadir}/doc/corral
@@ -128,8 +152,10 @@ fi || :
 %{_libexecdir}/corral/corral-mail
 %{_libexecdir}/corral/corral-pmi
 %{_libexecdir}/corral/corral-session
+%{_libexecdir}/corral/corral-slurm-command
 %{_libexecdir}/corral/corral-sweep
 %{_libexecdir}/corral/corrald
+%{_libexecdir}/corral/slurm
 %{catalogdir}/corral-broadcast.catalog
 %{catalogdir}/corral.catalog
 %{unitdir}/corral-metrics.*
@@ -139,10 +165,12 @@ fi || :
 %{_prefix}/lib/systemd/user/corral*
 %{tmpfilesdir}/corral.conf
 %{_datadir}/bash-completion/completions/corral
+%{_datadir}/corral
 %{_datadir}/dbus-1/*/org.corral.Node1.*
 %{_datadir}/polkit-1/*/*corral*
 %{_datadir}/zsh/site-functions/_corral
 %{_mandir}/man1/corral.1*
+%{_mandir}/man1/corral-slurm-commands.1*
 %{_mandir}/man5/corral.conf.5*
 %{_mandir}/man5/org.corral.Node1.5*
 %{_mandir}/man8/corrald.8*
@@ -157,7 +185,15 @@ fi || :
 
 %files slurm
 %{_libdir}/corral
+%{_libdir}/slurm*/acct_gather_energy_corral.so
+%{_libexecdir}/corral/corral-slurm-query
+%{_libexecdir}/corral/corral-slurm-summary
+%{unitdir}/corral-slurm-summary*
 %{_mandir}/man7/corral-slurm.7*
+
+%files slurm-commands
+%{_bindir}/s*
+%{_mandir}/man1/s*.1*
 
 %changelog
 * Fri Dec 25 2026 corral maintainers <corral@example.org> - 0.1.0-1

@@ -16,15 +16,16 @@ def output(*command):
     return result.stdout
 
 
-def files_of_deb(built, name):
+def files_of_deb(built, name, kinds="-l"):
     (deb,) = built.glob(f"{name}_*.deb")
     return {line.split()[5][1:] for line in output("dpkg-deb", "--contents", deb).splitlines()
-            if line[0] != "d"}
+            if line[0] in kinds}
 
 
-def files_of_rpm(built, name):
+def files_of_rpm(built, name, kinds="-l"):
     (rpm,) = (path for path in built.glob(f"{name}-[0-9]*.rpm") if ".src." not in path.name)
-    return {line.split()[8] for line in output("rpm", "-qlvp", rpm).splitlines() if line[0] != "d"}
+    return {line.split()[8] for line in output("rpm", "-qlvp", rpm).splitlines()
+            if line[0] in kinds}
 
 
 def comparable(paths):
@@ -45,7 +46,7 @@ def test_the_debs_hold_all_that_meson_installs(built):
         comparable(installed)
 
 
-@pytest.mark.parametrize("name", PACKAGES)
+@pytest.mark.parametrize("name", [*PACKAGES, "corral-slurm-commands"])
 def test_the_rpm_holds_the_same_files_as_the_deb(built, name):
     assert comparable(files_of_rpm(built, name)) == comparable(files_of_deb(built, name))
 
@@ -54,10 +55,19 @@ def test_the_rpm_holds_the_same_files_as_the_deb(built, name):
 @pytest.mark.parametrize("files_of, suffix",
                          [(files_of_deb, "dbgsym"), (files_of_rpm, "debuginfo")])
 def test_each_program_has_its_debug_symbols(built, name, files_of, suffix):
-    programs = [path for path in files_of(built, name) if re.search(r"/bin/|/libexec/|\.so$", path)]
+    programs = [path for path in files_of(built, name, kinds="-")
+                if re.search(r"/bin/|/libexec/|\.so$", path)]
     symbols = [path for path in files_of(built, f"{name}-{suffix}") if path.endswith(".debug")
                and ".dwz" not in path and (suffix == "dbgsym" or ".build-id" not in path)]
     assert len(symbols) == len(programs) > 0
+
+
+def test_the_plugins_need_the_very_slurm_that_they_were_built_for(built):
+    (deb,) = built.glob("corral-slurm_*.deb")
+    version = output("dpkg-query", "-W", "-f", "${Version}", "libslurm-dev")
+    assert f"slurm-wlm-basic-plugins (= {version})" in output("dpkg-deb", "--field", deb, "Depends")
+    for rpm in built.glob("corral-slurm-[0-9]*.rpm"):
+        assert f"slurm = {version.partition('-')[0]}\n" in output("rpm", "-qp", "--requires", rpm)
 
 
 def test_the_debs_version_is_the_sources(built):

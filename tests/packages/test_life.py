@@ -78,6 +78,13 @@ def test_deb_works_with_no_configuration(debs):
     assert debs.sh("systemctl --failed --no-legend") == ""
 
 
+def test_deb_gives_slurms_commands_until_real_slurm_comes(debs):
+    alice(debs, "sbatch --wait --output=out --wrap 'srun printenv SLURM_PROCID'")
+    assert alice(debs, "cat out; sacct -X -n -P -o State") == "0\nCOMPLETED"
+    assert debs.sh("readlink /usr/share/man/man1/squeue.1.gz") == "corral-slurm-commands.1.gz\n"
+    assert "Remv corral-slurm-commands" in debs.sh("apt-get --simulate install slurm-client")
+
+
 def upgrade_under_work(machine, upgrade):
     detached = start_waiter(machine)
     alice(machine, "mkdir attached; cd attached; mkfifo gate started ../sent ../valve")

@@ -51,9 +51,13 @@ def try_corral(build: Path, uid: int, gid: int, arguments: list[str]) -> int:
         with Container(build, options=options) as machine:
             machine.sh(f"getent group {gid} || groupadd --gid {gid} guest; "
                        f"getent passwd {uid} || useradd -m --uid {uid} --gid {gid} guest")
+            # Ahead of real Slurm's, which the root file system has too.
+            slurms = machine.sh("cp -s /usr/libexec/corral/slurm/* /usr/local/bin; "
+                                "ls /usr/libexec/corral/slurm").split()
+            command = arguments if arguments[0] in slurms else ["corral", *arguments]
             status = subprocess.call(machine.enter(
-                as_service(["corral", *arguments], str(uid), ON_OUR_STREAMS, str(there))))
-            if arguments[0] in ("submit", "release", "requeue"):
+                as_service(command, str(uid), ON_OUR_STREAMS, str(there))))
+            if arguments[0] in ("submit", "release", "requeue", "sbatch", "scontrol"):
                 _finish_queue(machine)
             machine.sh("systemctl stop corrald; systemctl stop corral.slice")
             return status
