@@ -65,18 +65,22 @@ MpiLink::MpiLink(EventLoop& loop, Reaper& reaper, const Paths& paths, const Encl
     const int size = static_cast<int>(go.grant.bindings.size());
     // One task is a whole MPI job by itself, and may well be an mpirun.
     const bool has_ranks = !step.request.resources.allocate && !step.request.resources.sweep;
-    if (mode == MpiMode::None || !has_ranks || (mode == MpiMode::Auto && size == 1)) {
+    const bool is_alone =
+        mode == MpiMode::None || !has_ranks || (mode == MpiMode::Auto && size == 1);
+    if (is_alone)
         pmi::add_singleton_variables(environment, go.scratch,
                                      room_for_mpirun(paths, step, go, enclosure.has_cpuset()));
+    // With srun's variables, though, Open MPI does not start without a server.
+    const bool as_srun = step.request.as_slurm && has_ranks && mode != MpiMode::None;
+    if (is_alone && !as_srun)
         return;
-    }
     plan_ = {mode,         size, step.status.record.node, go.scratch, "corral-" + random_name(),
              random_name()};
     roll_.emplace(size);
     listener_ = pmi::listen_on_loopback();
     first_call_ = loop.on_io(listener_.get(), EPOLLIN, [this] { start_server(); });
     pmi::add_step_variables(environment, plan_, pmi::port_of(listener_.get()),
-                            size > go.grant.cpus.count());
+                            size > go.grant.cpus.count(), as_srun);
 }
 
 void MpiLink::add_rank_variables(int rank, std::vector<std::string>& variables) const {

@@ -30,7 +30,8 @@ void unset(std::vector<std::string>& environment, std::string_view name) {
 /// Sets variables, and lists their names for forget_calling_step().
 class Additions {
 public:
-    explicit Additions(std::vector<std::string>& environment) : environment_(environment) {}
+    explicit Additions(std::vector<std::string>& environment)
+        : environment_(environment), names_(words(value_of(environment, list_name).value_or(""))) {}
 
     void set(const std::string& name, const std::string& value) {
         unset(environment_, name);
@@ -42,6 +43,7 @@ public:
             set(name, value);
     }
     void list() {
+        unset(environment_, list_name);
         if (!names_.empty())
             environment_.push_back(format("{}={}", list_name, join(names_, " ")));
     }
@@ -76,9 +78,6 @@ void add_singleton_variables(std::vector<std::string>& environment, const std::s
         // Within a batch job, it would take the whole job's size, and look for srun.
         for (const char* name : {"OMPI_MCA_ras", "OMPI_MCA_plm", "PRTE_MCA_ras", "PRTE_MCA_plm"})
             added.set_default(name, "^slurm");
-        // A lone process that sees SLURM_STEP_ID would expect Slurm's own start-up service.
-        for (const char* name : {"OMPI_MCA_schizo", "OMPI_MCA_ess"})
-            added.set_default(name, "^slurm");
         // An mpirun that asks for more ranks than that still runs, as it would in a shell.
         added.set_default("OMPI_MCA_rmaps_base_oversubscribe", "1");
         added.set_default("PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe");
@@ -92,7 +91,7 @@ void add_singleton_variables(std::vector<std::string>& environment, const std::s
 }
 
 void add_step_variables(std::vector<std::string>& environment, const Plan& plan, uint16_t port,
-                        bool oversubscribed) {
+                        bool oversubscribed, bool as_srun) {
     // Left by another launcher, these would be preferred to ours.
     for (const char* name : {"PMI_FD", "PMI_RANK", "PMI_SIZE", "OMPI_MCA_ess"})
         unset(environment, name);
@@ -111,9 +110,12 @@ void add_step_variables(std::vector<std::string>& environment, const Plan& plan,
     added.set("PMIX_GDS_MODULE", pmix_store);
 
     // Open MPI 4's other components take a launcher that they do not know for none at all.
-    added.set("OMPI_MCA_schizo", "ompi");
+    if (!as_srun)
+        added.set("OMPI_MCA_schizo", "ompi");
+    // A lone task may be an mpirun, which never calls the server that would make this folder.
     for (const char* component : {"btl_vader", "btl_sm", "osc_sm", "osc_rdma"})
-        added.set_default(format("OMPI_MCA_{}_backing_directory", component), plan.folder());
+        if (!as_srun || plan.size > 1)
+            added.set_default(format("OMPI_MCA_{}_backing_directory", component), plan.folder());
     added.set_default(hwloc_blacklist_name, hwloc_blacklist);
     if (oversubscribed)
         added.set_default("OMPI_MCA_mpi_oversubscribe", "1");

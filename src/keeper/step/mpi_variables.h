@@ -25,7 +25,7 @@ void add_singleton_variables(std::vector<std::string>& environment, const std::s
 /// What all ranks share. It leads to both protocols whatever the mode, because a library that
 /// finds no server runs each rank alone and says nothing.
 void add_step_variables(std::vector<std::string>& environment, const Plan& plan, uint16_t port,
-                        bool oversubscribed);
+                        bool oversubscribed, bool as_srun);
 
 std::vector<std::string> rank_variables(int rank);
 

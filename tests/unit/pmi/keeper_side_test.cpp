@@ -77,7 +77,7 @@ TEST(MpiWord, RootTakesOnlyRanksOfTheStepAndPrintableText) {
 TEST(MpiVariables, TheUsersSettingsWinAndAloneReachANestedStep) {
     const std::vector<std::string> own{"A=1", "OMPI_MCA_btl_vader_backing_directory=/mine"};
     std::vector<std::string> environment = own;
-    add_step_variables(environment, {}, 4000, true);
+    add_step_variables(environment, {}, 4000, true, false);
     EXPECT_THAT(environment, Contains("PMI_PORT=127.0.0.1:4000"));
     EXPECT_THAT(environment, Contains("OMPI_MCA_mpi_oversubscribe=1"));
     forget_calling_step(environment);
