@@ -57,6 +57,12 @@
       <arg type="s" name="id" direction="in"/>
       <arg type="s" name="status" direction="out"/>
     </method>
+    <!-- Of a batch job that runs or waits. -->
+    <method name="GetScript">
+      <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>
+      <arg type="s" name="id" direction="in"/>
+      <arg type="ay" name="script" direction="out"/>
+    </method>
     <!-- Answers with its record, as JSON, once it has ended. -->
     <method name="Wait">
       <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>
@@ -96,18 +102,24 @@
       <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>
       <arg type="s" name="id" direction="in"/>
     </method>
+    <!-- The same, and it waits for Release. -->
+    <method name="RequeueHeld">
+      <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>
+      <arg type="s" name="id" direction="in"/>
+    </method>
     <!-- To each task's process group. -->
     <method name="Signal">
       <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>
       <arg type="s" name="id" direction="in"/>
       <arg type="i" name="number" direction="in"/>
     </method>
-    <!-- Freezes the tasks and stops the clock. -->
+    <!-- To each task's own process alone. -->
     <method name="SignalProcess">
       <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>
       <arg type="s" name="id" direction="in"/>
       <arg type="i" name="number" direction="in"/>
     </method>
+    <!-- Freezes the tasks and stops the clock. -->
     <method name="Suspend">
       <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>
       <arg type="s" name="id" direction="in"/>

@@ -16,12 +16,12 @@ job, started as one or more _tasks_. A job's id is like 42, and its steps are
 outlives the step, and each job and step leaves one record in the history. Element
 7 of the array 42 is a job with an id of its own, and is also known as 42_7.
 
-A step that Slurm started has an id like slurm:123.0; see *corral-slurm*(7).
+A job or step that Slurm started has an id like slurm:123.0; see *corral-slurm*(7).
 *status*, *acct* and *report* take those too, and where slurmd runs, also without
 the prefix.
 
-Flags that exist in Slurm's sbatch, srun, sbcast or sacct keep their spelling. A
-flag shown as *--flag*[=_VALUE_] takes its value only after an equals sign.
+Flags that exist in Slurm's sbatch, srun, sbcast or sacct keep their spelling; for
+those commands themselves, see *corral-slurm-commands*(1). A flag shown as *--flag*[=_VALUE_] takes its value only after an equals sign.
 
 ```
 $ corral run -n 2 -l printenv CORRAL_PROCID
@@ -88,11 +88,21 @@ program, folder or input is missing.
 *--overlap*
 	Share CPUs and GPUs with the job's other steps, instead of waiting for them.
 
+*--whole*; *--exact*
+	In a job, take all of its CPUs; or only those that the tasks ask for, which is
+	the default.
+
 *--exclusive*
 	Take the whole node.
 
+*--ntasks-per-node* _N_; *--mincpus* _N_
+	The number of tasks, unless *--ntasks* gives it; the fewest CPUs in all.
+
 *--threads-per-core* _N_
 	Take whole cores, and use _N_ threads of each.
+
+*--hint* _HINT_
+	*nomultithread*, *compute_bound* and *memory_bound* use one thread of each core.
 
 *--mem* _SIZE_
 	Memory for all tasks together. A bare number is in MiB; K, M, G and T are
@@ -109,6 +119,18 @@ program, folder or input is missing.
 
 *-G*, *--gpus* _N_
 	NVIDIA or AMD GPUs. A job can open only its own, and has none by default.
+
+*--gres* gpu[:_TYPE_][:_N_]; *--gpus-per-node* _N_
+	As *--gpus* _N_.
+
+*--gpus-per-task* _N_; *--ntasks-per-gpu* _N_++
+*--cpus-per-gpu* _N_; *--mem-per-gpu* _SIZE_
+	Other ways to give the job's size. With the first two, each task sees only its
+	own GPUs.
+
+*--gpu-bind* _HOW_
+	Which of the step's GPUs each task sees: *none* (all), *closest*,
+	*per_task:*_N_, *single:*_TASKS_, *map_gpu:*_LIST_ or *mask_gpu:*_LIST_.
 
 *--cpu-bind* [verbose,]_HOW_
 	Bind each task: *none*, *threads*, *cores*, *sockets*, *ldoms* (NUMA nodes),
@@ -157,6 +179,25 @@ program, folder or input is missing.
 
 *--comment* _TEXT_
 	A note of up to 1024 bytes, for the record.
+
+*-p*, *--partition*; *-A*, *--account*; *-q*, *--qos*++
+*-C*, *--constraint*; *--reservation*
+	Each takes a name, which is only recorded. See *Partitions=* and *Features=* in
+	*corral.conf*(5).
+
+*--mail-type* _LIST_; *--mail-user* _ADDRESSES_
+	Send the job's report by mail, to you or to those: at *BEGIN*, *END*, *FAIL*,
+	*REQUEUE* or *INVALID_DEPEND*, which together are *ALL*, or at *TIME_LIMIT* and
+	*TIME_LIMIT_50*, *\_80* and *\_90* percent of it. An array sends one mail,
+	or with *ARRAY_TASKS* one for each element. See *MailProgram=*.
+
+*--test-only*
+	Only check the request, and say when it would start.
+
+*--multi-prog*
+	_COMMAND_ is a file with a line for each set of ranks, like "0 ./leader" and
+	"1-7 ./worker %t". \* stands for the other ranks, %t for the rank, and %o for
+	its place in the set.
 
 *--mpi* _HOW_
 	How an MPI library finds the other ranks. *auto*, the default, serves Open MPI
@@ -230,7 +271,11 @@ Makes a job and runs the command, or your shell, in it. The command runs once an
 reserves none of the job's CPUs. Each *corral run* from there is a step of the
 job, and the job ends with the command.
 
-It takes the flags of *corral run*, except *--jobid* and *--bcast*.
+It takes the flags of *corral run*, except *--jobid*, *--multi-prog* and *--bcast*.
+
+*--no-shell*
+	Run nothing, and return once the job has its resources. It lasts until it is
+	cancelled or its time is up; *corral run --jobid* uses it.
 
 ```
 $ corral alloc -n 2 sh -c 'corral run -n 1 echo one; corral run echo two'
@@ -263,29 +308,22 @@ SBATCH\_\* variables win over them, and these flags over both.
 *--wrap* _COMMAND_
 	Run that under /bin/sh, in place of a script.
 
-*--ntasks-per-node* _N_; *--mincpus* _N_
-	The number of tasks, unless *--ntasks* gives it; the fewest CPUs in all.
+*--export-file* _FILE_
+	Variables, each ended by a NUL, in place of yours. A number is a descriptor.
 
-*--gres* gpu[:_TYPE_][:_N_]
-	As *--gpus* _N_. The type is ignored.
-
-*--gpus-per-task* _N_; *--ntasks-per-gpu* _N_++
-*--cpus-per-gpu* _N_; *--mem-per-gpu* _SIZE_
-	Other ways to give the job's size.
-
-*--hint* _HINT_
-	*nomultithread*, *compute_bound* and *memory_bound* use one thread of each core.
-
-*-p*, *--partition*; *-A*, *--account*; *-q*, *--qos*++
-*-C*, *--constraint*; *--reservation*
-	Each takes a name, which is only recorded. See *Partitions=* and *Features=* in
-	*corral.conf*(5).
+*--get-user-env*
+	Add the variables of a fresh login shell.
 
 *-n*, *--ntasks*; *-N*, *--nodes*; *-c*, *--cpus-per-task*; *-O*, *--overcommit*++
 *--exclusive*; *--threads-per-core*; *--mem*; *--mem-per-cpu*; *--swap*; *--pids*++
 *-G*, *--gpus*; *-t*, *--time*; *--signal*; *-J*, *--job-name*; *-D*, *--chdir*++
 *--export*; *-i*, *--input*; *-o*, *--output*; *-e*, *--error*; *--open-mode*++
-*--dependency*; *--kill-on-invalid-dep*; *--begin*; *--hold*; *--nice*; *--comment*
+*--dependency*; *--kill-on-invalid-dep*; *--begin*; *--hold*; *--nice*; *--comment*++
+*--ntasks-per-node*; *--mincpus*; *--hint*; *--gres*; *--gpus-per-node*++
+*--gpus-per-task*; *--ntasks-per-gpu*; *--cpus-per-gpu*; *--mem-per-gpu*++
+*--mem-bind*; *--gpu-bind*; *-m*, *--distribution*; *--mail-type*; *--mail-user*++
+*-p*, *--partition*; *-A*, *--account*; *-q*, *--qos*; *-C*, *--constraint*++
+*--reservation*; *--test-only*
 	As for *corral run*.
 
 ```
@@ -330,7 +368,7 @@ output comes in one piece when it ends.
 *-I*, *--immediate*; *-J*, *--job-name*; *-D*, *--chdir*; *--export*++
 *-o*, *--output*; *-e*, *--error*; *--open-mode*++
 *--dependency*; *--kill-on-invalid-dep*; *--begin*; *--hold*; *--nice*; *--comment*++
-*-d*, *--detach*; *--record*; *--summary*
+*--mail-type*; *--mail-user*; *-d*, *--detach*; *--record*; *--summary*
 	As for *corral run*.
 
 ```
@@ -484,6 +522,9 @@ Lets held jobs start. Only an administrator can undo an administrator's hold.
 Ends the run of batch jobs, which then wait again under the same id. Each run has
 a record, and adds to the output files.
 
+*--hold*
+	Have them wait until *corral release*.
+
 ## corral update
 
 *corral update* [_OPTIONS_] {_ID_... | *-n*, *--name* _NAME_ | *--me* | *-u*, *--user* _USER_}
@@ -496,7 +537,8 @@ a record, and adds to the output files.
 	A new name.
 
 *--ntasks*; *-c*, *--cpus-per-task*; *--mem*; *--mem-per-cpu*; *-G*, *--gpus*++
-*--dependency*; *--begin*; *--nice*; *--comment*
+*--dependency*; *--begin*; *--nice*; *--comment*++
+*-p*, *--partition*; *-A*, *--account*; *-q*, *--qos*
 	For a job that waits, as for *corral run*. A dependency of 0 is none.
 
 *--throttle* _N_
@@ -756,13 +798,15 @@ working directory, and are opened as you. In them:
 |  *%A*
 :  the array's number, or else the job's
 |  *%s*
-:  the step's number
+:  the step's number; for a batch script, "batch"
 |  *%J*
 :  both, as in 42.0; for a batch script, the job's alone
 |  *%t*
 :  the rank, which gives each task a file
 |  *%a*
 :  the index in an array; in a sweep, the command's number
+|  *%b*
+:  the last digit of that index
 |  *%x*
 :  the name
 |  *%u*
@@ -800,8 +844,7 @@ Tasks get:
 *CUDA_VISIBLE_DEVICES*, *ROCR_VISIBLE_DEVICES*
 	The step's GPUs, on a node that has any.
 
-A batch script also gets sbatch's variables, such as *SLURM_JOB_ID*, *SLURM_NTASKS*,
-*SLURM_CPUS_PER_TASK*, *SLURM_SUBMIT_DIR* and *SLURM_ARRAY_TASK_ID*, and:
+A batch script also gets the variables of *corral-slurm-commands*(1), and:
 
 *CORRAL_ARRAY_JOB_ID*, *CORRAL_ARRAY_INDEX*
 	In an element of an array.
@@ -853,7 +896,7 @@ At most 128 broadcasts of a user, and 256 in all, arrive at a node at once.
 # SEE ALSO
 
 *corrald*(8), *corral-energyd*(8), *corral.conf*(5), *org.corral.Node1*(5),
-*corral-slurm*(7)
+*corral-slurm*(7), *corral-slurm-commands*(1)
 
 In /usr/share/doc/corral/docs, queue.md describes who starts when, shell.md what a
 task inherits, output.md and signals.md where those go, record.md the fields of a

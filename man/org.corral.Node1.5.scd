@@ -64,6 +64,9 @@ method *List*(a{sv} _options_) -> (s _statuses_)
 method *GetStatus*(s _id_) -> (s _status_)
 	Its record, or while it runs, its record so far.
 
+method *GetScript*(s _id_) -> (ay _script_)
+	The script of a batch job that runs or waits.
+
 method *Wait*(s _id_) -> (s _record_)
 	Answers once it has ended. Set a long timeout, and call again if the daemon
 	restarts meanwhile. Beyond 1024 waiting calls of a user, the oldest fails.
@@ -85,8 +88,9 @@ method *Hold*(s _id_)++
 method *Release*(s _id_)
 	Keep a waiting job from starting, and undo that.
 
-method *Requeue*(s _id_)
-	Ends the run of a batch job, which then waits again.
+method *Requeue*(s _id_)++
+method *RequeueHeld*(s _id_)
+	End the run of a batch job, which then waits again; or waits for Release.
 
 method *Signal*(s _id_, i _number_)++
 method *SignalProcess*(s _id_, i _number_)
@@ -99,8 +103,8 @@ method *Resume*(s _id_)
 method *Update*(s _id_, a{sv} _options_)
 	Options: name (s), and time_limit_usec (t), with 0 for none. For a waiting job
 	also array_most_at_once (i), and of the LAUNCH OPTIONS ntasks, cpus_per_task,
-	memory_limit_bytes, memory_per_cpu_bytes, gpus, dependency, begin_usec, nice and
-	comment.
+	memory_limit_bytes, memory_per_cpu_bytes, gpus, dependency, begin_usec, nice,
+	comment, partition, account, qos, constraint and reservation.
 
 method *Attach*(s _id_) -> (h _terminal_)
 	A socket to the step's terminal, as *corral attach* uses it.
@@ -372,7 +376,7 @@ Each name starts with org.corral.Error, and the message says what to do.
 
 # LIMITS
 
-A call may hold 64 options and 300,000 elements, where 64 bytes of an ay count as
+A call may hold 128 options and 300,000 elements, where 64 bytes of an ay count as
 one. The reply to List may take 30 MiB.
 
 # SEE ALSO

@@ -78,6 +78,17 @@ void JobCalls::get_status(const Json& call, const Id& id) {
     });
 }
 
+void JobCalls::get_script(const bus::Answerable<std::vector<uint8_t>>& call, const Id& id) {
+    call.require_unless_owner(node_.owner(id), action::read_all, [=, this] {
+        in_turn(history_turns_, call, [=, this](const FairQueue::Turn& turn) {
+            node_.control().read_script(
+                id, [call, turn](const std::string& script, const std::exception_ptr& failure) {
+                    complete(call, failure, [&] { call.reply({script.begin(), script.end()}); });
+                });
+        });
+    });
+}
+
 void JobCalls::reply_record(const Json& call, const Id& id) {
     in_turn(history_turns_, call, [=, this](const FairQueue::Turn& turn) {
         node_.archivist().find(id, [this, call, id, turn](const std::optional<Record>& record,
@@ -277,7 +288,11 @@ void JobCalls::release(const Done& call, const Id& id) {
 }
 
 void JobCalls::requeue(const Done& call, const Id& id) {
-    control(call, id, [=, this] { node_.control().requeue(id, call.uid()); });
+    control(call, id, [=, this] { node_.control().requeue(id, call.uid(), false); });
+}
+
+void JobCalls::requeue_held(const Done& call, const Id& id) {
+    control(call, id, [=, this] { node_.control().requeue(id, call.uid(), true); });
 }
 
 void JobCalls::signal(const Done& call, const message::Signal& signal) {

@@ -19,6 +19,7 @@ public:
 
     void list(const Json& call, const Value& options);
     void get_status(const Json& call, const Id& id);
+    void get_script(const bus::Answerable<std::vector<uint8_t>>& call, const Id& id);
     void wait(const Json& call, const Id& id);
     void watch(const bus::Answerable<sdbus::UnixFd>& call, Occasion occasion,
                const std::string& id);
@@ -30,6 +31,7 @@ public:
     void hold(const Done& call, const Id& id);
     void release(const Done& call, const Id& id);
     void requeue(const Done& call, const Id& id);
+    void requeue_held(const Done& call, const Id& id);
     void suspend(const Done& call, const Id& id) { send(call, message::Suspend{id, true}); }
     void resume(const Done& call, const Id& id) { send(call, message::Suspend{id, false}); }
     void signal(const Done& call, const message::Signal& signal);

@@ -180,6 +180,10 @@ void ManagerObject::GetStatus(Result<std::string>&& result, std::string id) {
     forward(std::move(result), id, &JobCalls::get_status);
 }
 
+void ManagerObject::GetScript(Result<std::vector<uint8_t>>&& result, std::string id) {
+    forward(std::move(result), id, &JobCalls::get_script);
+}
+
 void ManagerObject::Wait(Result<std::string>&& result, std::string id) {
     forward(std::move(result), id, &JobCalls::wait);
 }
@@ -204,6 +208,10 @@ void ManagerObject::Release(Result<>&& result, std::string id) {
 
 void ManagerObject::Requeue(Result<>&& result, std::string id) {
     forward(std::move(result), id, &JobCalls::requeue);
+}
+
+void ManagerObject::RequeueHeld(Result<>&& result, std::string id) {
+    forward(std::move(result), id, &JobCalls::requeue_held);
 }
 
 void ManagerObject::Rejoin(Result<sdbus::UnixFd>&& result, std::string id) {

@@ -45,6 +45,7 @@ private:
                            std::vector<std::vector<uint8_t>>, bus::Options) override;
     void List(Result<std::string>&& result, bus::Options) override;
     void GetStatus(Result<std::string>&& result, std::string id) override;
+    void GetScript(Result<std::vector<uint8_t>>&& result, std::string id) override;
     void Wait(Result<std::string>&& result, std::string id) override;
     void Watch(Result<sdbus::UnixFd>&& result, std::string occasion, std::string id) override;
     void Cancel(Result<>&& result, std::string id) override;
@@ -52,6 +53,7 @@ private:
     void Hold(Result<>&& result, std::string id) override;
     void Release(Result<>&& result, std::string id) override;
     void Requeue(Result<>&& result, std::string id) override;
+    void RequeueHeld(Result<>&& result, std::string id) override;
     void Signal(Result<>&& result, std::string id, int32_t number) override;
     void SignalProcess(Result<>&& result, std::string id, int32_t number) override;
     void Suspend(Result<>&& result, std::string id) override;

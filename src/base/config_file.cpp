@@ -72,9 +72,7 @@ void read_one(const Directory& directory, const std::string& name, const std::st
     std::string section;
     int number = 1;
     try {
-        std::string content = read_all(file.get(), largest_file);
-        if (content.starts_with("\xEF\xBB\xBF"))
-            content.erase(0, 3);
+        const std::string content(without_byte_order_mark(read_all(file.get(), largest_file)));
         const char line_end = content.find('\n') == std::string::npos ? '\r' : '\n';
         for (const std::string& text : split(content, line_end)) {
             const Assignment line = parse_line(section, trim(text));

@@ -13,7 +13,7 @@ const Target polkit{"org.freedesktop.PolicyKit1", "/org/freedesktop/PolicyKit1/A
 
 constexpr size_t most_known_senders = 1024;
 constexpr size_t most_unidentified_calls = 256;
-constexpr int most_options = 64;
+constexpr int most_options = 128;
 constexpr int most_elements = 300'000;
 
 /// Counts off the values in a message, and gives false as soon as there are too many.
@@ -67,7 +67,7 @@ int refuse_oversized(sd_bus_message* message, void*, sd_bus_error* error) {
     if (fits(message, budget, most_elements))
         return 0;
     return sd_bus_error_set(error, "org.corral.Error.LimitExceeded",
-                            "the call is too large (at most 64 options and 300,000 elements)");
+                            "the call is too large (at most 128 options and 300,000 elements)");
 }
 
 } // namespace

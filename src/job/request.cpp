@@ -65,9 +65,7 @@ void validate_notes(const Notes& notes) {
         fail(ErrorKind::LimitExceeded, "a job may have {} notices at the most", most_notices);
     for (const std::string& notice : notes.notices)
         require_text("a notice", notice, longest_notice);
-    Labels::fields(notes.labels, [](const char* name, const std::optional<std::string>& label) {
-        require_text(name, label.value_or(""), longest_name);
-    });
+    validate_labels(notes.labels);
     parse_mail_events(notes.mail.events);
     parse_mail_addresses(notes.mail.addresses);
 }
@@ -131,6 +129,12 @@ void validate_resources(const Resources& asked) {
         require_text("a binding", *text, longest_binding);
     asked.binding();
     GpuBind::parse(asked.gpu_bind);
+}
+
+void validate_labels(const Labels& labels) {
+    Labels::fields(labels, [](const char* name, const std::optional<std::string>& label) {
+        require_text(name, label.value_or(""), longest_name);
+    });
 }
 
 void validate_queueing(const Queueing& queueing) {

@@ -257,6 +257,7 @@ void require_text(const char* what, const std::string& text, size_t longest);
 void validate_name(const std::string& name);
 void validate_time_limit(Usec limit);
 void validate_resources(const Resources& asked);
+void validate_labels(const Labels& labels);
 void validate_queueing(const Queueing& queueing);
 
 } // namespace corral

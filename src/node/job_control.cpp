@@ -7,6 +7,11 @@ bool is_unlaunched(const Entry& entry) {
     return entry.stage == life::Stage::Waiting || entry.stage == life::Stage::Clearing;
 }
 
+void hold_for(Entry& entry, uid_t by) {
+    entry.held = true;
+    entry.held_by_admin = entry.held_by_admin || by != entry.uid;
+}
+
 Demand changed_demand(Demand demand, const Changes& changes, bool lifts_time) {
     Resources& asked = demand.resources;
     asked.ntasks = changes.ntasks ? changes.ntasks : asked.ntasks;
@@ -28,15 +33,25 @@ bool changes_resources(const Changes& changes) {
            changes.memory_per_cpu;
 }
 
+/// Fields of a record. The elements of an array have those of the array.
+Value::Object described_changes(const Changes& changes) {
+    Record described;
+    described.labels = changes.labels;
+    described.comment = changes.comment;
+    const Value fields = changed_from_default(described);
+    return fields.is_null() ? Value::Object() : fields.object();
+}
+
 bool needs_waiting_job(const Changes& changes) {
     return changes_resources(changes) || changes.dependency || changes.begin || changes.nice ||
-           changes.comment || changes.array_most_at_once;
+           changes.array_most_at_once || !described_changes(changes).empty();
 }
 
 } // namespace
 
 void validate(const Changes& changes) {
     validate_name(changes.name.value_or(""));
+    validate_labels(changes.labels);
     validate_time_limit(changes.time_limit.value_or(0us));
     validate_resources(changed_demand({}, changes, false).resources);
     Queueing queueing;
@@ -116,10 +131,7 @@ void JobControl::cancel(const Id& id, uid_t by) {
 void JobControl::hold(const Id& id, uid_t by) {
     const std::vector<Id> jobs = waiting_parts(id, "held");
     for (const Id& job : jobs)
-        parts_.queue.change(job, [by](Entry& entry) {
-            entry.held = true;
-            entry.held_by_admin = entry.held_by_admin || by != entry.uid;
-        });
+        parts_.queue.change(job, [by](Entry& entry) { hold_for(entry, by); });
     note(jobs.front(), "held", by);
 }
 
@@ -137,7 +149,7 @@ void JobControl::release(const Id& id, uid_t by, bool as_admin) {
     note(jobs.front(), "released", by);
 }
 
-void JobControl::requeue(const Id& id, uid_t by) {
+void JobControl::requeue(const Id& id, uid_t by, bool then_hold) {
     const Entry* entry = array_of_waiting(parts_.queue, id) ? nullptr : stored_entry(id);
     const std::vector<Id> jobs = entry ? launched_parts(*entry) : std::vector<Id>();
     if (jobs.empty() || entry->kind != Entry::Kind::Batch)
@@ -146,6 +158,8 @@ void JobControl::requeue(const Id& id, uid_t by) {
     if (entry->requeue == false)
         fail(ErrorKind::Unsupported, "{} was submitted with --no-requeue", entry->id.title());
     for (const Id& job : jobs) {
+        if (then_hold)
+            parts_.queue.change(job, [by](Entry& changed) { hold_for(changed, by); });
         note(job, "requeued", by);
         parts_.stored.requeue(
             job, {{State::Requeued, format("it was requeued by uid {}", by)}, by, wall_now()});
@@ -157,11 +171,13 @@ void JobControl::update(const Id& id, const Changes& changes, uid_t by, bool lif
     if (needs_waiting_job(changes) || (entry && !life::is_launched(entry->stage))) {
         const std::vector<Id> jobs = waiting_parts(id, "changed in that way");
         if ((changes.array_most_at_once && !entry->array) ||
-            (changes.comment && entry->is_element()))
-            fail_invalid(
-                "only a whole array has a limit on its elements, and they share its comment");
+            (!described_changes(changes).empty() && entry->is_element()))
+            fail_invalid("only a whole array has a limit on its elements, and they share its "
+                         "comment, partition, account and QOS");
+        Changes fitted = changes;
+        fit_to_node(fitted.labels, parts_.config);
         for (const Id& job : jobs)
-            update_waiting(job, changes, lifts_time);
+            update_waiting(job, fitted, lifts_time);
         return note(jobs.front(), "updated", by);
     }
     const Id target = resolve(parts_.queue, id);
@@ -197,9 +213,9 @@ void JobControl::update_waiting(const Id& job, const Changes& changes, bool lift
         changed.name = changes.name.value_or(changed.name);
         changed.begin = changes.begin.value_or(changed.begin);
         changed.nice = changes.nice.value_or(changed.nice);
-        if (changes.comment && !changed.is_element())
-            changed.description =
-                to_cbor(parse_cbor(changed.description).set("comment", *changes.comment));
+        for (const auto& [key, value] : described_changes(changes))
+            if (!changed.is_element())
+                changed.description = to_cbor(parse_cbor(changed.description).set(key, value));
         if (const auto most = changes.array_most_at_once; most && changed.array)
             changed.array->most_at_once = most > 0 ? most : std::nullopt;
     });
@@ -233,6 +249,18 @@ void JobControl::rejoin(const Id& id, Fd client) {
         entry->stage == life::Stage::Arriving)
         fail(ErrorKind::NotFound, "{} does not wait in the queue", id.job().title());
     parts_.stored.rejoin(entry->id, std::move(client));
+}
+
+void JobControl::read_script(
+    const Id& id, std::function<void(const std::string&, const std::exception_ptr&)> then) {
+    const Entry* entry = parts_.queue.find(id.job());
+    if (!entry || entry->kind != Entry::Kind::Batch || entry->stage == life::Stage::Arriving)
+        fail(ErrorKind::NotFound, "{} is no batch job that runs or waits", id.job().title());
+    parts_.disk.read_request(
+        entry->origin(),
+        [give = std::move(then)](const Submission& stored, const std::exception_ptr& failure) {
+            give(stored.batch ? stored.batch->script : "", failure);
+        });
 }
 
 } // namespace corral

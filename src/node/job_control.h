@@ -22,6 +22,7 @@ struct Changes {
     std::optional<int> nice;
     std::optional<std::string> comment;
     std::optional<int> array_most_at_once; ///< 0 is unlimited.
+    Labels labels;
 
     static void fields(auto& self, auto&& visit) {
         visit("name", self.name);
@@ -36,6 +37,7 @@ struct Changes {
         visit("nice", self.nice);
         visit("comment", self.comment);
         visit("array_most_at_once", self.array_most_at_once);
+        Labels::fields(self.labels, visit);
     }
 };
 
@@ -50,7 +52,7 @@ public:
     void cancel(const Id& id, uid_t by);
     void hold(const Id& id, uid_t by);
     void release(const Id& id, uid_t by, bool as_admin);
-    void requeue(const Id& id, uid_t by);
+    void requeue(const Id& id, uid_t by, bool then_hold);
     /// A dependency has been verified. `lifts_time` lets the time limit exceed MaxTimeSec=.
     void update(const Id& id, const Changes& changes, uid_t by, bool lifts_time);
     /// A command that only a keeper can carry out.
@@ -58,6 +60,9 @@ public:
 
     /// For a waiting job's client, after the daemon that it had has gone.
     void rejoin(const Id& id, Fd client);
+    /// The script of a batch job that runs or waits.
+    void read_script(const Id& id,
+                     std::function<void(const std::string&, const std::exception_ptr&)> then);
 
 private:
     const Entry* stored_entry(const Id& id);

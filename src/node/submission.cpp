@@ -151,20 +151,26 @@ Submission read_slurms(const Value& words, const Value& options) {
     return {step.uid, std::move(command), std::move(request), {}, std::move(step)};
 }
 
-void fit_to_node(Submission& submission, const NodeConfig& config) {
-    Notes& notes = submission.request.notes;
-    if (!config.partitions.empty()) {
-        const auto asked = split(notes.labels.partition.value_or(config.partitions[0]), ',');
+void fit_to_node(Labels& labels, const NodeConfig& config) {
+    if (labels.partition && !config.partitions.empty()) {
+        const auto asked = split(*labels.partition, ',');
         const auto listed = std::ranges::find_first_of(asked, config.partitions);
         if (listed == asked.end())
             fail_invalid("there is no partition \"{}\" (this node has {})", join(asked, ","),
                          join(config.partitions, ", "));
-        notes.labels.partition = *listed;
+        labels.partition = *listed;
     }
-    if (const auto& asked = notes.labels.constraint;
+    if (const auto& asked = labels.constraint;
         asked && !config.features.empty() && !meets_constraint(*asked, config.features))
         fail_invalid("this node does not meet the constraint \"{}\" (it has {})", *asked,
                      join(config.features, ", "));
+}
+
+void fit_to_node(Submission& submission, const NodeConfig& config) {
+    Notes& notes = submission.request.notes;
+    if (!notes.labels.partition && !config.partitions.empty())
+        notes.labels.partition = config.partitions[0];
+    fit_to_node(notes.labels, config);
     if (const auto& batch = submission.batch;
         batch && !batch->array.empty() &&
         ArraySpec::parse(batch->array).indices.size() > config.max_array_size)
@@ -288,7 +294,9 @@ void apply_entry(Submission& submission, const Entry& entry, const Entry& origin
     request.name = entry.name;
     request.resources = entry.demand->resources;
     request.time_limit = entry.demand->time_limit;
-    request.queueing.comment = describe_waiting(entry, origin).record.comment;
+    const Record described = describe_waiting(entry, origin).record;
+    request.queueing.comment = described.comment;
+    request.notes.labels = described.labels;
     if (origin.array)
         submission.batch->array = origin.array->indices.text();
 }

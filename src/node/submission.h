@@ -32,6 +32,8 @@ Submission read_batch(uid_t uid, const Value& options);
 Submission read_forecast(uid_t uid, const Value& options);
 Submission read_slurms(const Value& command, const Value& options);
 
+/// Picks one of a list of partitions. Throws if the node has none of them, or lacks the features.
+void fit_to_node(Labels& labels, const NodeConfig& config);
 /// Settles a new job's partition, and whether it can have mail. Throws if the node does not have
 /// the partition or the features, or the array is too large.
 void fit_to_node(Submission& submission, const NodeConfig& config);

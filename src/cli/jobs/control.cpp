@@ -145,9 +145,15 @@ int release_command(Invocation& invocation) {
 }
 
 int requeue_command(Invocation& invocation) {
-    return simple_command(invocation, "requeue", "Requeue",
-                          "Ends the run of batch jobs, which then wait again under the same id.",
-                          has_started);
+    Flags flags("corral requeue [OPTIONS] ID...",
+                "Ends the run of batch jobs, which then wait again under the same id.");
+    bool hold = false;
+    flags.flag("--hold", "Have them wait until \"corral release\"", hold);
+    Selection selection(invocation, flags);
+    selection.prefer(has_started);
+    flags.examples("corral requeue 42 43_7\ncorral requeue --hold --name train");
+    const std::vector<Id> ids = selection.resolve(flags.parse(invocation.arguments));
+    return selection.call(ids, hold ? "RequeueHeld" : "Requeue");
 }
 
 int signal_command(Invocation& invocation) {

@@ -1,4 +1,4 @@
-// Every flag of sbatch, srun and salloc, as of Slurm 24.11.
+// Every flag of sbatch, srun and salloc, from Slurm 22.05 to 24.11.
 #include "cli/slurm/job_options.h"
 
 namespace corral::cli::slurm {
@@ -29,6 +29,7 @@ constexpr auto job_option_rows() {
     constexpr const char* only_own = "a job is its submitter's (use runuser or sg)";
     // clang-format off
     return std::to_array<JobOption>({
+        {Srun, "accel-bind", 0, Value, Noted},
         {all, "account", 'A', Value, Works, "ACCOUNT", "SLURM_ACCOUNT"},
         {all, "acctg-freq", 0, Value, Ignored},
         {Sbatch, "array", 'a', Value, Works, "ARRAY_INX"},
@@ -70,6 +71,7 @@ constexpr auto job_option_rows() {
         {all, "extra", 0, Value, Ignored},
         {all, "extra-node-info", 'B', Value, Noted},
         {Sbatch, "get-user-env", 0, MaybeValue, Works, "GET_USER_ENV"},
+        {Salloc, "get-user-env", 0, MaybeValue, Ignored},
         {all, "gid", 0, Value, Refused, {}, {}, only_own},
         {all, "gpu-bind", 0, Value, Works, "GPU_BIND", "SLURM_GPU_BIND"},
         {all, "gpu-freq", 0, Value, Noted},
@@ -126,6 +128,7 @@ constexpr auto job_option_rows() {
         {all, "oversubscribe", 's', Nothing, Ignored},
         {Sbatch, "parsable", 0, Nothing, Works, {}, {}, "Print the job's id alone"},
         {all, "partition", 'p', Value, Works, "PARTITION", "SLURM_PARTITION"},
+        {all, "power", 0, Value, Ignored},
         {all, "prefer", 0, Value, Ignored},
         {Srun, "preserve-env", 'E', Nothing, Noted},
         {all, "priority", 0, Value, Noted},

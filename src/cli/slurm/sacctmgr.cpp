@@ -174,7 +174,7 @@ Command sacctmgr() {
     using enum Use;
     // clang-format off
     return {"sacctmgr [OPTIONS] show ENTITY [NAME] [format=LIST]",
-            "Answers what workflow tools ask of an account, association, cluster, qos or user.", {
+            "Answers queries for an account, association, cluster, qos or user.", {
         {"associations", 's', Nothing, Ignored},
         {"immediate", 'i', Nothing, Ignored},
         {"json", 0, MaybeValue, Refused, no_slurm_json},

@@ -1,5 +1,6 @@
 #include "cli/slurm/scontrol.h"
 
+#include "base/directory.h"
 #include "base/text.h"
 #include "cli/slurm/commands.h"
 #include "cli/slurm/node_facts.h"
@@ -17,9 +18,25 @@ struct JobVerb {
     const char* method;
 };
 
-constexpr JobVerb job_verbs[] = {{"hold", 4, "Hold"},       {"uhold", 5, "Hold"},
-                                 {"release", 3, "Release"}, {"requeue", 3, "Requeue"},
-                                 {"suspend", 2, "Suspend"}, {"resume", 3, "Resume"}};
+constexpr JobVerb job_verbs[] = {{"hold", 4, "Hold"},
+                                 {"uhold", 5, "Hold"},
+                                 {"release", 3, "Release"},
+                                 {"requeue", 3, "Requeue"},
+                                 {"requeuehold", 8, "RequeueHeld"},
+                                 {"suspend", 2, "Suspend"},
+                                 {"resume", 3, "Resume"}};
+
+int write_script(NodeClient& node, const std::vector<std::string>& words) {
+    if (words.size() < 2 || words.size() > 3 || !abbreviates(words[0], "batch_script", 5))
+        return bare_error("give \"scontrol write batch_script JOB [FILE]\"");
+    const Id job = JobSpec::parse(words[1]).ids().front();
+    const std::string script = node.call("GetScript", job).read().string();
+    const std::string path = words.size() == 3 ? words[2] : format("slurm-{}.sh", words[1]);
+    if (path != "-")
+        replace_file(path, script, 0600);
+    print(path == "-" ? script : format("batch script for job {} written to {}\n", words[1], path));
+    return 0;
+}
 
 int list_pids(NodeClient& node, const std::vector<std::string>& words) {
     Selection selection;
@@ -57,6 +74,8 @@ int run_scontrol(Invocation& invocation, const Arguments& given) {
         return update_entity(node, rest);
     if (abbreviates(verb, "listpids", 1))
         return list_pids(node, rest);
+    if (abbreviates(verb, "write", 5))
+        return write_script(node, rest);
     for (const JobVerb& each : job_verbs)
         if (abbreviates(verb, each.word, each.least))
             return rest.empty() ? bare_error("too few arguments for keyword:" + verb)
@@ -94,7 +113,8 @@ Command scontrol() {
             "  show job|step|node|partition|config|hostnames|hostlist [NAME]\n"
             "  update JobId=ID KEY=VALUE...\n"
             "  update NodeName=NAME State=DRAIN|RESUME [Reason=TEXT]\n"
-            "  hold|release|requeue|suspend|resume|wait_job|listpids ID...\n"
+            "  hold|release|requeue|requeuehold|suspend|resume|wait_job|listpids ID...\n"
+            "  write batch_script ID [FILE]\n"
             "  ping|reconfigure|version", {
         {"all", 'a', Nothing, Ignored},
         {"clusters cluster", 'M', Value, Ignored},

@@ -156,8 +156,7 @@ Hosts expand_hostlist(std::string_view text) {
 Hosts parse_host_file(std::string_view content) {
     if (content.starts_with("\xFF\xFE") || content.starts_with("\xFE\xFF"))
         fail_invalid("it is in UTF-16 (save it as UTF-8)");
-    if (content.starts_with("\xEF\xBB\xBF"))
-        content.remove_prefix(3);
+    content = without_byte_order_mark(content);
     Collector hosts;
     const char line_end = content.find('\n') == std::string_view::npos ? '\r' : '\n';
     for (int number = 1; !content.empty(); ++number) {

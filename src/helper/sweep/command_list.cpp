@@ -13,9 +13,8 @@ void CommandList::add(std::string_view data) {
 std::optional<std::string> CommandList::next() {
     for (;;) {
         const size_t end = buffer_.find('\n', at_);
-        std::string_view line = std::string_view(buffer_).substr(at_, end - at_);
-        if (line.starts_with("\xef\xbb\xbf"))
-            line.remove_prefix(3);
+        std::string_view line =
+            without_byte_order_mark(std::string_view(buffer_).substr(at_, end - at_));
         const size_t with_returns = line.size();
         while (line.ends_with('\r'))
             line.remove_suffix(1);

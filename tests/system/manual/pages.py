@@ -5,8 +5,8 @@ import re
 
 from harness.users import run
 
-PAGES = ["corral.1", "corral.conf.5", "org.corral.Energy1.5", "org.corral.Node1.5",
-         "corral-slurm.7", "corral-energyd.8", "corrald.8"]
+PAGES = ["corral.1", "corral-slurm-commands.1", "corral.conf.5", "org.corral.Energy1.5",
+         "org.corral.Node1.5", "corral-slurm.7", "corral-energyd.8", "corrald.8"]
 
 
 @functools.cache

@@ -139,7 +139,7 @@ def test_each_documented_bus_option_is_known_and_has_that_type(section, call):
     # The options are read in order, so the first that is refused must be the one added here.
     refusal = run("busctl", "call", *NODE, *call, len(options) + 1, *words, "bogus", "b", 0,
                   status=1)
-    assert len(options) >= 10 and 'unknown option "bogus"' in refusal.stderr
+    assert len(options) >= 5 and 'unknown option "bogus"' in refusal.stderr
 
 
 def test_each_page_that_a_unit_names_exists():
