@@ -54,7 +54,7 @@ def try_corral(build: Path, uid: int, gid: int, arguments: list[str]) -> int:
             # Ahead of real Slurm's, which the root file system has too.
             slurms = machine.sh("cp -s /usr/libexec/corral/slurm/* /usr/local/bin; "
                                 "ls /usr/libexec/corral/slurm").split()
-            command = arguments if arguments[0] in slurms else ["corral", *arguments]
+            command = ["env" if arguments[0] in slurms else "corral", *arguments]
             status = subprocess.call(machine.enter(
                 as_service(command, str(uid), ON_OUR_STREAMS, str(there))))
             if arguments[0] in ("submit", "release", "requeue", "sbatch", "scontrol"):

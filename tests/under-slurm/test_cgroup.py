@@ -4,8 +4,8 @@ import json
 import os
 
 import pytest
-from mix import check_a_mix
 
+from cluster.slurm.mix import check_a_mix
 from cluster.slurm.site_checks import Endings, Energy
 from cluster.slurm.slurm_site import PATIENCE, Site
 from testbed.slurm import set_plugin

@@ -1,8 +1,8 @@
 """Two nodes with proctrack/linuxproc. tests/cluster has their endings with PrologFlags=Contain."""
 
 import pytest
-from mix import check_a_mix
 
+from cluster.slurm.mix import check_a_mix
 from cluster.slurm.site_checks import Endings, Energy
 from cluster.slurm.slurm_site import Site
 from testbed.network import Network

@@ -79,12 +79,12 @@ class Site:
         def settled():
             known = set(self.alice("squeue -h -t all -o %A").split())
             states = dict(row.split("|") for row in
-                          self.alice("sacct -nP -S now-1days -o JobIDRaw,State").splitlines())
+                          self.alice("sacct -anP -S now-1days -o JobIDRaw,State").splitlines())
             return known <= set(states) and \
                 not {"RUNNING", "PENDING", "SUSPENDED", "REQUEUED"} & set(states.values())
 
         eventually(settled)
-        rows = self.alice(f"sacct -nP -S now-1days {options} -o JobID,{columns}").splitlines()
+        rows = self.alice(f"sacct -anP -S now-1days {options} -o JobID,{columns}").splitlines()
         return [row.split("|") for row in rows]
 
     def records(self, *jobs):
