@@ -107,7 +107,8 @@ void StepLink::task_exited(int rank, int wait_status) {
 }
 
 void StepLink::say_goodbye() {
-    if (is_extern_)
+    // A step without tasks has not waited yet, and the job's epilog must not overtake it.
+    if (is_extern_ || asked_ == 0)
         return ask(Letter::of(Goodbye{}), exit_patience_);
     send_or_drop(keeper_.socket.get(), Letter::of(Goodbye{}));
 }
@@ -115,8 +116,8 @@ void StepLink::say_goodbye() {
 bool StepLink::is_kept() {
     Usec none{};
     keeper_.await(none);
-    // A step that forked no task has asked nothing, and has nothing to guard.
-    return asked_ == 0 || keeper_.unanswered < asked_;
+    // A step that forked no task has nothing to guard.
+    return !has_tasks_ || keeper_.unanswered < asked_;
 }
 
 void StepLink::ask(Letter letter, Usec& patience) {

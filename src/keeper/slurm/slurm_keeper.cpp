@@ -102,6 +102,11 @@ void SlurmKeeper::perform(Action action, const Detail& detail) {
         if (all_exited())
             take_readings();
         return;
+    case Action::KillIfAllExited:
+        if (all_exited() && std::cmp_equal(tasks_.size(), status_.record.ntasks) &&
+            cgroup_->populated())
+            cgroup_->kill();
+        return;
     case Action::Read:
         return take_readings();
     case Action::WatchStepd:

@@ -9,7 +9,6 @@ using enum Action;
 
 constexpr AnyOf<Stage> with_tasks{Watching, Holding};
 constexpr AnyOf<Stage> holding_none{Waiting, Listening, Greeted, Watching};
-constexpr AnyOf<Stage> unwatched{Greeted, Holding, Purging};
 constexpr AnyOf<Event> any_task{ConfinedTask, LooseTask};
 
 // clang-format off
@@ -24,7 +23,9 @@ constexpr Transition<Stage, Event, Action> table[] = {
     {{Greeted, with_tasks}, AllForked,    same_stage, {ReportStart}},
     // Slurm removes its cgroups as soon as the last exit has been answered.
     {Watching,              TaskExited,   same_stage, {NoteExit, ReadIfAllExited}},
-    {unwatched,             TaskExited,   same_stage, {NoteExit}},
+    // slurmstepd waits for whatever holds the tasks' output open, and then drains the node.
+    {Holding,               TaskExited,   same_stage, {NoteExit, KillIfAllExited}},
+    {{Greeted, Purging},    TaskExited,   same_stage, {NoteExit}},
 
     // slurmstepd's pidfd is watched only now, so that no last word of its own is missed.
     {{Greeted, with_tasks}, PluginClosed, same_stage, {WatchStepd}},

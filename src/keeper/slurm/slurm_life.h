@@ -41,6 +41,7 @@ enum class Action {
     ReportStart,
     NoteExit,
     ReadIfAllExited,
+    KillIfAllExited,
     Read,
     WatchStepd, ///< Leads to StepdExited.
     ReportStepdDeath,

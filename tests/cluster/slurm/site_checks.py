@@ -29,7 +29,8 @@ def assert_records_agree(site):
             for each in jobs
             if ending(each) != slurms[each["slurm_job_id"]][each["restarts"]]] == []
     runs = [(each["slurm_job_id"], each["restarts"], each["node"]) for each in jobs]
-    assert len(set(runs)) == len(runs), "a job has two records on one node"
+    assert [(each["id"], each["slurm_step_id"], each["command"]) for each in records if runs.count(
+        (each["slurm_job_id"], each["restarts"], each["node"])) > 1] == [], "two records on one node"
     ran = {row[1] for row in site.sacct("JobIDRaw,NodeList", "-X") if "None" not in row[2]}
     assert ran - {each["slurm_job_id"] for each in jobs} == set()
     assert [each["id"] for each in records if each["state"] == "lost"] == []
@@ -51,6 +52,7 @@ class Endings:
             "side by side": site.sbatch("srun -n1 --exact sleep 1 & srun -n1 --exact sh -c "
                                         "'exit 3'; wait; exit 4", f"{first} -n2"),
             "signal": site.sbatch("kill -USR1 $$"),
+            "leftover": site.sbatch("srun stubborn exit"),
             "no output": site.sbatch("true", "-o /dev/null/out"),
             "array": site.sbatch("setsid -f sleep 47; sleep 1; [ $SLURM_ARRAY_TASK_ID != 4 ]",
                                  "--array=1-16")}
@@ -59,7 +61,8 @@ class Endings:
                                      "sbatch --parsable -o /dev/null -n1 : -n2")
         jobs["salloc"] = site.alice("salloc -Q sh -c 'echo $SLURM_JOB_ID; srun true; exit 7' || :")
         site.await_start(jobs["timeout"], "batch")
-        site.head.sh(f"scontrol update JobId={jobs['timeout']} EndTime=now+2")
+        # In the virtual machine, its minute may be over by now.
+        site.head.run(["scontrol", "update", f"JobId={jobs['timeout']}", "EndTime=now+2"])
         site.await_start(jobs["suspend"], "batch")
         site.head.sh(f"scontrol suspend {jobs['suspend']}; sleep 5; "
                      f"scontrol resume {jobs['suspend']}; sleep 3")
