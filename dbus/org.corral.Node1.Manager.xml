@@ -51,6 +51,12 @@
       <arg type="a{sv}" name="options" direction="in"/>
       <arg type="s" name="statuses" direction="out"/>
     </method>
+    <!-- The same, typed. -->
+    <method name="ListJobs">
+      <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>
+      <arg type="a{sv}" name="options" direction="in"/>
+      <arg type="aa{sv}" name="statuses" direction="out"/>
+    </method>
     <!-- As JSON: its record, or while it runs, its record so far. -->
     <method name="GetStatus">
       <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>
@@ -148,6 +154,20 @@
       <arg type="s" name="records" direction="out"/>
       <arg type="s" name="cursor" direction="out"/>
       <arg type="b" name="more" direction="out"/>
+    </method>
+    <!-- The same, typed. -->
+    <method name="ListRecords">
+      <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>
+      <arg type="a{sv}" name="options" direction="in"/>
+      <arg type="aa{sv}" name="records" direction="out"/>
+      <arg type="s" name="cursor" direction="out"/>
+      <arg type="b" name="more" direction="out"/>
+    </method>
+    <!-- As JSON: what corral has logged about a job. -->
+    <method name="GetStory">
+      <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>
+      <arg type="s" name="id" direction="in"/>
+      <arg type="s" name="entries" direction="out"/>
     </method>
     <!-- As JSON: state, topology, and who holds what. -->
     <method name="GetNode">

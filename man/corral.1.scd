@@ -21,7 +21,7 @@ A job or step that Slurm started has an id like slurm:123.0; see *corral-slurm*(
 the prefix.
 
 Flags that exist in Slurm's sbatch, srun, sbcast or sacct keep their spelling; for
-those commands themselves, see *corral-slurm-commands*(1). A flag shown as *--flag*[=_VALUE_] takes its value only after an equals sign.
+those commands themselves, see *corral-slurm-commands*(1). A flag shown as *--flag*[=_VALUE_] takes its value only after an equals sign, or as in *-I5*.
 
 ```
 $ corral run -n 2 -l printenv CORRAL_PROCID
@@ -358,7 +358,8 @@ output comes in one piece when it ends.
 
 *--resume* _ID_
 	Skip each line that this earlier sweep completed, wherever it stands now. A
-	command keeps its number.
+	command keeps its number. Without _FILE_, it runs in that sweep's folder, with
+	its file and its flags, to which yours are added.
 
 *--total-time* _TIME_
 	The time limit of the whole sweep.
@@ -380,25 +381,37 @@ blue
 
 # WATCHING
 
-Of other users' jobs you see only what they hold, unless polkit grants you
-*org.corral.read-all*.
+Of other users' jobs you see whose they are, and what they hold and use. Names and
+commands take the polkit action *org.corral.read-all*.
+
+On a terminal, tables are fitted to its width, or to *COLUMNS*. In a pipe they
+are not, and their columns do not change between releases.
 
 ## corral list
 
-*corral list* [_OPTIONS_]
+*corral list* [_OPTIONS_] [_ID_...]
 
-Lists the jobs that run or wait. A job is *pending* (with the reason, and an
-estimated start), *starting*, *running*, *suspended* or *completing*. The waiting
-elements of an array share a line.
+Lists the jobs that run or wait. A job is *pending*, *starting*, *running*,
+*suspended* or *completing*.
 
-*-s*, *--steps*
-	Show each job's steps too.
+On a terminal, a row has what the job holds or asks for, and its time left, its
+estimated start or what it waits for. An array or a sweep has one row, with how many
+of its parts are done, have failed and run, and the time to go at the pace so far.
 
-*--me*; *-u*, *--user* _USER_
-	Only your jobs, or that user's.
+*-s*, *--steps*; *-r*, *--elements*
+	Show each job's steps too; each element of an array that has started.
 
-*-n*, *--name* _NAME_
-	Only those of that name.
+*--tree*
+	Draw each job below the latest of those that it waits for.
+
+*--by-user*
+	Show how much each user holds, and how many of their jobs wait.
+
+*--me*; *-u*, *--user* _USERS_
+	Only your jobs, or those users'.
+
+*-n*, *--name* _NAME_; *-t*, *--state* _STATES_
+	Only those of that name; only those in these states.
 
 *--json*
 	Print an array of the records so far, with the steps.
@@ -407,7 +420,8 @@ elements of an array share a line.
 
 *corral status* [_OPTIONS_] _ID_
 
-Shows a job or step, running or ended: its state, its tasks and what it has used.
+Shows a job, a step or a sweep's command, running or ended: its state, its tasks and
+what it has used. Of a sweep, it lists the commands that run.
 
 *-w*, *--nodelist* _HOSTS_
 	Merge a Slurm job's records from these nodes, over ssh. If one does not answer,
@@ -420,7 +434,8 @@ Shows a job or step, running or ended: its state, its tasks and what it has used
 
 *corral top* [_OPTIONS_]
 
-Shows the jobs' use of CPU and memory until Ctrl-C.
+Shows the jobs' use of CPU and memory, the load outside jobs, and the GPUs that a
+job holds but keeps less than 5% busy. *q* quits.
 
 *-d*, *--delay* _TIME_
 	The time between updates; 2s by default, and at least 100ms.
@@ -453,6 +468,10 @@ its first step.
 *-f*, *--follow*
 	Go on until the step ends.
 
+*--events*
+	Print instead what corral has logged about the job: who submitted, held or
+	cancelled it, and how each step ended. It needs no right to read the journal.
+
 ```
 $ id=$(corral run -d echo hello)
 $ corral wait $id
@@ -472,14 +491,14 @@ owner and root may attach.
 
 These commands take ids, apart or joined by commas, or else pick your own jobs:
 *--name* those of that name, and *--me* all. *--user* picks all of that user's. An
-array stands for its elements. One that fails does not stop the others. Other
-users' jobs take the polkit action *org.corral.manage-jobs*.
+array stands for its elements. One that fails does not stop the others. For other
+users' jobs, see PERMISSIONS in *corrald*(8).
 
 ## corral cancel
 
 *corral cancel* {_ID_... | *-n*, *--name* _NAME_ | *--me* | *-u*, *--user* _USER_}
 
-Ends jobs or steps: SIGTERM, and SIGKILL after *KillWaitSec=*.
+Ends jobs, steps or a sweep's running commands: SIGTERM, and SIGKILL after *KillWaitSec=*.
 
 ## corral signal
 
@@ -531,7 +550,7 @@ a record, and adds to the output files.
 
 *-t*, *--time* _TIME_
 	A new time limit, counted from the start; 0 for none. Going beyond
-	*MaxTimeSec=* takes *org.corral.manage-jobs*.
+	*MaxTimeSec=* takes *org.corral.lift-limits*.
 
 *-J*, *--job-name* _NAME_
 	A new name.
@@ -567,9 +586,10 @@ Shows the history of jobs and steps, and those that still run. Without ids, time
 or a cursor, it starts at midnight. It warns on stderr if the history could not
 take some records.
 
-*-S*, *--starttime* _WHEN_; *-E*, *--endtime* _WHEN_
-	Only what ran between these: 2026-03-01, 2026-03-01T14:00, 14:00, today,
-	yesterday or now-7days.
+*-S*, *--starttime*, *--since* _WHEN_; *-E*, *--endtime*, *--until* _WHEN_
+	Only what ran between these: 2026-03-01, 03/01/26, 2026-03-01T14:00, 14:00, noon,
+	yesterday, now-7days or "2 hours ago". Times are local, unless they end in Z or
+	an offset.
 
 *-u*, *--user* _USERS_
 	Only these users' jobs, by name or uid.
@@ -594,6 +614,7 @@ take some records.
 
 *-o*, *--format* _COLUMNS_
 	The columns: sacct's, like JobID,Elapsed,MaxRSS, or any field of the record.
+	JobName%10 cuts one to that width in a table. A second *-o* adds columns.
 
 *-e*, *--helpformat*
 	List the columns.
@@ -605,8 +626,14 @@ take some records.
 	Print with | between the columns, as CSV, or as an array of whole records.
 
 *--group-by* _KEY_
-	Totals by *user*, *name* or *day*. A job that crosses midnight or an end of
-	the span is shared out by time.
+	Totals by *user*, *name*, *day* or *job*. A job that crosses midnight or an end of
+	the span is shared out by time. With *-a*, anyone gets all users' totals by user
+	or day.
+
+*--unused* _WHAT_
+	Rank jobs, or the groups of *--group-by*, by the hours of *cpus*, *memory* or
+	*gpus* that they held and did not use. Memory counts as used up to its peak. Jobs
+	whose use was not measured are left out.
 
 *--cursor-file* _FILE_
 	Only records that are new since the last run with this file. The file changes
@@ -626,8 +653,12 @@ $ corral acct --json --cursor-file cursor >new-records.json
 
 *corral report* [_OPTIONS_] _ID_
 
-Says why a job or step ended, how well it used what it had, and what to ask for
-next time.
+Says why a job or step ended, and how well it used what it had. After a failure it
+shows the last lines of the output file.
+
+What to ask for next time comes from this run and from your last ten of the same name
+and size that completed. A run that hit a limit teaches only that it needs more, and
+one that failed nothing. Memory is advised only where a memory controller measured it.
 
 *-w*, *--nodelist* _HOSTS_
 	As for *corral status*.
@@ -859,6 +890,9 @@ corral also reads:
 
 *CORRAL_RSH*
 	The default of *--rsh*.
+
+*COLUMNS*
+	The width to fit a terminal's output to.
 
 *NO_COLOR*
 	If not empty, no colour is used. Colour is only ever sent to a terminal.

@@ -31,8 +31,9 @@ corral.slice
    `- corral-42-0.scope        a step: its keeper and its tasks
 ```
 
-Each keeper kills what lies below a keeper that dies. Stopping a job's slice or
-its keeper's service ends the job. A job that waits has no unit.
+Each keeper kills what lies below a keeper that dies. A job that waits has no unit.
+A unit's description, and a keeper's command line, say whose job it is.
+/usr/share/doc/corral/docs/administration.md has what each verb of systemctl does.
 
 From the start of a user's first job until 10 seconds after they have none, corrald
 holds a session for them, so that logind keeps their runtime folder and IPC objects.
@@ -48,12 +49,23 @@ rest, corrald asks *polkit*(8):
 *org.corral.run*
 	Start a job. Ordinary users may, however they logged in. System accounts (below
 	UID_MIN of /etc/login.defs, or from 61184 to 65535) need an administrator, and
-	so does everyone while slurmd.service runs. Rules can read the details
-	"account" (ordinary or system) and "slurm" (yes or no).
+	so does everyone while slurmd.service runs. It is asked again when an owner
+	changes a job's size or raises its time limit. Rules can read the details
+	"account" (ordinary or system), "slurm" (yes or no), and what the job would get:
+	"cpus", "gpus", "memory_bytes" and "seconds". The last two may be "Infinity".
 
 *org.corral.manage-jobs*
-	Control or join other users' jobs, or go beyond *MaxTimeSec=*. For
-	administrators.
+	Control other users' jobs in any way. For administrators. It includes the next
+	three, which nobody has unless a rule grants them.
+
+*org.corral.cancel-jobs*
+	Cancel other users' jobs.
+
+*org.corral.enter-jobs*
+	Run a step, as oneself, in another user's job.
+
+*org.corral.lift-limits*
+	Change the size or the time limit of other users' jobs, or go beyond *MaxTimeSec=*.
 
 *org.corral.manage-node*
 	Drain, undrain or reload the node. For administrators.
@@ -64,8 +76,7 @@ rest, corrald asks *polkit*(8):
 *org.corral.broadcast*
 	Have files written on this node, as oneself. For everyone.
 
-/usr/share/doc/corral/examples/10-corral-operators.rules gives the three
-administrators' actions to a group.
+/usr/share/doc/corral/examples has rules for operators, students and a help desk.
 
 # SESSION MODE
 
@@ -91,7 +102,9 @@ It differs from the system's daemon in these ways:
 
 Each event has a MESSAGE_ID, which *journalctl -x* explains, and the fields
 CORRAL_JOB_ID, CORRAL_STEP_ID and CORRAL_UID where they apply. The end of a step
-also carries its record, a field each. An entry of output may hold several lines;
+or job also carries its record, a field each, and CORRAL_ENDED, which is job, step or
+array. *systemctl service-log-level corrald* sets what the daemon logs; at debug,
+that is each call on the bus. An entry of output may hold several lines;
 CORRAL_CONTINUED=1 says that the last goes on in the next.
 
 ```

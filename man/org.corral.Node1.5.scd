@@ -12,7 +12,8 @@ on the session bus. It offers all that *corral*(1) does. PERMISSIONS in
 interactive authorization.
 
 An _id_ is a job like "42", an element like "42_7" or a step like "42.0".
-Records travel as JSON strings. In _options_, an unknown key is an error, any integer type will do for an integer,
+Records travel as JSON strings, or as a{sv} with the same keys and without the nulls.
+In _options_, an unknown key is an error, any integer type will do for an integer,
 and a string may be s or, if it is not UTF-8, ay.
 
 Run a command, wait for its record, and look at the node:
@@ -60,6 +61,9 @@ method *List*(a{sv} _options_) -> (s _statuses_)
 	(s) for one job, mine (b), and waiting (b), which is false to leave out the
 	queue. Beyond 10,000 entries, ask in pages: limit (i) is the most jobs of one,
 	and after (s) the last job of the page before.
+
+method *ListJobs*(a{sv} _options_) -> (aa{sv} _statuses_)
+	The same, typed. Beyond about 1000 entries, ask in pages.
 
 method *GetStatus*(s _id_) -> (s _status_)
 	Its record, or while it runs, its record so far.
@@ -113,6 +117,13 @@ method *QueryHistory*(a{sv} _options_) -> (s _records_, s _cursor_, b _more_)
 	One page of records, which may be empty. While there is more, call again with
 	the cursor. See HISTORY OPTIONS.
 
+method *ListRecords*(a{sv} _options_) -> (aa{sv} _records_, s _cursor_, b _more_)
+	The same, typed.
+
+method *GetStory*(s _id_) -> (s _entries_)
+	The last 1000 entries that corral has logged about a job, each with time_usec,
+	message_id and message. It is empty for a job that the caller may not read.
+
 method *GetNode*() -> (s _node_)
 	What *corral node --json* prints.
 
@@ -165,6 +176,22 @@ property s *State*
 property s *CPUs*
 	A list like 0-3,8; empty while it is pending.
 
+property s *User*++
+property s *Name*++
+property s *Reason*
+	The name, and the reason of a job that has started, are empty for all but its
+	owner and root.
+
+property t *CPUUsageUSec*++
+property t *ElapsedUSec*++
+property t *TimeLimitUSec*++
+property t *MemoryCurrent*++
+property t *MemoryPeak*++
+property d *EnergyJoules*
+	The highest value, or NaN, stands for unknown or unlimited. The current memory
+	is without the page cache, and the peak with it. No signal carries the values of
+	these and the three above.
+
 ## org.corral.Node1.Step
 
 At /org/corral/Node1/job/42/step/0, until the step ends. It is like a job.
@@ -182,7 +209,16 @@ property s *Id*++
 property u *Uid*++
 property s *Unit*++
 property s *State*++
-property s *CPUs*
+property s *CPUs*++
+property s *User*++
+property s *Name*++
+property s *Reason*++
+property t *CPUUsageUSec*++
+property t *ElapsedUSec*++
+property t *TimeLimitUSec*++
+property t *MemoryCurrent*++
+property t *MemoryPeak*++
+property d *EnergyJoules*
 
 ## org.corral.Node1.Broadcast
 
@@ -345,6 +381,10 @@ no #SBATCH lines: *corral submit* turns those into options.
 
 *all_users* (b)
 	Fail if the caller may not read others' records, instead of leaving them out.
+
+*usage_only* (b)
+	Everyone's jobs, for any caller, with only the fields that say who held and used
+	how much. It does not go with names or states.
 
 *by_arrival* (b)
 	In the order of arrival instead of by id, so that the last cursor stays good

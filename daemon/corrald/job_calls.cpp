@@ -1,6 +1,6 @@
 #include "job_calls.h"
 
-#include "actions.h"
+#include "node/story.h"
 
 #include <csignal>
 
@@ -36,8 +36,8 @@ void JobCalls::in_turn(FairQueue& queue, const bus::Call& call,
     });
 }
 
-void JobCalls::reply_views(const Json& call, std::function<std::vector<Shown>()> select,
-                           bool may_read_all, bool as_array) {
+void JobCalls::reply_views(const bus::Call& call, std::function<std::vector<Shown>()> select,
+                           bool may_read_all, const JsonReply& reply) {
     in_turn(view_turns_, call, [=, this](const FairQueue::Turn& turn) {
         const auto json = std::make_shared<std::string>();
         reader_.post(
@@ -51,18 +51,20 @@ void JobCalls::reply_views(const Json& call, std::function<std::vector<Shown>()>
                              "there is too much to list at once; ask for one job");
                 }
             },
-            [call, json, as_array, turn](const std::exception_ptr& failure) {
-                complete(call, failure, [&] { call.reply(as_array ? "[" + *json + "]" : *json); });
+            [call, json, reply, turn](const std::exception_ptr& failure) {
+                complete(call, failure, [&] { reply(*json); });
             });
     });
 }
 
-void JobCalls::list(const Json& call, const Value& options) {
+void JobCalls::list(const bus::Call& call, const Value& options, const JsonReply& reply) {
     const auto select = [this, wanted = from_options<Listing>(options), uid = call.uid()] {
         return show_all(node_, wanted, uid);
     };
-    call.ask(action::read_all,
-             [=, this](bool allowed) { reply_views(call, select, allowed, true); });
+    call.ask(action::read_all, [=, this](bool allowed) {
+        reply_views(call, select, allowed,
+                    [reply](const std::string& json) { reply("[" + json + "]"); });
+    });
 }
 
 void JobCalls::get_status(const Json& call, const Id& id) {
@@ -74,7 +76,8 @@ void JobCalls::get_status(const Json& call, const Id& id) {
         if (!alive)
             return reply_record(call, id);
         reply_views(
-            call, [last = *alive] { return std::vector{last}; }, true, false);
+            call, [last = *alive] { return std::vector{last}; }, true,
+            [call](const std::string& json) { call.reply(json); });
     });
 }
 
@@ -189,8 +192,25 @@ void JobCalls::on_ended(const Id& id) {
     }
 }
 
-void JobCalls::query_history(const bus::Answerable<std::string, std::string, bool>& call,
-                             HistoryQuery query) {
+void JobCalls::get_story(const Json& call, const Id& id) {
+    call.ask(action::read_all, [=, this](bool allowed) {
+        in_turn(story_turns_, call, [=, this](const FairQueue::Turn& turn) {
+            const auto json = std::make_shared<std::string>();
+            const auto owner = allowed ? std::nullopt : std::optional(call.uid());
+            journal_reader_.post([=] { *json = to_json(read_story(id.job(), owner)); },
+                                 [call, json, turn](const std::exception_ptr& failure) {
+                                     complete(call, failure, [&] { call.reply(*json); });
+                                 });
+        });
+    });
+}
+
+void JobCalls::query_history(const bus::Call& call, const Value& options,
+                             const std::function<void(const HistoryPage&)>& reply) {
+    auto query = from_options<HistoryQuery>(options);
+    query.jobs_only = query.jobs_only || query.usage_only;
+    if (query.usage_only && !(query.names.empty() && query.states.empty()))
+        fail_invalid("usage_only does not go with names or states, which are private");
     if (query.ids.size() + query.users.size() + query.names.size() + query.states.size() > 1000)
         fail(ErrorKind::LimitExceeded,
              "a query may name 1000 ids, users, names and states at the most");
@@ -198,13 +218,14 @@ void JobCalls::query_history(const bus::Answerable<std::string, std::string, boo
         in_turn(history_turns_, call, [=, this](const FairQueue::Turn& turn) {
             node_.archivist().query(
                 query, allowed ? std::nullopt : std::optional(call.uid()),
-                [call, turn](const HistoryPage& page, const std::exception_ptr& failure) {
-                    complete(call, failure,
-                             [&] { call.reply(page.records, page.cursor, page.more); });
+                [call, reply, turn](const HistoryPage& page, const std::exception_ptr& failure) {
+                    complete(call, failure, [&] { reply(page); });
                 });
         });
     };
-    if (query.all_users)
+    if (query.usage_only)
+        answer(true);
+    else if (query.all_users)
         call.require(action::read_all, [answer] { answer(true); });
     else
         call.ask(action::read_all, answer);
@@ -225,8 +246,9 @@ void JobCalls::reply_when_stored(const Done& call, const Id& id) {
     });
 }
 
-void JobCalls::control(const Done& call, const Id& id, std::function<void()> deed) {
-    call.require_unless_owner(node_.owner(id), action::manage_jobs, [=, this] {
+void JobCalls::control(const Done& call, const Id& id, std::function<void()> deed,
+                       const bus::Action& right) {
+    call.require_unless_owner(node_.owner(id), right, [=, this] {
         deed();
         reply_when_stored(call, id);
     });
@@ -241,7 +263,8 @@ void JobCalls::send(const Done& call, const message::Command& command) {
 }
 
 void JobCalls::cancel(const Done& call, const Id& id) {
-    control(call, id, [=, this] { node_.control().cancel(id, call.uid()); });
+    control(
+        call, id, [=, this] { node_.control().cancel(id, call.uid()); }, action::cancel_jobs);
 }
 
 void JobCalls::cancel_many(const Done& call, const std::vector<std::string>& words) {
@@ -269,7 +292,7 @@ void JobCalls::cancel_many(const Done& call, const std::vector<std::string>& wor
         }
         refusal ? call.fail(*refusal) : reply_when_stored(call, stored);
     };
-    all_own ? cancel_all() : call.require(action::manage_jobs, cancel_all);
+    all_own ? cancel_all() : call.require(action::cancel_jobs, cancel_all);
 }
 
 void JobCalls::hold(const Done& call, const Id& id) {
@@ -305,27 +328,36 @@ void JobCalls::update(const Done& call, const Id& id, const Value& options) {
     const auto changes = from_options<Changes>(options);
     validate(changes);
     const uid_t owner = node_.owner(id);
-    const auto apply = [=, this](bool lifts_time) {
-        control(call, id,
-                [=, this] { node_.control().update(id, changes, call.uid(), lifts_time); });
-    };
-    const auto check_time = [=, this] {
-        const UserLimits* limits = node_.users().limits_of(owner);
-        const Usec most = !limits ? 0us : limits->max_time.value_or(Usec::max());
-        const Usec asked =
-            changes.time_limit == 0us ? Usec::max() : changes.time_limit.value_or(0us);
-        if (id.step_number() <= 0 && asked > most)
-            call.require(action::exceed_time, [apply] { apply(true); });
-        else
-            apply(false);
-    };
+    const auto authorize = [=, this] { authorize_update(call, id, changes); };
     node_.intake().verify(
         Dependency::parse(changes.dependency.value_or("")), [=, this](const Error* error) {
             if (error)
                 call.fail(*error);
             else
-                node_.users().with_limits(owner, [=] { call.attempt(check_time); });
+                node_.users().with_limits(owner, [=] { call.attempt(authorize); });
         });
+}
+
+void JobCalls::authorize_update(const Done& call, const Id& id, const Changes& changes) {
+    const uid_t owner = node_.owner(id);
+    const auto apply = [=, this](bool lifts_time) {
+        control(
+            call, id, [=, this] { node_.control().update(id, changes, call.uid(), lifts_time); },
+            changes_only_limits(changes) ? action::change_limits : action::manage_jobs);
+    };
+    const UserLimits* limits = node_.users().limits_of(owner);
+    const Usec most = !limits ? 0us : limits->max_time.value_or(Usec::max());
+    const Usec asked = changes.time_limit == 0us ? Usec::max() : changes.time_limit.value_or(0us);
+    const Entry* job =
+        id.step_number() <= 0 ? node_.queue().find(resolve(node_.queue(), id).job()) : nullptr;
+    if (id.step_number() <= 0 && asked > most)
+        return call.require(action::exceed_time, [apply] { apply(true); });
+    // Or else a user could submit what polkit allows, and then make it anything.
+    if (job && owner == call.uid() &&
+        (changes_resources(changes) || asked > job->demand->time_limit.value_or(Usec::max())))
+        return call.require(action::run(owner, changed_demand(*job->demand, changes, false), node_),
+                            [apply] { apply(false); });
+    apply(false);
 }
 
 void JobCalls::attach(const bus::Answerable<sdbus::UnixFd>& call, const Id& id) {

@@ -1,7 +1,7 @@
 // The calls about one job or step, which the Manager, Job and Step interfaces all offer.
 #pragma once
 
-#include "bus/gate.h"
+#include "actions.h"
 #include "node/node.h"
 #include "node/view.h"
 #include "watchers.h"
@@ -15,16 +15,19 @@ public:
     using Done = bus::Answerable<>;
     using Json = bus::Answerable<std::string>;
 
-    JobCalls(EventLoop& loop, Node& node) : node_(node), watchers_(loop), reader_(loop) {}
+    JobCalls(EventLoop& loop, Node& node)
+        : node_(node), watchers_(loop), reader_(loop), journal_reader_(loop) {}
 
-    void list(const Json& call, const Value& options);
+    using JsonReply = std::function<void(const std::string&)>;
+    void list(const bus::Call& call, const Value& options, const JsonReply& reply);
     void get_status(const Json& call, const Id& id);
     void get_script(const bus::Answerable<std::vector<uint8_t>>& call, const Id& id);
     void wait(const Json& call, const Id& id);
     void watch(const bus::Answerable<sdbus::UnixFd>& call, Occasion occasion,
                const std::string& id);
-    void query_history(const bus::Answerable<std::string, std::string, bool>& call,
-                       HistoryQuery query);
+    void query_history(const bus::Call& call, const Value& options,
+                       const std::function<void(const HistoryPage&)>& reply);
+    void get_story(const Json& call, const Id& id);
 
     void cancel(const Done& call, const Id& id);
     void cancel_many(const Done& call, const std::vector<std::string>& ids);
@@ -45,8 +48,10 @@ public:
     void on_idle();
 
 private:
-    /// Does the deed for the job's owner or an administrator, and replies once it is stored.
-    void control(const Done& call, const Id& id, std::function<void()> deed);
+    /// Does the deed for the job's owner or whoever has that right, and replies once it is stored.
+    void control(const Done& call, const Id& id, std::function<void()> deed,
+                 const bus::Action& right = action::manage_jobs);
+    void authorize_update(const Done& call, const Id& id, const Changes& changes);
     void reply_when_stored(const Done& call, const Id& id);
     void require_right_to_wait(const bus::Call& call, const Id& id, std::function<void()> then);
     void send(const Done& call, const message::Command& command);
@@ -54,8 +59,8 @@ private:
     void reply_if_allowed(const Json& call, const Record& record);
     void reply_record(const Json& call, const Id& id);
     /// Statuses are shown in full if they are the caller's own, or with `may_read_all`.
-    void reply_views(const Json& call, std::function<std::vector<Shown>()> select,
-                     bool may_read_all, bool as_array);
+    void reply_views(const bus::Call& call, std::function<std::vector<Shown>()> select,
+                     bool may_read_all, const JsonReply& reply);
     /// Runs work that is slow enough to need rationing between users.
     void in_turn(FairQueue& queue, const bus::Call& call,
                  std::function<void(FairQueue::Turn)> work);
@@ -65,7 +70,9 @@ private:
     Watchers watchers_;
     FairQueue history_turns_{2, 2048};
     FairQueue view_turns_{1, 64};
+    FairQueue story_turns_{1, 64};
     Worker reader_;
+    Worker journal_reader_;
 };
 
 /// Answers the call with the failure of work on another thread, if there was one; else runs `then`.

@@ -15,15 +15,15 @@ constexpr size_t most_waiting_objects = 128;
 template <class Interface>
 class Object : public JobObject, public sdbus::AdaptorInterfaces<Interface> {
 public:
-    Object(bus::Service& service, bus::Gate& gate, JobCalls& calls, const Status& status)
-        : sdbus::AdaptorInterfaces<Interface>(service.objects(),
+    Object(const ObjectServices& services, const Status& status)
+        : sdbus::AdaptorInterfaces<Interface>(services.bus.objects(),
                                               sdbus::ObjectPath(object_path(status.id()))),
-          service_(service), gate_(gate), calls_(calls), id_(status.id()), uid_(status.record.uid) {
+          services_(services), id_(status.id()), uid_(status.record.uid) {
         take(status);
         this->registerAdaptor();
     }
     ~Object() override {
-        service_.withdraw(object_path(id_), Interface::INTERFACE_NAME);
+        services_.bus.withdraw(object_path(id_), Interface::INTERFACE_NAME);
         this->unregisterAdaptor();
     }
 
@@ -31,8 +31,8 @@ public:
         const bool changed = status.progress.phase != phase_;
         take(status);
         if (changed)
-            service_.announce_changes(object_path(id_), Interface::INTERFACE_NAME,
-                                      {"State", "CPUs"});
+            services_.bus.announce_changes(object_path(id_), Interface::INTERFACE_NAME,
+                                           {"State", "CPUs"});
         return changed;
     }
 
@@ -40,9 +40,10 @@ protected:
     /// The handler is given what it needs by value: this object may be gone by then.
     template <class... Results, class Handler>
     void accept(Result<Results...>&& result, Handler handler) {
-        gate_.accept(std::move(result), [handler, &calls = calls_, id = id_](const auto& call) {
-            handler(calls, call, id);
-        });
+        services_.gate.accept(std::move(result),
+                              [handler, &calls = services_.calls, id = id_](const auto& call) {
+                                  handler(calls, call, id);
+                              });
     }
 
 private:
@@ -83,10 +84,41 @@ private:
     std::string Unit() override { return id_.unit(); }
     std::string State() override { return name_of(phase_); }
     std::string CPUs() override { return cpus_; }
+    std::string Name() override { return private_text("name"); }
+    std::string User() override { return text("user"); }
+    std::string Reason() override {
+        return phase_ == Phase::Pending ? text("reason") : private_text("reason");
+    }
+    uint64_t CPUUsageUSec() override {
+        const uint64_t user = number("cpu_user_usec");
+        return user == UINT64_MAX ? user : user + number("cpu_system_usec");
+    }
+    uint64_t ElapsedUSec() override { return number("elapsed_usec"); }
+    uint64_t TimeLimitUSec() override { return number("time_limit_usec"); }
+    uint64_t MemoryCurrent() override { return number("memory_anon_bytes"); }
+    uint64_t MemoryPeak() override { return number("memory_peak_bytes"); }
+    double EnergyJoules() override {
+        return (services_.bus.announcing() ? std::nullopt : services_.figures.joules(id_))
+            .value_or(std::numeric_limits<double>::quiet_NaN());
+    }
 
-    bus::Service& service_;
-    bus::Gate& gate_;
-    JobCalls& calls_;
+    /// A launch does not wait for the figures of its announcement, which are stale at once.
+    Value field(const char* key) const {
+        return services_.bus.announcing() ? Value() : services_.figures.view(id_)[key];
+    }
+    uint64_t number(const char* key) const {
+        const Value value = field(key);
+        return value.is_null() ? UINT64_MAX : static_cast<uint64_t>(value.integer());
+    }
+    std::string text(const char* key) const {
+        const Value value = field(key);
+        return value.is_null() ? "" : printable(value.string());
+    }
+    std::string private_text(const char* key) const {
+        return services_.gate.is_read_by_root_or(uid_) ? text(key) : "";
+    }
+
+    const ObjectServices& services_;
     corral::Id id_;
     uid_t uid_;
     Phase phase_ = Phase::Pending;
@@ -120,10 +152,9 @@ private:
 };
 
 template <class Kind>
-std::unique_ptr<JobObject> publish_as(bus::Service& service, bus::Gate& gate, JobCalls& calls,
-                                      const Status& status) {
-    auto object = std::make_unique<Kind>(service, gate, calls, status);
-    service.announce(object_path(status.id()), Kind::INTERFACE_NAME);
+std::unique_ptr<JobObject> publish_as(const ObjectServices& services, const Status& status) {
+    auto object = std::make_unique<Kind>(services, status);
+    services.bus.announce(object_path(status.id()), Kind::INTERFACE_NAME);
     return object;
 }
 
@@ -134,9 +165,9 @@ std::string object_path(const Id& id) {
     return id.is_step() ? format("{}/step/{}", job, id.step_number()) : job;
 }
 
-JobObjects::JobObjects(bus::Service& service, bus::Gate& gate, JobCalls& calls, const Queue& queue)
-    : service_(service), gate_(gate), calls_(calls), queue_(queue),
-      filter_(service.calls().before_each_call(
+JobObjects::JobObjects(const ObjectServices& services, const Queue& queue)
+    : services_(services), queue_(queue),
+      filter_(services.bus.calls().before_each_call(
           [this](bus::Message& call) { on_call(sd_bus_message_get_path(call.raw())); })) {}
 
 bool JobObjects::publish(const Status& status) {
@@ -144,8 +175,8 @@ bool JobObjects::publish(const Status& status) {
     auto& object = objects_[status.id()];
     if (object)
         return object->update(status);
-    object = status.id().is_step() ? publish_as<StepObject>(service_, gate_, calls_, status)
-                                   : publish_as<WholeJobObject>(service_, gate_, calls_, status);
+    object = status.id().is_step() ? publish_as<StepObject>(services_, status)
+                                   : publish_as<WholeJobObject>(services_, status);
     return true;
 }
 

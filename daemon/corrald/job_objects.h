@@ -2,6 +2,7 @@
 #pragma once
 
 #include "job_calls.h"
+#include "job_figures.h"
 
 #include <set>
 
@@ -10,6 +11,14 @@ namespace corral {
 inline constexpr const char* manager_path = "/org/corral/Node1";
 
 std::string object_path(const Id& id);
+
+/// What all the objects share.
+struct ObjectServices {
+    bus::Service& bus;
+    bus::Gate& gate;
+    JobCalls& calls;
+    JobFigures& figures;
+};
 
 class JobObject {
 public:
@@ -22,7 +31,7 @@ public:
 /// any time, and any other gets it when a call comes for its path.
 class JobObjects {
 public:
-    JobObjects(bus::Service& service, bus::Gate& gate, JobCalls& calls, const Queue& queue);
+    JobObjects(const ObjectServices& services, const Queue& queue);
 
     /// For what a keeper has. False if its state was that already.
     bool publish(const Status& status);
@@ -34,9 +43,7 @@ private:
     void publish_waiting(const Entry& entry);
     void on_call(std::string_view path);
 
-    bus::Service& service_;
-    bus::Gate& gate_;
-    JobCalls& calls_;
+    ObjectServices services_;
     const Queue& queue_;
     std::map<Id, std::unique_ptr<JobObject>> objects_;
     std::set<Id> waiting_;

@@ -18,13 +18,26 @@ Drain describe_drain(const std::string& reason, Usec since) {
     return {.reason = reason, .since = since};
 }
 
+/// A JSON array of objects, as aa{sv}. This is done on the event loop, and so has a low limit.
+bus::Message& append_rows(bus::Message& reply, const std::string& json) {
+    constexpr size_t most_converted = 2 << 20;
+    if (json.size() > most_converted)
+        fail(ErrorKind::LimitExceeded,
+             "there is too much to list at once; ask with \"after\" and \"limit\"");
+    const Value rows = parse_json(json);
+    reply.open('a', "a{sv}");
+    for (const Value& row : rows.array())
+        reply.append_options(row, bus::Message::Strings::AsText);
+    return reply.close();
+}
+
 } // namespace
 
 ManagerObject::ManagerObject(EventLoop& loop, Mode mode, bus::Service& service, bus::Gate& gate,
                              systemd::Manager& systemd, systemd::Lifecycle& lifecycle)
     : AdaptorInterfaces(service.objects(), sdbus::ObjectPath(manager_path)), service_(service),
       gate_(gate), lifecycle_(lifecycle), node_(loop, mode, systemd, *this), calls_(loop, node_),
-      objects_(service, gate, calls_, node_.queue()) {
+      figures_(node_, mode), objects_({service, gate, calls_, figures_}, node_.queue()) {
     registerAdaptor();
 }
 
@@ -33,6 +46,7 @@ ManagerObject::~ManagerObject() {
 }
 
 void ManagerObject::changed(const Status& status) {
+    node_.users().name_of(status.record.uid);
     node_.mailer().on_changed(status);
     if (!objects_.publish(status))
         return;
@@ -49,6 +63,7 @@ void ManagerObject::ended(const Id& id, State state) {
 }
 
 void ManagerObject::queued(const Entry& entry) {
+    node_.users().name_of(entry.uid); // So that it is known by the first listing.
     node_.mailer().on_queued(entry);
     objects_.offer_waiting(entry);
     if (node_.recovering())
@@ -104,12 +119,23 @@ void ManagerObject::submit(const bus::Call& call, Submission given, bool has_cli
     if (!job) {
         if (!submission->batch)
             node_.running().expect(call.uid());
-        call.require(action::run(call.uid()), go);
+        require_run(call, submission, go);
     } else if (node_.owner(*job) == call.uid()) {
         go();
     } else {
-        call.require(action::manage_jobs, [=] { call.require(action::run(call.uid()), go); });
+        call.require(action::enter_jobs, [=, this] { require_run(call, submission, go); });
     }
+}
+
+void ManagerObject::require_run(const bus::Call& call, std::shared_ptr<const Submission> asked,
+                                std::function<void()> then) {
+    node_.users().with_limits(call.uid(), [=, this] {
+        call.attempt([&] {
+            const UserLimits* limits = node_.users().limits_of(call.uid());
+            const Demand demand = demand_of(*asked, limits ? *limits : node_.config().limits);
+            call.require(action::run(call.uid(), demand, node_), then);
+        });
+    });
 }
 
 void ManagerObject::Run(Result<std::string, sdbus::ObjectPath>&& result, std::vector<std::string>,
@@ -145,10 +171,9 @@ void ManagerObject::Forecast(Result<std::string, uint64_t>&& result, bus::Option
             error ? call.fail(*error)
                   : call.reply(id.text(), static_cast<uint64_t>(start.value_or(0us).count()));
         };
-        call.require(action::run(call.uid()),
-                     [=, this, submission = read_forecast(call.uid(), call.argument(0))] {
-                         node_.intake().forecast(submission, reply);
-                     });
+        const auto asked =
+            std::make_shared<Submission>(read_forecast(call.uid(), call.argument(0)));
+        require_run(call, asked, [=, this] { node_.intake().forecast(*asked, reply); });
     });
 }
 
@@ -166,8 +191,17 @@ void ManagerObject::RegisterSlurmStep(Result<std::string, sdbus::UnixFd>&& resul
 }
 
 void ManagerObject::List(Result<std::string>&& result, bus::Options) {
-    gate_.accept(std::move(result),
-                 [this](const auto& call) { calls_.list(call, call.argument(0)); });
+    gate_.accept(std::move(result), [this](const auto& call) {
+        calls_.list(call, call.argument(0), [call](const std::string& json) { call.reply(json); });
+    });
+}
+
+void ManagerObject::ListJobs(Result<Rows>&& result, bus::Options) {
+    gate_.accept(std::move(result), [this](const auto& call) {
+        calls_.list(call, call.argument(0), [call](const std::string& json) {
+            call.reply_with([&](bus::Message& reply) { append_rows(reply, json); });
+        });
+    });
 }
 
 template <class Method, class... Results>
@@ -254,8 +288,24 @@ void ManagerObject::Update(Result<>&& result, std::string id, bus::Options) {
 
 void ManagerObject::QueryHistory(Result<std::string, std::string, bool>&& result, bus::Options) {
     gate_.accept(std::move(result), [this](const auto& call) {
-        calls_.query_history(call, from_options<HistoryQuery>(call.argument(0)));
+        calls_.query_history(call, call.argument(0), [call](const HistoryPage& page) {
+            call.reply(page.records, page.cursor, page.more);
+        });
     });
+}
+
+void ManagerObject::ListRecords(Result<Rows, std::string, bool>&& result, bus::Options) {
+    gate_.accept(std::move(result), [this](const auto& call) {
+        calls_.query_history(call, call.argument(0), [call](const HistoryPage& page) {
+            call.reply_with([&](bus::Message& reply) {
+                append_rows(reply, page.records).append("sb", page.cursor.c_str(), int{page.more});
+            });
+        });
+    });
+}
+
+void ManagerObject::GetStory(Result<std::string>&& result, std::string id) {
+    forward(std::move(result), id, &JobCalls::get_story);
 }
 
 void ManagerObject::GetNode(Result<std::string>&& result) {

@@ -20,6 +20,7 @@ public:
 private:
     template <class... Results>
     using Result = sdbus::Result<Results...>;
+    using Rows = std::vector<bus::Options>;
 
     void changed(const Status& status) override;
     void ended(const Id& id, State state) override;
@@ -29,6 +30,8 @@ private:
 
     using Launched = std::function<void(const Id& step, const Fd& client)>;
     void submit(const bus::Call& call, Submission submission, bool has_client, Launched reply);
+    void require_run(const bus::Call& call, std::shared_ptr<const Submission> asked,
+                     std::function<void()> then);
     void start(const bus::Call& call, Submission submission, bool has_client, Launched reply);
     void set_drain(const JobCalls::Done& call, std::optional<corral::Drain> drain);
     template <class Method, class... Results>
@@ -44,6 +47,7 @@ private:
     void RegisterSlurmStep(Result<std::string, sdbus::UnixFd>&& result,
                            std::vector<std::vector<uint8_t>>, bus::Options) override;
     void List(Result<std::string>&& result, bus::Options) override;
+    void ListJobs(Result<Rows>&& result, bus::Options) override;
     void GetStatus(Result<std::string>&& result, std::string id) override;
     void GetScript(Result<std::vector<uint8_t>>&& result, std::string id) override;
     void Wait(Result<std::string>&& result, std::string id) override;
@@ -61,6 +65,8 @@ private:
     void Update(Result<>&& result, std::string id, bus::Options) override;
     void Attach(Result<sdbus::UnixFd>&& result, std::string id) override;
     void QueryHistory(Result<std::string, std::string, bool>&& result, bus::Options) override;
+    void ListRecords(Result<Rows, std::string, bool>&& result, bus::Options) override;
+    void GetStory(Result<std::string>&& result, std::string id) override;
     void GetNode(Result<std::string>&& result) override;
     void Drain(Result<>&& result, std::string reason) override;
     void PlanDrain(Result<>&& result, uint64_t time_usec, std::string reason) override;
@@ -77,6 +83,7 @@ private:
     systemd::Lifecycle& lifecycle_;
     Node node_;
     JobCalls calls_;
+    JobFigures figures_;
     JobObjects objects_;
     std::deque<JobCalls::Done> waiting_for_idle_;
     std::map<State, int64_t> steps_ended_;

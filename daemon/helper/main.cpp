@@ -12,6 +12,7 @@ int main(int argc, char** argv) {
         // It outlasts the tasks, to pass on what they write as they end.
         for (const int signal : {SIGPIPE, SIGTERM, SIGXFSZ})
             std::signal(signal, SIG_IGN);
+        ignore_users_signals();
         raise_soft_limit(RLIMIT_NOFILE);
         Fd keeper(3);
         auto packet = await_packet(keeper.get(), largest_letter_packet);

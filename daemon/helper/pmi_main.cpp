@@ -15,6 +15,7 @@ int main(int argc, char** argv) {
         // It outlasts the tasks, to remove what they leave. A broken lease sends SIGIO.
         for (const int signal : {SIGPIPE, SIGTERM, SIGIO})
             std::signal(signal, SIG_IGN);
+        ignore_users_signals();
         raise_soft_limit(RLIMIT_NOFILE);
         Fd keeper(3);
         auto packet = await_packet(keeper.get(), largest_letter_packet);

@@ -17,8 +17,9 @@ int main(int argc, char** argv) {
         program_invocation_short_name = const_cast<char*>("corral");
         raise_soft_limit(RLIMIT_NOFILE);
         std::map<std::string, std::string> given;
-        for (const std::string& argument : arguments)
-            given.emplace(cut(argument, '='));
+        // What follows "--" is only for the record.
+        for (auto word = arguments.begin(); word != arguments.end() && *word != "--"; ++word)
+            given.emplace(cut(*word, '='));
 
         sweep::Feeder::Options options;
         options.sweep.id = Id::parse(environment_or("CORRAL_STEP_ID", ""));

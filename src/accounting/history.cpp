@@ -101,6 +101,18 @@ Searchable searchable(const Rows& row) {
                                       : std::nullopt};
 }
 
+std::string reduce_to_usage(const std::string& document) {
+    const Value record = parse_json(document);
+    Value usage;
+    for (const char* key :
+         {"id", "user", "uid", "slurm_job_id", "slurm_node_count", "submit_usec", "start_usec",
+          "end_usec", "elapsed_usec", "suspended_usec", "allocated_cpus", "gpus",
+          "memory_limit_bytes", "memory_reserved_bytes", "cpu_user_usec", "cpu_system_usec",
+          "memory_anon_peak_bytes", "energy_joules", "gpu_busy_percent"})
+        usage.set(key, record[key]);
+    return to_json(usage.set("array", record["array"].is_null() ? Value() : Value::Object()));
+}
+
 /// "a123" by arrival, "i42.0" by id.
 template <class Position>
 Position read_cursor(const std::string& cursor, char order,
@@ -239,7 +251,8 @@ HistoryPage History::query(const HistoryQuery& query, std::optional<uid_t> owner
             found.slurm_leader = query.slurm_job_id; // No other row was selected.
         if ((!owner || row.integer(Uid) == *owner) && query.matches(found))
             page.records.append(page.records.size() > 1 ? "," : "")
-                .append(document(row.integer(Arrival)));
+                .append(query.usage_only ? reduce_to_usage(document(row.integer(Arrival)))
+                                         : document(row.integer(Arrival)));
     }
     page.records += "]";
     return page;

@@ -34,6 +34,8 @@ struct HistoryQuery {
     bool jobs_only = false;
     /// Without it, a caller who may not read others' records is silently given only their own.
     bool all_users = false;
+    /// Everyone's jobs, for anyone, but only what says who held and used how much.
+    bool usage_only = false;
     /// In the order of arrival instead of by id, so that a cursor stays good for later records.
     bool by_arrival = false;
     /// From the page before.
@@ -52,6 +54,7 @@ struct HistoryQuery {
         visit("names", self.names);
         visit("jobs_only", self.jobs_only);
         visit("all_users", self.all_users);
+        visit("usage_only", self.usage_only);
         visit("by_arrival", self.by_arrival);
         visit("cursor", self.cursor);
     }

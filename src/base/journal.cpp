@@ -6,6 +6,7 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
+#include <atomic>
 #include <cerrno>
 #include <cstdio>
 
@@ -15,9 +16,20 @@ namespace {
 constexpr size_t longest_field = 4096;
 constexpr JournalEvent fault_cleared{"5b0f6c1de3a94a7c8d1f20b6a4e97c35", Priority::Notice};
 
+std::atomic<int> highest_level = static_cast<int>(Priority::Info);
+
 } // namespace
 
-JournalEntry::JournalEntry(Priority priority, std::string_view message) : message_(message) {
+int log_level() {
+    return highest_level;
+}
+
+void set_log_level(int level) {
+    highest_level = level;
+}
+
+JournalEntry::JournalEntry(Priority priority, std::string_view message)
+    : priority_(priority), message_(message) {
     field("MESSAGE", message);
     field("PRIORITY", std::to_string(static_cast<int>(priority)));
     field("SYSLOG_IDENTIFIER", program_invocation_short_name);
@@ -34,7 +46,7 @@ JournalEntry& JournalEntry::field(std::string_view name, std::string_view value)
 }
 
 void JournalEntry::send() const {
-    if (!send_journal_datagram(fields_))
+    if (static_cast<int>(priority_) <= log_level() && !send_journal_datagram(fields_))
         std::fprintf(stderr, "%s: %s\n", program_invocation_short_name,
                      printable(message_).c_str());
 }

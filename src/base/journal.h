@@ -9,7 +9,11 @@
 
 namespace corral {
 
-enum class Priority { Critical = 2, Error = 3, Warning = 4, Notice = 5, Info = 6 };
+enum class Priority { Critical = 2, Error = 3, Warning = 4, Notice = 5, Info = 6, Debug = 7 };
+
+/// As syslog numbers them. This process drops entries of a higher one. It starts as Info.
+int log_level();
+void set_log_level(int level);
 
 /// A kind of event. Each has an entry in one of the catalogs in units/.
 struct JournalEvent {
@@ -27,6 +31,7 @@ public:
     void send() const;
 
 private:
+    Priority priority_;
     std::string message_;
     std::string fields_;
 };

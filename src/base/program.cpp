@@ -8,12 +8,17 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstdio>
 #include <cstring>
+#include <span>
 
 namespace corral {
 namespace {
+
+/// Where the kernel has put the arguments.
+std::span<char> argument_area;
 
 void on_crash(int signal) {
     close_range(3, ~0U, 0);
@@ -48,6 +53,8 @@ void report_crash_on(int signal) {
 }
 
 int run_main(int argc, char** argv, const std::function<int(std::vector<std::string>)>& body) {
+    if (argc > 0)
+        argument_area = {argv[0], std::strchr(argv[argc - 1], '\0')};
     open_closed_standard_streams();
     for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGSYS, SIGTRAP})
         report_crash_on(signal);
@@ -57,6 +64,21 @@ int run_main(int argc, char** argv, const std::function<int(std::vector<std::str
         complain(error.what());
         return exit_corral_failed;
     }
+}
+
+void ignore_users_signals() {
+    for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGVTALRM, SIGPROF,
+                             SIGXCPU, SIGIO, SIGPWR})
+        std::signal(signal, SIG_IGN);
+    for (int signal = SIGRTMIN; signal <= SIGRTMAX; ++signal)
+        std::signal(signal, SIG_IGN);
+}
+
+void set_process_title(std::string_view title) {
+    static std::string name = program_invocation_short_name; // Which points into that area.
+    program_invocation_name = program_invocation_short_name = name.data();
+    std::ranges::fill(argument_area, '\0');
+    title.copy(argument_area.data(), argument_area.size());
 }
 
 void raise_soft_limit(int resource) {

@@ -19,6 +19,12 @@ int run_main(int argc, char** argv, const std::function<int(std::vector<std::str
 void report_crash_on(int signal);
 
 /// Raises an RLIMIT_* to its hard limit.
+/// For a process that shares a unit with a user's tasks: "systemctl kill" signals them all.
+void ignore_users_signals();
+
+/// What ps and systemd-cgls show in place of the arguments, as far as it fits there.
+void set_process_title(std::string_view title);
+
 void raise_soft_limit(int resource);
 
 /// Prints "PROGRAM: message" on stderr, made printable.

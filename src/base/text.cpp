@@ -134,17 +134,12 @@ std::string printable(std::string_view bytes) {
     return text;
 }
 
-size_t display_width(std::string_view text) {
-    return text.size() -
-           static_cast<size_t>(std::count_if(text.begin(), text.end(), is_continuation));
-}
-
 std::string ellipsize(std::string_view text, size_t width) {
-    if (display_width(text) <= width)
+    if (text.size() - static_cast<size_t>(std::ranges::count_if(text, is_continuation)) <= width)
         return std::string(text);
     size_t end = 0;
     for (size_t kept = 1; kept < width; ++kept)
-        while (is_continuation(text[++end])) {
+        while (++end < text.size() && is_continuation(text[end])) {
         }
     return std::string(text.substr(0, end)) + "…";
 }

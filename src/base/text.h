@@ -41,8 +41,6 @@ bool parse_boolean(std::string_view text);
 /// Valid UTF-8 on one line: control characters, bidirectional overrides and stray bytes are
 /// written as \n or \x1b. Applying it twice changes nothing more.
 std::string printable(std::string_view bytes);
-/// Columns that printable text takes, counting one for each character.
-size_t display_width(std::string_view text);
 /// Printable text cut to `width` characters, ending in "…" if it was longer.
 std::string ellipsize(std::string_view text, size_t width);
 

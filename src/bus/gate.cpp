@@ -1,6 +1,7 @@
 #include "bus/gate.h"
 
 #include "base/fields.h"
+#include "base/journal.h"
 #include "base/text.h"
 
 #include <unistd.h>
@@ -95,16 +96,30 @@ void Call::fail(const std::exception& error) const {
                                ellipsize(printable(error.what()), 2000).c_str());
 }
 
+void Call::reply_with(const std::function<void(Message&)>& write) const {
+    sd_bus_message* raw = nullptr;
+    check_sd(sd_bus_message_new_method_return(message_.raw(), &raw), "cannot reply");
+    Message reply(raw);
+    sd_bus_message_unref(raw);
+    write(reply);
+    check_sd(sd_bus_send(nullptr, raw, nullptr), "cannot reply");
+}
+
 void Call::require(const Action& action, std::function<void()> then) const {
     const bool may_prompt = sd_bus_message_get_allow_interactive_authorization(message_.raw()) > 0;
-    gate_->authorize(*this, action, may_prompt,
-                     [action, run = std::move(then)](Gate::Verdict verdict) {
-                         if (verdict != Gate::Verdict::Allowed)
-                             corral::fail(ErrorKind::AccessDenied,
-                                          "you may not {} (it takes the polkit action {})",
-                                          action.description, action.id);
-                         run();
-                     });
+    const auto last_word = [action, run = std::move(then)](Gate::Verdict verdict) {
+        if (verdict != Gate::Verdict::Allowed)
+            corral::fail(ErrorKind::AccessDenied,
+                         "you may not {} (it takes the polkit action {}{})", action.description,
+                         action.id, action.wider_id ? format(", or {}", action.wider_id) : "");
+        run();
+    };
+    gate_->authorize(*this, action, may_prompt, [=, call = *this](Gate::Verdict verdict) {
+        if (verdict == Gate::Verdict::Allowed || !action.wider_id)
+            return last_word(verdict);
+        call.gate_->authorize(call, {action.wider_id, action.description, action.details},
+                              may_prompt, last_word);
+    });
 }
 
 void Call::require_unless_owner(uid_t owner, const Action& action,
@@ -128,10 +143,34 @@ Gate::Gate(Service& service) : service_(service) {
     size_filter_ = {slot, sd_bus_slot_unref};
 }
 
+bool Gate::is_read_by_root_or(uid_t owner) {
+    if (service_.announcing())
+        return false;
+    const std::string sender = sd_bus_message_get_sender(service_.current_call().raw());
+    if (!senders_.contains(sender)) {
+        auto request = service_.calls().method(bus_driver, "GetConnectionCredentials");
+        Message reply = service_.calls().call(request.append("s", sender.c_str()), 5s);
+        remember(sender, reply);
+    }
+    const uid_t reader = senders_.at(sender).uid;
+    return reader == 0 || reader == owner;
+}
+
+Call::Sender Gate::remember(const std::string& sender, Message& credentials) {
+    const Value said = read_numbers(credentials);
+    if (senders_.size() == most_known_senders)
+        senders_.clear();
+    return senders_[sender] = {from_value<uid_t>(said["UnixUserID"]),
+                               from_value<std::optional<pid_t>>(said["ProcessID"]).value_or(0)};
+}
+
 void Gate::identify(Identified then) {
     Call call(*this, service_.current_call());
     const std::string sender = sd_bus_message_get_sender(call.message_.raw());
     call.attempt([&] {
+        if (log_level() == static_cast<int>(Priority::Debug))
+            log(Priority::Debug, "{} calls {}", sender,
+                sd_bus_message_get_member(call.message_.raw()));
         if (const auto known = senders_.find(sender); known != senders_.end()) {
             call.sender_ = known->second;
             return then(call);
@@ -159,12 +198,7 @@ void Gate::on_identified(const std::string& sender, Message& reply) {
             entry.first.fail(*error);
         return;
     }
-    const Value said = read_numbers(reply);
-    const Call::Sender known{from_value<uid_t>(said["UnixUserID"]),
-                             from_value<std::optional<pid_t>>(said["ProcessID"]).value_or(0)};
-    if (senders_.size() == most_known_senders)
-        senders_.clear();
-    senders_[sender] = known;
+    const Call::Sender known = remember(sender, reply);
     for (auto& entry : waiting) {
         entry.first.sender_ = known;
         entry.first.attempt([&] { entry.second(entry.first); });

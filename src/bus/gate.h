@@ -9,9 +9,11 @@ namespace corral::bus {
 struct Action {
     const char* id;
     /// Completes "you may not …".
-    const char* description;
+    std::string description;
     /// For polkit rules, as action.lookup(key).
     std::map<std::string, std::string> details = {};
+    /// If polkit refuses it, this one will do too.
+    const char* wider_id = nullptr;
 };
 
 class Gate;
@@ -28,6 +30,9 @@ public:
     /// Runs the work. If it throws, the call is answered with that error.
     void attempt(const std::function<void()>& work) const;
     void fail(const std::exception& error) const;
+
+    /// For results that the generated adaptors would be slow to build.
+    void reply_with(const std::function<void(Message&)>& write) const;
 
     /// Attempts `then` if polkit allows the action, prompting if the caller permits that;
     /// otherwise answers AccessDenied.
@@ -73,12 +78,16 @@ public:
         });
     }
 
+    /// For the getter of a property, which cannot wait for polkit. Never true for a signal.
+    bool is_read_by_root_or(uid_t owner);
+
 private:
     friend class Call;
     using Identified = std::function<void(const Call&)>;
     enum class Verdict { Allowed, Denied, NeedsPrompt };
 
     void identify(Identified then);
+    Call::Sender remember(const std::string& sender, Message& credentials);
     void on_identified(const std::string& sender, Message& reply);
     void authorize(const Call& call, const Action& action, bool may_prompt,
                    std::function<void(Verdict)> then);

@@ -7,7 +7,7 @@ bus_dep = declare_dependency(link_with: bus_lib, dependencies: [base_dep, libsys
 
 sdbus = dependency('sdbus-c++', include_type: 'system')
 bus_service_lib = static_library(
-  'bus-service', 'gate.cpp', 'service.cpp',
+  'bus-service', 'gate.cpp', 'log_control.cpp', 'service.cpp',
   cpp_args: '-DCORRAL_SDBUS_MAJOR=' + sdbus.version().split('.')[0],
   dependencies: [bus_dep, sdbus],
 )

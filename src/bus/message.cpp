@@ -1,6 +1,7 @@
 #include "bus/message.h"
 
 #include "base/enum_names.h"
+#include "base/text.h"
 
 #include <algorithm>
 
@@ -78,20 +79,25 @@ Message& Message::append_strings(const std::vector<std::string>& strings) {
     return close();
 }
 
-Message& Message::append_options(const Value& options) {
+Message& Message::append_options(const Value& options, Strings strings) {
     open('a', "{sv}");
     if (!options.is_null()) {
         for (const Value::Member& option : options.object()) {
             if (option.value.is_null())
                 continue;
-            open('e', "sv").append("s", option.key.c_str()).append_variant(option.value);
+            open('e', "sv").append("s", option.key.c_str()).append_variant(option.value, strings);
             close();
         }
     }
     return close();
 }
 
-void Message::append_variant(const Value& value) {
+void Message::append_string(const std::string& string, Strings strings) {
+    strings == Strings::AsText ? append("s", printable(string).c_str()) : append_bytes(string);
+}
+
+void Message::append_variant(const Value& value, Strings strings) {
+    const std::string string_type = strings == Strings::AsText ? "s" : "ay";
     if (value.is<bool>()) {
         append("v", "b", int{value.boolean()});
     } else if (value.is<int64_t>()) {
@@ -99,21 +105,24 @@ void Message::append_variant(const Value& value) {
     } else if (value.is<double>()) {
         append("v", "d", value.number());
     } else if (value.is<std::string>()) {
-        open('v', "ay").append_bytes(value.string()).close();
+        open('v', string_type.c_str()).append_string(value.string(), strings);
+        close();
     } else if (value.is<Value::Array>()) {
         const auto& elements = value.array();
-        const bool strings = std::all_of(elements.begin(), elements.end(),
-                                         [](const Value& each) { return each.is<std::string>(); });
-        open('v', strings ? "aay" : "av").open('a', strings ? "ay" : "v");
+        const bool all_strings =
+            std::all_of(elements.begin(), elements.end(),
+                        [](const Value& each) { return each.is<std::string>(); });
+        const std::string type = all_strings ? string_type : "v";
+        open('v', ("a" + type).c_str()).open('a', type.c_str());
         for (const Value& element : elements) {
-            if (strings)
-                append_bytes(element.string());
+            if (all_strings)
+                append_string(element.string(), strings);
             else
-                append_variant(element);
+                append_variant(element, strings);
         }
         close().close();
     } else {
-        open('v', "a{sv}").append_options(value).close();
+        open('v', "a{sv}").append_options(value, strings).close();
     }
 }
 

@@ -36,8 +36,9 @@ public:
     Message& append_bytes(std::string_view bytes);
     Message& append_byte_strings(const std::vector<std::string>& strings);
     Message& append_strings(const std::vector<std::string>& strings);
-    /// An object as a{sv}, without its nulls. Strings go as bytes.
-    Message& append_options(const Value& options);
+    enum class Strings { AsBytes, AsText };
+    /// An object as a{sv}, without its nulls. As text, strings are made printable.
+    Message& append_options(const Value& options, Strings strings = Strings::AsBytes);
     Message& open(char container, const char* contents);
     Message& close();
 
@@ -51,7 +52,8 @@ public:
     sd_bus_message* raw() const { return message_.get(); }
 
 private:
-    void append_variant(const Value& value);
+    void append_variant(const Value& value, Strings strings);
+    void append_string(const std::string& string, Strings strings);
 
     std::shared_ptr<sd_bus_message> message_;
 };

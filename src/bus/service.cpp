@@ -4,6 +4,7 @@
 #include "base/enum_names.h"
 #include "base/journal.h"
 #include "base/text.h"
+#include "bus/log_control.h"
 
 #include <cstdlib>
 
@@ -47,7 +48,8 @@ sdbus::Error error_reply(const Error& error) {
 }
 
 Service::Service(EventLoop& loop, Mode mode)
-    : objects_(connect(mode)), calls_(handle_of(*objects_)) {
+    : objects_(connect(mode)), calls_(handle_of(*objects_)),
+      log_control_(offer_log_control(calls_.raw())) {
     calls_.attach(loop);
     disconnected_ =
         calls_.on_signal(signal_rule({"org.freedesktop.DBus.Local", "/org/freedesktop/DBus/Local",
@@ -68,8 +70,10 @@ void Service::disconnect() {
 }
 
 void Service::announce(const std::string& path, const char* interface) {
-    check_sd(sd_bus_emit_interfaces_added(calls_.raw(), path.c_str(), interface, nullptr),
-             "cannot announce an object");
+    announcing_ = true;
+    const int result = sd_bus_emit_interfaces_added(calls_.raw(), path.c_str(), interface, nullptr);
+    announcing_ = false;
+    check_sd(result, "cannot announce an object");
 }
 
 void Service::withdraw(const std::string& path, const char* interface) noexcept {

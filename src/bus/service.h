@@ -38,11 +38,15 @@ public:
     Connection& calls() { return calls_; }
     /// The call whose handler is running.
     Message current_call();
+    /// A property is being read for a signal, which anyone may hear.
+    bool announcing() const { return announcing_; }
 
 private:
     std::unique_ptr<sdbus::IConnection> objects_;
     Connection calls_;
     Subscription disconnected_;
+    Subscription log_control_;
+    bool announcing_ = false;
 };
 
 } // namespace corral::bus

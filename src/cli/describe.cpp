@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "cli/energy/queries.h"
+#include "cli/sweep/typed_sweep.h"
 #include "cli/table.h"
 
 #include <pwd.h>
@@ -72,6 +73,10 @@ std::string show(const std::optional<Usec>& duration) {
     return duration ? format_duration(*duration) : "-";
 }
 
+std::string show_roughly(const std::optional<Usec>& duration) {
+    return !duration ? "-" : *duration < 1min ? format("{}s", *duration / 1s) : show(duration);
+}
+
 std::string owner_of(const View& view) {
     const passwd* entry =
         view.record.user == std::to_string(view.record.uid) ? getpwuid(view.record.uid) : nullptr;
@@ -88,6 +93,25 @@ uid_t parse_user(const std::string& text) {
 
 std::string state_and_reason(const View& view) {
     return view.record.reason ? view.state + ": " + *view.record.reason : view.state;
+}
+
+std::string command_line_of(const Record& record) {
+    const auto sweep = TypedSweep::of(record);
+    return !sweep                     ? shell_join(record.command)
+           : sweep->arguments.empty() ? "corral map"
+                                      : "corral map " + shell_join(sweep->arguments);
+}
+
+std::string describe_tally(const View& view) {
+    const std::optional<Tally>& tally = view.record.tally;
+    if (!tally)
+        return {};
+    std::string text =
+        format("{}{} done", tally->completed, tally->total ? format(" of {}", *tally->total) : "");
+    text += tally->failed > 0 ? format(", {} failed", tally->failed) : "";
+    text += tally->running > 0 ? format(", {} running", tally->running) : "";
+    const auto left = from_value<std::optional<Usec>>(view.json["time_to_go_usec"]);
+    return left ? text + format("; {} to go", show_roughly(*left)) : text;
 }
 
 std::optional<double> cpu_efficiency(const Record& record) {
@@ -109,6 +133,8 @@ std::string describe_use(const Record& record) {
                                         show(record.usage.io_write)));
     if (!record.gpus.empty())
         text += labelled("GPUs", describe_gpus(record));
+    if (!record.imposed_limits.empty())
+        text += labelled("Imposed", join(record.imposed_limits, " ") + ", by an administrator");
     if (record.energy.joules)
         text += labelled("Energy", describe_energy(record.energy));
     return text;

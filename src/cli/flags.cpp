@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "cli/screen.h"
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
@@ -14,12 +15,22 @@
 namespace corral::cli {
 namespace {
 
-class Help : public CLI::Formatter {
+class Help : public CLI::FormatterBase {
 public:
-    explicit Help(std::string usage) : usage_(std::move(usage)) { column_width(32); }
+    explicit Help(std::string usage) : usage_(std::move(usage)) {}
 
-    std::string make_usage(const CLI::App*, std::string) const override {
-        return "Usage: " + usage_ + "\n";
+    std::string make_help(const CLI::App* app, std::string, CLI::AppFormatMode) const override {
+        std::string text;
+        for (const std::string& line : split(app->get_description(), '\n'))
+            text += filled("", line, 0, help_width());
+        text += filled("Usage: ", usage_, 7, help_width()) + "\nOptions:\n";
+        for (const CLI::Option* option : app->get_options()) {
+            const bool takes_value = option->get_expected_min() > 0;
+            text += help_entry(option->get_name(false, true) +
+                                   (takes_value ? " " + option->get_type_name() : ""),
+                               option->get_description());
+        }
+        return app->get_footer().empty() ? text : text + "\n" + app->get_footer() + "\n";
     }
 
 private:
@@ -58,6 +69,37 @@ struct Flags::Parser {
         };
         known[name] = {std::move(setter), app.add_option(names, set_each, help)};
         return known[name].option;
+    }
+
+    bool takes_value(const std::string& flag) const {
+        const CLI::Option* option = app.get_option_no_throw(flag);
+        return option && option->get_expected_min() > 0;
+    }
+
+    /// The library would read "-I5" as two flags, so it is given "--immediate=5".
+    std::vector<std::string> spell_out_values(std::vector<std::string> words) const {
+        for (auto word = words.begin(); word != words.end() && *word != "--"; ++word) {
+            const bool is_flag = word->size() > 1 && word->starts_with('-');
+            if (!is_flag && app.get_prefix_command())
+                break;
+            const std::string name = word->starts_with("--") ? *word : word->substr(0, 2);
+            const size_t value = word->find_first_not_of('=', name.size());
+            const CLI::Option* option = is_flag ? app.get_option_no_throw(name) : nullptr;
+            if (option && !takes_value(name) && value != std::string::npos &&
+                std::isdigit(static_cast<unsigned char>((*word)[value])))
+                *word = format("--{}={}", option->get_lnames().back(), word->substr(value));
+            else if (is_flag && ends_in_need_of_value(*word) && word + 1 != words.end())
+                ++word;
+        }
+        return words;
+    }
+
+    /// Like "--mem", "-n" and "-ln", but not "-n2".
+    bool ends_in_need_of_value(const std::string& word) const {
+        for (size_t at = 1; !word.starts_with("--") && at < word.size(); ++at)
+            if (takes_value({'-', word[at]}))
+                return at + 1 == word.size();
+        return takes_value(word);
     }
 
     CLI::App app;
@@ -111,7 +153,8 @@ std::string Flags::describe(std::string_view name) const {
 
 std::vector<std::string> Flags::parse(const std::vector<std::string>& arguments) {
     try {
-        parser_->app.parse(std::vector(arguments.rbegin(), arguments.rend()));
+        const std::vector<std::string> words = parser_->spell_out_values(arguments);
+        parser_->app.parse(std::vector(words.rbegin(), words.rend()));
     } catch (const CLI::CallForHelp&) {
         std::fputs(parser_->app.help().c_str(), stdout);
         throw HelpShown{};

@@ -26,7 +26,8 @@ public:
     void option(const std::string& names, const std::string& value_name, const std::string& help,
                 std::string& value);
     void flag(const std::string& names, const std::string& help, bool& value);
-    /// A flag that may be given a value, but only as --name=VALUE. Without one, it gets "true".
+    /// A flag that may be given a value, but only as --name=VALUE or -n5. Without one, it gets
+    /// "true".
     void flag(const std::string& names, const std::string& help, Setter set);
     void examples(const std::string& text);
 

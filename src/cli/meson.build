@@ -3,6 +3,7 @@ cli_lib = static_library(
   'colour.cpp',
   'flags.cpp',
   'invocation.cpp',
+  'screen.cpp',
   'table.cpp',
   dependencies: [bus_dep, dependency('CLI11')],
 )
@@ -17,20 +18,22 @@ commands_lib = static_library(
   'admin/doctor.cpp', 'admin/metrics.cpp', 'admin/node.cpp',
   'admin/slurm_checks.cpp',
   'batch/directives.cpp', 'batch/login_environment.cpp', 'batch/pbs.cpp', 'batch/submit.cpp',
-  'history/acct.cpp', 'history/analysis.cpp', 'history/columns.cpp', 'history/report.cpp',
+  'history/acct.cpp', 'history/advice.cpp', 'history/analysis.cpp', 'history/columns.cpp',
+  'history/report.cpp',
   'history/row_writer.cpp', 'history/search.cpp', 'history/slurm_hosts.cpp',
   'history/slurm_id.cpp', 'history/slurm_jobs.cpp', 'history/slurm_merge.cpp', 'history/totals.cpp',
-  'jobs/control.cpp', 'jobs/list.cpp', 'jobs/logs.cpp', 'jobs/top.cpp', 'jobs/update_flags.cpp',
+  'jobs/control.cpp', 'jobs/job_table.cpp', 'jobs/list.cpp', 'jobs/logs.cpp', 'jobs/output_files.cpp',
+  'jobs/status.cpp', 'jobs/top.cpp', 'jobs/update_flags.cpp',
   'run/attach.cpp', 'run/caught_signals.cpp', 'run/foresight.cpp', 'run/keyboard_relay.cpp',
   'run/launcher.cpp', 'run/multi_prog.cpp', 'run/narrator.cpp', 'run/own_streams.cpp',
   'run/request_flags.cpp', 'run/run.cpp', 'run/size_flags.cpp', 'run/step_client.cpp',
   'run/terminal_view.cpp',
   'slurm/job_option_table.cpp', 'slurm/job_options.cpp', 'slurm/options.cpp',
-  'sweep/earlier_sweep.cpp', 'sweep/map.cpp',
+  'sweep/earlier_sweep.cpp', 'sweep/map.cpp', 'sweep/typed_sweep.cpp',
   dependencies: commands_deps,
 )
 commands_dep = declare_dependency(
-  link_with: [commands_lib, hostlist_lib, query_lib],
+  link_with: [commands_lib, energy_account_lib, hostlist_lib, query_lib],
   dependencies: [cli_dep, protocol_dep, spool_dep],
 )
 

@@ -35,6 +35,23 @@ Usec moment_of(tm& local) {
     return std::chrono::seconds(mktime(&local));
 }
 
+/// RFC 3339, and what "date -I" prints. A fraction of a second is dropped.
+std::optional<Usec> parse_zoned_moment(std::string text) {
+    if (const size_t point = text.find('.'); point != std::string::npos)
+        text.erase(point, text.find_first_not_of("0123456789", point + 1) - point);
+    for (const char* pattern : {"%FT%T %z", "%F %T %z", "%FT%R %z", "%F %R %z"}) {
+        tm given{};
+        const char* end = strptime(text.c_str(), pattern, &given);
+        if (!end || *end != '\0' || given.tm_year < 70 || given.tm_year > 1000)
+            continue;
+        const int day = given.tm_mday;
+        const long offset = given.tm_gmtoff;
+        if (const time_t seconds = timegm(&given); given.tm_mday == day)
+            return std::chrono::seconds(seconds - offset);
+    }
+    return std::nullopt;
+}
+
 /// Whether the next letter begins the value of a variable, as in --export=ALL,NAME=.
 bool awaits_exported_value(const std::vector<std::string>& so_far) {
     const std::string& word = so_far.back();
@@ -102,6 +119,11 @@ Usec parse_moment(std::string_view text, Usec now) {
         return now;
     if (input.starts_with("now-") || input.starts_with("now+"))
         return now + parse_time_span(input.substr(4)) * (input[3] == '-' ? -1 : 1);
+    if (input.ends_with(" ago") || input.starts_with('-'))
+        return now - parse_time_span(input.starts_with('-') ? input.substr(1)
+                                                            : input.substr(0, input.size() - 4));
+    if (const auto moment = parse_zoned_moment(uppercase(input)))
+        return *moment;
     if (input == "today" || input == "yesterday" || input == "tomorrow")
         return midnight(now, input == "yesterday" ? -1 : input == "tomorrow" ? 1 : 0);
 

@@ -9,6 +9,11 @@ namespace corral::energy {
 
 static_assert(std::is_trivially_copyable_v<Balance>);
 
+std::optional<Report> read_status(const Paths& paths) {
+    auto report = decode_entry<Report>(read_file(books_path(paths) + "/status"));
+    return report && monotonic_now() - report->time <= 3 * report->interval ? report : std::nullopt;
+}
+
 std::optional<Usec> read_cpu_usage(int cpu_stat) {
     char buffer[64];
     const ssize_t size = pread(cpu_stat, buffer, sizeof buffer, 0);

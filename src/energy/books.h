@@ -9,6 +9,7 @@
 
 #include "base/directory.h"
 #include "base/fields.h"
+#include "energy/report.h"
 #include "energy/tariff.h"
 
 namespace corral::energy {
@@ -45,6 +46,9 @@ std::optional<Entry> decode_entry(const std::optional<std::string>& bytes) {
         return std::nullopt;
     }
 }
+
+/// What the service last told anyone; nothing if it is not running.
+std::optional<Report> read_status(const Paths& paths);
 
 /// The usage_usec of an open cpu.stat.
 std::optional<Usec> read_cpu_usage(int cpu_stat);

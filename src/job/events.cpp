@@ -34,6 +34,7 @@ void log_end(const Record& record) {
         about(record, event,
               format("{} ({}) {}{}", record.title(), record.name, name_of(record.state),
                      record.reason ? ": " + *record.reason : ""));
+    entry.field("CORRAL_ENDED", record.array ? "array" : record.id.is_step() ? "step" : "job");
     const Value fields = to_value(record);
     for (const auto& [key, value] : fields.object()) {
         if (value.is_null() || key == "uid" || key == "slurm_job_id" || key == "slurm_step_id")

@@ -58,7 +58,11 @@ int exit_status_for_exec(int error_number) {
 std::string describe_exec_failure(const std::string& program, int error_number) {
     std::string cause = describe_errno(error_number);
     if (error_number == ENOENT && program.find('/') == std::string::npos)
-        cause = "it is not in PATH";
+        cause = access(program.c_str(), F_OK) < 0
+                    ? "it is not in PATH"
+                    : format("it is not in PATH (for the one in this folder, write ./{0}, or queue "
+                             "it with \"corral submit {0}\")",
+                             shell_quote(program.substr(0, 128)));
     else if (error_number == ENOENT && access(program.c_str(), F_OK) == 0)
         cause = "its interpreter is missing (check its #! line)";
     return format("cannot run {}: {}", program.substr(0, 512), cause);

@@ -18,6 +18,17 @@ Outcome Outcome::worst(const Outcome& a, const Outcome& b) {
     return {highest ? std::nullopt : std::max(a.exit_code, b.exit_code), highest};
 }
 
+std::optional<Usec> Tally::time_to_go(Usec elapsed) const {
+    const int64_t ended = completed + failed;
+    if (!total || ended == 0)
+        return std::nullopt;
+    // Those that run are taken to be half done.
+    const double done = static_cast<double>(ended) + static_cast<double>(running) / 2;
+    const double left = std::max(static_cast<double>(*total) - done, 0.0);
+    return std::chrono::duration_cast<Usec>(
+        std::min<std::chrono::duration<double>>(elapsed * (left / done), longest_duration));
+}
+
 std::string Record::label() const {
     if (array_job && array_index && !id.is_command())
         return format("{}_{}", *array_job, *array_index) +

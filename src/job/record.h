@@ -165,6 +165,24 @@ struct ArrayTally {
     }
 };
 
+/// How far a sweep has come with its commands, or an array with its elements.
+struct Tally {
+    std::optional<int64_t> total; ///< A sweep that reads a pipe knows it only at the end.
+    int64_t completed = 0;
+    int64_t failed = 0; ///< In any other state.
+    int64_t running = 0;
+
+    /// At the pace so far.
+    std::optional<Usec> time_to_go(Usec elapsed) const;
+
+    static void fields(auto& self, auto&& visit) {
+        visit("total", self.total);
+        visit("completed", self.completed);
+        visit("failed", self.failed);
+        visit("running", self.running);
+    }
+};
+
 /// What a real Slurm says of a job of its own, beside its id and account.
 struct SlurmFacts {
     std::optional<std::string> array_job_id;
@@ -202,6 +220,8 @@ struct Record {
     std::optional<int> array_index;
     /// For an array itself, which runs nothing of its own.
     std::optional<ArrayTally> array;
+    /// For a sweep, and for the job that it is the first step of; and while it lasts, for an array.
+    std::optional<Tally> tally;
     std::optional<JobKind> job_kind;
     /// Only a job has it.
     std::optional<Asked> asked;
@@ -226,6 +246,8 @@ struct Record {
     std::optional<Bytes> memory_limit;
     std::optional<Bytes> memory_reserved;
     std::optional<Usec> time_limit;
+    /// Those that "systemctl set-property" has put on its unit, like "CPUQuota=50%".
+    std::vector<std::string> imposed_limits;
 
     State state = State::Lost;
     std::optional<std::string> reason;
@@ -306,6 +328,8 @@ struct Record {
         visit("job_kind", self.job_kind);
         visit("asked", self.asked);
         SlurmFacts::fields(self.slurm, visit);
+        visit("tally", self.tally);
+        visit("imposed_limits", self.imposed_limits);
     }
 };
 

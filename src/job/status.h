@@ -29,6 +29,23 @@ struct Stopwatch {
     }
 };
 
+/// One of a sweep's commands that has no record yet.
+struct RunningCommand {
+    int index = 0;
+    std::string line; ///< Its first words.
+    Usec start{};
+    CpuSet cpus;
+    std::string cgroup;
+
+    static void fields(auto& self, auto&& visit) {
+        visit("index", self.index);
+        visit("line", self.line);
+        visit("start_usec", self.start);
+        visit("cpus", self.cpus);
+        visit("cgroup", self.cgroup);
+    }
+};
+
 /// The part of a status that changes as things run.
 struct Progress {
     Phase phase = Phase::Pending;
@@ -39,6 +56,12 @@ struct Progress {
     std::string cgroup; ///< Of its tasks, if it is a step of Slurm's.
     /// For a job of Slurm's: those of its running steps. Its record has the use of the others.
     std::vector<std::string> parts;
+    /// "systemctl freeze" has stopped a step, with its keeper.
+    bool frozen = false;
+    std::optional<Tally> tally;
+    std::vector<RunningCommand> commands;
+
+    const RunningCommand* find_command(int index) const;
 
     static void fields(auto& self, auto&& visit) {
         visit("phase", self.phase);
@@ -48,6 +71,9 @@ struct Progress {
         visit("output_files", self.output_files);
         visit("cgroup", self.cgroup);
         visit("parts", self.parts);
+        visit("frozen", self.frozen);
+        visit("tally", self.tally);
+        visit("commands", self.commands);
     }
 };
 

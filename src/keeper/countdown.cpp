@@ -27,6 +27,18 @@ void Countdown::set_paused(bool paused) {
     arm();
 }
 
+void Countdown::discount(Usec frozen) {
+    if (!stopwatch_.started || stopwatch_.paused_since)
+        return;
+    stopwatch_.paused_before += std::min(frozen, stopwatch_.elapsed(monotonic_now()));
+    arm();
+}
+
+/// After a thaw the timer is overdue, and the letter that leads to discount() is still unread.
+void Countdown::set_timer(Usec delay, EventLoop::Callback due) {
+    timer_ = loop_.after(delay, [this, then = std::move(due)] { timer_ = loop_.after(2ms, then); });
+}
+
 /// A warning at the very start would find no handler, and kill the work.
 Usec Countdown::until_warning() const {
     return warning_.lead < *limit_ ? *limit_ - warning_.lead : *limit_ / 2;
@@ -38,13 +50,13 @@ void Countdown::arm() {
         return;
     const Usec elapsed = stopwatch_.elapsed(monotonic_now());
     if (warning_.signal && !warned_) {
-        timer_ = loop_.after(until_warning() - elapsed, [this] {
+        set_timer(until_warning() - elapsed, [this] {
             warned_ = true;
             arm();
             warn_();
         });
     } else {
-        timer_ = loop_.after(*limit_ - elapsed, [this] {
+        set_timer(*limit_ - elapsed, [this] {
             expired_({State::Timeout, "it reached its time limit of " + format_duration(*limit_)});
         });
     }

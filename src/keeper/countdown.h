@@ -14,12 +14,15 @@ public:
     void start();
     void set_limit(std::optional<Usec> limit);
     void set_paused(bool paused);
+    /// Takes back time in which this process was frozen with the work.
+    void discount(Usec frozen);
     const Stopwatch& stopwatch() const { return stopwatch_; }
 
 private:
     /// How long the work may run before its warning.
     Usec until_warning() const;
     void arm();
+    void set_timer(Usec delay, EventLoop::Callback due);
 
     EventLoop& loop_;
     Warning warning_;

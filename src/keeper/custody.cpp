@@ -1,5 +1,6 @@
 #include "keeper/custody.h"
 
+#include "base/program.h"
 #include "base/text.h"
 #include "cgroup/cgroup.h"
 #include "job/events.h"
@@ -12,6 +13,10 @@ namespace corral {
 
 Cause stopped_by_systemd() {
     return {State::Cancelled, "its unit was stopped", "systemd"};
+}
+
+void show_in_title(const Record& kept) {
+    set_process_title(format("corral-keeper {} of {}", kept.id, printable(kept.user)));
 }
 
 bool termination_pending() {

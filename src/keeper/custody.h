@@ -18,4 +18,7 @@ std::string drain_for_unkillable(const Paths& paths, const Record& record,
 /// job, and then runs the epilog and removes the scratch folder.
 void clean_up_after_keeper(const Paths& paths, const Id& job);
 
+/// Has ps and systemd-cgls say what this keeper keeps, and for whom.
+void show_in_title(const Record& kept);
+
 } // namespace corral

@@ -63,14 +63,17 @@ void Job::start_keeper() {
     Fd socket = connect_to(path);
     check(socket.get(), "cannot connect to {}", path);
     connect(std::move(socket));
-    services_.systemd.start(units::keeper(id_, policy_, services_.mode, std::move(listener)),
-                            {units::slice(id_, limits, services_.machine.hardware())},
-                            while_alive([this](const Error* error) {
-                                if (!error || !keeper_)
-                                    return;
-                                on_added({id_.step(0), 0, error->what()});
-                                happen(running_life::Event::Silence);
-                            }));
+    subject_ =
+        stage_ == running_life::Stage::Spare ? id_.title() + " (spare)" : subject_of(status_);
+    services_.systemd.start(
+        units::keeper(id_, subject_, policy_, services_.mode, std::move(listener)),
+        {units::slice(id_, subject_, limits, services_.machine.hardware())},
+        while_alive([this](const Error* error) {
+            if (!error || !keeper_)
+                return;
+            on_added({id_.step(0), 0, error->what()});
+            happen(running_life::Event::Silence);
+        }));
 }
 
 void Job::prepare(const JobPolicy& policy) {
@@ -154,8 +157,12 @@ systemd::Manager::Done Job::holding_keeper(systemd::Manager::Done done) {
 }
 
 const Status* Job::find_step(const Id& id) const {
-    const auto step = steps_.find(id);
-    return step == steps_.end() ? nullptr : &step->second.status;
+    const auto step = steps_.find(id.step(id.step_number()));
+    if (step == steps_.end())
+        return nullptr;
+    const Status& status = step->second.status;
+    return !id.is_command() || status.progress.find_command(id.command_number()) ? &status
+                                                                                 : nullptr;
 }
 
 std::vector<const Status*> Job::steps() const {
@@ -236,8 +243,13 @@ void Job::note_wait(Status& status, const std::string& waits_for) {
 }
 
 void Job::make_scope(const Id& id, pid_t keeper) {
+    const auto known = steps_.find(id);
+    const std::string subject = known == steps_.end()
+                                    ? id.title() + " (spare)"
+                                    : known->second.subject = subject_of(known->second.status);
     services_.systemd.start(
-        units::scope(id, keeper, policy_), {}, holding_keeper([this, id](const Error* error) {
+        units::scope(id, subject, keeper, policy_), {},
+        holding_keeper([this, id](const Error* error) {
             if (const auto found = steps_.find(id); found != steps_.end()) {
                 if (error)
                     return end(id, error->what());
@@ -272,6 +284,10 @@ void Job::send(const message::Command& command, Fd attachment) {
     if (keeper_->backlog() > longest_backlog)
         fail(ErrorKind::Busy, "the keeper of {} is not keeping up; try again later", id_.title());
     keeper_->send_command(command, std::move(attachment));
+    if (const auto* order = std::get_if<message::Suspend>(&command); order && !order->suspended)
+        for (const auto& [id, step] : steps_)
+            if (step.status.progress.frozen && order->id.covers(id))
+                thaw(id);
     const auto* update = std::get_if<message::Update>(&command);
     if (!update)
         return;
@@ -368,7 +384,13 @@ void Job::on_progress(const message::Progressed& news) {
     Status& status = news.id == id_ ? status_ : step->second.status;
     if (news.progress.start && !status.progress.start)
         services_.archivist.secure_marker(news.id);
+    const bool had_commands = !status.progress.commands.empty();
     status.progress = news.progress;
+    if (news.progress.frozen && news.progress.phase == Phase::Completing)
+        thaw(news.id);
+    if (had_commands) // Some may be among those that are waited for.
+        services_.observer.ended(news.id.command(0), State::Completed);
+    name_units_soon();
     if (news.id.is_step() && status_.record.slurm_step_id) // The job is that one step.
         status_.progress.cgroup = news.progress.cgroup;
     if (late_limits_ && news.id.is_step() && news.progress.phase == Phase::Running)
@@ -384,24 +406,39 @@ void Job::on_described(const message::Described& news) {
     status_.progress.parts = news.job.progress.parts;
     for (auto& [id, step] : steps_)
         step.status.record.join_slurm_job(status_.record);
+    name_units_soon();
+}
+
+/// The slice first, since a scope cannot be thawed within a slice that is frozen.
+void Job::thaw(const Id& step) {
+    services_.systemd.thaw(id_.unit(), holding_keeper([this, step](const Error*) {
+                               services_.systemd.thaw(step.unit(), [](const Error*) {});
+                           }));
+}
+
+std::string Job::subject_of(const Status& status) const {
+    return units::subject_of(status.record, services_.users.name_of(status.record.uid));
+}
+
+void Job::name_units_soon() {
     if (!naming_timer_)
         naming_timer_ = services_.loop.after(naming_delay, [this] { name_units(); });
 }
 
-/// Puts Slurm's ids in the descriptions of the units, which may have been made as spares.
+/// They may have been made as spares, or before the user's name or Slurm's id was known.
 void Job::name_units() {
     naming_timer_.reset();
     if (!keeper_ || status_.progress.phase == Phase::Completing)
         return;
-    const auto rename = [this](const Record& record, std::string& label) {
-        if (std::exchange(label, record.label()) != record.label())
-            for (systemd::Unit& unit : units::descriptions(record))
+    const auto rename = [this](const Status& status, std::string& subject) {
+        if (const std::string now = subject_of(status); std::exchange(subject, now) != now)
+            for (systemd::Unit& unit : units::descriptions(status.id(), now))
                 services_.systemd.change(std::move(unit), holding_keeper([](const Error*) {}));
     };
-    rename(status_.record, label_);
+    rename(status_, subject_);
     for (auto& [id, step] : steps_)
         if (step.scope == Scope::Made)
-            rename(step.status.record, step.label);
+            rename(step.status, step.subject);
 }
 
 void Job::on_ended(message::Ended ended) {

@@ -7,6 +7,7 @@
 #include "node/keeper_link.h"
 #include "node/machine.h"
 #include "node/running_life.h"
+#include "node/user_directory.h"
 #include "protocol/messages.h"
 #include "queue/step_admission.h"
 #include "systemd/manager.h"
@@ -31,6 +32,7 @@ struct JobServices {
     Archivist& archivist;
     const Machine& machine;
     JobObserver& observer;
+    UserDirectory& users;
     /// Resources may have become free, or the node drained.
     EventLoop::Callback reconsider;
     /// A keeper has the job, newly launched or an earlier daemon's.
@@ -71,6 +73,7 @@ public:
     const Id& id() const { return id_; }
     const Status& status() const { return status_; }
     const JobPolicy& policy() const { return policy_; }
+    /// For a sweep's command that runs, that sweep.
     const Status* find_step(const Id& id) const;
     std::vector<const Status*> steps() const;
     size_t step_count() const { return steps_.size(); }
@@ -92,7 +95,7 @@ private:
         Status status;
         Acceptance accepted = {};
         Scope scope = Scope::None;
-        std::string label = {}; ///< In its unit's description, if that has Slurm's id.
+        std::string subject = {}; ///< In its unit's description.
     };
 
     /// False if the event means nothing now.
@@ -106,7 +109,10 @@ private:
     void on_added(const message::Added& added);
     void on_progress(const message::Progressed& news);
     void on_described(const message::Described& news);
+    std::string subject_of(const Status& status) const;
+    void name_units_soon();
     void name_units();
+    void thaw(const Id& step);
     void on_ended(message::Ended ended);
     void stop_units();
     void watch_remains();
@@ -133,7 +139,7 @@ private:
     std::optional<Grant> late_limits_;
     Scope spare_scope_ = Scope::None; ///< Of the next step.
     Watch spare_timer_;
-    std::string label_; ///< As a step's.
+    std::string subject_; ///< As a step's.
     Watch naming_timer_;
     std::shared_ptr<KeeperLink> keeper_;
     std::optional<Cgroup> remains_;

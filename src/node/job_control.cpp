@@ -12,6 +12,22 @@ void hold_for(Entry& entry, uid_t by) {
     entry.held_by_admin = entry.held_by_admin || by != entry.uid;
 }
 
+/// Fields of a record. The elements of an array have those of the array.
+Value::Object described_changes(const Changes& changes) {
+    Record described;
+    described.labels = changes.labels;
+    described.comment = changes.comment;
+    const Value fields = changed_from_default(described);
+    return fields.is_null() ? Value::Object() : fields.object();
+}
+
+bool needs_waiting_job(const Changes& changes) {
+    return changes_resources(changes) || changes.dependency || changes.begin || changes.nice ||
+           changes.array_most_at_once || !described_changes(changes).empty();
+}
+
+} // namespace
+
 Demand changed_demand(Demand demand, const Changes& changes, bool lifts_time) {
     Resources& asked = demand.resources;
     asked.ntasks = changes.ntasks ? changes.ntasks : asked.ntasks;
@@ -33,21 +49,10 @@ bool changes_resources(const Changes& changes) {
            changes.memory_per_cpu;
 }
 
-/// Fields of a record. The elements of an array have those of the array.
-Value::Object described_changes(const Changes& changes) {
-    Record described;
-    described.labels = changes.labels;
-    described.comment = changes.comment;
-    const Value fields = changed_from_default(described);
-    return fields.is_null() ? Value::Object() : fields.object();
+bool changes_only_limits(const Changes& changes) {
+    return !changes.name && !changes.dependency && !changes.begin && !changes.nice &&
+           described_changes(changes).empty();
 }
-
-bool needs_waiting_job(const Changes& changes) {
-    return changes_resources(changes) || changes.dependency || changes.begin || changes.nice ||
-           changes.array_most_at_once || !described_changes(changes).empty();
-}
-
-} // namespace
 
 void validate(const Changes& changes) {
     validate_name(changes.name.value_or(""));

@@ -41,6 +41,11 @@ struct Changes {
     }
 };
 
+bool changes_resources(const Changes& changes);
+/// Resources, time, and how many elements run at once.
+bool changes_only_limits(const Changes& changes);
+/// The demand as it would be after them.
+Demand changed_demand(Demand demand, const Changes& changes, bool lifts_time);
 /// Throws unless they make sense for some job.
 void validate(const Changes& changes);
 

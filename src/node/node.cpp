@@ -24,6 +24,7 @@ Node::Node(EventLoop& loop, Mode mode, systemd::Manager& systemd, NodeObserver& 
                 archivist_,
                 machine_,
                 observer,
+                users_,
                 [this] { dispatcher_.reconsider(); },
                 [this](const Status& job) { stored_.on_kept(job); },
                 [this](const Id& job) {

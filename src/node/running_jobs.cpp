@@ -178,6 +178,8 @@ void RunningJobs::send(message::Command command, uid_t by, Fd attachment) {
     const Status* status = find(id);
     if (!status)
         fail(ErrorKind::NotFound, "{} is not running", id.title());
+    if (id.is_command() && !std::holds_alternative<message::Cancel>(command))
+        fail_invalid("a sweep's command can be cancelled, but not {} alone", describe(command));
     const Phase phase = status->progress.phase;
     const bool suspends = std::holds_alternative<message::Suspend>(command);
     if ((attach || suspends || std::holds_alternative<message::Signal>(command)) &&
@@ -188,7 +190,10 @@ void RunningJobs::send(message::Command command, uid_t by, Fd attachment) {
         fail_invalid("{} has no terminal (follow its output with \"corral logs -f {}\")",
                      id.title(), id);
     jobs_.at(id.job())->send(command, std::move(attachment));
-    log_control(status->record, describe(command), by);
+    log_control(status->record,
+                (id.is_command() ? format("had command {} ", id.command_number()) : "") +
+                    describe(command),
+                by);
 }
 
 Job* RunningJobs::find_job(const Id& id) const {

@@ -55,8 +55,15 @@ void limit(systemd::Properties& properties, const Grant& grant, const Hardware& 
 
 } // namespace
 
-systemd::Unit slice(const Id& job, const Grant* grant, const Hardware& hardware) {
-    systemd::Unit unit = transient(job.unit(), "corral " + job.title());
+std::string subject_of(const Record& record, const std::string& user) {
+    // systemd would take a "%" for a specifier.
+    return format("{} of {}{}", record.id.title(), join(split(printable(user), '%'), ""),
+                  record.label() == record.id.text() ? "" : format(" ({})", record.label()));
+}
+
+systemd::Unit slice(const Id& job, const std::string& subject, const Grant* grant,
+                    const Hardware& hardware) {
+    systemd::Unit unit = transient(job.unit(), "corral " + subject);
     unit.properties.flag("StopWhenUnneeded", true);
     if (grant)
         limit(unit.properties, *grant, hardware);
@@ -69,11 +76,12 @@ systemd::Unit slice_limits(const Id& job, const Grant& grant, const Hardware& ha
     return unit;
 }
 
-systemd::Unit keeper(const Id& job, const JobPolicy& policy, Mode mode, Fd listener) {
+systemd::Unit keeper(const Id& job, const std::string& subject, const JobPolicy& policy, Mode mode,
+                     Fd listener) {
     std::vector<std::string> command{internal_program("corral-keeper"), job.text()};
     if (mode == Mode::Session)
         command.emplace_back("--session");
-    systemd::Unit unit = transient(job.keeper_unit(), "Keeper of corral " + job.title());
+    systemd::Unit unit = transient(job.keeper_unit(), "Keeper of corral " + subject);
     unit.properties.command("ExecStart", command);
     command.emplace_back("--clean-up");
     unit.properties.command("ExecStopPost", command)
@@ -91,8 +99,9 @@ systemd::Unit keeper(const Id& job, const JobPolicy& policy, Mode mode, Fd liste
     return unit;
 }
 
-systemd::Unit scope(const Id& id, pid_t keeper, const JobPolicy& policy) {
-    systemd::Unit unit = transient(id.unit(), "corral " + id.title());
+systemd::Unit scope(const Id& id, const std::string& subject, pid_t keeper,
+                    const JobPolicy& policy) {
+    systemd::Unit unit = transient(id.unit(), "corral " + subject);
     unit.properties.pid(keeper)
         .text("Slice", id.job().unit())
         .texts("DelegateControllers", {"cpuset", "io", "memory", "pids"})
@@ -105,14 +114,13 @@ systemd::Unit scope(const Id& id, pid_t keeper, const JobPolicy& policy) {
     return unit;
 }
 
-std::vector<systemd::Unit> descriptions(const Record& record) {
-    const std::string text = format("corral {} ({})", record.id.title(), record.label());
+std::vector<systemd::Unit> descriptions(const Id& id, const std::string& subject) {
     std::vector<systemd::Unit> units;
-    units.push_back({record.id.unit(), {}});
-    units.back().properties.text("Description", text);
-    if (!record.id.is_step()) {
-        units.push_back({record.id.keeper_unit(), {}});
-        units.back().properties.text("Description", "Keeper of " + text);
+    units.push_back({id.unit(), {}});
+    units.back().properties.text("Description", "corral " + subject);
+    if (!id.is_step()) {
+        units.push_back({id.keeper_unit(), {}});
+        units.back().properties.text("Description", "Keeper of corral " + subject);
     }
     return units;
 }

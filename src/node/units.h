@@ -7,14 +7,20 @@
 
 namespace corral::units {
 
+/// What the descriptions of its units call it: "job 42 of alice". Never its name, which is private.
+std::string subject_of(const Record& record, const std::string& user);
+
 /// With limits, if it is given a grant.
-systemd::Unit slice(const Id& job, const Grant* grant, const Hardware& hardware);
+systemd::Unit slice(const Id& job, const std::string& subject, const Grant* grant,
+                    const Hardware& hardware);
 /// Only the limits, for a slice that exists.
 systemd::Unit slice_limits(const Id& job, const Grant& grant, const Hardware& hardware);
-systemd::Unit keeper(const Id& job, const JobPolicy& policy, Mode mode, Fd listener);
-systemd::Unit scope(const Id& id, pid_t keeper, const JobPolicy& policy);
-/// The changes that put the label of a job or step in the descriptions of its units.
-std::vector<systemd::Unit> descriptions(const Record& record);
+systemd::Unit keeper(const Id& job, const std::string& subject, const JobPolicy& policy, Mode mode,
+                     Fd listener);
+systemd::Unit scope(const Id& id, const std::string& subject, pid_t keeper,
+                    const JobPolicy& policy);
+/// The changes that give the units of a job or step another subject.
+std::vector<systemd::Unit> descriptions(const Id& id, const std::string& subject);
 
 /// The change to user.slice that puts ConfineLogins= into force, or lifts it.
 systemd::Unit logins(const NodeConfig& config, const Hardware& hardware);

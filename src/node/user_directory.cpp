@@ -119,11 +119,13 @@ void UserDirectory::with_limits(uid_t uid, EventLoop::Callback then) {
     await(uid, 10s, std::move(then));
 }
 
+std::string UserDirectory::name_of(uid_t uid) {
+    const std::string& name = refresh(uid).name;
+    return name.empty() ? std::to_string(uid) : name;
+}
+
 void UserDirectory::with_name(uid_t uid, std::function<void(const std::string&)> then) {
-    await(uid, 1s, [this, uid, give = std::move(then)] {
-        const std::string& name = users_.at(uid).name;
-        give(name.empty() ? std::to_string(uid) : name);
-    });
+    await(uid, 1s, [this, uid, give = std::move(then)] { give(name_of(uid)); });
 }
 
 void UserDirectory::check_account(uid_t uid, std::function<void(const std::string&)> then) {

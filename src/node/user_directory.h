@@ -21,6 +21,8 @@ public:
     void with_limits(uid_t uid, EventLoop::Callback then);
     /// Gives the name; or the number, if the lookup takes more than a moment.
     void with_name(uid_t uid, std::function<void(const std::string&)> then);
+    /// The latest that is known, or else the number. It starts a lookup if one is due.
+    std::string name_of(uid_t uid);
     /// Asks afresh. Gives why no job of that user may start; or nothing, if one may.
     void check_account(uid_t uid, std::function<void(const std::string& objection)> then);
     /// After each load of the configuration.

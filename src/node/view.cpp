@@ -2,8 +2,10 @@
 
 #include "base/host.h"
 #include "base/text.h"
+#include "job/imposed_limits.h"
 #include "node/node.h"
 #include "queue/cpu_choice.h"
+#include "spool/command_log.h"
 
 #include <algorithm>
 
@@ -35,8 +37,43 @@ void add_waiting(Node& node, const Entry& entry, Shown& shown) {
                                    node.machine().hardware().topology.memory())));
 }
 
+/// What is known of a sweep's command before it has a record.
+Shown show_command(const Status& sweep, int index) {
+    const RunningCommand& running = *sweep.progress.find_command(index);
+    Status command;
+    command.record = describe_command(sweep.record, index, running.line);
+    command.grant.emplace().cpus = running.cpus;
+    command.grant->charged_cpus = sweep.resources.cpus_per_task.value_or(1);
+    command.progress.phase = sweep.progress.phase;
+    command.progress.start = running.start;
+    command.progress.stopwatch.started = monotonic_now() - (wall_now() - running.start);
+    command.progress.cgroup = running.cgroup;
+    return {command};
+}
+
+void add_tally(const Queue& queue, const Entry& entry, Progress& progress) {
+    const Array& array = *entry.array;
+    Tally& tally = progress.tally.emplace();
+    tally.total = array.indices.size();
+    tally.failed = array.failed.size() + array.unstarted.size();
+    tally.completed =
+        *tally.total - tally.failed - array.waiting.size() - std::ssize(array.elements);
+    for (const auto& [index, element] : array.elements)
+        tally.running += life::is_launched(queue.find(element)->stage);
+    if (entry.started > 0us)
+        progress.stopwatch.started = monotonic_now() - (wall_now() - entry.started);
+}
+
 Shown show_kept(Node& node, const Status& status) {
     Shown shown{status};
+    shown.status.record.user = node.users().name_of(status.record.uid);
+    // A job tells what its first step knows better.
+    const Status* first =
+        status.id().is_step() ? nullptr : node.running().find(status.id().step(0));
+    if (first && first->progress.tally)
+        shown.status.progress.tally = first->progress.tally;
+    if (first && first->progress.frozen)
+        shown.status.progress.reason = first->progress.reason;
     const Entry* entry =
         status.id().step_number() <= 0 ? node.queue().find(status.id().job()) : nullptr;
     if (entry && entry->stage == life::Stage::Waiting && status.progress.phase == Phase::Pending)
@@ -46,6 +83,9 @@ Shown show_kept(Node& node, const Status& status) {
 
 Shown show_stored(Node& node, const Entry& entry) {
     Shown shown{describe_waiting(entry, *node.queue().find(entry.origin()))};
+    shown.status.record.user = node.users().name_of(entry.uid);
+    if (entry.array)
+        add_tally(node.queue(), entry, shown.status.progress);
     if (life::is_launched(entry.stage) || entry.stage == life::Stage::Closing)
         shown.status.progress.phase = Phase::Completing;
     else if (entry.array && entry.array->waiting.empty())
@@ -121,6 +161,16 @@ std::optional<MemoryUse> add_running_steps(Record& job, const std::vector<std::s
     return all;
 }
 
+Value view_commands(const Status& sweep) {
+    Value all = Value::Array();
+    for (const RunningCommand& command : sweep.progress.commands)
+        all.push(Value()
+                     .set("id", sweep.id().command(command.index).text())
+                     .set("line", command.line)
+                     .set("start_usec", to_value(command.start)));
+    return all;
+}
+
 int64_t count_pending(const Node& node) {
     return node.queue().waiting_jobs() + static_cast<int64_t>(node.stored().claims().size());
 }
@@ -129,8 +179,10 @@ int64_t count_pending(const Node& node) {
 
 std::optional<Shown> show(Node& node, const Id& given) {
     const Id id = resolve(node.queue(), given);
-    if (const Status* status = node.running().find(id))
-        return show_kept(node, *status);
+    if (const Status* status = node.running().find(id)) {
+        Shown shown = show_kept(node, *status);
+        return id.is_command() ? show_command(shown.status, id.command_number()) : shown;
+    }
     const Entry* entry = node.queue().find(id.job());
     if (!is_shown(entry) || !node.may_be_alive(id))
         return std::nullopt;
@@ -139,6 +191,7 @@ std::optional<Shown> show(Node& node, const Id& given) {
         return id.is_step() ? as_first_step(shown) : shown;
     if (entry->array->waiting.empty())
         shown.status.progress.phase = Phase::Completing;
+    shown.status.progress.tally.reset();
     shown.status.record = as_element(shown.status.record, id.command_number());
     return shown;
 }
@@ -198,7 +251,8 @@ Value view_status(const Shown& shown, const std::string& cgroup_root, bool in_fu
             asked->mail = {};
         }
         record.output_files.clear();
-    } else if (status.is_slurms() && !record.slurm_step_id) {
+    }
+    if (status.is_slurms() && !record.slurm_step_id) {
         memory = add_running_steps(record, status.progress.parts);
     } else if (const auto cgroup =
                    Cgroup::open(!status.progress.cgroup.empty()
@@ -207,11 +261,15 @@ Value view_status(const Shown& shown, const std::string& cgroup_root, bool in_fu
                cgroup && record.start) {
         record.usage = read_usage(*cgroup);
         memory = read_memory(*cgroup);
-        if (id.is_step()) {
+        if (id.is_step() && in_full) {
             pids = cgroup->processes();
             pids->resize(std::min(pids->size(), most_pids_shown));
         }
     }
+    if (const auto unit = record.start && status.grant && !status.is_slurms() && !id.is_command()
+                              ? Cgroup::open(id.cgroup(cgroup_root))
+                              : std::nullopt)
+        record.imposed_limits = imposed_limits(*unit, *status.grant);
     const Phase phase = status.progress.phase;
     if (!status.progress.reason.empty() && (in_full || phase == Phase::Pending))
         record.reason = status.progress.reason;
@@ -219,6 +277,11 @@ Value view_status(const Shown& shown, const std::string& cgroup_root, bool in_fu
     Value view = to_value(record);
     view.set("state", name_of(phase)).set("unit", id.unit()).set("pids", to_value(pids));
     view.set("memory_anon_bytes", memory ? to_value(memory->anonymous) : Value());
+    const Usec elapsed = status.progress.stopwatch.elapsed(monotonic_now());
+    view.set("time_to_go_usec",
+             record.tally ? to_value(record.tally->time_to_go(elapsed)) : Value());
+    if (in_full && status.resources.sweep && id.is_step())
+        view.set("running_commands", view_commands(status));
     for (const auto& [key, value] :
          shown.waiting.is_null() ? Value::Object() : shown.waiting.object())
         view.set(key, value);

@@ -44,7 +44,7 @@ struct Listing {
 std::vector<Shown> show_all(Node& node, const Listing& listing, uid_t caller);
 
 /// Its record so far, with its phase as `state` and its use read from its cgroup, which blocks a
-/// little. Without `in_full`, only what anyone may know: that it is there, and what it holds.
+/// little. Without `in_full`, only what anyone may know: whose it is, and what it holds and uses.
 Value view_status(const Shown& shown, const std::string& cgroup_root, bool in_full);
 
 /// `limits` are the caller's.

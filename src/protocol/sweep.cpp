@@ -24,6 +24,16 @@ std::string Order::encode() const {
     return packet;
 }
 
+std::optional<Count> Count::decode(std::string_view packet) {
+    const auto [word, number] = cut(packet, ' ');
+    const auto commands = word == "count" ? to_integer<int>(number) : std::nullopt;
+    return commands >= 0 ? std::optional(Count{*commands}) : std::nullopt;
+}
+
+std::string Count::encode() const {
+    return format("count {}", commands);
+}
+
 Receipt Receipt::decode(std::string_view packet) {
     constexpr int highest_errno = 4095;
     const auto [first, second] = cut(packet, ' ');

@@ -17,8 +17,10 @@ struct Greeting {
     /// The files to which the sweep's stdout and stderr lead, or empty.
     std::string output;
     std::string error;
+    bool takes_counts = false;
 
     static void fields(auto& self, auto&& visit) {
+        visit("takes_counts", self.takes_counts);
         visit("output", self.output);
         visit("error", self.error);
     }
@@ -36,6 +38,14 @@ struct Order {
     int index = 0;
     std::string command;
     std::vector<std::string> output_files;
+};
+
+/// From the feeder, if the Greeting allows it: how many commands it expects to order in all.
+struct Count {
+    static std::optional<Count> decode(std::string_view packet);
+    std::string encode() const;
+
+    int commands = 0;
 };
 
 /// The keeper's answer, once nothing of the command is left.

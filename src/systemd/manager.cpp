@@ -78,10 +78,10 @@ void Properties::write(bus::Message& message) const {
 }
 
 struct Manager::Request {
-    enum class Verb { Create, Start, Stop, Change };
+    enum class Verb { Create, Start, Stop, Change, Thaw };
 
     void fail(const std::string& cause) const {
-        const char* doing = verb == Verb::Stop ? "stop" : verb == Verb::Change ? "change" : "start";
+        const char* doing = verb == Verb::Stop ? "stop" : verb >= Verb::Change ? "change" : "start";
         const Error error(ErrorKind::Failed,
                           format("systemd cannot {} {}: {}", doing, unit.name, cause));
         done(&error);
@@ -117,6 +117,11 @@ void Manager::change(Unit unit, Done done) {
         Request{Request::Verb::Change, std::move(unit), {}, std::move(done)}));
 }
 
+void Manager::thaw(const std::string& unit, Done done) {
+    submit(
+        std::make_shared<Request>(Request{Request::Verb::Thaw, {unit, {}}, {}, std::move(done)}));
+}
+
 std::string Manager::cgroup_of_slice(const std::string& slice) const {
     const std::string path =
         connection_.call(connection_.method(pid1, "GetUnit").append("s", slice.c_str()))
@@ -142,12 +147,12 @@ void Manager::submit(const RequestPointer& request) {
 
 void Manager::send(const RequestPointer& request, const FairQueue::Turn& turn) {
     constexpr const char* methods[] = {"StartTransientUnit", "StartUnit", "StopUnit",
-                                       "SetUnitProperties"};
+                                       "SetUnitProperties", "ThawUnit"};
     auto call = connection_.method(pid1, methods[static_cast<int>(request->verb)]);
     call.append("s", request->unit.name.c_str());
     if (request->verb == Request::Verb::Change)
         request->unit.properties.write(call.append("b", 1));
-    else
+    else if (request->verb != Request::Verb::Thaw)
         call.append("s", request->verb == Request::Verb::Stop ? "replace" : "fail");
     if (request->verb == Request::Verb::Create) {
         request->unit.properties.write(call);
@@ -178,7 +183,7 @@ void Manager::on_reply(const RequestPointer& request, bus::Message& reply) {
         }
         return;
     }
-    if (request->verb == Verb::Change)
+    if (request->verb >= Verb::Change)
         return request->done(nullptr);
 
     // A job that ends while systemd is off the bus is never announced, so ask again in the end.

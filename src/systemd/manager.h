@@ -50,6 +50,8 @@ public:
     /// Done when the unit has stopped, or does not exist.
     void stop(const std::string& unit, Done done);
     void change(Unit unit, Done done);
+    /// Undoes "systemctl freeze".
+    void thaw(const std::string& unit, Done done);
     /// The path of a slice's cgroup, below the hierarchy's root. Blocks, so it is for start-up.
     std::string cgroup_of_slice(const std::string& slice) const;
 

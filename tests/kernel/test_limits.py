@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from harness.node import MANAGER
+from harness.node import MANAGER, attached, corral, job_of, record, scope_of, status
 from harness.users import root
 
 PROBE = "ulimit -l; ulimit -n; nice"
@@ -20,3 +20,19 @@ def test_a_job_has_the_higher_limits_and_priority_of_its_users_login(folder):
     finally:
         setting.unlink()
     assert seen.split() == ["unlimited", "1000000", "-5"] * 3
+
+
+def test_what_set_property_imposes_shows_in_the_status_and_the_record():
+    client = attached("-c2", "--mem=512M", script="echo ready; exec sleep 600")
+    job = job_of(client.step)
+    assert status(job)["imposed_limits"] == status(client.step)["imposed_limits"] == []
+    root("systemctl", "set-property", "--runtime", f"corral-{job}.slice", "CPUQuota=50%",
+         "MemoryMax=256M")
+    root("systemctl", "set-property", "--runtime", scope_of(client.step), "TasksMax=50")
+    assert "Imposed: CPUQuota=50% MemoryMax=256M" in corral("status", job).stdout
+    assert 0 < int(root("busctl", "get-property", MANAGER[0], f"{MANAGER[1]}/job/{job}",
+                        "org.corral.Node1.Job", "MemoryCurrent").split()[1]) < 256 << 20
+    corral("run", "sleep", "1")  # The record of a run of under a second has none.
+    corral("cancel", job)
+    assert record(job)["imposed_limits"] == ["CPUQuota=50%", "MemoryMax=256M"]
+    assert record(client.step)["imposed_limits"] == ["TasksMax=50"]

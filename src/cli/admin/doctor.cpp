@@ -168,10 +168,10 @@ int doctor_command(Invocation& invocation) {
     bool broken = false;
     for (const Finding& finding : findings) {
         const std::string grade = name_of(finding.grade);
-        text += format("{}{:{}} {}: {}\n", coloured(grade), "", 8 - grade.size(), finding.subject,
-                       printable(finding.text));
+        text += paragraph(format("{:<9}", grade), finding.subject + ": " + finding.text, 9)
+                    .replace(0, grade.size(), coloured(grade));
         if (!finding.cure.empty())
-            text += printable(format("{:<8} To cure it, {}.", "", finding.cure)) + "\n";
+            text += paragraph(std::string(9, ' '), format("To cure it, {}.", finding.cure), 9);
         broken = broken || finding.grade == Grade::Failure;
     }
     if (json)

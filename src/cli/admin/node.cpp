@@ -44,11 +44,12 @@ std::string describe_node(const Value& node) {
     std::string text = printable(node["node"].string()) + "\n";
     text += labelled("State", node["state"].string());
     text += labelled("Jobs", node["summary"].string());
-    text +=
-        labelled("CPUs", format("{} of {} free{}", (usable - holders.taken).count(), usable.count(),
-                                holders.reserved.empty()
-                                    ? ""
-                                    : format("; {} kept for the system", holders.reserved)));
+    text += labelled(
+        "CPUs", format("{} of {} free{}", (usable - holders.taken).count(), usable.count(),
+                       holders.reserved.empty()
+                           ? ""
+                           : format("; the system keeps CPU{} {}",
+                                    holders.reserved.count() > 1 ? "s" : "", holders.reserved)));
     text += labelled("Memory", format("{} of {} not reserved", topology.memory() - holders.memory,
                                       topology.memory()));
     if (const size_t gpus = node["gpus"].array().size(); gpus > 0)
@@ -74,7 +75,7 @@ std::string draw_cores(const Topology& topology, const CpuSet& area, const Holde
             width = std::max(width, cells.emplace_back("[" + join(threads, " ") + "]").size());
     }
     std::string text;
-    const size_t per_line = std::max<size_t>(76 / (width + 1), 1);
+    const size_t per_line = std::max<size_t>((screen_width().value_or(80) - 4) / (width + 1), 1);
     for (size_t i = 0; i < cells.size(); ++i) {
         const bool ends_line = (i + 1) % per_line == 0 || i + 1 == cells.size();
         text += (i % per_line == 0 ? "    " : "") +

@@ -55,7 +55,7 @@ void add_missing(const std::vector<std::string>& variables, std::vector<std::str
 SubmitCommand::SubmitCommand(Invocation& invocation)
     : flags("corral submit [OPTIONS] SCRIPT|- [ARGUMENT...]",
             "Queues a copy of a script, and prints the job's id. It reads #SBATCH lines as "
-            "sbatch does;\nthese flags win over them."),
+            "sbatch does; these flags win over them."),
       invocation_(invocation) {
     asked.add_task_flags(flags);
     asked.add_resource_flags(flags);

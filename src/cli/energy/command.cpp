@@ -40,7 +40,7 @@ std::string summary_of(const Report& report) {
 
 std::string meters_of(const Report& report) {
     Table table(
-        {"METER", "SCOPE", "IN TOTAL", ">POWER", ">ENERGY", ">GAP", "HEALTH", "LAST ERROR"});
+        {"~METER", "SCOPE", "IN TOTAL", ">POWER", ">ENERGY", "?>GAP", "HEALTH", "~LAST ERROR"});
     for (const energy::MeterReport& meter : report.meters)
         table.add({meter.name, name_of(meter.scope), meter.in_total ? "yes" : "no",
                    watts_text(meter.watts), joules_text(meter.joules), gap_text(meter.gap),
@@ -49,7 +49,7 @@ std::string meters_of(const Report& report) {
 }
 
 std::string absences_of(const Report& report) {
-    Table table({"NOT FOUND", "REASON"});
+    Table table({"NOT FOUND", "~REASON"});
     for (const energy::Absence& absence : report.absent)
         table.add({absence.kind, absence.reason});
     return "\n" + table.take();
@@ -104,7 +104,7 @@ void follow_readings(Invocation& invocation, const std::function<void()>& sample
 
 void watch(Invocation& invocation, bool json) {
     Table table(
-        {"TIME", ">   POWER", ">  ENERGY", ">    JOBS", ">    IDLE", ">     GAP", "SOURCE"});
+        {"TIME", ">   POWER", ">  ENERGY", ">    JOBS", ">    IDLE", ">     GAP", "~SOURCE"});
     std::optional<Usec> shown;
     const auto show_line = [&] {
         const Report report = energy_report(invocation);

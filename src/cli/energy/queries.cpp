@@ -94,9 +94,8 @@ std::vector<EnergyFinding> energy_findings(const Paths& paths) {
     if (paths.runtime != Paths(Mode::System).runtime)
         return {{false, "energy is null: jobs of a session have no energy accounts",
                  "run them without --session"}};
-    const auto report =
-        energy::decode_entry<Report>(read_file(energy::books_path(paths) + "/status"));
-    if (!report || monotonic_now() - report->time > 3 * report->interval)
+    const auto report = energy::read_status(paths);
+    if (!report)
         return {{false, "energy is null: corral-energyd is not running",
                  "see \"systemctl status corral-energyd\""}};
     std::vector<EnergyFinding> findings{describe_total(*report)};

@@ -18,12 +18,12 @@ namespace {
 
 struct Options {
     Search search;
-    std::vector<Column> columns =
-        parse_columns("JobID,JobName,User,AllocCPUS,State,ExitCode,Elapsed,TotalCPU,MaxRSS");
+    std::vector<Column> columns; ///< Empty for the usual ones.
     RowStyle style = RowStyle::Table;
     bool no_headings = false;
     bool list_columns = false;
     std::optional<Grouping> grouping;
+    std::optional<Resource> unused;
     std::string cursor_file;
     /// What Slurm's ids stand for. If they are the only ids, nothing else is searched for.
     std::vector<View> slurm_views;
@@ -54,9 +54,9 @@ Options parse_options(Invocation& invocation) {
     };
     Flags flags("corral acct [OPTIONS] [ID...]",
                 "Shows the history of jobs and steps; without ids or -S, since midnight.");
-    flags.option("-S,--starttime", "WHEN", "From: 2026-03-01, 2026-03-01T14:00, now-7days",
+    flags.option("-S,--since,--starttime", "WHEN", "From: 2026-03-01, 2026-03-01T14:00, now-7days",
                  [&](const std::string& text) { query.since = parse_moment(text, wall_now()); });
-    flags.option("-E,--endtime", "WHEN", "Until",
+    flags.option("-E,--until,--endtime", "WHEN", "Until",
                  [&](const std::string& text) { query.until = parse_moment(text, wall_now()); });
     flags.option("-u,--user", "USERS", "Only these users' jobs", append_to(query.users));
     flags.flag("-a,--allusers", "Everyone's jobs, asking for a password if need be",
@@ -64,17 +64,25 @@ Options parse_options(Invocation& invocation) {
     flags.option("-s,--state", "STATES", "Only these states, like failed,timeout",
                  [&](const std::string& text) { options.search.set_states(text); });
     flags.option("-j,--jobs", "IDS", "Only these jobs or steps", append_to(ids));
-    flags.option("--name", "NAMES", "Only these names", append_to(query.names));
+    flags.option("--name", "NAMES", "Only these names", [&](const std::string& text) {
+        append_to(query.names)(text);
+        if (text.find(',') != std::string::npos) // It may be one name.
+            query.names.push_back(text);
+    });
     flags.flag("-X,--allocations", "Jobs without their steps", query.jobs_only);
     flags.option("-o,--format", "COLUMNS", "Like JobID,Elapsed,memory_peak_bytes",
-                 [&](const std::string& text) { options.columns = parse_columns(text); });
+                 [&](const std::string& text) {
+                     std::ranges::move(parse_columns(text), std::back_inserter(options.columns));
+                 });
     flags.flag("-e,--helpformat", "List the columns", options.list_columns);
     flags.flag("-n,--noheader", "No headings", options.no_headings);
     flags.flag("-P,--parsable2", "With | between the columns", style(RowStyle::Parsable));
     flags.flag("--csv", "As CSV", style(RowStyle::Csv));
     flags.flag("--json", "As an array of whole records", style(RowStyle::Json));
-    flags.option("--group-by", "KEY", "Totals by user, name or day",
+    flags.option("--group-by", "KEY", "Totals by user, name, day or job",
                  [&](const std::string& text) { options.grouping = parse_enum<Grouping>(text); });
+    flags.option("--unused", "WHAT", "Rank by the cpus, memory or gpus that were held and not used",
+                 [&](const std::string& text) { options.unused = parse_enum<Resource>(text); });
     flags.option("--cursor-file", "FILE",
                  "Only records that are new since the last run with this file",
                  options.cursor_file);
@@ -82,6 +90,7 @@ Options parse_options(Invocation& invocation) {
     invocation.add_global_flags(flags);
     flags.examples("corral acct -S now-7days -s failed,timeout -X\n"
                    "corral acct -a -S 2026-03-01 -E 2026-04-01 --group-by user --csv\n"
+                   "corral acct -a -S now-30days --group-by user --unused gpus\n"
                    "corral acct --json --cursor-file ~/.corral-export");
     for (const std::string& word : flags.parse(invocation.arguments))
         append_to(ids)(word);
@@ -108,7 +117,13 @@ void complete_search(Options& options) {
     for (const std::string& user : query.users)
         query.all_users = query.all_users ||
                           (user != std::to_string(getuid()) && (!self || user != self->pw_name));
+    if (options.unused && !options.grouping)
+        options.grouping = Grouping::Job;
     query.jobs_only = query.jobs_only || options.grouping;
+    // Anyone may see how much each user has had.
+    query.usage_only = query.all_users && getuid() != 0 && query.names.empty() &&
+                       query.states.empty() && query.ids.empty() &&
+                       (options.grouping == Grouping::User || options.grouping == Grouping::Day);
     options.search.alive = options.search.alive && !options.grouping && options.cursor_file.empty();
     if (!options.cursor_file.empty()) {
         if (!options.slurm_views.empty())
@@ -121,17 +136,33 @@ void complete_search(Options& options) {
     }
 }
 
+/// On a narrow terminal, free text is cut. Only columns that nobody has asked for are left out.
+std::string marks_of(const Column& column, bool usual) {
+    if (column.numeric)
+        return usual && column.name != "Elapsed" && column.name != "ExitCode" ? "?>" : ">";
+    const bool is_exact = column.width || column.name.starts_with("JobID") ||
+                          std::ranges::count(words("State Submit Start End"), column.name) > 0;
+    return is_exact ? "" : "~";
+}
+
 std::string print_rows(NodeClient& node, const Options& options) {
+    const bool usual = options.columns.empty();
+    const std::vector<Column> columns =
+        usual ? parse_columns("JobID,JobName,User,AllocCPUS,State,ExitCode,Elapsed,TotalCPU,MaxRSS")
+              : options.columns;
     std::vector<std::string> headings;
-    headings.reserve(options.columns.size());
-    for (const Column& column : options.columns)
-        headings.push_back((column.numeric ? ">" : "") + column.name);
+    headings.reserve(columns.size());
+    for (const Column& column : columns)
+        headings.push_back(marks_of(column, usual) + column.name);
     RowWriter writer(options.style, headings, !options.no_headings);
     std::string cursor = options.each_record(node, [&](const View& view) {
         writer.add(view.json, [&] {
-            std::vector<std::string> cells(options.columns.size());
-            std::transform(options.columns.begin(), options.columns.end(), cells.begin(),
-                           [&](const Column& column) { return column.text(view); });
+            std::vector<std::string> cells(columns.size());
+            std::ranges::transform(columns, cells.begin(), [&](const Column& column) {
+                return column.width && options.style == RowStyle::Table
+                           ? cut_to(printable(column.text(view)), *column.width)
+                           : column.text(view);
+            });
             return cells;
         });
     });
@@ -145,7 +176,10 @@ std::string print_totals(NodeClient& node, const Options& options) {
         if (!view.record.array && !is_slurm_total(view))
             totals.add(view.record);
     });
-    totals.print(options.style, !options.no_headings);
+    if (options.unused)
+        totals.print_unused(*options.unused, options.style, !options.no_headings);
+    else
+        totals.print(options.style, !options.no_headings);
     return cursor;
 }
 

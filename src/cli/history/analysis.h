@@ -1,12 +1,9 @@
-// What a record says about how a job ran, and what to ask for next time. Pure functions.
+// What a record says about how a job ran. Pure functions.
 #pragma once
 
 #include "job/record.h"
 
 namespace corral::cli {
-
-/// Flags like "-c 4 --mem 3G -t 50min"; empty if the record is too poor to tell.
-std::string suggest_flags(const Record& record);
 
 /// "CPU 12%, I/O 40%": each share of the time in which some task waited. Empty if none was
 /// measured.

@@ -39,7 +39,7 @@ std::vector<Column> all_columns() {
          [](V v) { return v.record.slurm_account.value_or(v.record.labels.account.value_or("")); }},
         {"NodeList", false, [](V v) { return v.record.node; }},
         {"WorkDir", false, [](V v) { return v.record.cwd; }},
-        {"SubmitLine", false, [](V v) { return shell_join(v.record.command); }},
+        {"SubmitLine", false, [](V v) { return command_line_of(v.record); }},
         {"AllocCPUS", true, allocated},
         {"NCPUS", true, allocated},
         {"State", false, [](V v) { return v.state; }},
@@ -105,6 +105,11 @@ std::vector<Column> parse_columns(const std::string& list) {
         if (found == all.end())
             fail_invalid("there is no column \"{}\" (see \"corral acct --helpformat\")", item);
         chosen.push_back(*found);
+        // sacct aligns to the left with a minus.
+        if (const std::string_view width = cut(item, '%').second; !width.empty())
+            if (const int given = parse_count(width.substr(width.starts_with('-')), 0, 4096);
+                given > 0)
+                chosen.back().width = given;
     }
     if (chosen.empty())
         fail_invalid("name at least one column");

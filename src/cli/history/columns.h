@@ -10,9 +10,10 @@ struct Column {
     bool numeric;
     /// Empty where the figure was not measured.
     std::function<std::string(const View&)> text;
+    std::optional<size_t> width = {}; ///< In a table.
 };
 
-/// From a list like "JobID,Elapsed,oom_kills", in any case; sacct's %WIDTH is ignored.
+/// From a list like "JobID,JobName%10,oom_kills", in any case.
 std::vector<Column> parse_columns(const std::string& list);
 std::vector<std::string> column_names();
 

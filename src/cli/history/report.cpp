@@ -3,33 +3,73 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/describe.h"
+#include "cli/history/advice.h"
 #include "cli/history/analysis.h"
 #include "cli/history/slurm_jobs.h"
-#include "cli/sweep/earlier_sweep.h"
+#include "cli/jobs/output_files.h"
+#include "cli/sweep/typed_sweep.h"
 #include "cli/table.h"
 
+#include <pwd.h>
+#include <unistd.h>
+
 #include <algorithm>
+#include <deque>
+#include <ranges>
 
 namespace corral::cli {
 namespace {
 
 constexpr size_t most_failures_shown = 10;
 
-/// What a job's report needs of its steps, however many there are.
-struct Steps {
-    void add(const View& step) {
+/// Steps, or a sweep's commands.
+struct PartCount {
+    void add(const View& part) {
+        const Record& record = part.record;
         ++count;
-        if (!busiest || step.record.usage.cpu() > busiest->usage.cpu())
-            busiest = step.record;
-        if (!step.alive && step.record.state != State::Completed && ++failed <= most_failures_shown)
-            failures += labelled("", format("{} ({}) {}", step.record.label(), step.record.name,
-                                            state_and_reason(step)));
+        if (part.alive || record.state == State::Completed || ++failed > most_failures_shown)
+            return;
+        const std::string what =
+            record.id.is_command() ? ellipsize(printable(record.command.back()), 60) : record.name;
+        failures +=
+            labelled("", format("{} ({}) {}", record.label(), what, state_and_reason(part)));
+    }
+
+    std::string describe(const char* label) const {
+        return labelled(label, failed == 0
+                                   ? std::to_string(count)
+                                   : format("{}, of which {} did not complete", count, failed)) +
+               failures +
+               (failed > most_failures_shown
+                    ? labelled("", format("and {} more", failed - most_failures_shown))
+                    : "");
     }
 
     size_t count = 0;
     size_t failed = 0;
     std::string failures;
+};
+
+/// What a job's report needs of its parts, however many there are.
+struct Inside {
+    void add(const View& part) {
+        const Record& record = part.record;
+        if (!record.id.is_step() && !record.array_job)
+            return;
+        (!record.id.is_step() ? elements : record.id.is_command() ? commands : steps).add(part);
+        if (!part.alive && record.state != State::Completed && !record.output_files.empty() &&
+            (!culprit || (record.id.is_command() && !culprit->id.is_command())))
+            culprit = record;
+        if (record.id.is_step() && !record.id.is_command() &&
+            (!busiest || record.usage.cpu() > busiest->usage.cpu()))
+            busiest = record;
+    }
+
+    PartCount elements;
+    PartCount steps;
+    PartCount commands;
     std::optional<Record> busiest;
+    std::optional<Record> culprit; ///< The first that failed, and has its output in a file.
 };
 
 std::string plot(const char* label, const Samples::Series& series,
@@ -72,10 +112,57 @@ std::string describe_efficiency(const Record& record) {
     return join(parts, ", ");
 }
 
-/// Advice is in corral run's flags, which mean something else to a sweep and to Slurm.
-bool has_own_flags(const Record& record) {
-    return !record.slurm_job_id &&
-           (record.command.empty() || !record.command[0].ends_with(feeder_program));
+/// From this run, and from the last few of the same work.
+Advice advise(NodeClient& node, const View& view) {
+    constexpr size_t most_earlier_runs = 10;
+    /// The history has no index by name, so only this many jobs before it are searched.
+    constexpr int64_t horizon = 20'000;
+    const Record& record = view.record;
+    Advice advice;
+    // It is in corral run's flags, which mean something else to a sweep and to Slurm.
+    if (view.alive || record.slurm_job_id || record.array || TypedSweep::of(record))
+        return advice;
+    advice.learn_from(record);
+    if (record.id.step_number() > 0 || record.id.is_command() ||
+        (record.id.is_step() && record.job_kind != JobKind::Step))
+        return advice;
+    HistoryQuery query;
+    query.names = {record.name};
+    query.users = {std::to_string(record.uid)};
+    query.states = {State::Completed};
+    query.jobs_only = true;
+    query.until = record.submitted;
+    if (record.id.job_number() > horizon)
+        query.cursor = format("i{}", record.id.job_number() - horizon);
+    std::deque<Record> earlier;
+    node.read_history(changed_from_default(query), [&](const Value& json) {
+        if (auto run = from_value<Record>(json);
+            run.id != record.id.job() && is_same_work(record, run))
+            earlier.push_back(std::move(run));
+        if (earlier.size() > most_earlier_runs)
+            earlier.pop_front();
+    });
+    for (const Record& run : earlier)
+        advice.learn_from(run);
+    return advice;
+}
+
+/// It gives up root, so it comes last.
+std::string describe_last_lines(const Record& failed) {
+    constexpr size_t lines_shown = 8;
+    const auto files = failed.output_files;
+    if (files.empty() || (geteuid() == 0 && !getpwuid(failed.uid)))
+        return {};
+    give_up_root_for(failed.uid);
+    // With a file of its own, stderr's comes last.
+    for (const std::string& path : files | std::views::reverse | std::views::take(16)) {
+        std::string text;
+        for (const std::string& line : last_lines_of(path, lines_shown))
+            text += paragraph("  ", ellipsize(printable(line), 400), 4);
+        if (!text.empty())
+            return "\n" + paragraph("", format("The end of {}:", path), 2) + text;
+    }
+    return {};
 }
 
 std::string line_unless_empty(const char* label, const std::string& text) {
@@ -97,33 +184,32 @@ int report_command(Invocation& invocation) {
     NodeClient node(invocation);
     const auto merged = slurm.find(word);
     View view = merged ? merged->front() : node.status(Id::parse(word));
-    Steps steps;
-    const auto add_step = [&](const View& each) {
-        if (each.record.id.is_step())
-            steps.add(each);
-    };
+    Inside inside;
+    const auto add_part = [&](const View& each) { inside.add(each); };
     if (merged) {
-        std::for_each(merged->begin(), merged->end(), add_step);
+        std::for_each(merged->begin(), merged->end(), add_part);
     } else {
         Search search;
         search.query.ids = {view.record.id};
-        search.run(node, add_step);
+        search.run(node, add_part);
     }
-    const Record detail = steps.busiest.value_or(view.record);
+    const Record detail = inside.busiest.value_or(view.record);
     Record& record = view.record;
     record.samples = detail.samples;
-    const std::string advice = view.alive || !has_own_flags(record) ? "" : suggest_flags(record);
+    const Advice advice = advise(node, view);
 
     if (json) {
         view.json.set("cpu_efficiency", to_value(cpu_efficiency(record)))
             .set("memory_efficiency", to_value(memory_efficiency(record)));
-        print_json(view.json.set("suggested_flags", advice));
+        print_json(view.json.set("suggested_flags", advice.flags()));
         return slurm.exit_status();
     }
     std::string text =
-        printable(format("{} ({}) {}", record.title(), record.name, state_and_reason(view))) +
-        "\n\n";
-    text += line_unless_empty("Command", ellipsize(printable(shell_join(record.command)), 200));
+        paragraph("", format("{} ({}) {}", record.title(), record.name, state_and_reason(view)),
+                  2) +
+        "\n";
+    text += line_unless_empty("Command", ellipsize(printable(command_line_of(record)), 200));
+    text += line_unless_empty("Output", ellipsize(printable(join(record.output_files, ", ")), 400));
     if (merged) {
         text += labelled("Nodes", record.node);
         if (is_slurm_total(view))
@@ -135,12 +221,29 @@ int report_command(Invocation& invocation) {
     text += line_unless_empty("Used", describe_efficiency(record));
     text += line_unless_empty("Stalls", describe_stalls(record));
     text += line_unless_empty("Balance", describe_imbalance(detail));
-    if (steps.count > 1)
-        text += labelled("Steps",
-                         format("{}, of which {} did not complete", steps.count, steps.failed)) +
-                steps.failures;
+    text += line_unless_empty("Progress", view.alive ? describe_tally(view) : "");
+    if (record.array && (!view.alive || inside.elements.failed > 0))
+        text += inside.elements.describe("Elements");
+    if (!record.array && inside.steps.count > 1)
+        text += inside.steps.describe("Steps");
+    if (inside.commands.count > 0 && !record.id.is_command())
+        text += inside.commands.describe("Commands");
     text += plots_of(detail);
-    print(advice.empty() ? text : text + "\n" + labelled("Next time", advice));
+    const bool failed = !view.alive && record.state != State::Completed;
+    if (failed && invocation.host.empty() && !merged)
+        text += describe_last_lines(inside.culprit.value_or(record));
+    if (failed && TypedSweep::of(record))
+        text += "\n" + labelled("Resume", format("corral map --resume {}", record.id));
+    if (advice.teachers() > 0)
+        text += "\n" +
+                labelled("Next time",
+                         advice.flags() +
+                             (advice.teachers() > 1 || (failed && record.state != State::Timeout &&
+                                                        record.state != State::OutOfMemory)
+                                  ? format("  (from {} of that name)",
+                                           count_of(static_cast<size_t>(advice.teachers()), "run"))
+                                  : ""));
+    print(text);
     return slurm.exit_status();
 }
 

@@ -23,9 +23,9 @@ RowWriter::RowWriter(RowStyle style, const std::vector<std::string>& headings, b
     std::vector<std::string> names;
     names.reserve(headings.size());
     for (const std::string& heading : headings)
-        names.push_back(heading.substr(heading.starts_with('>') ? 1 : 0));
+        names.push_back(plain_heading(heading));
     if (!show_headings || style != RowStyle::Table)
-        table_.take();
+        table_.hide_headings();
     if (style == RowStyle::Json)
         buffer_ = "[";
     else if (show_headings && style != RowStyle::Table)

@@ -11,7 +11,7 @@ enum class RowStyle { Table, Parsable, Csv, Json };
 
 class RowWriter {
 public:
-    /// A heading that starts with ">" is that of a number.
+    /// The headings may have a Table's marks.
     RowWriter(RowStyle style, const std::vector<std::string>& headings, bool show_headings);
 
     /// Takes `json` or calls `cells`, as the style needs.

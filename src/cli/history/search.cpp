@@ -61,7 +61,8 @@ std::string Search::run(NodeClient& node, const std::function<void(const View&)>
     std::string cursor;
     if (ended) {
         cursor = node.read_history(changed_from_default(query), [&](const Value& json) {
-            const View view(json);
+            // How it ended is private then, and only that it has ended matters.
+            const View view(query.usage_only ? Value(json).set("state", "completed") : json);
             const auto run_of = [](const View& some) {
                 return std::pair(some.record.id, some.record.restarts);
             };

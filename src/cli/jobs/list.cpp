@@ -1,209 +1,259 @@
-// corral list and corral status.
-#include "base/fields.h"
+// corral list.
 #include "base/text.h"
-#include "cli/colour.h"
 #include "cli/commands.h"
 #include "cli/describe.h"
 #include "cli/history/row_writer.h"
-#include "cli/history/slurm_jobs.h"
-#include "cli/slurm_syntax.h"
-#include "cli/table.h"
-#include "job/signal_names.h"
+#include "cli/history/search.h"
+#include "cli/jobs/job_table.h"
+#include "job/dependency.h"
 
 #include <algorithm>
-#include <map>
+#include <deque>
+#include <set>
 
 namespace corral::cli {
 namespace {
 
-void print_views(const std::vector<View>& views) {
-    Value all = Value::Array();
-    for (const View& view : views)
-        all.push(view.json);
-    print_json(all);
-}
+struct Filter {
+    std::vector<Id> ids;
+    std::set<uid_t> users;
+    std::vector<std::string> states;
+    std::string name;
 
-/// An array's row is of its elements that have no job yet: "42_[3-100%8]".
-std::string id_cell(const View& view) {
-    const auto& array = view.record.array;
-    if (!array || array->waiting.empty())
-        return view.record.label();
-    return format("{}_[{}{}]", view.record.id, ellipsize(array->waiting, 24),
-                  array->most_at_once ? format("%{}", *array->most_at_once) : "");
-}
-
-std::optional<Usec> estimated_start(const View& view) {
-    return from_value<std::optional<Usec>>(view.json["estimated_start_usec"]);
-}
-
-class JobTable {
-public:
-    JobTable() { table_.colour(3); }
-
-    void add(const View& view) {
+    bool passes(const View& view) const {
         const Record& record = view.record;
-        std::string reason = record.reason.value_or("");
-        if (const auto start = estimated_start(view))
-            reason += format(
-                "; expected {}",
-                format_time(*start, *start < midnight(wall_now(), 1) ? "at %R" : "on %F at %R"));
-        std::string& owner = owners_[record.uid];
-        if (owner.empty())
-            owner = owner_of(view);
-        table_.add({id_cell(view), owner,
-                    record.name.empty() ? "-" : ellipsize(printable(record.name), 24), view.state,
-                    show(record.elapsed), show(record.time_limit), std::to_string(record.ntasks),
-                    record.cpus.empty() ? "-" : record.cpus.text(), reason});
+        const auto names_it = [&](const Id& id) {
+            return id.covers(record.id) ||
+                   (record.array_job == id.job() &&
+                    (!id.is_step() || record.array_index == id.command_number())) ||
+                   (id.is_command() && record.array && record.id == id.job() &&
+                    IndexSet::parse(record.array->waiting).has(id.command_number()));
+        };
+        return (name.empty() || record.name == name) &&
+               (users.empty() || users.contains(record.uid)) &&
+               (states.empty() || std::ranges::count(states, view.state) > 0) &&
+               (ids.empty() || std::ranges::any_of(ids, names_it));
     }
-    std::string take() { return table_.take(); }
-
-private:
-    Table table_{{"ID", "USER", "NAME", "STATE", ">TIME", ">LIMIT", ">TASKS", "CPUS", "REASON"}};
-    std::map<uid_t, std::string> owners_;
 };
 
-std::string describe_queueing(const View& view) {
-    const Record& record = view.record;
-    std::string text;
-    const auto add = [&](const char* label, const std::string& value) {
-        text += value.empty() ? "" : labelled(label, ellipsize(value, 400));
+/// Takes each job and step in turn, and then gives the text.
+class Rows {
+public:
+    Rows(bool steps, bool may_fold) : steps_(steps), folds_(may_fold && table_.is_for_terminal()) {}
+
+    void add(View view) {
+        const Record& record = view.record;
+        // A step that waits or is stuck has its own story to tell.
+        const bool tells_more =
+            record.reason &&
+            !(record.id.is_leader() && (view.state == "pending" || view.state == "suspended"));
+        if (record.id.is_step() && !steps_ && !tells_more)
+            return;
+        if (const auto array = arrays_.find(record.array_job.value_or(Id()));
+            array != arrays_.end() && !record.id.is_step()) {
+            if (view.state != "pending")
+                array->second += size_of(view);
+            return;
+        }
+        if (record.array && folds_)
+            arrays_[record.id];
+        else if (record.array && record.array->waiting.empty())
+            return;
+        if (folds_ || as_tree)
+            kept_.push_back(trimmed(std::move(view)));
+        else
+            table_.add(view);
+    }
+
+    std::string take() {
+        std::multimap<Id, const View*> children;
+        std::set<Id> shown;
+        for (const View& view : kept_) {
+            children.emplace(as_tree ? parent_of(view, shown) : Id(), &view);
+            shown.insert(view.record.id);
+        }
+        add_children(children);
+        return table_.take();
+    }
+
+    bool as_tree = false;
+
+private:
+    static View trimmed(View view) {
+        Value needed;
+        for (const char* key :
+             {"requested_cpus", "requested_gpus", "requested_memory_bytes", "estimated_start_usec",
+              "time_to_go_usec", "dependency", "waits_for"})
+            needed.set(key, view.json[key]);
+        view.json = std::move(needed);
+        return view;
+    }
+
+    /// The latest of the earlier rows that it waits for, or a step's job. None is Id().
+    static Id parent_of(const View& view, const std::set<Id>& shown) {
+        Id parent = view.record.id.is_step() ? view.record.id.job() : Id();
+        if (const Value& dependency = view.json["dependency"];
+            !dependency.is_null() && parent == Id())
+            for (const Term& term : Dependency::parse(dependency.string()).terms)
+                if (term.job && shown.contains(*term.job))
+                    parent = std::max(parent, *term.job);
+        return shown.contains(parent) ? parent : Id();
+    }
+
+    /// Without recursion, since a chain may be as long as the queue.
+    void add_children(const std::multimap<Id, const View*>& children) {
+        constexpr size_t deepest_drawn = 8;
+        struct Level {
+            std::multimap<Id, const View*>::const_iterator next, end;
+        };
+        std::vector<Level> levels{{children.lower_bound(Id()), children.upper_bound(Id())}};
+        while (!levels.empty()) {
+            if (levels.back().next == levels.back().end) {
+                levels.pop_back();
+                continue;
+            }
+            const View& view = *(levels.back().next++)->second;
+            std::string branches;
+            for (size_t depth = levels.size() - std::min(levels.size() - 1, deepest_drawn);
+                 depth < levels.size(); ++depth) {
+                const bool has_more = levels[depth].next != levels[depth].end;
+                branches +=
+                    depth + 1 < levels.size() ? (has_more ? "│ " : "  ") : (has_more ? "├─" : "└─");
+            }
+            const auto array = arrays_.find(view.record.id);
+            table_.add(view, branches,
+                       array == arrays_.end() ? std::nullopt : std::optional(array->second));
+            levels.push_back(
+                {children.lower_bound(view.record.id), children.upper_bound(view.record.id)});
+        }
+    }
+
+    JobTable table_;
+    bool steps_;
+    bool folds_;
+    std::deque<View> kept_;
+    std::map<Id, Size> arrays_; ///< What the elements of each hold.
+};
+
+/// Who holds how much of the node.
+class Shares {
+public:
+    void add(const View& view) {
+        const Record& record = view.record;
+        if (record.id.is_step())
+            return;
+        Share& share = users_[record.uid];
+        if (share.user.empty())
+            share.user = owner_of(view);
+        if (record.array)
+            share.waiting += IndexSet::parse(record.array->waiting).size();
+        else if (view.state == "pending")
+            ++share.waiting;
+        else
+            share.hold(size_of(view));
+    }
+
+    void print(RowStyle style) const {
+        std::vector<Share> shares;
+        for (const auto& [uid, share] : users_)
+            shares.push_back(share);
+        std::ranges::stable_sort(shares, std::greater(),
+                                 [](const Share& each) { return each.held.cpus; });
+        RowWriter writer(style, {"~USER", ">RUNNING", ">CPUS", ">MEM", ">GPUS", ">WAITING"}, true);
+        for (const Share& share : shares) {
+            Value json;
+            json.set("user", share.user).set("running_jobs", share.running);
+            json.set("cpus", share.held.cpus).set("memory_bytes", to_value(share.held.memory));
+            json.set("gpus", share.held.gpus).set("waiting_jobs", share.waiting);
+            writer.add(json, [&] {
+                return std::vector{share.user,
+                                   std::to_string(share.running),
+                                   std::to_string(share.held.cpus),
+                                   show(share.held.memory),
+                                   std::to_string(share.held.gpus),
+                                   std::to_string(share.waiting)};
+            });
+        }
+        writer.finish();
+    }
+
+private:
+    struct Share {
+        std::string user;
+        int64_t running = 0;
+        int64_t waiting = 0;
+        Size held;
+
+        void hold(const Size& size) {
+            ++running;
+            held += size;
+        }
     };
-    if (const auto start = estimated_start(view))
-        add("Expected", format_time(*start, "%F %T %Z"));
-    if (record.array_job && record.array_job != record.id)
-        add("Own id", record.id.text());
-    if (record.array) {
-        add("Elements", record.array->indices);
-        add("Waiting", record.array->waiting);
-        add("Failed", record.array->failed);
-        add("Never ran", record.array->unstarted);
-    }
-    add("Restarts", record.restarts > 0 ? std::to_string(record.restarts) : "");
-    add("Comment", record.comment.value_or(""));
-    return text;
-}
-
-std::string table_of_tasks(const Record& step) {
-    Table table({">RANK", "CPUS", ">CPU TIME", ">MEMORY PEAK", "EXIT"});
-    for (const TaskRecord& task : step.tasks) {
-        const Outcome& outcome = task.outcome;
-        table.add({std::to_string(task.rank), task.cpus.text(), show(task.cpu()),
-                   show(task.memory_peak ? task.memory_peak : task.max_rss),
-                   outcome.signal      ? signal_name(*outcome.signal)
-                   : outcome.exit_code ? std::to_string(*outcome.exit_code)
-                                       : "-"});
-    }
-    return table.take();
-}
-
-std::string describe(const View& view) {
-    const Record& record = view.record;
-    std::string text = printable(format("{} ({})", record.title(), record.name)) + "\n";
-    std::string state = labelled("State", state_and_reason(view));
-    text += state.replace(state.find(view.state), view.state.size(), coloured(view.state));
-    text += labelled("User", owner_of(view));
-    if (!record.command.empty() || !record.slurm_job_id) { // Slurm's database has neither.
-        text += labelled("Command", ellipsize(printable(shell_join(record.command)), 400));
-        text += labelled("Folder", record.cwd);
-    }
-    if (!record.output_files.empty())
-        text += labelled("Output", ellipsize(printable(join(record.output_files, ", ")), 400));
-    text += labelled(record.start ? "Started" : "Submitted",
-                     format_time(record.start.value_or(record.submitted), "%F %T %Z"));
-    text += describe_queueing(view);
-    if (record.slurm_account)
-        text += labelled("Account", *record.slurm_account);
-    if (view.alive && !record.cpus.empty() && !record.slurm_job_id)
-        text += labelled("Unit", record.id.unit());
-    if (!record.cpus.empty())
-        text += labelled("CPUs",
-                         record.cpus.text() +
-                             (record.cpu_confinement == "affinity" ? " (by affinity only)" : ""));
-    text += describe_use(record);
-    if (const auto pids = from_value<std::optional<std::vector<pid_t>>>(view.json["pids"]);
-        pids && !pids->empty()) {
-        std::vector<std::string> numbers;
-        for (const pid_t pid : *pids)
-            numbers.push_back(std::to_string(pid));
-        text += labelled("PIDs", join(numbers, " "));
-    }
-    return record.tasks.empty() ? text : text + "\n" + table_of_tasks(record);
-}
-
-std::vector<View> with_running_steps(Invocation& invocation, const Id& id) {
-    NodeClient node(invocation);
-    std::vector<View> views{node.status(id)};
-    // Of an array, its elements instead.
-    const Record whole = views[0].record;
-    if (views[0].alive && !whole.id.is_step() && whole.array_job != whole.id)
-        for (View& view : node.list({.job = whole.id}))
-            if (view.record.id != whole.id && view.record.id.is_step() != whole.array.has_value())
-                views.push_back(std::move(view));
-    return views;
-}
+    std::map<uid_t, Share> users_;
+};
 
 } // namespace
 
 int list_command(Invocation& invocation) {
-    Flags flags(
-        "corral list [OPTIONS]",
-        "Lists the jobs that run or wait. Of other users' jobs it shows only what they hold.");
+    Flags flags("corral list [OPTIONS] [ID...]",
+                "Lists the jobs that run or wait. Other users' names and commands are hidden.");
     bool json = false;
     bool steps = false;
     bool mine = false;
-    std::string name;
-    std::optional<uid_t> uid;
+    bool elements = false;
+    bool tree = false;
+    bool by_user = false;
+    Filter filter;
     flags.flag("-s,--steps", "Show each job's steps too", steps);
+    flags.flag("-r,--elements", "Show each running element of an array", elements);
+    flags.flag("--tree", "Draw each job below one that it waits for", tree);
+    flags.flag("--by-user", "Show how much each user holds", by_user);
     flags.flag("--me", "Only your jobs", mine);
-    flags.option("-u,--user", "USER", "Only that user's jobs",
-                 [&](const std::string& text) { uid = parse_user(text); });
-    flags.option("-n,--name", "NAME", "Only those of that name", name);
+    flags.option("-u,--user", "USERS", "Only these users' jobs", [&](const std::string& text) {
+        for (const std::string& user : split(text, ','))
+            filter.users.insert(parse_user(user));
+    });
+    flags.option("-n,--name", "NAME", "Only those of that name", filter.name);
+    flags.option("-t,--state", "STATES", "Only these states, like running,pending",
+                 [&](const std::string& text) {
+                     Search search;
+                     search.set_states(text);
+                     if (search.ended)
+                         fail_invalid("jobs that have ended are in \"corral acct -s {}\"", text);
+                     std::ranges::move(search.phases, std::back_inserter(filter.states));
+                 });
     flags.flag("--json", "Print JSON, with the steps", json);
     invocation.add_global_flags(flags);
-    flags.examples("corral list --me --steps");
-    refuse_arguments(flags.parse(invocation.arguments), "list");
+    flags.examples(
+        "corral list --me --steps\ncorral list --tree -t pending\ncorral list --by-user");
+    filter.ids = parse_ids(flags.parse(invocation.arguments));
 
-    JobTable table;
+    const bool names_parts = std::ranges::any_of(filter.ids, &Id::is_command);
+    const bool names_steps = !names_parts && std::ranges::any_of(filter.ids, &Id::is_step);
+    Rows rows(steps || names_steps, !steps && !elements && !names_parts && filter.states.empty());
+    rows.as_tree = tree;
+    Shares shares;
     RowWriter writer(RowStyle::Json, {}, false);
-    NodeClient(invocation).list({.mine = mine}, [&](const View& view) {
-        const Record& record = view.record;
-        if ((!name.empty() && record.name != name) || (uid && record.uid != uid))
+    const NodeClient::Filter asked{
+        filter.ids.size() == 1 ? std::optional(filter.ids[0].job()) : std::nullopt, mine,
+        filter.states.empty() || std::ranges::count(filter.states, "pending") > 0};
+    NodeClient(invocation).list(asked, [&](View view) {
+        if (!filter.passes(view))
             return;
-        // A step that waits or is stuck has its own story to tell.
-        const bool plain_step =
-            record.id.is_step() &&
-            (!record.reason || (record.id.is_leader() && view.state == "pending"));
-        if (json)
+        if (by_user)
+            shares.add(view);
+        else if (json)
             writer.add(view.json, {});
-        else if ((steps || !plain_step) && !(record.array && record.array->waiting.empty()))
-            table.add(view);
+        else
+            rows.add(std::move(view));
     });
-    json ? writer.finish() : print(table.take());
-    return 0;
-}
-
-int status_command(Invocation& invocation) {
-    Flags flags("corral status [OPTIONS] ID",
-                "Shows a job or step: its state, its tasks and what it has used.");
-    bool json = false;
-    flags.flag("--json", "Print an array: it, and then a job's running steps", json);
-    SlurmJobs slurm(invocation, flags);
-    invocation.add_global_flags(flags);
-    flags.examples("corral status 42.0");
-    const std::string word = single_word(flags.parse(invocation.arguments), "status");
-
-    auto found = slurm.find(word);
-    const std::vector<View> views =
-        found ? std::move(*found) : with_running_steps(invocation, Id::parse(word));
-    JobTable parts;
-    std::for_each(views.begin() + 1, views.end(), [&](const View& view) { parts.add(view); });
-    if (json)
-        print_views(views);
-    else if (views.size() == 2)
-        print(describe(views[0]) + "\n" + describe(views[1]));
+    if (by_user)
+        shares.print(json ? RowStyle::Json : RowStyle::Table);
+    else if (json)
+        writer.finish();
     else
-        print(describe(views[0]) + (views.size() > 1 ? "\n" + parts.take() : ""));
-    return slurm.exit_status();
+        print(rows.take());
+    return 0;
 }
 
 } // namespace corral::cli

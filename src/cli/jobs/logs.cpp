@@ -1,6 +1,8 @@
 // corral logs.
+#include "base/journal_reader.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/jobs/output_files.h"
 #include "cli/node_client.h"
 #include "cli/table.h"
 #include "cli/waiting.h"
@@ -9,10 +11,7 @@
 #include "protocol/stream_plan.h"
 
 #include <fcntl.h>
-#include <grp.h>
-#include <pwd.h>
 #include <sys/inotify.h>
-#include <systemd/sd-journal.h>
 #include <unistd.h>
 
 namespace corral::cli {
@@ -57,55 +56,37 @@ private:
 
 class Journal : public Source {
 public:
-    explicit Journal(const Record& step) {
-        sd_journal* opened = nullptr;
-        check_sd(sd_journal_open(&opened, SD_JOURNAL_LOCAL_ONLY), "cannot open the journal");
-        journal_.reset(opened);
-        sd_journal_set_data_threshold(opened, 0);
-        // _UID comes from the kernel, so nobody else can add lines to this output.
-        for (const std::string& match :
-             {format("MESSAGE_ID={}", event::output.message_id),
-              format("CORRAL_STEP_ID={}", step.id), format("_UID={}", step.uid)})
-            check_sd(sd_journal_add_match(opened, match.data(), match.size()),
-                     "cannot search the journal");
-        changes_ = check_sd(sd_journal_get_fd(opened), "cannot follow the journal");
-    }
+    /// _UID comes from the kernel, so nobody else can add lines to this output.
+    explicit Journal(const Record& step)
+        : journal_({format("MESSAGE_ID={}", event::output.message_id),
+                    format("CORRAL_STEP_ID={}", step.id), format("_UID={}", step.uid)}),
+          changes_(journal_.changes()) {}
 
     int changes() const override { return changes_; }
 
     void show_new() override {
-        sd_journal_process(journal_.get());
-        while (sd_journal_next(journal_.get()) > 0) {
-            std::vector<std::string> lines = split(field("MESSAGE"), '\n');
+        for (journal_.refresh(); journal_.next();) {
+            std::vector<std::string> lines = split(journal_.field("MESSAGE"), '\n');
             for (std::string& line : lines)
                 line = printable(line);
-            print(join(lines, "\n") + (field("CORRAL_CONTINUED").empty() ? "\n" : ""));
+            print(join(lines, "\n") + (journal_.field("CORRAL_CONTINUED").empty() ? "\n" : ""));
         }
     }
 
 private:
-    /// Of the current entry; empty if it has none. It lasts until the next call.
-    std::string_view field(const char* name) const {
-        const void* data = nullptr;
-        size_t size = 0;
-        if (sd_journal_get_data(journal_.get(), name, &data, &size) < 0)
-            return {};
-        return cut({static_cast<const char*>(data), size}, '=').second;
-    }
-
-    std::unique_ptr<sd_journal, void (*)(sd_journal*)> journal_{nullptr, sd_journal_close};
-    int changes_ = -1;
+    JournalReader journal_;
+    int changes_;
 };
 
-/// Root does not open a path that a user chose.
-void give_up_root_for(uid_t uid) {
-    if (geteuid() != 0 || uid == 0)
-        return;
-    const passwd* user = getpwuid(uid);
-    if (!user)
-        fail(ErrorKind::NotFound, "no user has the uid {}, as whom the output would be read", uid);
-    check(initgroups(user->pw_name, user->pw_gid) | setgid(user->pw_gid) | setuid(uid),
-          "cannot become {}", user->pw_name);
+int tell_story(NodeClient& node, const Id& id) {
+    const Id job = node.status(id).record.id.job();
+    const Value entries = parse_json(node.call("GetStory", job).read().string());
+    if (entries.array().empty())
+        fail(ErrorKind::NotFound, "the journal no longer has anything about {}", job.title());
+    for (const Value& entry : entries.array())
+        print(paragraph(format_time(from_value<Usec>(entry["time_usec"]), "%b %d %T "),
+                        entry["message"].string(), 16));
+    return 0;
 }
 
 /// The step itself, or the first of a job or of an array's element.
@@ -147,12 +128,18 @@ int logs_command(Invocation& invocation) {
                 "Prints the output that a step sent to files or to the journal.");
     bool follow = false;
     flags.flag("-f,--follow", "Go on until the step ends", follow);
+    bool events = false;
+    flags.flag("--events", "Print what happened to the job instead, from the journal", events);
     invocation.add_global_flags(flags);
-    flags.examples("corral logs -f 42");
+    flags.examples("corral logs -f 42\ncorral logs --events 42");
     const Id given = single_id(flags.parse(invocation.arguments), "logs");
+    NodeClient node(invocation);
+    if (events && follow)
+        fail_invalid("--events does not go with --follow");
+    if (events)
+        return tell_story(node, given);
     invocation.require_local("logs");
 
-    NodeClient node(invocation);
     const View view = follow ? await_start(invocation, node, given) : find_step(node, given);
     const Id id = view.record.id;
     std::vector<std::string> paths = view.record.output_files;

@@ -1,21 +1,56 @@
 // corral top.
 #include "base/fields.h"
 #include "base/text.h"
+#include "cgroup/cgroup.h"
 #include "cli/commands.h"
 #include "cli/describe.h"
+#include "cli/run/keyboard_relay.h"
 #include "cli/run/terminal_view.h"
 #include "cli/table.h"
+#include "energy/books.h"
 
 #include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
 #include <map>
+#include <thread>
 
 namespace corral::cli {
 namespace {
 
-/// Remembers each job's last reading, to show its CPU use since then.
+/// All of the machine's, in jobs or not.
+struct MachineUse {
+    static MachineUse read() {
+        MachineUse use;
+        const std::string stat = read_file("/proc/stat").value_or("");
+        const auto ticks = words(cut(stat, '\n').first);
+        // In user mode, niced, in the kernel, and in both kinds of interrupt.
+        for (const size_t field : {1U, 2U, 3U, 6U, 7U})
+            if (field < ticks.size())
+                use.cpu +=
+                    Usec(1s) * to_integer<int64_t>(ticks[field]).value_or(0) / sysconf(_SC_CLK_TCK);
+        for (const std::string& line : split(read_file("/proc/meminfo").value_or(""), '\n'))
+            if (line.starts_with("AnonPages:") || line.starts_with("Shmem:"))
+                use.memory =
+                    use.memory + kibibyte * to_integer<int64_t>(words(line).at(1)).value_or(0);
+        return use;
+    }
+
+    Usec time = monotonic_now();
+    Usec cpu{};
+    Bytes memory;
+};
+
+std::optional<double> busy(const View& job) {
+    return from_value<std::optional<double>>(job.json["cpu_percent"]);
+}
+
+std::optional<Bytes> memory_of(const View& job) {
+    return from_value<std::optional<Bytes>>(job.json["memory_anon_bytes"]);
+}
+
+/// Remembers the last readings, to show the use of CPUs since then.
 class Screen {
 public:
     std::vector<View> read(NodeClient& node) {
@@ -40,21 +75,29 @@ public:
         return jobs;
     }
 
-    static std::string draw(const Value& node, const std::vector<View>& jobs) {
-        Table table({"JOB", "USER", "NAME", "STATE", ">CPUS", ">CPU%", ">MEMORY", ">LIMIT", ">GPUS",
-                     ">TIME"});
+    /// On this machine. The first time, the CPUs' figure is not known.
+    std::string describe_outside(const std::vector<View>& jobs) {
+        const MachineUse now = MachineUse::read();
+        const auto before = std::exchange(machine_, now);
+        const auto slice = Cgroup::open(cgroup_mount() + "/corral.slice");
+        const Usec in_jobs(slice ? slice->number("cpu.stat", "usage_usec").value_or(0) : 0);
+        const Usec since = in_jobs - std::exchange(cpu_in_jobs_, in_jobs);
+        std::optional<Bytes> memory = now.memory;
+        double slurms = 0; // Their tasks may be in Slurm's cgroups.
         for (const View& job : jobs) {
-            const Record& record = job.record;
-            table.add({record.label(), owner_of(job), ellipsize(printable(record.name), 20),
-                       job.state, std::to_string(record.allocated_cpus),
-                       busy(job) ? format("{:.0f}", *busy(job)) : "-",
-                       show(from_value<std::optional<Bytes>>(job.json["memory_anon_bytes"])),
-                       show(record.memory_limit), std::to_string(record.gpus.size()),
-                       show(record.elapsed)});
+            if (job.record.start)
+                memory = memory && memory_of(job)
+                             ? std::optional(std::max(*memory - *memory_of(job), Bytes(0)))
+                             : std::nullopt;
+            slurms += job.record.slurm_job_id ? busy(job).value_or(0) / 100 : 0;
         }
-        return printable(format("{} {}: {}", node["node"].string(), format_time(wall_now(), "%T"),
-                                node["summary"].string())) +
-               "\n\n" + table.take();
+        if (!before)
+            return {};
+        const double elapsed = to_seconds(now.time - before->time);
+        const double cpus = to_seconds(now.cpu - before->cpu) / elapsed -
+                            std::max(to_seconds(since) / elapsed, slurms);
+        return format("Outside jobs: {:.1f} CPUs busy{}\n", std::max(cpus, 0.0),
+                      memory ? format(", {} of memory", *memory) : "");
     }
 
 private:
@@ -62,27 +105,92 @@ private:
         Usec time{};
         Usec cpu{};
     };
-    static std::optional<double> busy(const View& job) {
-        return from_value<std::optional<double>>(job.json["cpu_percent"]);
-    }
-
     std::map<Id, Reading> last_;
+    std::optional<MachineUse> machine_;
+    Usec cpu_in_jobs_{};
 };
+
+std::string describe_idle_gpus(const Value& node, const std::vector<View>& jobs) {
+    constexpr double least_busy_percent = 5;
+    const auto report = energy::read_status(Paths(Mode::System));
+    std::vector<std::string> idle;
+    for (const Gpu& gpu :
+         report ? from_value<std::vector<Gpu>>(node["gpus"]) : std::vector<Gpu>()) {
+        const auto is_idle = [&](const energy::MeterReport& meter) {
+            return meter.pci_address == lowercase(gpu.pci_address) && meter.gpu_busy_percent &&
+                   meter.gpu_busy_percent < least_busy_percent;
+        };
+        for (const View& job : jobs)
+            if (std::ranges::count(job.record.gpus, gpu.name) > 0 &&
+                std::ranges::any_of(report->meters, is_idle))
+                idle.push_back(
+                    format("{} (job {} of {})", gpu.name, job.record.label(), owner_of(job)));
+    }
+    return idle.empty() ? "" : paragraph("GPUs held but idle: ", join(idle, ", "), 2);
+}
+
+std::string table_of(const std::vector<View>& jobs) {
+    Table table({"JOB", "~USER", "~NAME", "STATE", ">CPUS", ">CPU%", ">MEMORY", "?>LIMIT", ">GPUS",
+                 ">TIME"});
+    const bool on_terminal = screen_width().has_value();
+    for (const View& job : jobs) {
+        if (on_terminal && job.state == "pending")
+            continue;
+        const Record& record = job.record;
+        const std::string name = printable(record.name);
+        table.add({record.label(), owner_of(job), on_terminal ? name : ellipsize(name, 20),
+                   job.state, std::to_string(record.allocated_cpus),
+                   busy(job) ? format("{:.0f}", *busy(job)) : "-", show(memory_of(job)),
+                   show(record.memory_limit), std::to_string(record.gpus.size()),
+                   on_terminal ? show_roughly(record.elapsed) : show(record.elapsed)});
+    }
+    return table.take();
+}
 
 std::string fit_to_window(const std::string& text) {
     const winsize size = window_size().value_or(winsize{24, 80, 0, 0});
     std::vector<std::string> lines = split(text, '\n');
-    lines.resize(std::min<size_t>(lines.size(), size.ws_row));
-    for (std::string& line : lines)
-        line = ellipsize(line, std::max(size.ws_col - 1, 1));
-    return "\x1b[H" + join(lines, "\x1b[K\n") + "\x1b[J";
+    const size_t rows = std::max<size_t>(size.ws_row, 4);
+    if (lines.size() > rows) {
+        const size_t more = lines.size() - rows + 1;
+        lines.resize(rows);
+        lines[rows - 2] = format("and {} more", more);
+        lines[rows - 1].clear();
+    }
+    // Erasing after the text would take the last column of a full line with it.
+    return "\x1b[H\x1b[K" + join(lines, "\n\x1b[K") + "\x1b[J";
 }
+
+/// Has keys arrive at once and unseen, for as long as it lives.
+class SingleKeys {
+public:
+    SingleKeys() {
+        check(tcgetattr(STDIN_FILENO, &usual_), "cannot read the terminal's settings");
+        renew();
+    }
+    SingleKeys(const SingleKeys&) = delete;
+    SingleKeys& operator=(const SingleKeys&) = delete;
+    ~SingleKeys() { tcsetattr(STDIN_FILENO, TCSANOW, &usual_); }
+
+    /// The shell has put its own settings back after Ctrl-Z.
+    void renew() const {
+        termios single = usual_;
+        single.c_lflag &= ~static_cast<tcflag_t>(ICANON | ECHO);
+        single.c_cc[VMIN] = 1;
+        tcsetattr(STDIN_FILENO, TCSANOW, &single);
+    }
+
+private:
+    termios usual_{};
+};
 
 } // namespace
 
 int top_command(Invocation& invocation) {
-    Flags flags("corral top [OPTIONS]",
-                "Shows the jobs' use of CPU and memory, live, until Ctrl-C.");
+    Flags flags(
+        "corral top [OPTIONS]",
+        "Shows the jobs' use of CPU and memory, the load outside jobs, and GPUs that are held but "
+        "idle. q quits.");
     const bool on_terminal = isatty(STDOUT_FILENO) == 1;
     Usec delay = 2s;
     std::optional<int> left;
@@ -101,6 +209,11 @@ int top_command(Invocation& invocation) {
 
     NodeClient node(invocation);
     Screen screen;
+    const bool is_local = invocation.host.empty() && invocation.mode == Mode::System;
+    if (is_local && !json) { // So that the first screen has the load of a moment too.
+        screen.describe_outside({});
+        std::this_thread::sleep_for(200ms);
+    }
     EventLoop loop;
     const auto update = [&] {
         const std::vector<View> jobs = screen.read(node);
@@ -110,7 +223,15 @@ int top_command(Invocation& invocation) {
                 all.push(job.json);
             print(to_json(all) + "\n");
         } else {
-            const std::string text = Screen::draw(node.node(), jobs);
+            const Value view = node.node();
+            std::string text =
+                paragraph("",
+                          format("{} {}: {}", view["node"].string(), format_time(wall_now(), "%T"),
+                                 view["summary"].string()),
+                          2);
+            if (is_local)
+                text += screen.describe_outside(jobs) + describe_idle_gpus(view, jobs);
+            text += "\n" + table_of(jobs);
             print(on_terminal ? fit_to_window(text) : text);
         }
         // The bus has only so many connections to give, but another host's would cost a login.
@@ -119,8 +240,20 @@ int top_command(Invocation& invocation) {
         if (left && --*left == 0)
             loop.stop();
     };
+    const auto stop = [&] { loop.stop(); };
     const Watch watches[] = {loop.every(delay, update), loop.on_signal(SIGWINCH, update),
-                             loop.on_signal(SIGINT, [&] { loop.stop(); })};
+                             loop.on_signal(SIGINT, stop), loop.on_signal(SIGTERM, stop)};
+    std::optional<SingleKeys> keys;
+    Watch typing;
+    Watch continued;
+    if (on_terminal && !json && in_foreground(STDIN_FILENO)) {
+        keys.emplace();
+        continued = loop.on_signal(SIGCONT, [&] { keys->renew(); });
+        typing = loop.on_io(STDIN_FILENO, EPOLLIN, [&] {
+            if (char key = 0; read(STDIN_FILENO, &key, 1) <= 0 || key == 'q' || key == 'Q')
+                loop.stop();
+        });
+    }
     update();
     loop.run();
     return 0;

@@ -159,7 +159,11 @@ void StepClient::on_signal(const signalfd_siginfo& signal) {
     const auto number = static_cast<int>(signal.ssi_signo);
     // A step that waits is ended by whatever it is sent, and these two end no command.
     const bool is_harmless = number == SIGWINCH || number == SIGURG;
-    if (bears_mark(signal, options_.id) || (is_harmless && !under_way_))
+    // Within a job, "systemctl kill" has reached this step's tasks itself, if it was meant for
+    // them.
+    const bool from_systemd =
+        signal.ssi_pid == 1 && environment_or("CORRAL_JOB_ID", "") == options_.id.job().text();
+    if (bears_mark(signal, options_.id) || from_systemd || (is_harmless && !under_way_))
         return;
     if (number == SIGTSTP || number == SIGTTIN || number == SIGTTOU)
         stop_self(number);

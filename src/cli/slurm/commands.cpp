@@ -2,6 +2,7 @@
 
 #include "base/program.h"
 #include "base/text.h"
+#include "cli/screen.h"
 #include "cli/table.h"
 
 #include <algorithm>
@@ -10,32 +11,14 @@
 namespace corral::cli::slurm {
 namespace {
 
-constexpr size_t help_width = 80;
-constexpr size_t help_column = 30;
-
-/// Fills lines with the words, from a first line that has been begun.
-std::string filled(std::string text, std::string_view rest, size_t indent) {
-    size_t line_start = 0;
-    for (const std::string& word : words(rest)) {
-        const size_t used = text.size() - line_start;
-        if (used >= indent && used + 1 + word.size() > help_width)
-            line_start = (text += "\n").size();
-        text.resize(std::max(text.size() + 1, line_start + indent), ' ');
-        text += word;
-    }
-    return text + "\n";
-}
-
 std::string help_of(const Option& option, const Command& command, Invocation& invocation) {
     const std::string flag =
-        format("  {}--{}{}", option.letter ? format("-{}, ", option.letter) : "", option.name(),
+        format("{}--{}{}", option.letter ? format("-{}, ", option.letter) : "", option.name(),
                option.takes == Takes::Value        ? "=VALUE"
                : option.takes == Takes::MaybeValue ? "[=VALUE]"
                                                    : "");
-    return filled(flag,
-                  option.help.empty() ? command.describe(invocation, option.name())
-                                      : std::string(option.help),
-                  help_column);
+    return help_entry(flag, option.help.empty() ? command.describe(invocation, option.name())
+                                                : std::string(option.help));
 }
 
 std::string help_of(const Command& command, Invocation& invocation) {
@@ -52,7 +35,7 @@ std::string help_of(const Command& command, Invocation& invocation) {
             format("\n{}:\n", use == Use::Ignored ? "Without effect on one node"
                               : use == Use::Noted ? "Without effect, as the job's stderr then says"
                                                   : "Refused") +
-            filled("", names, 2);
+            filled("  ", trim(names), 2, help_width());
     return text + "\nThis is corral's command of that name; see corral-slurm-commands(1).\n";
 }
 

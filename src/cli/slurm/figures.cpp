@@ -3,6 +3,7 @@
 #include "base/format.h"
 #include "base/paths.h"
 #include "base/text.h"
+#include "cli/screen.h"
 #include "cli/slurm_syntax.h"
 
 #include <grp.h>
@@ -61,14 +62,6 @@ std::string mebibytes(Bytes size, const Units& units) {
 
 std::string bytes(Bytes size, const Units& units) {
     return in_units(static_cast<double>(size.count()), 0, units);
-}
-
-std::string first_characters(std::string_view text, size_t count) {
-    size_t end = 0;
-    for (; end < text.size(); ++end)
-        if (const bool begins_one = (text[end] & 0xC0) != 0x80; begins_one && count-- == 0)
-            break;
-    return std::string(text.substr(0, end));
 }
 
 std::string padded(std::string_view text, size_t width, bool to_right) {

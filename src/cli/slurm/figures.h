@@ -3,6 +3,7 @@
 
 #include "base/bytes.h"
 #include "base/duration.h"
+#include "cli/screen.h"
 
 #include <sys/types.h>
 
@@ -28,8 +29,6 @@ std::string mebibytes(Bytes size, const Units& units = {});
 /// Of what it counts in bytes: "1356K".
 std::string bytes(Bytes size, const Units& units = {});
 
-/// Whole characters of printable text, that many at the most.
-std::string first_characters(std::string_view text, size_t count);
 std::string padded(std::string_view text, size_t width, bool to_right);
 
 struct Owner {

@@ -23,7 +23,8 @@ void take_width(std::string_view& text, Cell& cell) {
 
 std::string Cell::show(std::string_view text) const {
     const std::string safe = printable(text);
-    return (width > 0 ? padded(first_characters(safe, width), width, to_right) : safe) + suffix;
+    return (width > 0 ? padded(std::string(first_columns(safe, width)), width, to_right) : safe) +
+           suffix;
 }
 
 std::vector<Cell> parse_letter_format(std::string_view text) {

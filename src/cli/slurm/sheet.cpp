@@ -51,7 +51,7 @@ std::string Sheet::line(const std::vector<std::string>& cells) const {
             continue;
         }
         if (display_width(cell) > width)
-            cell = first_characters(cell, width - 1) + "+";
+            cell = std::string(first_columns(cell, width - 1)) + "+";
         text += padded(cell, width, headings_[i].width > 0) + " ";
     }
     return text + "\n";

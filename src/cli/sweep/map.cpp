@@ -7,6 +7,7 @@
 #include "protocol/stream_plan.h"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -90,60 +91,125 @@ void hand_over_output(Streams& streams, std::vector<std::string>& feeder) {
         feeder.push_back("--error=" + std::exchange(streams.error, {}));
 }
 
-} // namespace
+void replace_stdin(const std::string& text) {
+    const Fd file(check(memfd_create("commands", MFD_CLOEXEC), "cannot hold the commands"));
+    write_all(file.get(), text);
+    check(lseek(file.get(), 0, SEEK_SET), "cannot hold the commands");
+    check(dup2(file.get(), STDIN_FILENO), "cannot hold the commands");
+}
 
-int map_command(Invocation& invocation) {
-    Flags flags("corral map [OPTIONS] FILE|-",
-                "Runs each line as a shell command, in a cgroup and with a record of its own.\n"
-                "CPUs, memory, GPUs and time are for each command. With %a in -o or -e, each has "
-                "its own file.");
-    RequestFlags asked;
-    std::optional<int> slots;
-    std::optional<Id> resumed;
-    std::optional<Usec> total_time;
-    flags.option("-j,--jobs", "N", "Commands at once (default: as many as there are CPUs for)",
-                 [&](const std::string& text) { slots = parse_count(text, 1, most_tasks); });
-    flags.option("--retries", "N", "Try a command that fails N times more",
-                 [&](const std::string& text) {
-                     asked.request.each_command.retries = parse_count(text, 0, 1000);
-                 });
-    flags.option("--resume", "ID", "Skip the commands that this earlier sweep completed",
-                 [&](const std::string& text) { resumed = Id::parse(text); });
-    flags.option("--total-time", "TIME", "Time limit of the whole sweep",
-                 [&](const std::string& text) { total_time = parse_time_limit(text); });
-    asked.add_job_flags(flags);
-    asked.inherit_open_mode(invocation.enclosing_job());
-    Launcher launcher(invocation);
-    launcher.add_flags(flags);
-    flags.examples("corral map -j 8 --mem 2G -t 10min -o logs/%a.out commands.txt\n"
-                   "seq 100 | sed 's/^/echo /' | corral map -");
-    const std::vector<std::string> files = flags.parse(invocation.arguments);
+class MapCommand {
+public:
+    explicit MapCommand(Invocation& invocation);
+
+    /// Gives the arguments that are no flags.
+    std::vector<std::string> read(const std::vector<std::string>& arguments) {
+        return flags_.parse(arguments);
+    }
+    /// Those of an earlier sweep, but for what was about that run alone.
+    std::vector<std::string> read_earlier(const std::vector<std::string>& arguments);
+    const std::optional<Id>& resumed() const { return resumed_; }
+    int run(const std::vector<std::string>& files, const TypedSweep& typed);
+
+private:
+    Invocation& invocation_;
+    Flags flags_;
+    RequestFlags asked_;
+    Launcher launcher_;
+    std::optional<int> slots_;
+    std::optional<Id> resumed_;
+    std::optional<Usec> total_time_;
+};
+
+MapCommand::MapCommand(Invocation& invocation)
+    : invocation_(invocation),
+      flags_("corral map [OPTIONS] FILE|-",
+             "Runs each line as a shell command, in a cgroup and with a record of its own. CPUs, "
+             "memory, GPUs and time are for each command. With %a in -o or -e, each has its own "
+             "file."),
+      launcher_(invocation) {
+    flags_.option("-j,--jobs", "N", "Commands at once (default: as many as there are CPUs for)",
+                  [this](const std::string& text) { slots_ = parse_count(text, 1, most_tasks); });
+    flags_.option("--retries", "N", "Try a command that fails N times more",
+                  [this](const std::string& text) {
+                      asked_.request.each_command.retries = parse_count(text, 0, 1000);
+                  });
+    flags_.option("--resume", "ID",
+                  "Skip the commands that this earlier sweep completed. Without FILE, take its "
+                  "file and flags",
+                  [this](const std::string& text) { resumed_ = Id::parse(text); });
+    flags_.option("--total-time", "TIME", "Time limit of the whole sweep",
+                  [this](const std::string& text) { total_time_ = parse_time_limit(text); });
+    asked_.add_job_flags(flags_);
+    asked_.inherit_open_mode(invocation.enclosing_job());
+    launcher_.add_flags(flags_);
+    flags_.examples("corral map -j 8 --mem 2G -t 10min -o logs/%a.out commands.txt\n"
+                    "seq 100 | sed 's/^/echo /' | corral map -\n"
+                    "corral map --resume 42 --mem 4G");
+}
+
+std::vector<std::string> MapCommand::read_earlier(const std::vector<std::string>& arguments) {
+    std::vector<std::string> files = read(arguments);
+    asked_.request.queueing.dependency.clear();
+    asked_.request.queueing.begin.reset();
+    asked_.request.queueing.hold = false;
+    return files;
+}
+
+int MapCommand::run(const std::vector<std::string>& files, const TypedSweep& typed) {
     if (files.size() != 1)
         fail_invalid("name one file of commands, or - for stdin");
-
-    Request request = asked.finish();
-    join_job(request, invocation.enclosing_job());
-    request.each_command.time_limit = std::exchange(request.time_limit, total_time);
+    Request request = asked_.finish();
+    join_job(request, invocation_.enclosing_job());
+    request.each_command.time_limit = std::exchange(request.time_limit, total_time_);
     if (request.name.empty())
         request.name = files[0] == "-" ? "map" : files[0].substr(files[0].rfind('/') + 1);
     connect_input(files[0], request);
-    NodeClient node(invocation);
-    if (!slots && request.resources.gpus > 0)
+    NodeClient node(invocation_);
+    if (!slots_ && request.resources.gpus > 0)
         fail_invalid("with --gpus, say how many commands run at once (-j)");
-    if (!slots)
-        slots = std::clamp(available_cpus(node, request.job) /
-                               request.resources.cpus_per_task.value_or(1),
-                           1, most_tasks);
-    multiply_out(request, *slots);
+    if (!slots_)
+        slots_ = std::clamp(available_cpus(node, request.job) /
+                                request.resources.cpus_per_task.value_or(1),
+                            1, most_tasks);
+    multiply_out(request, *slots_);
 
     std::vector<std::string> feeder{internal_program(std::string(feeder_program)),
-                                    format("--jobs={}", *slots), "--name=" + request.name};
+                                    format("--jobs={}", *slots_), "--name=" + request.name};
     hand_over_output(request.streams, feeder);
-    if (resumed) {
-        feeder.push_back(format("{}{}", resume_flag, find_ended_sweep(node, *resumed).id));
+    if (resumed_) {
+        feeder.push_back(format("{}{}", resume_flag, find_ended_sweep(node, *resumed_).id));
         request.streams.append = true;
     }
-    return launcher.launch(feeder, std::move(request), asked);
+    typed.append_to(feeder);
+    return launcher_.launch(feeder, std::move(request), asked_);
+}
+
+} // namespace
+
+int map_command(Invocation& invocation) {
+    MapCommand command(invocation);
+    std::vector<std::string> files = command.read(invocation.arguments);
+    if (!files.empty() || !command.resumed())
+        return command.run(files, {current_directory(), invocation.arguments});
+
+    NodeClient node(invocation);
+    const Record earlier = find_ended_sweep(node, *command.resumed());
+    TypedSweep typed = TypedSweep::of(earlier).value();
+    if (typed.folder.empty())
+        fail_invalid("--resume: the record of {} does not name its file, so name it",
+                     earlier.title());
+    check(chdir(typed.folder.c_str()), "cannot change to {}, where {} was started", typed.folder,
+          earlier.title());
+    setenv("PWD", typed.folder.c_str(), 1);
+    MapCommand again(invocation);
+    files = again.read_earlier(typed.arguments);
+    again.read(invocation.arguments);
+    if (files == std::vector<std::string>{"-"})
+        replace_stdin(recall_input(node, earlier));
+    typed.arguments.insert(std::ranges::find(typed.arguments, "--"), invocation.arguments.begin(),
+                           invocation.arguments.end());
+    return again.run(files, typed);
 }
 
 } // namespace corral::cli

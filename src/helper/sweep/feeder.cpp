@@ -3,6 +3,7 @@
 #include "base/paths.h"
 #include "base/program.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -15,6 +16,28 @@ void tell_keeper(const std::string& packet, const std::vector<int>& fds = {}) {
         fail(ErrorKind::Failed, "the step keeper has gone");
 }
 
+/// Only a regular file can be read ahead, and only a modest one is worth the wait.
+std::optional<int> count_commands(int input) {
+    constexpr off_t largest_counted = 64 << 20;
+    struct stat file {};
+    if (fstat(input, &file) < 0 || !S_ISREG(file.st_mode) || file.st_size > largest_counted)
+        return std::nullopt;
+    CommandList commands;
+    int count = 0;
+    char data[64 << 10];
+    try {
+        for (off_t at = lseek(input, 0, SEEK_CUR); !commands.ended();) {
+            const ssize_t size = check(pread(input, data, sizeof data, at), "cannot read ahead");
+            at += size;
+            for (commands.add({data, static_cast<size_t>(size)}); commands.next();)
+                ++count;
+        }
+    } catch (const Error&) {
+        return std::nullopt; // It is reported when its turn comes.
+    }
+    return count;
+}
+
 } // namespace
 
 Feeder::Slot::Slot(EventLoop& loop, const Options& options)
@@ -24,7 +47,8 @@ Feeder::Slot::Slot(EventLoop& loop, const Options& options)
 }
 
 Feeder::Feeder(Options options)
-    : options_(std::move(options)), numbering_(options_.recall(), greeting_.has_value()) {
+    : options_(std::move(options)), numbering_(options_.recall(), greeting_.has_value()),
+      ahead_(count_commands(STDIN_FILENO)) {
     for (int slot = 0; slot < options_.slots; ++slot)
         idle_.push_back(std::make_unique<Slot>(loop_, options_));
 }
@@ -46,11 +70,7 @@ Destinations Feeder::take_streams(std::optional<Letter>& greeting) {
 }
 
 int Feeder::run() {
-    // These are meant for the commands.
-    for (const int signal : {SIGUSR1, SIGUSR2, SIGALRM, SIGVTALRM, SIGPROF, SIGXCPU, SIGIO, SIGPWR})
-        std::signal(signal, SIG_IGN);
-    for (int signal = SIGRTMIN; signal <= SIGRTMAX; ++signal)
-        std::signal(signal, SIG_IGN);
+    ignore_users_signals();        // They are meant for the commands. A blocked one still arrives.
     std::signal(SIGXFSZ, SIG_IGN); // A file that is too large is then a failed write.
     std::vector<Watch> watches;
     for (const int signal : {SIGHUP, SIGINT, SIGTERM})
@@ -68,19 +88,20 @@ int Feeder::run() {
 
 int Feeder::sum_up() {
     clear_progress();
-    for (const std::string& line : tally_.failures())
+    for (const std::string& line : outcomes_.failures())
         complain(line);
     if (failure_)
         complain(*failure_);
     if (numbering_.renumbered())
         complain("lines have moved since the sweep that this one resumes; each has kept its index, "
                  "and new ones have got free indices");
-    complain(tally_.summary());
+    complain(outcomes_.summary());
     const int status = interruption_          ? 128 + *interruption_
                        : failure_ || refused_ ? exit_corral_failed
-                                              : tally_.exit_status();
+                                              : outcomes_.exit_status();
     if (status != 0)
-        complain(format("to run only what has not completed, add --resume {}", options_.sweep.id));
+        complain(format("to run only what has not completed: corral map --resume {}",
+                        options_.sweep.id));
     return status;
 }
 
@@ -99,14 +120,19 @@ void Feeder::fill_slots() {
     try {
         for (std::optional<NumberedCommand> command;
              !stopping() && !idle_.empty() && (command = numbering_.next(commands_));) {
+            if (ahead_ > 0)
+                --*ahead_;
             if (command->done)
-                tally_.add_skipped();
+                outcomes_.add_skipped();
             else
                 order(command->index, std::move(command->text));
         }
     } catch (const Error& error) {
         failure_ = error.what();
     }
+    if (commands_.ended() && !stopping() && !idle_.empty())
+        ahead_ = 0;
+    tell_count();
     if (stopping() || idle_.empty() || commands_.ended())
         input_.reset();
     else if (!input_)
@@ -115,7 +141,14 @@ void Feeder::fill_slots() {
         loop_.stop();
 }
 
+void Feeder::tell_count() {
+    if (keeper_takes_counts_ && ahead_ &&
+        std::exchange(count_told_, ordered_ + *ahead_) != ordered_ + *ahead_)
+        tell_keeper(Count{*count_told_}.encode());
+}
+
 void Feeder::order(int index, std::string command) {
+    ++ordered_;
     Slot& slot = *idle_.back();
     slot.order = {index, std::move(command), {}};
     for (CommandOutput* stream : {&slot.output, slot.error ? &*slot.error : nullptr})
@@ -180,7 +213,7 @@ void Feeder::conclude(Result result, const Error* unwritten) {
         result = {result.index, State::Failed, exit_corral_failed, receipt.failure().reason};
         failure_ = failure_.value_or(unwritten->what());
     }
-    tally_.add(result, running_.at(result.index)->order.command);
+    outcomes_.add(result, running_.at(result.index)->order.command);
     release(result.index);
 }
 
@@ -196,7 +229,12 @@ void Feeder::show_progress() {
     if (passing_on_ > 0)
         return;
     progress_shown_ = true;
-    write_all(STDERR_FILENO, format("\r\x1b[K{}; {} running", tally_.summary(), running_.size()));
+    const auto running = std::ssize(running_);
+    const Tally tally{count_told_, ordered_ - running, 0, running};
+    const auto left = tally.time_to_go(monotonic_now() - began_);
+    write_all(STDERR_FILENO,
+              format("\r\x1b[K{}; {} running{}", outcomes_.summary(), running,
+                     left > 1s ? format("; {} to go", format_duration(*left - *left % 1s)) : ""));
 }
 
 void Feeder::clear_progress() {

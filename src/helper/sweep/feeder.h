@@ -7,7 +7,7 @@
 #include "helper/sweep/command_output.h"
 #include "helper/sweep/destinations.h"
 #include "helper/sweep/numbering.h"
-#include "helper/sweep/tally.h"
+#include "helper/sweep/outcomes.h"
 
 namespace corral::sweep {
 
@@ -43,6 +43,7 @@ private:
 
     void read_input();
     void fill_slots();
+    void tell_count();
     void order(int index, std::string command);
     void on_result();
     void pass_output_on(Slot& slot, const Result& result);
@@ -60,10 +61,17 @@ private:
     Numbering numbering_;
     std::vector<std::unique_ptr<Slot>> idle_;
     std::map<int, std::unique_ptr<Slot>> running_;
-    Tally tally_;
+    Outcomes outcomes_;
+    /// The commands that it has ordered, and those of the input that it has yet to come to.
+    int ordered_ = 0;
+    std::optional<int> ahead_;
+    std::optional<int> count_told_;
+    bool keeper_takes_counts_ =
+        greeting_ && greeting_->as<Greeting>().value_or(Greeting()).takes_counts;
     std::optional<std::string> failure_;
     std::optional<int> interruption_;
     bool refused_ = false; ///< The keeper starts no more.
+    Usec began_ = monotonic_now();
     int passing_on_ = 0;
     bool progress_shown_ = false;
     Watch input_;

@@ -1,4 +1,4 @@
-#include "helper/sweep/tally.h"
+#include "helper/sweep/outcomes.h"
 
 #include "base/text.h"
 
@@ -9,7 +9,7 @@ constexpr size_t most_failures_named = 10;
 
 } // namespace
 
-void Tally::add(const Result& result, const std::string& command) {
+void Outcomes::add(const Result& result, const std::string& command) {
     ++counts_[result.state];
     exit_status_ = std::max(exit_status_, result.exit_status);
     if (result.state != State::Completed && failures_.size() < most_failures_named)
@@ -17,7 +17,7 @@ void Tally::add(const Result& result, const std::string& command) {
                                    ellipsize(printable(command), 60), result.reason));
 }
 
-std::string Tally::summary() const {
+std::string Outcomes::summary() const {
     size_t ended = 0;
     std::vector<std::string> parts;
     for (const auto& [state, count] : counts_) {

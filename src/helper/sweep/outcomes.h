@@ -7,7 +7,7 @@
 
 namespace corral::sweep {
 
-class Tally {
+class Outcomes {
 public:
     void add(const Result& result, const std::string& command);
     void add_skipped() { ++skipped_; }

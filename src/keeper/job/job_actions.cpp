@@ -109,6 +109,7 @@ void JobKeeper::add_up() {
     const auto slice =
         keepers_.steps_made() > 1 ? Cgroup::open(job_.id().cgroup(cgroup_root_)) : std::nullopt;
     record_ = totals_.record_of(job_, slice ? std::optional(read_usage(*slice)) : std::nullopt);
+    record_.imposed_limits = limits_imposed_on(job_, cgroup_root_);
     if (energy_)
         record_.energy = energy_->close();
 }

@@ -15,7 +15,7 @@ namespace {
 bool concerns(const message::Command& command, const Status& step) {
     const Id& target = message::target_of(command);
     if (target.is_step())
-        return step.id() == target;
+        return step.id() == target.step(target.step_number());
     return step.id() == target.step(0) || std::holds_alternative<message::Suspend>(command) ||
            (std::holds_alternative<message::Signal>(command) && step.grant);
 }
@@ -173,6 +173,8 @@ void JobKeeper::look_up_user_of(const Id& step) {
         if (!identity)
             return obey(message::End{step, {State::Failed, failure}});
         obey(message::Update{.id = step.is_leader() ? step.job() : step, .user = identity->name});
+        if (step.is_leader())
+            show_in_title(job_.record);
         life_.raise(Event::Changed);
     };
     identities_.look_up(steps_.at(step).status.record.uid, found);

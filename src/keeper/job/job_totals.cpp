@@ -19,6 +19,7 @@ void JobTotals::add(const Record& step, Status& job) {
     copy_ending(step, steps_);
     job.record.cpu_confinement = step.cpu_confinement;
     job.record.cwd = step.cwd;
+    job.progress.tally = step.tally;
     job.progress.output_files = step.output_files;
 }
 

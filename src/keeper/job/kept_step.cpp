@@ -50,8 +50,14 @@ void KeptStep::obey(const message::Command& command, Fd attachment) {
     if (const auto* update = std::get_if<message::Update>(&command))
         update->apply(status.record);
     keeper_.send(message::write_command(command, std::move(attachment)));
-    if (std::holds_alternative<message::End>(command))
-        life_.raise(Event::End);
+    if (!std::holds_alternative<message::End>(command) || message::target_of(command).is_command())
+        return;
+    life_.raise(Event::End);
+    // Which has the daemon thaw it.
+    if (!std::exchange(ending_, true) && status.progress.frozen) {
+        status.progress.phase = Phase::Completing;
+        handlers_.progressed();
+    }
 }
 
 void KeptStep::describe_job(const message::Described& news) {
@@ -73,8 +79,7 @@ void KeptStep::raise_and_report(Event event) {
 
 void KeptStep::on_letter(Letter letter) {
     if (auto news = letter.as<message::Progressed>()) {
-        status.progress = std::move(news->progress);
-        handlers_.progressed();
+        on_progress(std::move(news->progress));
     } else if (letter.as<message::CommandsEnded>()) {
         handlers_.commands_ended();
     } else if (letter.as<message::FirstStepEnding>()) {
@@ -87,6 +92,29 @@ void KeptStep::on_letter(Letter letter) {
         ended_ = std::move(*ended);
         raise_and_report(Event::Reported);
     }
+}
+
+void KeptStep::on_progress(Progress progress) {
+    status.progress = std::move(progress);
+    if (!unit_ && status.progress.start && !status.is_slurms() && (unit_ = Cgroup::open(scope_)))
+        unit_events_.emplace(loop_, *unit_, "cgroup.events", [this] { look_for_freeze(); });
+    handlers_.progressed();
+}
+
+/// The step's keeper is frozen too, so this one speaks for it until it does so again itself.
+void KeptStep::look_for_freeze() {
+    Progress& progress = status.progress;
+    if (progress.frozen || unit_->number("cgroup.events", "frozen") != 1)
+        return;
+    const Usec now = monotonic_now();
+    keeper_.send(message::WasFrozen{now});
+    progress.frozen = true;
+    progress.stopwatch.paused_since = progress.stopwatch.paused_since.value_or(now);
+    if (progress.phase != Phase::Completing) {
+        progress.phase = ending_ ? Phase::Completing : Phase::Suspended;
+        progress.reason = "its unit is frozen";
+    }
+    handlers_.progressed();
 }
 
 void KeptStep::on_keeper_exit(const Exit& exit) {

@@ -60,6 +60,8 @@ private:
     /// For the events that can end the step, and so destroy this object.
     void raise_and_report(Event event);
     void on_letter(Letter letter);
+    void on_progress(Progress progress);
+    void look_for_freeze();
     void on_keeper_exit(const Exit& exit);
 
     void perform(Action action, const Detail& job);
@@ -81,6 +83,9 @@ private:
     Channel keeper_;
     message::Ended ended_;
     Watch deadline_;
+    std::optional<Cgroup> unit_;
+    std::optional<CgroupWatch> unit_events_;
+    bool ending_ = false;
 
     // Only for a step whose keeper is late, or has died.
     std::string keepers_fate_;

@@ -45,6 +45,7 @@ void keep(const Paths& paths, Fd parent, Record& subject) {
     Record subject;
     try {
         prctl(PR_SET_NAME, "corral-step");
+        ignore_users_signals();
         close_fds_except({parent.get()});
         keep(paths, std::move(parent), subject);
         _exit(0);

@@ -35,6 +35,7 @@ void SlurmKeeper::on_parent(const Letter& letter) {
     } else if (const auto news = letter.as<message::Described>()) {
         status_.record.join_slurm_job(news->job.record);
     } else if (letter.as<message::Go>()) {
+        show_in_title(status_.record);
         life_.raise(Event::Go);
     } else if (letter.as<message::RollCall>()) {
         parent_.send(message::Present{});

@@ -125,6 +125,7 @@ void StepKeeper::perform(Action action, Detail& detail) {
 void StepKeeper::take_go(message::Go go) {
     go_ = std::move(go);
     status_.grant = go_.grant;
+    show_in_title(status_.record);
     if (std::string& cwd = brief_.step.request.context.cwd; cwd.empty())
         status_.record.cwd = cwd = go_.identity.home;
     if (brief_.step.request.context.program_in_scratch)
@@ -286,6 +287,7 @@ void StepKeeper::take_readings() {
     Record measured = status_.record_now();
     measured.first_failed_rank = record_.first_failed_rank;
     measured.reason = record_.reason;
+    measured.imposed_limits = limits_imposed_on(status_, brief_.cgroup_root);
     workload_->take_readings(measured);
     record_ = std::move(measured);
 }
@@ -311,8 +313,9 @@ void StepKeeper::announce(Phase phase, std::string reason) {
     status_.progress.phase = phase;
     status_.progress.reason = std::move(reason);
     status_.progress.stopwatch = countdown_.stopwatch();
-    const message::Progressed news{status_.id(), status_.progress};
+    message::Progressed news{status_.id(), status_.progress};
     parent_.send(news);
+    news.progress.commands.clear(); // A client has room for only a few small letters.
     const bool repeats =
         phase == Phase::Pending || status_.progress.stopwatch.suspended(monotonic_now()) > 0us;
     if (client_ && (!repeats || ++repeated_notices_ <= most_repeated_notices))

@@ -57,6 +57,8 @@ void StepKeeper::on_letter(Letter letter) {
         life_.raise(Event::Go, {.go = std::move(go)});
     else if (letter.as<message::RollCall>())
         parent_.send(message::Present{});
+    else if (const auto freeze = letter.as<message::WasFrozen>())
+        on_thaw(monotonic_now() - freeze->since);
     else if (const auto step = letter.as<message::DetachedStep>(); step && step->alive)
         detached_steps_.insert(step->id);
     else if (step)
@@ -82,12 +84,22 @@ void StepKeeper::obey(const message::Command& command, std::vector<Fd> attachmen
                            life_.raise(Event::Attach, {.fds = std::move(attachments)});
                    },
                    [this](const message::End& order) {
-                       life_.raise(Event::End,
-                                   {.cause = order.cause, .with_job = !order.id.is_step()});
+                       if (!order.id.is_command())
+                           life_.raise(Event::End,
+                                       {.cause = order.cause, .with_job = !order.id.is_step()});
+                       else if (workload_)
+                           workload_->end_command(order.id.command_number(), order.cause);
                    },
                    [](const message::Cancel&) {}, // The job keeper makes an End of it.
                },
                command);
+}
+
+void StepKeeper::on_thaw(Usec frozen) {
+    countdown_.discount(frozen);
+    if (workload_)
+        workload_->discount(frozen);
+    announce(status_.progress.phase, status_.progress.reason);
 }
 
 void StepKeeper::on_client(Packet packet) {
@@ -152,7 +164,7 @@ Workload::Handlers StepKeeper::workload_handlers() {
         .rank_exited = [this](int rank, int status) { on_rank_exit(rank, status); },
         .processes_changed = [this] { life_.raise(Event::ProcessesChanged); },
         .memory_changed = [this] { life_.raise(Event::MemoryChanged); },
-        .commands_spooled = [this] { parent_.send(message::CommandsEnded{status_.id()}); },
+        .commands_spooled = [this] { on_commands_spooled(); },
         .command_stuck = [this](std::string reason) { on_command_stuck(std::move(reason)); },
         .mpi_failed = [this](pmi::Fault fault) { on_mpi_fault(std::move(fault)); },
         .mpi_late = [this] { life_.raise(Event::ServerLate); },
@@ -175,6 +187,13 @@ void StepKeeper::on_mpi_fault(pmi::Fault fault) {
     if (termination_pending())
         end(stopped_by_systemd());
     end(std::move(fault.cause), fault.rank);
+}
+
+/// In this order, so that a command which is no longer said to run has its record.
+void StepKeeper::on_commands_spooled() {
+    parent_.send(message::CommandsEnded{status_.id()});
+    workload_->describe_commands(status_.progress);
+    parent_.send(message::Progressed{status_.id(), status_.progress});
 }
 
 /// The sweep goes on in its other slots. But the daemon looks for a drain only when it hears that

@@ -36,6 +36,7 @@ private:
     // What happens to it: step_keeper.cpp.
     void on_letter(Letter letter);
     void obey(const message::Command& command, std::vector<Fd> attachments);
+    void on_thaw(Usec frozen);
     void on_client(Packet packet);
     void on_client_gone();
     void signal_tasks(const message::Signal& signal);
@@ -43,6 +44,7 @@ private:
     Workload::Handlers workload_handlers();
     void on_rank_exit(int rank, int status);
     void on_mpi_fault(pmi::Fault fault);
+    void on_commands_spooled();
     void on_command_stuck(std::string reason);
     void end(Cause cause, std::optional<int> rank = {});
     Watch raise_after(Usec delay, Event event);

@@ -3,6 +3,7 @@
 #include "base/channel.h"
 #include "base/journal.h"
 #include "base/program.h"
+#include "base/text.h"
 #include "job/signal_names.h"
 #include "keeper/custody.h"
 #include "keeper/step/process_facts.h"
@@ -21,6 +22,8 @@ namespace corral {
 namespace {
 
 constexpr int records_a_segment = 500;
+constexpr int most_failures_named = 10;
+constexpr size_t longest_line_shown = 200;
 /// What a command's other processes get after its shell has exited, since a "tee" may still write.
 constexpr Usec moment_for_leftovers = 500ms;
 
@@ -60,7 +63,9 @@ Sweep::Sweep(EventLoop& loop, Reaper& reaper, const StepBrief& brief, const mess
     feeder_.emplace(
         loop, std::move(ours), sweep::Order::largest,
         [this](Packet packet) {
-            if (packet.fds.empty())
+            if (const auto count = sweep::Count::decode(packet.data); count && packet.fds.empty())
+                tally_.total = count->commands;
+            else if (packet.fds.empty())
                 on_receipt(sweep::Receipt::decode(packet.data));
             else
                 on_order(std::move(packet));
@@ -76,7 +81,7 @@ void Sweep::greet_feeder(const StreamPlan& plan, const std::vector<Fd>& from_cli
     Fd errors =
         from_client.size() > STDERR_FILENO ? Fd::duplicate(from_client[STDERR_FILENO].get()) : Fd();
     send_or_drop(results_socket_.get(),
-                 Letter::of(sweep::Greeting{file_of(STDOUT_FILENO), file_of(STDERR_FILENO)},
+                 Letter::of(sweep::Greeting{file_of(STDOUT_FILENO), file_of(STDERR_FILENO), true},
                             std::move(errors)));
 }
 
@@ -105,6 +110,7 @@ void Sweep::on_order(Packet packet) {
     *slot = std::make_unique<Command>(
         Command{std::move(order), std::move(packet.fds), std::move(record)});
     start(static_cast<size_t>(slot - slots_.begin()));
+    plan_rotation();
 }
 
 void Sweep::start(size_t slot) {
@@ -168,6 +174,11 @@ void Sweep::stop_command(Command& command, Cause cause) {
         loop_.after(brief_.policy.kill_wait, [this, &command] { kill_command(command); });
 }
 
+void Sweep::end_command(int index, const Cause& cause) {
+    if (const auto slot = slot_of(index); slot && slots_[*slot]->attempt)
+        stop_command(*slots_[*slot], cause);
+}
+
 void Sweep::kill_command(Command& command) {
     Attempt& attempt = *command.attempt;
     attempt.cgroup.kill();
@@ -229,7 +240,7 @@ void Sweep::conclude(size_t slot) {
     Command& command = *slots_[slot];
     const Record& record = command.record;
     measure(command);
-    if (record.state != State::Completed && !stopped_ &&
+    if (record.state != State::Completed && record.state != State::Cancelled && !stopped_ &&
         record.attempts <= brief_.step.request.each_command.retries)
         return start(slot);
     command.output.clear();
@@ -253,10 +264,33 @@ void Sweep::on_receipt(const sweep::Receipt& receipt) {
 void Sweep::file(size_t slot) {
     const std::unique_ptr<Command> ended = std::move(slots_[slot]);
     spool([&] { log_.ended(ended->record); });
+    if (ended->record.state == State::Completed)
+        ++tally_.completed;
+    else if (++tally_.failed <= most_failures_named && ended->order.index < IndexSet::capacity)
+        first_failed_.insert(ended->order.index);
     if (log_.unfiled() >= records_a_segment)
         rotate();
-    else if (!rotation_)
-        rotation_ = loop_.after(1s, [this] { rotate(); });
+    else
+        plan_rotation();
+}
+
+/// The first is early, so that the first commands can soon be asked about.
+void Sweep::plan_rotation() {
+    if (!rotation_)
+        rotation_ = loop_.after(tally_.completed + tally_.failed == 0 ? 100ms : 1000ms,
+                                [this] { rotate(); });
+}
+
+void Sweep::describe(Progress& progress) const {
+    progress.commands.clear();
+    for (const auto& command : slots_)
+        if (command)
+            progress.commands.push_back(
+                {command->order.index, ellipsize(command->order.command, longest_line_shown),
+                 command->record.start.value(), command->record.cpus,
+                 command->attempt ? command->attempt->cgroup.files().path() : ""});
+    progress.tally = tally_;
+    progress.tally->running = std::ssize(progress.commands);
 }
 
 void Sweep::spool(const std::function<void()>& write) {
@@ -277,7 +311,8 @@ void Sweep::spool(const std::function<void()>& write) {
 
 void Sweep::rotate() {
     rotation_.reset();
-    spool([this] { log_.rotate(); });
+    if (log_.unfiled() > 0)
+        spool([this] { log_.rotate(); });
     handlers_.spooled();
 }
 
@@ -311,7 +346,13 @@ void Sweep::set_paused(bool paused) {
             command->attempt->countdown->set_paused(paused);
 }
 
-void Sweep::finish() {
+void Sweep::discount(Usec frozen) {
+    for (const auto& command : slots_)
+        if (command && command->attempt)
+            command->attempt->countdown->discount(frozen);
+}
+
+void Sweep::finish(Record& step) {
     try {
         // The feeder's last receipts may be unread. Nothing that it left behind may add to them.
         shutdown(feeder_->socket(), SHUT_RD);
@@ -333,6 +374,15 @@ void Sweep::finish() {
     }
     rotation_.reset();
     sync_.finish();
+    step.tally = tally_;
+    if (!std::exchange(step.first_failed_rank, std::nullopt))
+        return;
+    const auto ended = static_cast<size_t>(tally_.completed + tally_.failed);
+    step.reason =
+        tally_.failed == 0
+            ? format("it stopped after {} (its stderr says why)", count_of(ended, "command"))
+            : format("{} of {} did not complete: {}{}", tally_.failed, count_of(ended, "command"),
+                     first_failed_.text(), tally_.failed > first_failed_.size() ? " and more" : "");
 }
 
 } // namespace corral

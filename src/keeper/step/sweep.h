@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cgroup/purge.h"
+#include "job/index_set.h"
 #include "keeper/countdown.h"
 #include "keeper/process/reaper.h"
 #include "keeper/process/spawn.h"
@@ -21,7 +22,7 @@ namespace corral {
 class Sweep {
 public:
     struct Handlers {
-        /// The spool has records for the daemon to take.
+        /// Commands have started or ended. The spool has the records of those that have ended.
         EventLoop::Callback spooled;
         /// A command cannot be killed, and the node has been drained for this reason.
         std::function<void(std::string)> stuck;
@@ -37,10 +38,14 @@ public:
     Fd take_feeders_socket() { return std::move(feeders_socket_); }
     void signal(const message::Signal& signal) const;
     void set_paused(bool paused);
+    void discount(Usec frozen);
+    /// It is not tried again.
+    void end_command(int index, const Cause& cause);
+    void describe(Progress& progress) const;
     /// Starts no more. The commands that end from now on have ended for this cause.
     void stop(const Cause& cause) { stopped_ = stopped_.value_or(cause); }
-    /// After stop(), once no process is left.
-    void finish();
+    /// After stop(), once no process is left. Says in the step's record how its commands ended.
+    void finish(Record& step);
 
 private:
     /// One try of a command.
@@ -78,6 +83,7 @@ private:
     void answer(const sweep::Result& result);
     void file(size_t slot);
     void spool(const std::function<void()>& write);
+    void plan_rotation();
     void rotate();
     void send_results();
 
@@ -101,6 +107,8 @@ private:
     Watch rotation_;
     Watch failure_;
     std::vector<std::unique_ptr<Command>> slots_;
+    Tally tally_;
+    IndexSet first_failed_;
     bool paused_ = false;
     std::optional<Cause> stopped_;
 };

@@ -1,6 +1,7 @@
 #include "keeper/step/usage_probe.h"
 
 #include "base/format.h"
+#include "job/imposed_limits.h"
 
 #include <csignal>
 
@@ -54,6 +55,12 @@ void UsageProbe::finish(Record& record) {
             std::max(series_.memory_peak(), estimate_anonymous_peak(record, *at_end));
     if (!series_.samples().millicpus.empty())
         record.samples = series_.samples();
+}
+
+std::vector<std::string> limits_imposed_on(const Status& ended, const std::string& cgroup_root) {
+    const bool lasted = ended.grant && ended.progress.stopwatch.elapsed(monotonic_now()) >= 1s;
+    const auto unit = lasted ? Cgroup::open(ended.id().cgroup(cgroup_root)) : std::nullopt;
+    return unit ? imposed_limits(*unit, *ended.grant) : std::vector<std::string>();
 }
 
 Cause out_of_memory(const Cgroup& cgroup, std::optional<Bytes> limit, std::optional<int> rank) {

@@ -3,6 +3,7 @@
 
 #include "cgroup/cgroup.h"
 #include "energy/account.h"
+#include "job/status.h"
 #include "keeper/step/usage_series.h"
 
 namespace corral {
@@ -30,5 +31,8 @@ private:
 
 /// "it ran out of memory: ...", with the limit, the peak and, if known, the rank.
 Cause out_of_memory(const Cgroup& cgroup, std::optional<Bytes> limit, std::optional<int> rank);
+
+/// For its record. Nobody sets a property within a second, so a shorter run is spared the look.
+std::vector<std::string> limits_imposed_on(const Status& ended, const std::string& cgroup_root);
 
 } // namespace corral

@@ -115,6 +115,21 @@ void Workload::set_frozen(bool frozen) {
     enclosure_.tasks().freeze(frozen);
 }
 
+void Workload::discount(Usec frozen) {
+    if (sweep_)
+        sweep_->discount(frozen);
+}
+
+void Workload::end_command(int index, const Cause& cause) {
+    if (sweep_)
+        sweep_->end_command(index, cause);
+}
+
+void Workload::describe_commands(Progress& progress) const {
+    if (sweep_)
+        sweep_->describe(progress);
+}
+
 void Workload::attach(Fd viewer) const {
     if (helper_ && viewer)
         helper_->attach(std::move(viewer));
@@ -179,9 +194,9 @@ std::optional<std::pair<Cause, std::optional<int>>> Workload::memory_kill() cons
 }
 
 void Workload::take_readings(Record& record) {
-    if (sweep_)
-        sweep_->finish();
     record.outcome = ranks_->outcome();
+    if (sweep_)
+        sweep_->finish(record);
     record.tasks = ranks_->records();
     record.max_task_rss = reaper_.max_rss();
     probe_->finish(record);

@@ -2,6 +2,7 @@
  * draws 100 W, and GPU 2 has fallen off the bus. */
 #include <stdint.h>
 #include <time.h>
+#include <unistd.h>
 
 enum { SUCCESS = 0, NOT_SUPPORTED = 3, GPU_IS_LOST = 15 };
 
@@ -43,7 +44,7 @@ int nvmlDeviceGetPowerUsage(uintptr_t gpu, unsigned* milliwatts) {
 }
 
 int nvmlDeviceGetUtilizationRates(uintptr_t gpu, unsigned gpu_and_memory[2]) {
-    gpu_and_memory[0] = gpu == 0 ? 75 : 0;
+    gpu_and_memory[0] = gpu == 0 && access("/run/gpu-idle", F_OK) < 0 ? 75 : 0;
     gpu_and_memory[1] = 10;
     return SUCCESS;
 }

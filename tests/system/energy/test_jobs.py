@@ -120,6 +120,25 @@ def test_a_gpus_energy_use_and_memory_go_to_its_holder(node):
         assert record["gpu_energy_joules"] is None
 
 
+def test_top_names_a_gpu_that_is_held_but_idle_and_the_bus_has_the_jobs_joules(node):
+    node.nvidia()
+    node.cray(steady(800))
+    await_source("cray")
+    holder = burn("--gpus=1")
+    await_rounds(2)
+    assert "idle" not in run("corral", "top", user="bob").stdout
+    joules = run("busctl", "get-property", "org.corral.Node1", f"/org/corral/Node1/job/{holder.id}",
+                 "org.corral.Node1.Job", "EnergyJoules", user="bob").stdout.split()[1]
+    root("touch", "/run/gpu-idle")
+    try:
+        await_rounds(2)
+        assert f"GPUs held but idle: nvidia0 (job {holder.id} of alice)" in \
+            run("corral", "top", user="bob").stdout
+    finally:
+        root("rm", "/run/gpu-idle")
+    assert 0 < float(joules) < end(holder)[0]["energy_joules"]
+
+
 def test_a_short_step_gets_a_figure_even_while_the_service_is_stuck(node):
     node.acpi(400)
     node.configure("IntervalSec=30")

@@ -1,4 +1,4 @@
-#include "cli/history/analysis.h"
+#include "cli/history/advice.h"
 #include "cli/history/slurm_jobs.h"
 #include "cli/history/totals.h"
 #include "cli/slurm_syntax.h"
@@ -64,13 +64,83 @@ TEST(Totals, CountTheCpusOfASlurmJobOnceHoweverManyStepsHoldThem) {
     EXPECT_DOUBLE_EQ(sum.used_cpu_hours.value(), 2 * (4 + 2 + 1));
 }
 
+std::string advice_from(const std::vector<Record>& runs) {
+    Advice advice;
+    for (const Record& run : runs)
+        advice.learn_from(run);
+    return advice.flags();
+}
+
 TEST(Advice, AsksForWhatWasUsedAndTwiceWhatRanOut) {
     Record job = job_of_four_cpus(0s, 40min);
     job.memory_limit = gibibyte * 16;
     job.memory_anon_peak = gibibyte * 2;
-    EXPECT_EQ(suggest_flags(job), "-c 2 --mem 2560M -t 50min");
+    const Record completed = job;
+    EXPECT_EQ(advice_from({job}), "-c 2 --mem 2560M -t 50min");
     job.state = State::OutOfMemory;
-    EXPECT_EQ(suggest_flags(job), "-c 2 --mem 32G");
+    EXPECT_EQ(advice_from({job}), "--mem 32G");
+    EXPECT_EQ(advice_from({job, completed}), "-c 2 --mem 32G -t 50min");
+    job.state = State::Timeout;
+    EXPECT_EQ(advice_from({job}), "-c 2 -t 80min");
+}
+
+TEST(Advice, LearnsNothingFromACrashOrFromTheLargestProcess) {
+    Record job = job_of_four_cpus(0s, 40min);
+    job.max_task_rss = mebibyte * 100;
+    EXPECT_EQ(advice_from({job}), "-c 2 -t 50min");
+    job.memory_anon_peak = mebibyte * 6;
+    for (const State state : {State::Failed, State::Cancelled, State::Lost}) {
+        job.state = state;
+        EXPECT_EQ(advice_from({job}), "");
+    }
+}
+
+TEST(Totals, CountAsUnusedOnlyWhatWasMeasured) {
+    Totals totals(Grouping::User, {}, {});
+    Record job = job_of_four_cpus(0s, 2h);
+    job.user = "alice";
+    job.gpus = {"nvidia0", "nvidia1"};
+    job.memory_limit = gibibyte * 16;
+    totals.add(job);
+    job.memory_anon_peak = gibibyte * 4;
+    job.energy.gpu_busy_percent = 25;
+    totals.add(job);
+    const auto [cpus, memory, gpus] = totals.sums().at("alice").wastes;
+    EXPECT_EQ(std::pair(cpus.held, cpus.unused), std::pair(16.0, 8.0));
+    EXPECT_EQ(std::pair(memory.held, memory.unused), std::pair(32.0, 24.0));
+    EXPECT_EQ(std::pair(gpus.held, gpus.unused), std::pair(4.0, 3.0));
+}
+
+TEST(Tally, EstimatesTheTimeToGoOnceAPartHasEnded) {
+    EXPECT_EQ((Tally{100, 15, 4, 2}.time_to_go(10min)), 40min);
+    EXPECT_EQ((Tally{100, 0, 0, 2}.time_to_go(10min)), std::nullopt);
+    EXPECT_EQ((Tally{{}, 15, 4, 2}.time_to_go(10min)), std::nullopt);
+}
+
+TEST(Moments, TakeAZoneOrAnOffset) {
+    const Usec noon = 1'798'286'400s; // 2026-12-26, in UTC.
+    for (const char* text :
+         {"2026-12-26T12:00:00Z", "2026-12-26T12:00:00.250z", "2026-12-26T12:00Z",
+          "2026-12-26 13:00:00+01:00", "2026-12-26T06:30:00-0530"})
+        EXPECT_EQ(parse_moment(text, 0s), noon) << text;
+    EXPECT_EQ(parse_moment("2 hours ago", noon), noon - 2h);
+    EXPECT_THROW(parse_moment("2026-02-30T12:00:00Z", 0s), Error);
+}
+
+TEST(Table, AlignsWideCharactersAndFitsAnyWidth) {
+    const auto drawn = [](std::optional<size_t> width) {
+        Table table({"ID", "~NAME", "?>CPU", ">TIME"});
+        table.add({"1", "模型训练模型训练模型训练", "1234567890", "5s"});
+        table.add({"2", "e\u0301e\u0301", "1", "10min"});
+        return table.take(width);
+    };
+    EXPECT_EQ(drawn({}), "ID  NAME                             CPU   TIME\n"
+                         "1   模型训练模型训练模型训练  1234567890     5s\n"
+                         "2   e\u0301e\u0301                                 1  10min\n");
+    for (size_t width = 17; width < 50; ++width)
+        for (const std::string& line : split(drawn(width), '\n'))
+            EXPECT_TRUE(display_width(line) <= width && line.find("1…") == std::string::npos)
+                << line;
 }
 
 View slurm_step(const char* node, const char* step, State state, Bytes peak) {

@@ -1,0 +1,29 @@
+// What to ask for next time, from the runs that can teach it. Pure functions.
+#pragma once
+
+#include "job/record.h"
+
+namespace corral::cli {
+
+/// Whether the one's needs say something about the other's.
+bool is_same_work(const Record& one, const Record& other);
+
+class Advice {
+public:
+    /// A run that failed or was cancelled teaches nothing. One that hit a limit teaches only that
+    /// it needs more of that.
+    void learn_from(const Record& run);
+
+    /// Like "-c 4 --mem 3G -t 50min"; empty if there was nothing to learn.
+    std::string flags() const;
+    int teachers() const { return teachers_; }
+
+private:
+    int teachers_ = 0;
+    int tasks_ = 1;
+    std::optional<double> cpus_per_task_;
+    std::optional<double> bytes_;
+    std::optional<double> minutes_;
+};
+
+} // namespace corral::cli
