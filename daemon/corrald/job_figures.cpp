@@ -1,5 +1,6 @@
 #include "job_figures.h"
 
+#include "base/text.h"
 #include "energy/books.h"
 #include "node/view.h"
 
@@ -19,9 +20,15 @@ const Value& JobFigures::view(const Id& id) {
 std::optional<double> JobFigures::joules(const Id& id) {
     if (monotonic_now() - energy_time_ > 100ms) {
         joules_.clear();
-        if (const auto report = energy::read_status(paths_))
-            for (const energy::AccountReport& account : report->accounts)
-                joules_[account.id] = account.joules;
+        try {
+            const energy::Statement statement(energy::books_path(paths_));
+            for (size_t row = 0; row < statement.size(); ++row) {
+                const energy::Balance balance = statement.at(row);
+                const std::string owner(cut(energy::Balance::text(balance.key), '@').first);
+                joules_[owner] = figures_of(balance).joules;
+            }
+        } catch (const Error&) { // Without a statement, nothing was measured.
+        }
         energy_time_ = monotonic_now();
     }
     const auto found = joules_.find(id.text());

@@ -1,7 +1,6 @@
 // What the typed properties of a job or step say, read when they are asked for.
 #pragma once
 
-#include "energy/report.h"
 #include "node/node.h"
 
 namespace corral {
