@@ -65,7 +65,7 @@ class TestWithContain(InSlurmsCgroups):
     def test_an_adopted_login_is_counted_and_ends_with_the_job(self, site, end):
         node = site.head
         job = site.sbatch("sleep 6000")
-        site.await_start(job, "extern")
+        site.await_start(job, "batch")
         site.alice("rm -f go done; mkfifo go done")
         node.sh("systemd-run --quiet --collect --unit=login --uid=alice -p WorkingDirectory=~ "
                 "sh -c 'read _ <go; burn 1 500; echo >done; exec sleep 6001'")

@@ -59,7 +59,7 @@ int run_salloc(Invocation& invocation, const Arguments& given) {
 
 Command salloc() {
     return {"salloc [OPTIONS] [COMMAND [ARGUMENT...]]",
-            "Makes a job and runs a command, or a shell, in it. The job ends with the command.",
+            "Makes a job and runs a command, or a shell, in it. It ends with the command.",
             job_options(Salloc),
             run_salloc,
             Flagging::BeforeCommand,

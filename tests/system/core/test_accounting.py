@@ -72,7 +72,7 @@ def test_the_report_starts_with_the_cause_and_ends_with_advice():
     assert "timeout: it reached its time limit of 3s" in lines[0]
     assert any("Balance: rank 1 used" in line for line in lines)
     assert any(re.search("CPU: [▁-█]{2}", line) for line in lines)
-    assert re.search(r"Next time: -n 2 -c 1 --mem \d+M -t 1min", lines[-1])
+    assert lines[-1].strip() == "Next time: -n 2 -c 1 -t 1min"  # No memory is measured here.
 
 
 def test_a_hostile_name_stays_text():

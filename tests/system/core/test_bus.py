@@ -159,7 +159,7 @@ def test_a_terminal_is_asked_for_an_administrators_password():
     (["Run", "asa{sv}", "1", "true", "1", "ntasks", "t", str(2**40)], "out of range"),
     (["Run", "asa{sv}", "1", "true", "1", "name", "s", "n" * 300], "longer than 256"),
     (["Run", "asa{sv}", "0", "0"], "name a command"),
-    (["Run", "asa{sv}", "1", "true", "70", *["name", "s", "x"] * 70], "too large"),
+    (["Run", "asa{sv}", "1", "true", "130", *["name", "s", "x"] * 130], "too large"),
     (["Run", "s", "true"], "Invalid arguments"),
     (["Cancel", "s", "../1"], "is not an id"),
     (["Signal", "si", "1", "99"], "not a signal"),

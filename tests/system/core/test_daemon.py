@@ -154,7 +154,7 @@ def test_a_job_keeps_the_configuration_that_it_started_with():
 def binaries():
     """Copies that a test may destroy, in the place of the installed ones."""
     copy = Path("/var/tmp/libexec")
-    shutil.copytree(LIBEXEC, copy)
+    shutil.copytree(LIBEXEC, copy, ignore=shutil.ignore_patterns("slurm"))
     root("mount", "--bind", copy, LIBEXEC)
     root("systemctl", "restart", "corrald")
     yield copy

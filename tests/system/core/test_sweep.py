@@ -256,7 +256,7 @@ def test_a_terminal_shows_progress():
         terminal.type("printf 'true\\nsleep 600\\n' | corral map -\n")
         terminal.expect("1 command: 1 completed; 1 running")
         terminal.type("\x03")
-        terminal.expect("add --resume")
+        terminal.expect("corral map --resume")
 
 
 @pytest.mark.parametrize("arguments, lines, message", [

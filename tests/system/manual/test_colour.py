@@ -38,4 +38,4 @@ def test_colour_is_only_for_a_terminal_that_wants_it(step, name, word):
 
 def test_colour_does_not_shift_the_columns(step):
     heading, row = re.sub(r"\x1b\[\d+m", "", on_terminal(["corral", "list"])).splitlines()
-    assert row[:heading.index("TASKS") + len("TASKS")].endswith(" 1")
+    assert row[:heading.index("CPUS") + len("CPUS")].endswith(" 1")
