@@ -99,8 +99,8 @@ class Bench:
         self.here.sh(METER)
         times = {True: ([], []), False: ([], [])}
         for both in (True, False, False, True, True, False):
-            self.restart_slurm(gathering + "AcctGatherEnergyType=acct_gather_energy/corral\n" * both,
-                               both)
+            energy = "AcctGatherEnergyType=acct_gather_energy/corral\n" * both
+            self.restart_slurm(gathering + energy, both)
             job = re.search(r"\d+", self.alice("salloc --no-shell -n 1 2>&1"))[0]
             sides = race(["srun", f"--jobid={job}", "true"], ["srun", "true"], rounds=15)
             for earlier, block in zip(times[both], sides):
@@ -108,7 +108,8 @@ class Bench:
             self.alice(f"scancel {job}")
         self.restart_slurm(plain, False)
         for kind, ours, theirs in zip(("a step", "a new job"), times[True], times[False]):
-            self.table.add(f"`srun true` as {kind}, with both plugins", ours, "without", theirs, 1.2)
+            self.table.add(f"`srun true` as {kind}, with both plugins", ours, "without", theirs,
+                           1.2)
 
     def restart_slurm(self, configuration, plugin):
         SLURM_CONF.write_text(configuration)

@@ -40,8 +40,8 @@ class InSlurmsCgroups(Endings, Energy):
         job = site.sbatch("hog 200", "--mem=64M")
         site.await_quiet()
         assert site.sacct("State,ExitCode", f"-X -j {job}") == [[job, "OUT_OF_MEMORY", "0:125"]]
-        assert [(each["state"], each["signal"]) for each in map(site.record, (job, f"{job}.batch"))] \
-            == [("out-of-memory", 125)] * 2
+        for each in map(site.record, (job, f"{job}.batch")):
+            assert (each["state"], each["signal"]) == ("out-of-memory", 125)
 
     def test_keepers_catch_up_with_a_burst_that_did_not_wait_for_them(self, site):
         set_plugin(site.head, True, "timeout=1ms")

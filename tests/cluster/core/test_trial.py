@@ -24,7 +24,7 @@ def test_the_readmes_batch_script_runs_and_a_second_job_follows_it(build, tmp_pa
 
 
 def test_a_script_for_sbatch_runs_with_corrals_srun(build, tmp_path):
-    (tmp_path / "job.sh").write_text("#!/bin/sh\n#SBATCH -o out\nsrun printenv SLURM_CLUSTER_NAME\n")
-    said = subprocess.check_output([sys.executable, "-m", "testbed.trial", build, "0", "0", "sbatch",
-                                    "job.sh"], cwd=tmp_path, stdin=subprocess.DEVNULL, timeout=600)
+    (tmp_path / "job").write_text("#!/bin/sh\n#SBATCH -o out\nsrun printenv SLURM_CLUSTER_NAME\n")
+    command = [sys.executable, "-m", "testbed.trial", build, "0", "0", "sbatch", "job"]
+    said = subprocess.check_output(command, cwd=tmp_path, stdin=subprocess.DEVNULL, timeout=600)
     assert said.startswith(b"Submitted batch job ") and (tmp_path / "out").read_text() == "corral\n"

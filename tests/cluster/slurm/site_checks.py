@@ -30,7 +30,7 @@ def assert_records_agree(site):
             if ending(each) != slurms[each["slurm_job_id"]][each["restarts"]]] == []
     runs = [(each["slurm_job_id"], each["restarts"], each["node"]) for each in jobs]
     assert [(each["id"], each["slurm_step_id"], each["command"]) for each in records if runs.count(
-        (each["slurm_job_id"], each["restarts"], each["node"])) > 1] == [], "two records on one node"
+        (each["slurm_job_id"], each["restarts"], each["node"])) > 1] == [], "doubled"
     ran = {row[1] for row in site.sacct("JobIDRaw,NodeList", "-X") if "None" not in row[2]}
     assert ran - {each["slurm_job_id"] for each in jobs} == set()
     assert [each["id"] for each in records if each["state"] == "lost"] == []
@@ -113,7 +113,8 @@ class Endings:
         array = jobs["array"]
         total, *elements = [each for each in site.records(array) if not each["slurm_step_id"]]
         assert [each["id"] for each in elements] == [f"slurm:{array}_{n}" for n in range(1, 17)]
-        assert (total["id"], total["state"], total["partial"]) == (f"slurm:{array}", "failed", False)
+        assert (total["id"], total["state"], total["partial"]) == \
+            (f"slurm:{array}", "failed", False)
         assert total["cpu_user_usec"] == sum(each["cpu_user_usec"] for each in elements)
         assert [site.record(f"{array}_{id}")["state"] for id in ("4", "4.batch", "5")] \
             == ["failed", "failed", "completed"]

@@ -19,7 +19,8 @@ for cpu in $(seq {CORES}); do
     mkdir -p $sys/devices/system/cpu/cpu$cpu/topology
     echo $cpu >$sys/devices/system/cpu/cpu$cpu/topology/thread_siblings_list
 done
-printf '[Energy]\\nIntervalSec={INTERVAL}\\nSysfsRoot=%s\\n' $sys >/etc/corral/corral.conf.d/meter.conf
+printf '[Energy]\\nIntervalSec={INTERVAL}\\nSysfsRoot=%s\\n' $sys \\
+    >/etc/corral/corral.conf.d/meter.conf
 systemctl restart corral-energyd
 systemctl start corrald
 """

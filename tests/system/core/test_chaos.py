@@ -15,8 +15,8 @@ from harness.node import (CGROUP, await_clean, await_spare_job, batch, cgroup_of
                           corral, job_of, main_pid, pids_named, query, read_line, submit)
 from harness.users import finish, root, run, start
 
-STEPS = 1100
-STEPS_WITH_RESTARTS = 1000  # One daemon serves the rest, so that what it leaks adds up.
+STEPS = int(os.environ.get("CORRAL_CHAOS_STEPS", 1100))
+STEPS_WITH_RESTARTS = STEPS - 100  # One daemon serves the rest, so that what it leaks adds up.
 SEED = int(os.environ.get("CORRAL_SEED", "1"))
 
 

@@ -16,5 +16,6 @@ PATH = f"/usr/libexec/corral/slurm:{os.environ['PATH']}"
                                              ("srun -n1 -c2 mpirun", 2)])
 def test_each_way_to_start_one_gives_one_world(probe, folder, serverless, around, launcher, ranks):
     launcher = launcher.replace("mpirun", f"mpirun.{probe.rpartition('-')[2]}")
-    run("sh", "-c", f"{around} {shlex.quote(f'{launcher} {probe}')}", cwd=folder, env={"PATH": PATH})
+    run("sh", "-c", f"{around} {shlex.quote(f'{launcher} {probe}')}", cwd=folder,
+        env={"PATH": PATH})
     assert sorted((folder / "out").read_text().splitlines()) == sums(ranks)

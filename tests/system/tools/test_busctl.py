@@ -24,7 +24,8 @@ def properties(id, user):
 
 
 def test_anyone_reads_a_jobs_use_and_only_its_owner_and_root_its_name():
-    client = attached("-J", "secret", "-t", "1h", script="burn 1 200 >/dev/null; echo ready; exec sleep 600")
+    client = attached("-J", "secret", "-t", "1h",
+                      script="burn 1 200 >/dev/null; echo ready; exec sleep 600")
     for id in (client.step, job_of(client.step)):
         for user, name in (("alice", "secret"), ("root", "secret"), ("bob", "")):
             seen = properties(id, user)
@@ -73,5 +74,5 @@ def test_others_past_use_comes_without_names_commands_or_endings():
     rows = call(*MANAGER, "ListRecords", "a{sv}", 1, "usage_only", "b", 1, user="bob")[0]
     assert rows and all(plain(row)["user"] and not {"name", "command", "cwd", "state", "exit_code"}
                         & set(row) for row in rows)
-    assert "private" in run("busctl", "call", *MANAGER, "ListRecords", "a{sv}", 2, "usage_only", "b",
-                            1, "names", "as", 1, "secret", user="bob", status=1).stderr
+    assert "private" in run("busctl", "call", *MANAGER, "ListRecords", "a{sv}", 2, "usage_only",
+                            "b", 1, "names", "as", 1, "secret", user="bob", status=1).stderr

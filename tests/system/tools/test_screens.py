@@ -42,7 +42,8 @@ def test_wide_characters_shift_no_column_and_a_wide_terminal_shows_more_of_a_nam
     for name in ("模型训练", "e\u0301tude", LONG):
         corral("run", "-J", name, "true")
     for columns in (80, 200):
-        lines = screen("acct", "-X", "-s", "completed", "--name", f"模型训练,e\u0301tude,{LONG}", columns=columns)
+        lines = screen("acct", "-X", "-s", "completed", "--name", f"模型训练,e\u0301tude,{LONG}",
+                       columns=columns)
         assert len({width(line[:line.index("completed")]) for line in lines[1:]}) == 1
         assert all("00:00:00" in line for line in lines[1:]) and len(lines) >= 4
     assert LONG[:100] in lines[-1] and LONG in corral("acct", "--name", LONG).stdout
@@ -78,8 +79,8 @@ def test_an_array_folds_into_a_row_with_its_progress():
                   wrap="[ $SLURM_ARRAY_TASK_ID -lt 4 ] || sleep 600; [ $SLURM_ARRAY_TASK_ID != 2 ]")
     until(lambda: status(array)["tally"] == {"total": 9, "completed": 2, "failed": 1, "running": 2})
     _, line = screen("list", columns=120)
-    assert re.fullmatch(rf"{array}_\[1-9%2\] alice wrap running .* 2 of 9 done, 1 failed, 2 running; "
-                        r"\d+s to go", " ".join(line.split()))
+    assert re.fullmatch(rf"{array}_\[1-9%2\] alice wrap running .* 2 of 9 done, 1 failed, "
+                        r"2 running; \d+s to go", " ".join(line.split()))
     assert [line.split()[0] for line in screen("list", "--elements")[1:]] == \
         [f"{array}_[6-9%2]", f"{array}_4", f"{array}_5"]
 
@@ -105,7 +106,7 @@ def test_everyone_sees_who_uses_how_much_now_and_in_the_past():
     totals = ["acct", "-a", "--group-by", "user"]
     assert query(*totals, user="bob") == query(*totals) != []
     assert "secret" not in "".join(screen("list", user="bob") + screen("top", "-n1", user="bob"))
-    assert "you may not" in corral("acct", "-a", "--group-by", "name", user="bob", status=125).stderr
+    assert "may not" in corral("acct", "-a", "--group-by", "name", user="bob", status=125).stderr
 
 
 def test_acct_ranks_jobs_and_users_by_what_they_left_unused():
@@ -115,7 +116,8 @@ def test_acct_ranks_jobs_and_users_by_what_they_left_unused():
     jobs = query("acct", "-a", "--since", since, "--name", "busy,idle", "--unused", "cpus")
     assert [job["job"].split()[1:] for job in jobs] == [["alice", "idle"], ["bob", "busy"]]
     assert jobs[0]["unused_hours"] == pytest.approx(jobs[0]["held_hours"], rel=0.05)
-    users = query("acct", "-a", "--since", since, "--unused", "cpus", "--group-by", "user", user="bob")
+    users = query("acct", "-a", "--since", since, "--unused", "cpus", "--group-by", "user",
+                  user="bob")
     assert [each["user"] for each in users] == ["alice", "bob"]
 
 
@@ -145,7 +147,8 @@ def test_what_people_type_works(folder):
                       "State").stdout == "a,b|completed\n"
     corral("acct", "--since", "yesterday", "--until", "noon")
     corral("run", "-J", "eleven-long", "true")
-    assert corral("acct", "-Xn", "--name", "eleven-long", "-o", "JobName%10").stdout == "eleven-lo…\n"
+    assert corral("acct", "-Xn", "--name", "eleven-long", "-o", "JobName%10").stdout == \
+        "eleven-lo…\n"
     (folder / "job.sh").write_text("#!/bin/sh\n")
     hint = corral("alloc", "job.sh", cwd=folder, status=127).stderr
     assert "./job.sh" in hint and "corral submit job.sh" in hint

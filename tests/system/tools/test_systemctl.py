@@ -5,8 +5,8 @@ import signal
 import pytest
 
 from harness import journal
-from harness.node import (attached, await_spare_job, await_state, batch, corral, job_of, read_line,
-                          record, scope_of, status, submit, until)
+from harness.node import (MANAGER, attached, await_spare_job, await_state, batch, corral, job_of,
+                          read_line, record, scope_of, status, submit, until)
 from harness.users import finish, root, run
 
 
@@ -58,8 +58,10 @@ def test_a_frozen_job_is_suspended_and_its_clock_stops(unit_of):
     root("systemctl", "freeze", unit_of(step.step))
     await_state(job_of(step.step), "suspended")
     seen = [status(id) for id in (job_of(step.step), step.step) * 2]
-    assert {(each["state"], each["reason"]) for each in seen} == {("suspended", "its unit is frozen")}
-    assert [each["elapsed_usec"] for each in seen[:2]] == [each["elapsed_usec"] for each in seen[2:]]
+    assert {(each["state"], each["reason"]) for each in seen} == \
+        {("suspended", "its unit is frozen")}
+    assert [each["elapsed_usec"] for each in seen[:2]] == \
+        [each["elapsed_usec"] for each in seen[2:]]
     root("systemctl", "thaw", unit_of(step.step))
     await_state(job_of(step.step), "running")
     assert status(step.step)["suspended_usec"] > 0
@@ -146,8 +148,8 @@ def test_a_user_reads_the_story_of_their_own_job_and_of_no_other():
     run("logger", "--journald", input=forged + "CORRAL_UID=2001\n", user="bob")
     root("journalctl", "--sync")
     story = [line[16:] for line in corral("logs", "--events", job).stdout.splitlines()]
-    assert story[:2] == [f"job {job} (saga) submitted by uid 2001", f"job {job} released by uid 2001"]
+    assert story[:2] == [f"job {job} (saga) submitted by uid 2001",
+                         f"job {job} released by uid 2001"]
     assert story[-1] == f"job {job} (saga) failed: rank 0 exited with code 3"
     assert "you may not" in corral("logs", "--events", job, user="bob", status=125).stderr
-    assert run("busctl", "call", "org.corral.Node1", "/org/corral/Node1", "org.corral.Node1.Manager",
-               "GetStory", "s", job, user="bob").stdout == 's "[]"\n'
+    assert run("busctl", "call", *MANAGER, "GetStory", "s", job, user="bob").stdout == 's "[]"\n'
