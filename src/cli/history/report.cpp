@@ -15,7 +15,6 @@
 
 #include <algorithm>
 #include <deque>
-#include <ranges>
 
 namespace corral::cli {
 namespace {
@@ -150,12 +149,14 @@ Advice advise(NodeClient& node, const View& view) {
 /// It gives up root, so it comes last.
 std::string describe_last_lines(const Record& failed) {
     constexpr size_t lines_shown = 8;
-    const auto files = failed.output_files;
+    constexpr size_t most_files = 16;
+    // With a file of its own, stderr's comes last.
+    std::vector<std::string> files(failed.output_files.rbegin(), failed.output_files.rend());
+    files.resize(std::min(files.size(), most_files));
     if (files.empty() || (geteuid() == 0 && !getpwuid(failed.uid)))
         return {};
     give_up_root_for(failed.uid);
-    // With a file of its own, stderr's comes last.
-    for (const std::string& path : files | std::views::reverse | std::views::take(16)) {
+    for (const std::string& path : files) {
         std::string text;
         for (const std::string& line : last_lines_of(path, lines_shown))
             text += paragraph("  ", ellipsize(printable(line), 400), 4);

@@ -113,6 +113,7 @@ private:
             size_t place;
         };
         std::vector<Key> keys;
+        keys.reserve(subjects.size());
         for (const Subject& each : subjects)
             keys.push_back(field.rank ? Key{field.rank(each), {}, keys.size()}
                                       : Key{0, field.text(each), keys.size()});

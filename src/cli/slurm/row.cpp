@@ -30,7 +30,7 @@ std::string translated(const std::string& ours,
 /// Slurm writes a step between indices only for a long, even series; tools know no other use of it.
 std::string indices_text(const IndexSet& indices) {
     constexpr int64_t most_spelled_out = 1000;
-    const std::string text = indices.text();
+    std::string text = indices.text();
     const bool is_long_series = text.find(',') == std::string::npos && indices.size() > 5;
     if (text.find(':') == std::string::npos || is_long_series || indices.size() > most_spelled_out)
         return text;

@@ -146,7 +146,7 @@ std::optional<Row> Selection::named_part(const Row& row) const {
         return row;
     std::optional<Row> named;
     for (const JobSpec& spec : specs) {
-        const auto part = spec.is_about(row) ? spec.part_of(row) : std::nullopt;
+        auto part = spec.is_about(row) ? spec.part_of(row) : std::nullopt;
         if (part && (!part->tasks || !spec.tasks))
             return part;
         if (part && named) {
