@@ -3,6 +3,15 @@
 #include "base/text.h"
 
 namespace corral {
+namespace {
+
+/// As `systemctl set-property` takes it.
+std::string size_setting(int64_t bytes) {
+    return bytes % mebibyte.count() == 0 ? format("{}M", bytes / mebibyte.count())
+                                         : std::to_string(bytes);
+}
+
+} // namespace
 
 std::vector<std::string> imposed_limits(const Cgroup& unit, const Grant& grant) {
     std::vector<std::string> limits;
@@ -19,7 +28,7 @@ std::vector<std::string> imposed_limits(const Cgroup& unit, const Grant& grant) 
          {std::pair("MemoryHigh", "memory.high"), std::pair("MemoryMax", "memory.max")})
         if (const auto most = unit.number(file);
             most && !(grant.memory && Bytes(*most) >= grant.memory))
-            limits.push_back(format("{}={}", name, Bytes(*most)));
+            limits.push_back(format("{}={}", name, size_setting(*most)));
     if (const auto most = unit.number("pids.max"); most && !(grant.pids && most >= grant.pids))
         limits.push_back(format("TasksMax={}", *most));
     return limits;
