@@ -61,6 +61,9 @@ to a kind that covers only the processors.
 |  amd
 :  processors
 :  socket counters in hwmon
+|  acpi-slow
+:  the node
+:  a power meter whose mean is over more than 30 s
 |  nvidia
 :  GPUs
 :  libnvidia-ml.so.1, if it is installed

@@ -873,7 +873,8 @@ Tasks get:
 	A private folder of the job's, which is removed when the job ends.
 
 *CUDA_VISIBLE_DEVICES*, *ROCR_VISIBLE_DEVICES*
-	The step's GPUs, on a node that has any.
+	The step's GPUs, on a node that has any. CUDA_DEVICE_ORDER is then PCI_BUS_ID, and
+	your HIP_VISIBLE_DEVICES and GPU_DEVICE_ORDINAL are removed.
 
 A batch script also gets the variables of *corral-slurm-commands*(1), and:
 

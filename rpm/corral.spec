@@ -12,13 +12,13 @@ Group:          System/Daemons
 Source0:        corral-%{version}.tar.xz
 
 BuildRequires:  gcc-c++ >= 12
+BuildRequires:  libstdc++-static
 BuildRequires:  meson >= 1.0
 BuildRequires:  scdoc
 BuildRequires:  /usr/bin/sdbus-c++-xml2cpp
 BuildRequires:  pkgconfig(CLI11)
 BuildRequires:  pkgconfig(fmt)
 BuildRequires:  pkgconfig(hwloc)
-BuildRequires:  pkgconfig(inih)
 BuildRequires:  pkgconfig(libfreeipmi)
 BuildRequires:  pkgconfig(liblz4)
 BuildRequires:  pkgconfig(libsystemd) >= 252

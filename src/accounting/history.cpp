@@ -141,19 +141,20 @@ History::History(const std::string& path) : database_(path) {
 void History::add(const std::vector<Record>& records) {
     database_.transaction([&] {
         for (const Record& record : records) {
+            // Without RETURNING, which RHEL 9's SQLite lacks.
             Rows added = database_.query(
-                "INSERT OR IGNORE INTO records VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
-                "?) "
-                "RETURNING arrival",
+                "INSERT OR IGNORE INTO records "
+                "VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 record.id.job_number(), int64_t{record.id.step_number()},
                 int64_t{record.id.command_number()}, int64_t{record.uid}, record.user, record.name,
                 name_of(record.state), record.start.value_or(record.submitted).count(),
                 record.end.value_or(record.submitted).count(), record.slurm_job_id.value_or(""),
                 int64_t{record.restarts}, record.array_job.value_or(Id()).job_number(),
                 int64_t{record.array_index.value_or(0)});
-            if (!added.next())
+            added.next();
+            if (database_.number("SELECT changes()") == 0)
                 continue;
-            const int64_t arrival = added.integer(0);
+            const int64_t arrival = database_.number("SELECT last_insert_rowid()");
             database_
                 .query("INSERT INTO documents VALUES (?, ?)", arrival, to_json(to_value(record)))
                 .next();

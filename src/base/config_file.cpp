@@ -5,13 +5,12 @@
 #include "base/text.h"
 
 #include <fcntl.h>
-#include <ini.h>
 
 namespace corral {
 namespace {
 
 constexpr size_t largest_file = 1 << 20;
-constexpr int longest_line = 8192;
+constexpr size_t longest_line = 8189;
 
 struct Assignment {
     std::optional<std::string> key;
@@ -19,25 +18,21 @@ struct Assignment {
     std::string section;
 };
 
-/// One line at a time, because inih reports line numbers only for its own syntax errors.
+/// As in systemd's files, a comment has a line of its own.
 Assignment parse_line(const std::string& section, std::string_view line) {
-    if (line.size() >= longest_line - 2)
-        fail_invalid("the line is longer than {} bytes", longest_line - 3);
+    if (line.size() > longest_line)
+        fail_invalid("the line is longer than {} bytes", longest_line);
     if (line.find('\0') != std::string_view::npos)
         fail_invalid("this is not UTF-8 text (was it saved as UTF-16?)");
-    // Not inih's name of the section, which it cuts short after 49 bytes.
-    Assignment parsed{{},
-                      {},
-                      line.starts_with('[') ? std::string(trim(cut(line.substr(1), ']').first))
-                                            : section};
-    const auto collect = [](void* data, const char*, const char* key, const char* value) {
-        static_cast<Assignment*>(data)->key = key;
-        static_cast<Assignment*>(data)->value = value;
-        return 1;
-    };
-    if (ini_parse_string(std::string(line).c_str(), collect, &parsed) != 0)
+    if (line.empty() || line.starts_with('#') || line.starts_with(';'))
+        return {{}, {}, section};
+    if (const size_t end = line.find(']'); line.starts_with('[') && end != std::string_view::npos)
+        return {{}, {}, std::string(trim(line.substr(1, end - 1)))};
+    const size_t sign = line.find_first_of("=:");
+    if (sign == std::string_view::npos || line.starts_with('['))
         fail_invalid("\"{}\" is neither a [Section] nor a Key=value", ellipsize(line, 60));
-    return parsed;
+    return {std::string(trim(line.substr(0, sign))), std::string(trim(line.substr(sign + 1))),
+            section};
 }
 
 /// For what other formats allow.
@@ -101,11 +96,6 @@ void read_one(const Directory& directory, const std::string& name, const std::st
 
 void read_config(const std::string& directory, const std::string& section, const Setters& setters,
                  const NamedSetters& named) {
-    // Debian's inih takes its options at run time. systemd's style has no trailing comments.
-    ini_allow_multiline = false;
-    ini_allow_inline_comments = false;
-    ini_max_line = longest_line;
-
     if (const auto top = Directory::open_if_exists(directory); top && top->has("corral.conf"))
         read_one(*top, "corral.conf", section, setters, named);
     if (const auto drop_ins = Directory::open_if_exists(directory + "/corral.conf.d"))

@@ -9,7 +9,7 @@ base_lib = static_library(
   'socket.cpp', 'text.cpp', 'value.cpp', 'value_codec.cpp', 'worker.cpp',
   cpp_args: '-DCORRAL_LIBEXECDIR="@0@"'.format(libexecdir),
   include_directories: src_inc,
-  dependencies: [fmt, libsystemd, threads, dependency('inih'), dependency('nlohmann_json')],
+  dependencies: [fmt, libsystemd, threads, dependency('nlohmann_json')],
 )
 base_dep = declare_dependency(
   link_with: base_lib,

@@ -16,7 +16,7 @@ commands_lib = static_library(
   'commands',
   'describe.cpp', 'node_client.cpp', 'prometheus.cpp', 'slurm_syntax.cpp', 'waiting.cpp',
   'admin/doctor.cpp', 'admin/metrics.cpp', 'admin/node.cpp',
-  'admin/slurm_checks.cpp',
+  'admin/slurm_checks.cpp', 'admin/topology_view.cpp',
   'batch/directives.cpp', 'batch/login_environment.cpp', 'batch/pbs.cpp', 'batch/submit.cpp',
   'history/acct.cpp', 'history/advice.cpp', 'history/analysis.cpp', 'history/columns.cpp',
   'history/report.cpp',

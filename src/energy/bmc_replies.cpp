@@ -113,7 +113,8 @@ Reading decode_dcmi(std::string_view reply) {
     check_reply(reply, get_power_reading, 20);
     if (field(reply, 2, 1) != dcmi_group)
         fail_malformed("is not DCMI's");
-    if ((field(reply, 19, 1) & measuring) == 0)
+    // Some BMCs call their measurement inactive, and yet give true watts.
+    if ((field(reply, 19, 1) & measuring) == 0 && field(reply, 3, 2) == 0)
         fail(ErrorKind::Unavailable, "the BMC's power measurement is switched off");
     return {.watts = field(reply, 3, 2)};
 }

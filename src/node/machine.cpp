@@ -51,7 +51,7 @@ CpuSet Machine::usable_cpus() const {
 
 bool Machine::refresh() {
     const CpuSet usable = usable_cpus();
-    std::vector<Gpu> gpus = discover_gpus();
+    std::vector<Gpu> gpus = discover_gpus({}, hardware_.gpus);
     const bool changed = usable != usable_ || gpus != hardware_.gpus;
     if (usable != usable_)
         hardware_.topology = discover_topology(usable);

@@ -30,6 +30,9 @@ std::vector<NumaNode> numa_nodes_of(hwloc_topology_t machine, const CpuSet& cpus
     // hwloc gives a node without CPUs those of its nearest neighbour, which comes before it.
     for (hwloc_obj_t each = nullptr;
          (each = hwloc_get_next_obj_by_type(machine, HWLOC_OBJ_NUMANODE, each));) {
+        // As on Grace Hopper. It is not the node's to hand out as RAM.
+        if (each->subtype && std::string_view(each->subtype) == "GPUMemory")
+            continue;
         const CpuSet own = (to_set(each->cpuset) & cpus) - claimed;
         claimed = claimed | own;
         nodes.push_back({static_cast<int>(each->os_index), own,
@@ -59,12 +62,8 @@ Topology discover_topology(const CpuSet& usable, const std::string& synthetic) {
     topology.numa_nodes = numa_nodes_of(machine, topology.cpus);
     topology.caches = groups_of(machine, HWLOC_OBJ_L3CACHE, topology.cpus);
     topology.packages = groups_of(machine, HWLOC_OBJ_PACKAGE, topology.cpus);
-    if (topology.packages.empty())
-        topology.packages = {topology.cpus};
     topology.cores = groups_of(machine, HWLOC_OBJ_CORE, topology.cpus);
-    if (topology.cores.empty())
-        topology.cores = groups_of(machine, HWLOC_OBJ_PU, topology.cpus);
-    return topology;
+    return with_every_cpu_placed(std::move(topology));
 }
 
 } // namespace corral

@@ -54,11 +54,16 @@ Gpu describe(const std::string& root, const std::string& name, GpuVendor vendor,
 
 } // namespace
 
-std::vector<Gpu> discover_gpus(const std::string& root) {
+std::vector<Gpu> discover_gpus(const std::string& root, const std::vector<Gpu>& known) {
     std::map<std::string, std::string> nvidia_address;
     const std::string driver = root + "/proc/driver/nvidia/gpus/";
-    for (const std::string& address : names_in(driver))
-        nvidia_address[value_in(driver + address + "/information", "Device Minor", ':')] = address;
+    for (const std::string& address : names_in(driver)) {
+        const auto seen = std::ranges::find(known, address, &Gpu::pci_address);
+        nvidia_address[seen != known.end() && seen->vendor == GpuVendor::Nvidia
+                           ? seen->name.substr(6)
+                           : value_in(driver + address + "/information", "Device Minor", ':')] =
+            address;
+    }
 
     std::vector<Gpu> gpus;
     for (const std::string& name : names_in(root + "/dev"))

@@ -43,8 +43,9 @@ struct Gpu {
     }
 };
 
-/// Looks in `root`'s /dev, /proc and /sys.
-std::vector<Gpu> discover_gpus(const std::string& root = {});
+/// Looks in `root`'s /dev, /proc and /sys. NVIDIA's driver, which can block, is not asked again
+/// about a GPU that is `known`.
+std::vector<Gpu> discover_gpus(const std::string& root = {}, const std::vector<Gpu>& known = {});
 
 /// DeviceAllow= can only allow, so this lists every device there could be but the other GPUs.
 std::vector<std::string> devices_allowed(const std::vector<Gpu>& all,

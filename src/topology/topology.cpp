@@ -83,6 +83,20 @@ CpuSet Topology::first_threads(const CpuSet& set, int threads) const {
     return kept;
 }
 
+Topology with_every_cpu_placed(Topology topology) {
+    const auto outside = [&](const std::vector<CpuSet>& groups) {
+        CpuSet left = topology.cpus;
+        for (const CpuSet& group : groups)
+            left = left - group;
+        return left;
+    };
+    for (const int cpu : outside(topology.cores).members())
+        topology.cores.emplace_back().add(cpu);
+    if (const CpuSet homeless = outside(topology.packages); !homeless.empty())
+        topology.packages.push_back(homeless);
+    return topology;
+}
+
 CpuSet widen(const CpuSet& set, const std::vector<CpuSet>& groups) {
     CpuSet wide = set;
     for (const CpuSet& group : groups)

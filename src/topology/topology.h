@@ -18,7 +18,8 @@ struct NumaNode {
     }
 };
 
-/// Each list is in the hardware's order, and holds only CPUs that are online.
+/// Each list is in the hardware's order, and holds only CPUs that are online. Every CPU is in one
+/// package and one core, but it may be in no NUMA node and no cache.
 struct Topology {
     CpuSet cpus;
     std::vector<CpuSet> packages;
@@ -41,6 +42,10 @@ struct Topology {
         visit("cores", self.cores);
     }
 };
+
+/// Gives each CPU that the firmware has put in no core one of its own, and puts those without a
+/// package in one together.
+Topology with_every_cpu_placed(Topology topology);
 
 /// All of each group that the set touches.
 CpuSet widen(const CpuSet& set, const std::vector<CpuSet>& groups);

@@ -16,9 +16,10 @@ subdir('queue')
 subdir('sweep')
 subdir('pmi')
 
-executable(
+unit_tests = executable(
   'unit-tests', unit_sources,
   cpp_args: '-DCORRAL_STORED="@0@"'.format(meson.project_source_root() / 'tests/stored'),
   include_directories: unit_inc,
   dependencies: [gtest, unit_deps],
 )
+test('unit', unit_tests, timeout: 600)

@@ -43,25 +43,34 @@ struct GraceLevel {
     std::string socket;
 };
 
-/// Grace names its ACPI meters like "Module Power Socket 0".
+/// Grace names its ACPI meters like "Module Power Socket 0", or "Total Power in uW socket 0".
 std::optional<GraceLevel> grace_level(const std::string& device) {
     const auto label = words(lowercase(sysfs::text(device + "/power1_oem_info")));
     if (label.size() == 4 && label[1] == "power" && label[2] == "socket")
         return GraceLevel{label[0], label[3]};
+    if (label.size() == 6 && label[0] == "total" && label[1] == "power" && label[4] == "socket")
+        return GraceLevel{"grace", label[5]};
     return std::nullopt;
 }
 
-std::vector<Meter> find_acpi(const Settings& settings) {
+/// A mean over minutes would charge each job for what ran before it, so such meters rank last.
+std::vector<Meter> find_acpi(const Settings& settings, bool slow) {
+    constexpr double longest_quick_mean_ms = 30'000;
+    const std::vector<std::string> devices = devices_of(settings, "power_meter");
     std::vector<Meter> meters;
-    for (const std::string& device : devices_of(settings, "power_meter")) {
-        if (grace_level(device) || !sysfs::exists(device + "/power1_average"))
+    for (const std::string& device : devices) {
+        if (grace_level(device) || !sysfs::exists(device + "/power1_average") ||
+            slow !=
+                (sysfs::number_if_any(device + "/power1_average_interval") > longest_quick_mean_ms))
             continue;
-        // Nothing says whether a second meter overlaps the first.
-        const Scope scope = meters.empty() ? Scope::Node : Scope::Detail;
+        // Of several, nothing says what each one covers.
+        const Scope scope = devices.size() == 1 ? Scope::Node : Scope::Detail;
         meters.push_back(sysfs::power_meter(
-            {format("acpi{}", meters.size()), scope, most_node_watts}, device + "/power1_average"));
+            {format("acpi{}{}", slow ? "_slow" : "", meters.size()), scope, most_node_watts},
+            device + "/power1_average"));
     }
-    return at_least_one(std::move(meters), "ACPI power meter in hwmon");
+    return at_least_one(std::move(meters), slow ? "ACPI power meter with a mean over more than 30 s"
+                                                : "ACPI power meter in hwmon");
 }
 
 /// A module holds a socket and its GPU; a socket holds the CPU and SysIO rails.
@@ -142,10 +151,11 @@ std::vector<Meter> find_amd_gpus(const Settings& settings) {
 std::vector<MeterKind> hwmon_kinds(const std::string&) {
     return {
         {"ibmaem", 30, "ibmaem", find_ibmaem},
-        {"acpi", 50, "acpi", find_acpi},
+        {"acpi", 50, "acpi", [](const Settings& given) { return find_acpi(given, false); }},
         {"grace-module", 70, "acpi", [](const Settings& given) { return find_grace(given, true); }},
         {"grace", 80, "acpi", [](const Settings& given) { return find_grace(given, false); }},
         {"amd", 100, "amd", find_amd_sockets},
+        {"acpi-slow", 105, "acpi", [](const Settings& given) { return find_acpi(given, true); }},
         {"amdgpu", 120, "amdgpu", find_amd_gpus},
     };
 }

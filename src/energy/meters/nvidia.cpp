@@ -22,6 +22,10 @@ struct Utilization {
 struct Memory {
     unsigned long long total, free, used;
 };
+struct MemoryWithReserve {
+    unsigned version = sizeof(MemoryWithReserve) | 2U << 24;
+    unsigned long long total = 0, reserved = 0, free = 0, used = 0;
+};
 constexpr int success = 0;
 constexpr int not_supported = 3;
 constexpr int function_not_found = 13;
@@ -78,7 +82,10 @@ Reading read_gpu(const Nvml& nvml, Device device) {
     // A GPU that is split by MIG refuses these two.
     if (Utilization busy{}; nvml.call("nvmlDeviceGetUtilizationRates", device, &busy) == success)
         reading.gpu_busy_percent = busy.gpu;
-    if (Memory memory{}; nvml.call("nvmlDeviceGetMemoryInfo", device, &memory) == success)
+    // Versions of the driver differ on whether `used` includes what it reserves for itself.
+    if (MemoryWithReserve parts; nvml.call("nvmlDeviceGetMemoryInfo_v2", device, &parts) == success)
+        reading.gpu_memory = Bytes(static_cast<int64_t>(parts.total - parts.free - parts.reserved));
+    else if (Memory memory{}; nvml.call("nvmlDeviceGetMemoryInfo", device, &memory) == success)
         reading.gpu_memory = Bytes(static_cast<int64_t>(memory.used));
     return reading;
 }

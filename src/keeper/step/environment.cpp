@@ -12,17 +12,18 @@ namespace {
 constexpr std::pair<GpuVendor, const char*> gpu_variable_names[] = {
     {GpuVendor::Nvidia, "CUDA_VISIBLE_DEVICES"}, {GpuVendor::Amd, "ROCR_VISIBLE_DEVICES"}};
 
-/// The step's GPUs of one make, numbered as the runtime will: among those that it can open.
+/// The step's GPUs of one make, numbered as the runtime will: among those that it can open. CUDA
+/// is told to go by their addresses, which need not be in the order of their device files.
 std::string visible_devices(GpuVendor vendor, const Grant& step, const Grant& job) {
+    std::vector<Gpu> openable;
+    std::ranges::copy_if(job.gpus, std::back_inserter(openable),
+                         [vendor](const Gpu& gpu) { return gpu.vendor == vendor; });
+    if (vendor == GpuVendor::Nvidia)
+        std::ranges::stable_sort(openable, {}, &Gpu::pci_address);
     std::vector<std::string> indices;
-    int index = 0;
-    for (const Gpu& gpu : job.gpus) {
-        if (gpu.vendor != vendor)
-            continue;
-        if (std::find(step.gpus.begin(), step.gpus.end(), gpu) != step.gpus.end())
+    for (size_t index = 0; index < openable.size(); ++index)
+        if (std::ranges::count(step.gpus, openable[index]) > 0)
             indices.push_back(std::to_string(index));
-        ++index;
-    }
     return join(indices, ",");
 }
 
@@ -109,9 +110,14 @@ std::vector<std::string> Environment::of_rank(size_t rank) const {
 
 void Environment::set_gpus() {
     const std::vector<std::string> gpus = gpu_variables(go_.grant, go_.job_grant);
-    for (const auto& [vendor, name] : gpu_variable_names)
-        if (const auto stale = get(name); stale && !gpus.empty())
-            std::erase(variables_, name + ("=" + *stale));
+    if (gpus.empty())
+        return;
+    // The last two would choose again among the GPUs that ROCR_VISIBLE_DEVICES has left.
+    for (const char* stale : {"CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES",
+                              "GPU_DEVICE_ORDINAL"})
+        unset(stale);
+    if (std::ranges::count(go_.grant.gpus, GpuVendor::Nvidia, &Gpu::vendor) > 0)
+        set("CUDA_DEVICE_ORDER", "PCI_BUS_ID");
     variables_.insert(variables_.end(), gpus.begin(), gpus.end());
 }
 

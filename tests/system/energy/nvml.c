@@ -12,9 +12,15 @@ struct pci_info {
     char id[32];
 };
 
-int nvmlInit_v2(void) { return SUCCESS; }
-int nvmlShutdown(void) { return SUCCESS; }
-const char* nvmlErrorString(int status) { return status == GPU_IS_LOST ? "GPU is lost" : "?"; }
+int nvmlInit_v2(void) {
+    return SUCCESS;
+}
+int nvmlShutdown(void) {
+    return SUCCESS;
+}
+const char* nvmlErrorString(int status) {
+    return status == GPU_IS_LOST ? "GPU is lost" : "?";
+}
 
 int nvmlDeviceGetCount_v2(unsigned* count) {
     *count = 3;
@@ -51,7 +57,20 @@ int nvmlDeviceGetUtilizationRates(uintptr_t gpu, unsigned gpu_and_memory[2]) {
 
 int nvmlDeviceGetMemoryInfo(uintptr_t gpu, unsigned long long total_free_used[3]) {
     total_free_used[0] = 8ULL << 30;
-    total_free_used[2] = gpu == 0 ? 3ULL << 30 : 0;
+    total_free_used[2] = gpu == 0 ? 4ULL << 30 : 0;
     total_free_used[1] = total_free_used[0] - total_free_used[2];
+    return SUCCESS;
+}
+
+struct memory_v2 {
+    unsigned version;
+    unsigned long long total, reserved, free, used;
+};
+
+/* GPU 1's driver is too old for it. */
+int nvmlDeviceGetMemoryInfo_v2(uintptr_t gpu, struct memory_v2* memory) {
+    if (gpu != 0 || memory->version != (sizeof *memory | 2U << 24))
+        return NOT_SUPPORTED;
+    *memory = (struct memory_v2){memory->version, 8ULL << 30, 1ULL << 30, 4ULL << 30, 4ULL << 30};
     return SUCCESS;
 }

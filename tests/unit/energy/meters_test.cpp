@@ -46,6 +46,7 @@ TEST(BmcReplies, NamesARefusalInsteadOfItsLength) {
 TEST(BmcReplies, GivesNoPowerIfMeasurementIsOff) {
     const std::string rest(14, '\0');
     EXPECT_EQ(bmc::decode_dcmi(bytes("02 00 DC 2C 01") + rest + bytes("40")).watts, 300);
+    EXPECT_EQ(bmc::decode_dcmi(bytes("02 00 DC 2C 01") + rest + bytes("00")).watts, 300);
     EXPECT_THAT(error_of([&] { bmc::decode_dcmi(bytes("02 00 DC 00 00") + rest + bytes("00")); }),
                 HasSubstr("switched off"));
     EXPECT_EQ(bmc::decode_sensor(bytes("2D 00 96 C0")), 150);
@@ -106,7 +107,27 @@ TEST_F(SysfsMeters, KeepsTheLevelsOfGraceApart) {
     EXPECT_THAT(found("grace-module"), ElementsAre("grace_module0 node 600W"));
     EXPECT_THAT(found("grace"),
                 ElementsAre("grace_socket0 processors 200W", "grace_cpu0 detail 150W"));
+    EXPECT_THAT(found("acpi"), ElementsAre("acpi0 detail 900W"));
+}
+
+TEST_F(SysfsMeters, AddsUpSocketsWhoseMetersHaveTheLongerNames) {
+    acpi(0, "Total Power in uW socket 0", 150);
+    acpi(1, "Total Power in uW socket 1", 160);
+    acpi(2, "CPU Rail Power in uW socket 0", 90);
+    EXPECT_THAT(found("grace"),
+                ElementsAre("grace_socket0 processors 150W", "grace_socket1 processors 160W"));
+    EXPECT_THAT(found("acpi"), ElementsAre("acpi0 detail 90W"));
+}
+
+TEST_F(SysfsMeters, TakesOnlyALoneAcpiMeterForTheNodesAndRanksASlowOneLast) {
+    acpi(0, "Some Vendor", 900);
     EXPECT_THAT(found("acpi"), ElementsAre("acpi0 node 900W"));
+    tree.write("class/hwmon/hwmon0/device/power1_average_interval", "300000\n");
+    EXPECT_THROW(found("acpi"), Error);
+    EXPECT_THAT(found("acpi-slow"), ElementsAre("acpi_slow0 node 900W"));
+    acpi(1, "Some Vendor", 100);
+    EXPECT_THAT(found("acpi"), ElementsAre("acpi0 detail 100W"));
+    EXPECT_THAT(found("acpi-slow"), ElementsAre("acpi_slow0 detail 900W"));
 }
 
 TEST_F(SysfsMeters, ReadsBothFormsOfCrayCounter) {

@@ -1,0 +1,25 @@
+// The node's CPUs and GPUs, with the job on each. `node` is what GetNode gives.
+#pragma once
+
+#include "base/bytes.h"
+#include "base/cpu_set.h"
+#include "base/value.h"
+
+#include <map>
+
+namespace corral::cli {
+
+/// Who holds each CPU and GPU.
+struct Holders {
+    explicit Holders(const Value& node);
+
+    CpuSet reserved;
+    CpuSet taken;
+    Bytes memory;
+    std::map<int, std::string> of_cpu;
+    std::map<std::string, std::string> of_gpu;
+};
+
+std::string draw_topology(const Value& node);
+
+} // namespace corral::cli
