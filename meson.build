@@ -2,7 +2,7 @@ project(
   'corral', 'cpp',
   version: '0.1.0',
   license: 'GPL-3.0-or-later',
-  meson_version: '>= 1.0',
+  meson_version: '>= 0.63',
   default_options: ['cpp_std=c++20', 'warning_level=2', 'buildtype=debugoptimized', 'b_pie=true'],
 )
 
@@ -44,6 +44,7 @@ subdir('src/bus')
 subdir('src/systemd')
 subdir('src/cgroup')
 subdir('src/topology')
+subdir('src/gpus')
 subdir('src/job')
 subdir('src/energy')
 subdir('src/protocol')
@@ -59,6 +60,7 @@ subdir('src/plugin')
 subdir('dbus')
 subdir('daemon/energyd')
 subdir('daemon/bcast')
+subdir('daemon/gpus')
 subdir('daemon/helper')
 subdir('daemon/keeper')
 subdir('daemon/mail')

@@ -2,6 +2,7 @@
 %global unitdir %{_prefix}/lib/systemd/system
 %global catalogdir %{_prefix}/lib/systemd/catalog
 %global tmpfilesdir %{_exec_prefix}/lib/tmpfiles.d
+%bcond_without check
 
 Name:           corral
 Version:        0.1.0
@@ -11,9 +12,9 @@ License:        GPL-3.0-or-later
 Group:          System/Daemons
 Source0:        corral-%{version}.tar.xz
 
-BuildRequires:  gcc-c++ >= 12
+BuildRequires:  gcc-c++ >= 11
 BuildRequires:  libstdc++-static
-BuildRequires:  meson >= 1.0
+BuildRequires:  meson >= 0.63
 BuildRequires:  scdoc
 BuildRequires:  /usr/bin/sdbus-c++-xml2cpp
 BuildRequires:  pkgconfig(CLI11)
@@ -30,6 +31,10 @@ BuildRequires:  pkgconfig(sdbus-c++)
 BuildRequires:  pkgconfig(sqlite3)
 BuildRequires:  pkgconfig(zlib)
 BuildRequires:  slurm-devel
+%if %{with check}
+BuildRequires:  pkgconfig(gmock)
+BuildRequires:  pkgconfig(gtest)
+%endif
 
 Requires:       dbus
 Requires:       polkit
@@ -88,9 +93,12 @@ database server.
 %build
 %set_build_flags
 meson setup build --buildtype=plain --wrap-mode=nodownload --auto-features=enabled \
-    --prefix=%{_prefix} --libdir=%{_libdir} --libexecdir=%{_libexecdir} -Dtests=false \
-    %{?meson_options}
+    --prefix=%{_prefix} --libdir=%{_libdir} --libexecdir=%{_libexecdir} \
+    -Dtests=%{?with_check:true}%{!?with_check:false} %{?meson_options}
 meson compile -C build %{?_smp_mflags}
+
+%check
+meson test -C build --no-rebuild --print-errorlogs
 
 %install
 meson install -C build --no-rebuild --destdir %{buildroot}
@@ -106,14 +114,14 @@ if [ -d /run/systemd/system ]; then
     systemctl daemon-reload
     systemctl reload dbus.service
     # Only the daemon: a restart of corral.slice would end all jobs.
-    systemctl try-restart corrald.service
+    systemctl try-restart corral-gpus.service corrald.service
 fi || :
 
 %preun
 if [ "$1" -eq 0 ] && [ -d /run/systemd/system ]; then
     systemctl --quiet disable --now corral-metrics.timer
     systemctl stop corral.slice
-    systemctl stop corrald.service
+    systemctl stop corrald.service corral-gpus.service
 fi || :
 
 %postun
@@ -147,6 +155,7 @@ fi || :
 %{_bindir}/corral
 %dir %{_libexecdir}/corral
 %{_libexecdir}/corral/corral-bcast
+%{_libexecdir}/corral/corral-gpus
 %{_libexecdir}/corral/corral-helper
 %{_libexecdir}/corral/corral-keeper
 %{_libexecdir}/corral/corral-mail
@@ -158,6 +167,7 @@ fi || :
 %{_libexecdir}/corral/slurm
 %{catalogdir}/corral-broadcast.catalog
 %{catalogdir}/corral.catalog
+%{unitdir}/corral-gpus.service
 %{unitdir}/corral-metrics.*
 %{unitdir}/corral.slice
 %{unitdir}/corrald.service

@@ -1,4 +1,4 @@
-foreach unit : ['corrald.service', 'corral-metrics.service']
+foreach unit : ['corrald.service', 'corral-gpus.service', 'corral-metrics.service']
   configure_file(input: unit + '.in', output: unit, configuration: install_paths, install_dir: systemd_dir / 'system')
 endforeach
 install_data('corral.slice', 'corral-metrics.timer', install_dir: systemd_dir / 'system')
@@ -7,6 +7,8 @@ install_data('tmpfiles.conf', rename: 'corral.conf', install_dir: prefix / 'lib/
 # At boot, so that jobs that a reset cut short get their records at once.
 install_symlink('corrald.service', pointing_to: '../corrald.service', install_dir: systemd_dir / 'system/multi-user.target.wants')
 install_data('needrestart.conf', rename: 'corral.conf', install_dir: get_option('sysconfdir') / 'needrestart/conf.d')
+install_data('containers.conf', install_dir: datadir / 'corral')
+install_data('corral.cil', install_dir: datadir / 'doc/corral/examples')
 
 # Under a prefix like ~/.local, systemd looks for user units in share/ only.
 user_unit_dir = (prefix in ['/usr', '/usr/local'] ? systemd_dir : datadir / 'systemd') / 'user'

@@ -4,14 +4,17 @@
 #include "base/host.h"
 #include "base/text.h"
 
+#include <unistd.h>
+
 namespace corral::action {
 namespace {
 
-uid_t first_ordinary_uid() {
-    for (const std::string& line : split(read_file("/etc/login.defs").value_or(""), '\n'))
-        if (line.starts_with("UID_MIN"))
-            return to_integer<uid_t>(trim(line.substr(7))).value_or(1000);
-    return 1000;
+/// Directories hand out the ids that systemd keeps for its dynamic users, so only one that systemd
+/// has really taken counts.
+bool is_system_account(uid_t uid) {
+    constexpr uid_t nobody = 65534;
+    return uid < to_integer<uid_t>(fact_in("/etc/login.defs", "UID_MIN")).value_or(1000) ||
+           uid == nobody || access(format("/run/systemd/dynamic-uid/{}", uid).c_str(), F_OK) == 0;
 }
 
 } // namespace
@@ -36,13 +39,11 @@ bus::Action run(uid_t uid, const Demand& demand, Node& node) {
                size.gpus.empty() ? "" : ", " + count_of(size.gpus.size(), "GPU"),
                memory ? format(", {}", *memory) : "",
                time ? "for " + format_duration(*time) : "without a time limit");
-    // From systemd's dynamic users up to "nobody".
-    const bool reserved = uid >= 61184 && uid <= 65535;
-    const bool under_slurm = runs_slurmd();
+    const bool under_slurm = belongs_to_slurm();
     // JavaScript reads "Infinity" as a number.
     return {"org.corral.run",
             under_slurm ? "run jobs here except through Slurm" : job,
-            {{"account", uid < first_ordinary_uid() || reserved ? "system" : "ordinary"},
+            {{"account", is_system_account(uid) ? "system" : "ordinary"},
              {"slurm", under_slurm ? "yes" : "no"},
              {"cpus", std::to_string(cpus)},
              {"gpus", std::to_string(size.gpus.size())},

@@ -1,6 +1,7 @@
 #include "base/directory.h"
 
 #include "base/error.h"
+#include "base/text.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -31,6 +32,21 @@ std::optional<std::string> read_at(int directory, const std::string& name) {
 
 std::optional<std::string> read_file(const std::string& path) {
     return read_at(AT_FDCWD, path);
+}
+
+std::string text_in(const std::string& path) {
+    return std::string(trim(read_file(path).value_or("")));
+}
+
+std::string fact_in(const std::string& path, std::string_view prefix) {
+    return fact_among(read_file(path).value_or(""), prefix);
+}
+
+std::vector<std::string> names_in(const std::string& directory, std::string_view prefix) {
+    const auto opened = Directory::open_if_exists(directory);
+    std::vector<std::string> names = opened ? opened->list() : std::vector<std::string>();
+    std::erase_if(names, [&](const std::string& name) { return !name.starts_with(prefix); });
+    return names;
 }
 
 void replace_file(const std::string& path, std::string_view content, mode_t mode) {

@@ -14,6 +14,13 @@ namespace corral {
 /// The file's content, or nothing if it cannot be read for any reason.
 std::optional<std::string> read_file(const std::string& path);
 
+/// The same without the white space around it, and empty for nothing.
+std::string text_in(const std::string& path);
+/// fact_among() the lines of a file.
+std::string fact_in(const std::string& path, std::string_view prefix);
+/// Sorted; none if the directory is missing.
+std::vector<std::string> names_in(const std::string& directory, std::string_view prefix = {});
+
 /// Directory::replace() for a path.
 void replace_file(const std::string& path, std::string_view content, mode_t mode);
 

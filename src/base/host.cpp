@@ -25,6 +25,12 @@ bool runs_slurmd() {
     return lstat("/run/systemd/units/invocation:slurmd.service", &link) == 0;
 }
 
+bool belongs_to_slurm() {
+    struct stat unit {};
+    return runs_slurmd() ||
+           stat("/etc/systemd/system/multi-user.target.wants/slurmd.service", &unit) == 0;
+}
+
 std::string slurms_variable(const char* name) {
     return environment_or("SLURM_CLUSTER_NAME", "") == "corral" ? "" : environment_or(name, "");
 }

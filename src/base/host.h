@@ -9,6 +9,8 @@ std::string host_name();
 std::string boot_id();
 /// Whether this is a node of a Slurm cluster.
 bool runs_slurmd();
+/// slurmd runs, or is enabled and so has only been stopped for a while.
+bool belongs_to_slurm();
 
 /// A variable of the Slurm job that this process is in. Empty outside one, and also in a job
 /// of corral's, which has such variables too.

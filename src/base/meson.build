@@ -7,7 +7,7 @@ base_lib = static_library(
   'error.cpp', 'event_loop.cpp', 'fair_queue.cpp', 'fd.cpp', 'host.cpp', 'journal.cpp',
   'journal_reader.cpp', 'limit_text.cpp', 'paths.cpp', 'program.cpp',
   'socket.cpp', 'text.cpp', 'value.cpp', 'value_codec.cpp', 'worker.cpp',
-  cpp_args: '-DCORRAL_LIBEXECDIR="@0@"'.format(libexecdir),
+  cpp_args: ['-DCORRAL_LIBEXECDIR="@0@"'.format(libexecdir), '-DCORRAL_DATADIR="@0@"'.format(datadir)],
   include_directories: src_inc,
   dependencies: [fmt, libsystemd, threads, dependency('nlohmann_json')],
 )

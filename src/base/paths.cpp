@@ -21,6 +21,10 @@ std::string internal_program(const std::string& name) {
     return CORRAL_LIBEXECDIR "/" + name;
 }
 
+std::string shared_file(const std::string& name) {
+    return CORRAL_DATADIR "/" + name;
+}
+
 std::string environment_or(const char* name, const std::string& fallback) {
     const char* value = std::getenv(name);
     return value && *value ? value : fallback;

@@ -23,6 +23,8 @@ struct Paths {
 
 /// The installed path of one of corral's internal programs.
 std::string internal_program(const std::string& name);
+/// The installed path of a file in share/.
+std::string shared_file(const std::string& name);
 
 /// A variable of this process's environment, or the fallback if it is unset or empty.
 std::string environment_or(const char* name, const std::string& fallback);

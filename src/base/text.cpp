@@ -94,6 +94,13 @@ std::pair<std::string_view, std::string_view> cut(std::string_view text, char se
     return {text.substr(0, at), text.substr(at + 1)};
 }
 
+std::string fact_among(std::string_view lines, std::string_view prefix) {
+    for (const std::string& line : split(lines, '\n'))
+        if (line.starts_with(prefix))
+            return std::string(trim(line.substr(prefix.size())));
+    return {};
+}
+
 std::string join(const std::vector<std::string>& pieces, std::string_view separator) {
     std::string text;
     for (size_t i = 0; i < pieces.size(); ++i)

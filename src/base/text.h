@@ -21,6 +21,8 @@ std::vector<std::string> split(std::string_view text, char separator);
 std::vector<std::string> words(std::string_view text);
 /// What comes before and after the first separator; without one, all of it and "".
 std::pair<std::string_view, std::string_view> cut(std::string_view text, char separator);
+/// What follows the prefix on the first line that begins with it, trimmed; or "".
+std::string fact_among(std::string_view lines, std::string_view prefix);
 std::string join(const std::vector<std::string>& pieces, std::string_view separator);
 
 /// The whole text as a number that fits, or nothing.

@@ -77,10 +77,14 @@ std::string show_roughly(const std::optional<Usec>& duration) {
     return !duration ? "-" : *duration < 1min ? format("{}s", *duration / 1s) : show(duration);
 }
 
+std::string user_name(uid_t uid) {
+    const passwd* entry = getpwuid(uid);
+    return entry ? entry->pw_name : std::to_string(uid);
+}
+
 std::string owner_of(const View& view) {
-    const passwd* entry =
-        view.record.user == std::to_string(view.record.uid) ? getpwuid(view.record.uid) : nullptr;
-    return entry ? entry->pw_name : view.record.user;
+    const Record& record = view.record;
+    return record.user == std::to_string(record.uid) ? user_name(record.uid) : record.user;
 }
 
 uid_t parse_user(const std::string& text) {

@@ -13,6 +13,8 @@ std::string show_roughly(const std::optional<Usec>& duration);
 
 /// The user's name, also where the daemon has only a number.
 std::string owner_of(const View& view);
+/// Or the number, if it has none.
+std::string user_name(uid_t uid);
 /// A name, or a number.
 uid_t parse_user(const std::string& text);
 /// "completed", or "failed: rank 2 exited with code 3".

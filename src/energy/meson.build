@@ -20,6 +20,6 @@ energy_lib = static_library(
   'bmc_replies.cpp', 'counter.cpp', 'kinds.cpp', 'ledger.cpp', 'monitor.cpp', 'node_total.cpp',
   'sampler.cpp', 'settings.cpp', 'sysfs.cpp', meter_sources,
   cpp_args: '-DCORRAL_METER_FILES=' + meter_list,
-  dependencies: [energy_account_dep, freeipmi, dependency('dl')],
+  dependencies: [energy_account_dep, freeipmi, gpu_drivers_dep],
 )
 energy_dep = declare_dependency(link_with: energy_lib, dependencies: energy_account_dep)

@@ -16,8 +16,8 @@ constexpr JournalEvent source_changed{"2e8f4b17c9d0436aa75b3e61d84c09f2", Priori
 int count_cores(const std::string& sysfs_root) {
     const std::string cpus = sysfs_root + "/devices/system/cpu/";
     std::set<std::string> cores;
-    for (const std::string& cpu : sysfs::names_in(cpus, "cpu"))
-        cores.insert(sysfs::text(cpus + cpu + "/topology/thread_siblings_list"));
+    for (const std::string& cpu : names_in(cpus, "cpu"))
+        cores.insert(text_in(cpus + cpu + "/topology/thread_siblings_list"));
     cores.erase("");
     return static_cast<int>(cores.empty() ? sysconf(_SC_NPROCESSORS_ONLN)
                                           : static_cast<long>(cores.size()));

@@ -24,23 +24,11 @@ double number(const std::string& path) {
 }
 
 std::optional<double> number_if_any(const std::string& path) {
-    return parse_number(text(path));
-}
-
-std::string text(const std::string& path) {
-    return std::string(trim(read_file(path).value_or("")));
+    return parse_number(text_in(path));
 }
 
 bool exists(const std::string& path) {
     return access(path.c_str(), F_OK) == 0;
-}
-
-std::vector<std::string> names_in(const std::string& directory, std::string_view prefix) {
-    std::vector<std::string> names;
-    if (const auto listed = Directory::open_if_exists(directory))
-        names = listed->list();
-    std::erase_if(names, [&](const std::string& name) { return !name.starts_with(prefix); });
-    return names;
 }
 
 Meter energy_meter(MeterInfo info, std::string path) {

@@ -1,6 +1,7 @@
 // Reads the numbers that drivers publish as files.
 #pragma once
 
+#include "base/directory.h"
 #include "energy/meter.h"
 
 namespace corral::energy::sysfs {
@@ -10,11 +11,7 @@ std::optional<double> parse_number(std::string_view text);
 /// Throws if the file cannot be read or holds no number.
 double number(const std::string& path);
 std::optional<double> number_if_any(const std::string& path);
-/// Trimmed; empty if it cannot be read.
-std::string text(const std::string& path);
 bool exists(const std::string& path);
-/// Sorted; none if the directory is missing.
-std::vector<std::string> names_in(const std::string& directory, std::string_view prefix);
 
 /// Meters of one file, in microjoules and in microwatts.
 Meter energy_meter(MeterInfo info, std::string path);

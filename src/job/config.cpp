@@ -90,7 +90,7 @@ CpuSet parse_reserved(const std::string& text) {
 
 std::vector<std::string> parse_names(const std::string& text) {
     if (text.find_first_of("#;\"'") != std::string::npos)
-        fail_invalid("\"{}\" is not a list of names like short,long", text);
+        fail_invalid("\"{}\" is not a list of names with commas or spaces between them", text);
     return words(join(split(text, ','), " "));
 }
 
@@ -132,6 +132,7 @@ Setters setters_of(NodeConfig& config) {
         {"Epilog", into(policy.epilog, parse_path)},
         {"ScratchDirectory", into(policy.scratch_root, parse_path)},
         {"ReservedCPUs", into(config.reserved_cpus, parse_reserved)},
+        {"ExcludeGPUs", into(config.excluded_gpus, parse_names)},
         {"ConfineLogins", into(config.confine_logins, parse_boolean)},
         {"Order", into(config.order, parse_enum<Order>)},
         {"MaxArraySize", into(config.max_array_size, array_size)},

@@ -67,6 +67,7 @@ struct NodeConfig {
 
     JobPolicy policy;
     CpuSet reserved_cpus;
+    std::vector<std::string> excluded_gpus;
     bool confine_logins = false;
     UserLimits limits;
     std::map<std::string, LimitSection> users;

@@ -14,6 +14,7 @@ namespace {
 /// Above the 6 MiB that execve takes at the most.
 constexpr Bytes largest_command = mebibyte * 8;
 constexpr size_t longest_comment = 1024;
+constexpr size_t longest_gpu_type = 128;
 constexpr size_t longest_notice = 512;
 constexpr size_t longest_binding = 64 << 10;
 
@@ -129,6 +130,8 @@ void validate_resources(const Resources& asked) {
         require_text("a binding", *text, longest_binding);
     asked.binding();
     GpuBind::parse(asked.gpu_bind);
+    if (asked.gpu_type.size() > longest_gpu_type || printable(asked.gpu_type) != asked.gpu_type)
+        fail_invalid("a GPU's type is a name like a100, of up to {} letters", longest_gpu_type);
 }
 
 void validate_labels(const Labels& labels) {

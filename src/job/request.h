@@ -40,6 +40,7 @@ struct Resources {
     std::string cpu_bind;
     std::string mem_bind;
     std::string gpu_bind;
+    std::string gpu_type; ///< See is_of_type().
     std::string distribution;
 
     int task_count() const { return ntasks.value_or(1); }
@@ -66,6 +67,7 @@ struct Resources {
         visit("distribution", self.distribution);
         visit("whole", self.whole);
         visit("gpu_bind", self.gpu_bind);
+        visit("gpu_type", self.gpu_type);
     }
 };
 

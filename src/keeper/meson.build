@@ -11,7 +11,7 @@ keeper_lib = static_library(
   'slurm/job_energy.cpp', 'slurm/job_facts.cpp', 'slurm/placement.cpp',
   'slurm/quick_moves.cpp', 'slurm/slurm_keeper.cpp', 'slurm/slurm_life.cpp',
   'step/command_sync.cpp', 'step/enclosure.cpp',
-  'step/environment.cpp', 'step/helper_link.cpp',
+  'step/environment.cpp', 'step/escape_watch.cpp', 'step/helper_link.cpp',
   'step/mpi_link.cpp', 'step/mpi_roll.cpp', 'step/mpi_variables.cpp', 'step/ranks.cpp',
   'step/process_facts.cpp', 'step/slurm_variables.cpp',
   'step/step_actions.cpp', 'step/step_keeper.cpp', 'step/step_life.cpp', 'step/sweep.cpp',

@@ -140,6 +140,7 @@ const UserLimits& Intake::check_job(Submission& submission) const {
              "the lookup of uid {}, whose groups decide its limits, takes too long",
              submission.uid);
     fit_to_node(submission, parts_.config);
+    fit_gpu_type(submission, parts_.machine.hardware().gpus);
     Pool(parts_.machine.hardware(), parts_.config.reserved_cpus)
         .smallest_grant({submission.uid, *limits, demand_of(submission, *limits)});
     return *limits;

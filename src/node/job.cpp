@@ -93,7 +93,8 @@ void Job::launch(message::Setup setup, Fd client, Acceptance accepted) {
     const bool lacks_limits =
         stage_ == running_life::Stage::Spare && status_.grant && !status_.is_slurms();
     happen(running_life::Event::Launch);
-    if (lacks_limits && (status_.grant->memory || !services_.machine.hardware().gpus.empty())) {
+    if (lacks_limits &&
+        (status_.grant->memory || !services_.machine.hardware().every_gpu().empty())) {
         setup.job.grant.reset();
         limit_slice();
     } else if (lacks_limits) {

@@ -2,7 +2,9 @@
 
 #include "base/directory.h"
 #include "base/error.h"
+#include "base/fields.h"
 #include "base/text.h"
+#include "gpus/inventory.h"
 
 #include <sched.h>
 
@@ -38,7 +40,7 @@ Machine::Machine(std::string cgroup_root)
     hardware_.default_pids = default_pids();
     hardware_.limits_memory = has_controller("memory");
     hardware_.limits_pids = has_controller("pids");
-    refresh();
+    refresh({});
 }
 
 CpuSet Machine::usable_cpus() const {
@@ -49,14 +51,20 @@ CpuSet Machine::usable_cpus() const {
            CpuSet::parse(read_file("/sys/devices/system/cpu/online").value_or(allowed.text()));
 }
 
-bool Machine::refresh() {
+bool Machine::refresh(const std::vector<std::string>& excluded_gpus) {
     const CpuSet usable = usable_cpus();
-    std::vector<Gpu> gpus = discover_gpus({}, hardware_.gpus);
-    const bool changed = usable != usable_ || gpus != hardware_.gpus;
+    GpuInventory inventory = take_gpu_inventory(excluded_gpus);
+    Value gpus = to_value(inventory);
+    const bool changed = usable != usable_ || gpus != gpus_;
     if (usable != usable_)
         hardware_.topology = discover_topology(usable);
     usable_ = usable;
-    hardware_.gpus = std::move(gpus);
+    gpus_ = std::move(gpus);
+    unknown_gpus_ = std::move(inventory.unknown_names);
+    hardware_.gpus = std::move(inventory.offered);
+    hardware_.withheld_gpus = std::move(inventory.withheld);
+    hardware_.displays = std::move(inventory.displays);
+    hardware_.gpu_outsiders = std::move(inventory.outsiders);
     return changed;
 }
 

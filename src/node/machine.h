@@ -1,6 +1,7 @@
 // What this machine has to give out, and which limits its kernel can enforce.
 #pragma once
 
+#include "base/value.h"
 #include "queue/pool.h"
 
 namespace corral {
@@ -10,9 +11,11 @@ public:
     /// `cgroup_root` is the directory of corral.slice.
     explicit Machine(std::string cgroup_root);
 
-    /// Notices CPUs that went on or off line, and GPUs whose driver has loaded. True on a change.
-    bool refresh();
+    /// Notices CPUs that went on or off line, and each new survey of the GPUs. True on a change.
+    bool refresh(const std::vector<std::string>& excluded_gpus);
 
+    /// Those of `excluded_gpus` that named none.
+    const std::vector<std::string>& unknown_gpus() const { return unknown_gpus_; }
     const Hardware& hardware() const { return hardware_; }
     const std::string& cgroup_root() const { return cgroup_root_; }
     const std::vector<std::string>& controllers() const { return controllers_; }
@@ -25,6 +28,8 @@ private:
     std::string parent_cgroup_;
     std::vector<std::string> controllers_;
     CpuSet usable_;
+    Value gpus_;
+    std::vector<std::string> unknown_gpus_;
     Hardware hardware_;
 };
 

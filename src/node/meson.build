@@ -1,4 +1,4 @@
-node_deps = [discovery_dep, protocol_dep, queue_dep, systemd_dep]
+node_deps = [discovery_dep, gpus_dep, protocol_dep, queue_dep, systemd_dep]
 node_lib = static_library(
   'node',
   'caller.cpp', 'dispatcher.cpp', 'drain_switch.cpp', 'id_counter.cpp', 'intake.cpp', 'job.cpp',

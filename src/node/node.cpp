@@ -1,5 +1,7 @@
 #include "node/node.h"
 
+#include "base/text.h"
+#include "gpus/inventory.h"
 #include "job/events.h"
 #include "node/caller.h"
 
@@ -58,6 +60,10 @@ void Node::recover(EventLoop::Callback recovered) {
         config_error_ = error.what();
         faults_.report("the configuration", "no job will be taken: " + config_error_);
     }
+    hardware_timer_ = loop_.every(10s, [this] {
+        if (config_error_.empty())
+            follow_hardware();
+    });
     recovered_ = std::move(recovered);
     running_.adopt_all();
     stored_.recover();
@@ -139,9 +145,27 @@ void Node::put_config_in_force() {
 }
 
 void Node::follow_hardware() {
-    const bool changed = machine_.refresh();
+    const bool changed = machine_.refresh(config_.excluded_gpus);
     if (mode_ == Mode::System)
         logins_.confine(config_, changed);
+    if (changed)
+        dispatcher_.reconsider();
+    report_gpus();
+}
+
+void Node::report_gpus() {
+    std::vector<std::string> troubles;
+    for (const std::string& name : machine_.unknown_gpus())
+        troubles.push_back(format("ExcludeGPUs= names {}, which is no GPU here", name));
+    for (const Gpu& gpu : machine_.hardware().withheld_gpus)
+        if (gpu.withheld != excluded_by_setting)
+            troubles.push_back(format("no job gets {}: {}", gpu.name, gpu.withheld.value_or("")));
+    const std::string trouble = join(troubles, "; ");
+    const auto known = faults_.active().find("GPUs");
+    if (trouble.empty())
+        faults_.clear("GPUs");
+    else if (known == faults_.active().end() || known->second.message != trouble)
+        faults_.report("GPUs", trouble);
 }
 
 void Node::inherit(Submission& submission, pid_t caller) {

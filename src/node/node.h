@@ -60,6 +60,7 @@ private:
     int64_t highest_job();
     void put_config_in_force();
     void follow_hardware();
+    void report_gpus();
     void after_pass();
     void review_sessions();
     void finish_recovery();
@@ -91,6 +92,7 @@ private:
     std::optional<SlurmDoor> slurm_door_;
     EventLoop::Callback recovered_;
     Watch recovery_deadline_;
+    Watch hardware_timer_;
 };
 
 } // namespace corral

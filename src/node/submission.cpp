@@ -185,6 +185,23 @@ void fit_to_node(Submission& submission, const NodeConfig& config) {
     }
 }
 
+void fit_gpu_type(Submission& submission, const std::vector<Gpu>& all) {
+    std::string& type = submission.request.resources.gpu_type;
+    if (type.empty() || !gpus_of_type(all, type).empty())
+        return;
+    std::set<std::string> models;
+    for (const Gpu& gpu : all)
+        if (gpu.model)
+            models.insert(*gpu.model);
+    const std::string known = join({models.begin(), models.end()}, ", ");
+    if (!models.empty() && !submission.batch && !submission.request.as_slurm)
+        fail_invalid("there is no GPU of the type \"{}\" (this node has {})", type, known);
+    if (!models.empty())
+        submission.request.notes.notices.push_back(
+            format("this node has no GPU of the type \"{}\", so the job gets any", type));
+    type.clear();
+}
+
 Demand demand_of(const Submission& submission, const UserLimits& limits) {
     const std::optional<Usec> asked = submission.request.time_limit;
     return {.resources = submission.request.resources,

@@ -37,6 +37,9 @@ void fit_to_node(Labels& labels, const NodeConfig& config);
 /// Settles a new job's partition, and whether it can have mail. Throws if the node does not have
 /// the partition or the features, or the array is too large.
 void fit_to_node(Submission& submission, const NodeConfig& config);
+/// Throws if the node has no GPU of the type. In a script or in Slurm's commands, which may come
+/// from another site, such a type stands for any.
+void fit_gpu_type(Submission& submission, const std::vector<Gpu>& all);
 Demand demand_of(const Submission& submission, const UserLimits& limits);
 
 /// A job, not yet admitted unless it is Slurm's.

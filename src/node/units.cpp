@@ -3,6 +3,7 @@
 #include "base/directory.h"
 #include "base/enum_names.h"
 #include "base/text.h"
+#include "gpus/inventory.h"
 
 namespace corral::units {
 namespace {
@@ -30,12 +31,13 @@ void allow_cpus(systemd::Properties& properties, const CpuSet& cpus) {
     properties.bytes("AllowedCPUs", bitmap);
 }
 
-void allow_gpus(systemd::Properties& properties, const std::vector<Gpu>& all,
+void allow_gpus(systemd::Properties& properties, const Hardware& hardware,
                 const std::vector<Gpu>& granted) {
+    const std::vector<Gpu> all = hardware.every_gpu();
     properties.allow_devices({}); // Empties the list; the next one adds to it.
     properties.text("DevicePolicy", granted.size() < all.size() ? "closed" : "auto");
     if (granted.size() < all.size())
-        properties.allow_devices(devices_allowed(all, granted));
+        properties.allow_devices(devices_allowed(all, granted, hardware.displays));
 }
 
 void limit(systemd::Properties& properties, const Grant& grant, const Hardware& hardware) {
@@ -49,8 +51,8 @@ void limit(systemd::Properties& properties, const Grant& grant, const Hardware& 
         properties.uint64("MemorySwapMax", amount(grant.swap.value_or(Bytes(0))));
     if (grant.pids)
         properties.uint64("TasksMax", static_cast<uint64_t>(*grant.pids) + pids_headroom);
-    if (!hardware.gpus.empty())
-        allow_gpus(properties, hardware.gpus, grant.gpus);
+    if (!hardware.every_gpu().empty())
+        allow_gpus(properties, hardware, grant.gpus);
 }
 
 } // namespace
@@ -130,8 +132,10 @@ systemd::Unit logins(const NodeConfig& config, const Hardware& hardware) {
     // Not an empty set, which the kernel refuses while anyone is logged in.
     const CpuSet all = CpuSet::parse(read_file("/sys/devices/system/cpu/possible").value_or(""));
     allow_cpus(unit.properties, config.confine_logins ? config.reserved_cpus : all);
-    allow_gpus(unit.properties, hardware.gpus,
-               config.confine_logins ? std::vector<Gpu>() : hardware.gpus);
+    std::vector<Gpu> left = hardware.every_gpu();
+    if (config.confine_logins)
+        std::erase_if(left, [](const Gpu& gpu) { return gpu.withheld != excluded_by_setting; });
+    allow_gpus(unit.properties, hardware, left);
     return unit;
 }
 

@@ -333,7 +333,9 @@ Value view_node(const Node& node, const UserLimits& limits) {
     view.set("pending_jobs", count_pending(node));
     view.set("summary", summarize(node)).set("topology", to_value(hardware.topology));
     view.set("reserved_cpus", node.config().reserved_cpus.text())
-        .set("gpus", to_value(hardware.gpus));
+        .set("gpus", to_value(hardware.gpus))
+        .set("withheld_gpus", to_value(hardware.withheld_gpus))
+        .set("gpu_outsiders", to_value(hardware.gpu_outsiders));
     view.set("max_cpus_per_user", to_value(limits.max_cpus));
     const NodeConfig& config = node.config();
     view.set("max_time_usec", to_value(limits.max_time))

@@ -9,17 +9,19 @@
 namespace corral {
 namespace {
 
-/// `count` GPUs, side by side if can be, and where there are free CPUs beside them.
-std::vector<Gpu> choose_gpus(std::vector<Gpu> free, size_t count, const CpuSet& free_cpus,
-                             int cpus) {
+/// `count` GPUs: those that no outsider uses, whole cards, side by side if can be, and where there
+/// are free CPUs beside them.
+std::vector<Gpu> choose_gpus(std::vector<Gpu> free, size_t count, const CpuSet& free_cpus, int cpus,
+                             const std::vector<GpuOutsider>& outsiders) {
     std::map<std::string, size_t> group_size;
     for (const Gpu& gpu : free)
         ++group_size[gpu.near_cpus.text()];
     const auto rank = [&](const Gpu& gpu) {
         const size_t size = group_size[gpu.near_cpus.text()];
         const bool crowded = (gpu.near_cpus & free_cpus).count() < cpus;
-        return std::tuple(size < count, crowded, size < count ? count - size : size,
-                          gpu.near_cpus.words());
+        const bool in_use = std::ranges::count(outsiders, gpu.name, &GpuOutsider::gpu) > 0;
+        return std::tuple(in_use, gpu.is_part, size < count, crowded,
+                          size < count ? count - size : size, gpu.near_cpus.words());
     };
     const std::vector<Gpu> in_order = free;
     std::stable_sort(free.begin(), free.end(),
@@ -40,6 +42,12 @@ void require_controller(bool lacking, const char* limit, const char* controller)
 }
 
 } // namespace
+
+std::vector<Gpu> Hardware::every_gpu() const {
+    std::vector<Gpu> all = gpus;
+    all.insert(all.end(), withheld_gpus.begin(), withheld_gpus.end());
+    return all;
+}
 
 void require_controllers(const Hardware& hardware, const Resources& asked) {
     require_controller(asked.memory && !hardware.limits_memory, "--mem", "memory");
@@ -77,6 +85,15 @@ void Pool::release(uid_t user, const Grant& grant) {
     Share& share = shares_[user];
     share = {share.jobs - 1, share.cpus - grant.charged_cpus,
              share.gpus - static_cast<int>(grant.gpus.size())};
+}
+
+std::vector<Gpu> Pool::free_gpus_for(const Resources& asked) const {
+    std::vector<Gpu> free = asked.gpus > 0 ? free_gpus_ : std::vector<Gpu>();
+    if (asked.gpu_type.empty())
+        return free;
+    const std::vector<Gpu> named = gpus_of_type(hardware_->gpus, asked.gpu_type);
+    std::erase_if(free, [&](const Gpu& gpu) { return std::ranges::count(named, gpu) == 0; });
+    return free;
 }
 
 /// Gives what it lacks, or nothing.
@@ -128,11 +145,15 @@ void Pool::set_limits(const Claimant& job, Grant& grant) const {
 Verdict Pool::place(const Claimant& job) const {
     const Resources& asked = job.demand.resources;
     const auto gpu_count = static_cast<size_t>(asked.gpus.value_or(0));
-    if (gpu_count > free_gpus_.size())
-        return {{}, format("{} ({} free)", count_of(gpu_count, "GPU"), free_gpus_.size())};
+    std::vector<Gpu> free_gpus = free_gpus_for(asked);
+    if (gpu_count > free_gpus.size())
+        return {{},
+                format("{} ({} free)", count_of(gpu_count, trim(asked.gpu_type + " GPU")),
+                       free_gpus.size())};
     Grant grant;
     if (gpu_count > 0)
-        grant.gpus = choose_gpus(free_gpus_, gpu_count, free_, asked.cpu_count());
+        grant.gpus = choose_gpus(std::move(free_gpus), gpu_count, free_, asked.cpu_count(),
+                                 hardware_->gpu_outsiders);
     CpuSet near;
     for (const Gpu& gpu : grant.gpus)
         near = near | gpu.near_cpus;
@@ -141,9 +162,10 @@ Verdict Pool::place(const Claimant& job) const {
     set_limits(job, grant);
     if (memory_of(grant) > std::max(free_memory_, Bytes(0)))
         return {{}, format("{} of memory ({} free)", memory_of(grant), free_memory_)};
-    for (const Gpu& gpu : hardware_->gpus)
-        if (std::ranges::count(grant.gpus, gpu) == 0)
-            grant.denied_devices.push_back(gpu.nodes.at(0).path);
+    for (const auto* gpus : {&hardware_->gpus, &hardware_->withheld_gpus})
+        for (const Gpu& gpu : *gpus)
+            if (std::ranges::count(grant.gpus, gpu) == 0)
+                grant.denied_devices.push_back(gpu.nodes.at(0).path);
     return {std::move(grant)};
 }
 
@@ -166,7 +188,8 @@ bool Pool::is_hindered(const Claimant& job, const Grant& smallest, uid_t other,
     after.hold(other, grant);
     Grant unused;
     return (!grant.held.empty() && !after.place_cpus(job, {}, unused).empty()) ||
-           (!grant.gpus.empty() && after.free_gpus_.size() < smallest.gpus.size()) ||
+           (!grant.gpus.empty() &&
+            after.free_gpus_for(job.demand.resources).size() < smallest.gpus.size()) ||
            (memory_of(grant) > Bytes(0) &&
             memory_of(smallest) > std::max(after.free_memory_, Bytes(0))) ||
            (other == job.uid && after.over_cap(job, smallest));
@@ -190,6 +213,10 @@ void Pool::require_allowed(const Claimant& job) const {
     require_cpus(hardware_->topology, asked, usable_, "the node");
     if (asked.gpus > static_cast<int>(hardware_->gpus.size()))
         refuse(format("--gpus {} is more than the node's {}", *asked.gpus, hardware_->gpus.size()));
+    if (const size_t named = gpus_of_type(hardware_->gpus, asked.gpu_type).size();
+        asked.gpus > static_cast<int>(named))
+        refuse(format("--gpus {}:{} is more than the node's {} of that type", asked.gpu_type,
+                      *asked.gpus, named));
     if (const int most = limits.max_pids_per_job.value_or(hardware_->default_pids);
         asked.pids > most)
         refuse(format("--pids {} is more than MaxPidsPerJob={}", *asked.pids, most));

@@ -1,6 +1,7 @@
 // The node's free CPUs, GPUs and memory at one moment, and where a job would go among them.
 #pragma once
 
+#include "gpus/survey.h"
 #include "job/config.h"
 #include "job/grant.h"
 #include "job/request.h"
@@ -16,6 +17,12 @@ struct Hardware {
     int default_pids = 4096;
     bool limits_memory = true;
     bool limits_pids = true;
+    /// Those that no job gets, and that every job is shut out of.
+    std::vector<Gpu> withheld_gpus = {};
+    std::vector<DeviceNode> displays = {};
+    std::vector<GpuOutsider> gpu_outsiders = {};
+
+    std::vector<Gpu> every_gpu() const;
 };
 
 /// Throws, naming the controller, if a limit that was asked for could not be enforced.
@@ -85,6 +92,7 @@ private:
         int cpus = 0;
         int gpus = 0;
     };
+    std::vector<Gpu> free_gpus_for(const Resources& asked) const;
     std::string place_cpus(const Claimant& job, const CpuSet& near, Grant& grant) const;
     void set_limits(const Claimant& job, Grant& grant) const;
     void require_allowed(const Claimant& job) const;

@@ -42,7 +42,10 @@ Verdict StepAdmission::place(const Status& step, const std::map<Id, Holding>& ho
     CpuSet free = all;
     CpuSet idle = all;
     Grant grant;
-    grant.gpus = job_.gpus;
+    // As with a job that came from another site, a type that is not there stands for any.
+    grant.gpus = gpus_of_type(job_.gpus, asked.gpu_type);
+    if (grant.gpus.empty())
+        grant.gpus = job_.gpus;
     for (const auto& [id, holding] : holdings) {
         idle = idle - holding.cpus;
         if (ancestors.contains(id) || asked.overlap)
@@ -105,7 +108,11 @@ Verdict StepAdmission::consider(const Status& step) {
     if (asked.gpus > static_cast<int>(job_.gpus.size()))
         fail(ErrorKind::LimitExceeded, "--gpus {} is more than the {} of {}", *asked.gpus,
              job_.gpus.size(), job);
-    const Grant smallest = place(step, {}).grant.value();
+    const std::optional<Grant> alone = place(step, {}).grant;
+    if (!alone)
+        fail(ErrorKind::LimitExceeded, "{} has fewer than {} of the type {}", job,
+             count_of(static_cast<size_t>(asked.gpus.value_or(0)), "GPU"), asked.gpu_type);
+    const Grant& smallest = *alone;
     if (job_.memory && smallest.memory > job_.memory)
         fail(ErrorKind::LimitExceeded, "this needs {} of memory and {} has only {}",
              *smallest.memory, job, *job_.memory);

@@ -1,9 +1,11 @@
-// The node's GPUs, and the device policy that shuts a unit out of some of them.
+// A GPU, its types, and the device policy that shuts a unit out of the others.
 #pragma once
 
+#include "base/bytes.h"
 #include "base/cpu_set.h"
 
 #include <array>
+#include <optional>
 
 namespace corral {
 
@@ -12,6 +14,8 @@ enum class GpuVendor { Nvidia, Amd };
 constexpr auto names_of(GpuVendor) {
     return std::to_array<std::string_view>({"nvidia", "amd"});
 }
+
+inline constexpr unsigned nvidia_major = 195;
 
 struct DeviceNode {
     std::string path;
@@ -25,12 +29,24 @@ struct DeviceNode {
     }
 };
 
+/// What one job can be given: a card, a MIG instance or a partition. Whatever its driver has not
+/// told is empty.
 struct Gpu {
-    std::string name; ///< Of its main device node: "nvidia0", "renderD128".
+    std::string name; ///< After its device node: "nvidia0", "nvidia0-gi1-ci0", "renderD128".
     GpuVendor vendor = GpuVendor::Nvidia;
-    std::string pci_address; ///< Empty if the driver does not tell.
-    CpuSet near_cpus;
-    std::vector<DeviceNode> nodes;
+    std::string pci_address = {};
+    CpuSet near_cpus = {};
+    /// No other GPU has the first. The parts of a card may share the rest.
+    std::vector<DeviceNode> nodes = {};
+    std::optional<std::string> model = {};
+    std::optional<std::string> uuid = {};
+    std::optional<Bytes> memory = {};
+    bool is_part = false;
+    int number = 0; ///< Its place among the node's.
+    /// ROCm counts the GPUs that it can open in this order.
+    std::optional<int> kfd_node = {};
+    /// Why no job gets it.
+    std::optional<std::string> withheld = {};
 
     bool operator==(const Gpu& other) const { return name == other.name; }
 
@@ -40,15 +56,28 @@ struct Gpu {
         visit("pci_address", self.pci_address);
         visit("near_cpus", self.near_cpus);
         visit("nodes", self.nodes);
+        visit("model", self.model);
+        visit("uuid", self.uuid);
+        visit("memory_bytes", self.memory);
+        visit("is_part", self.is_part);
+        visit("number", self.number);
+        visit("kfd_node", self.kfd_node);
+        visit("withheld", self.withheld);
     }
 };
 
-/// Looks in `root`'s /dev, /proc and /sys. NVIDIA's driver, which can block, is not asked again
-/// about a GPU that is `known`.
-std::vector<Gpu> discover_gpus(const std::string& root = {}, const std::vector<Gpu>& known = {});
+/// Whether each word of the type is in the model, in any case, as one word or as several run
+/// together. So "a100_80gb" and "rtx4090" find theirs, and "a10" finds no A100.
+bool is_of_type(const Gpu& gpu, std::string_view type);
+
+/// Those that the type names; with no type, all. A card's type names its parts only where no such
+/// card is whole.
+std::vector<Gpu> gpus_of_type(const std::vector<Gpu>& all, std::string_view type);
 
 /// DeviceAllow= can only allow, so this lists every device there could be but the other GPUs.
+/// `displays` are the devices that share a major number with GPUs, but belong to none.
 std::vector<std::string> devices_allowed(const std::vector<Gpu>& all,
-                                         const std::vector<Gpu>& granted);
+                                         const std::vector<Gpu>& granted,
+                                         const std::vector<DeviceNode>& displays);
 
 } // namespace corral

@@ -1,10 +1,12 @@
 """GPUs, with stand-in device nodes: opening one that is allowed finds no driver."""
 
 import os
-import stat
+import shutil
+from pathlib import Path
 
 import pytest
 
+from harness.gpus import CAPS_MAJOR, MIG_MINORS, await_node, make_device, nvidia_driver, survey
 from harness.node import configure, corral, status, submit
 from harness.users import root
 
@@ -16,8 +18,7 @@ PROBE = ("bash", "-c", 'echo "[${CUDA_VISIBLE_DEVICES-unset}]"; exec 2>&1; '
 @pytest.fixture(autouse=True)
 def gpus():
     for name, minor in MINORS.items():
-        os.mknod(f"/dev/{name}", stat.S_IFCHR, os.makedev(195, minor))
-        os.chmod(f"/dev/{name}", 0o666)
+        make_device(f"/dev/{name}", 195, minor)
     yield
     for name in MINORS:
         os.unlink(f"/dev/{name}")
@@ -47,3 +48,29 @@ def test_confined_logins_get_no_gpu():
     assert reach(corral("run", "--gpus", "2", *PROBE).stdout) == ("[0,1]", [True] * 4)
     assert reach(root("systemd-run", "--quiet", "--scope", "--slice=user.slice", *PROBE))[1] \
         == [False, False, False, True]
+    configure("ReservedCPUs=0", "ConfineLogins=yes", "ExcludeGPUs=nvidia0")
+    assert reach(corral("run", "--gpus", "1", *PROBE).stdout) == ("[0]", [False, True, True, True])
+    assert reach(root("systemd-run", "--quiet", "--scope", "--slice=user.slice", *PROBE))[1] \
+        == [True, False, True, True]
+
+
+def test_a_job_gets_its_type_and_only_its_own_mig_instance():
+    caps = [MIG_MINORS[f"gpu3/gi{outer}{inner}/access"] for outer in (2, 7) for inner in ("", "/ci0")]
+    for minor in caps:
+        make_device(f"/dev/nvidia-caps/nvidia-cap{minor}", CAPS_MAJOR, minor)
+    probe = (*PROBE[:2], PROBE[2].replace(
+        "nvidiactl null", " ".join(f"nvidia-caps/nvidia-cap{minor}" for minor in caps)))
+    with nvidia_driver({0: 1, 1: 0, 3: 3}):
+        assert reach(corral("run", "--gpus", "1g.5gb:1", *probe).stdout) \
+            == ("[MIG-102]", [False] * 4 + [True] * 2)
+        assert reach(corral("run", "--gres", "gpu:a100", *probe).stdout) \
+            == ("[0]", [False, True] + [False] * 4)
+        # nvidia0 comes second on the bus, and so for CUDA.
+        assert corral("alloc", "--gpus", "2", "corral", "run", "--gpus", "p100:1", "printenv",
+                      "CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER").stdout == "1\nPCI_BUS_ID\n"
+        Path("/run/gpu-users").write_text(str(os.getpid()))
+        survey()
+        await_node(lambda node: node["gpu_outsiders"])
+        assert status(submit("--gpus", "3", "sleep", "600"))["gpus"] \
+            == ["nvidia0", "nvidia3-gi2-ci0", "nvidia3-gi7-ci0"]
+    shutil.rmtree("/dev/nvidia-caps")

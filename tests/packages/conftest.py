@@ -19,7 +19,9 @@ OPTIONS = ["--werror", "--unity=on", "-Dunity_size=100", "-Doptimization=0", "-D
 def environment(work):
     """Lets the builds share their objects, though each has its own folder, home and locale."""
     cache = subprocess.check_output(["ccache", "--get-config=cache_dir"], text=True).strip()
-    return {**os.environ, "TMPDIR": work, "MESON_OPTIONS": shlex.join(OPTIONS),
+    # The packages' own unit tests take minutes to compile, so only the run on Debian 13 has them.
+    options = OPTIONS + ["-Dtests=false"] * (rootfs.SUITE == rootfs.HOST_SUITE)
+    return {**os.environ, "TMPDIR": work, "MESON_OPTIONS": shlex.join(options),
             "CXX": "env --unset=LC_ALL --unset=LC_CTYPE LANG=C.UTF-8 ccache c++",
             "CCACHE_DIR": cache, "CCACHE_BASEDIR": work, "CCACHE_NOHASHDIR": "1",
             "DPKG_DEB_COMPRESSOR_LEVEL": "0"}

@@ -2,7 +2,6 @@
 that has these workflow tools (a list with commas). Each is installed once, in the cache."""
 
 import argparse
-import hashlib
 import shutil
 import signal
 import subprocess
@@ -10,7 +9,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from . import rootfs
+from . import conda, rootfs
 from .container import Container
 
 CONDA_FORGE = {
@@ -20,22 +19,6 @@ CONDA_FORGE = {
     "batchtools": ["r-batchtools=0.9.18"],
 }
 DEBIAN = ("snakemake",)
-
-
-def _environment(tool: str) -> Path:
-    """A conda environment works only where it was made, so a file says that it is complete."""
-    digest = hashlib.sha256(" ".join(CONDA_FORGE[tool]).encode()).hexdigest()[:12]
-    prefix = rootfs.CACHE / f"{tool}-{digest}"
-    with rootfs.cache_lock(prefix.name):
-        if not (prefix / "complete").exists():
-            if not shutil.which("micromamba"):
-                sys.exit(f"testbed: {tool} comes from conda-forge (put micromamba on root's PATH)")
-            shutil.rmtree(prefix, ignore_errors=True)
-            subprocess.run(["micromamba", "create", "--quiet", "--yes", "--prefix", str(prefix),
-                            "--override-channels", "--channel", "conda-forge", *CONDA_FORGE[tool]],
-                           check=True, stdin=subprocess.DEVNULL, umask=0o022)
-            (prefix / "complete").touch()
-    return prefix
 
 
 def _layer(package: str) -> Path:
@@ -65,7 +48,8 @@ class ClientsContainer(Container):
     """Has each tool from conda-forge in /opt/clients/TOOL, and those from Debian installed."""
 
     def __init__(self, build: Path, tools: Sequence[str]) -> None:
-        self._prefixes = {tool: _environment(tool) for tool in tools if tool not in DEBIAN}
+        self._prefixes = {tool: conda.environment(tool, CONDA_FORGE[tool])
+                          for tool in tools if tool not in DEBIAN}
         self._layers = [_layer(tool) for tool in tools if tool in DEBIAN]
         super().__init__(build, options=[f"--bind-ro={path}" for path in self._prefixes.values()])
 

@@ -36,7 +36,10 @@ inline std::vector<Topology> odd_machines() {
 
 inline Gpu gpu(int number, const char* near) {
     const std::string name = format("nvidia{}", number);
-    return {name, GpuVendor::Nvidia, "", CpuSet::parse(near), {{"/dev/" + name, 195, 0}}};
+    return {.name = name,
+            .near_cpus = CpuSet::parse(near),
+            .nodes = {{"/dev/" + name, 195, 0}},
+            .number = number};
 }
 
 inline Status asking(const Id& id, Resources resources, uid_t uid = 1000) {

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cgroup/cgroup.h"
 #include "cli/admin/slurm_checks.h"
+#include "cli/admin/topology_view.h"
 #include "cli/colour.h"
 #include "cli/commands.h"
 #include "cli/energy/queries.h"
@@ -12,7 +13,6 @@
 #include "spool/drain.h"
 
 #include <sys/statvfs.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -34,9 +34,12 @@ public:
         });
         check_state_disk();
         if (attempt("bus", "run \"systemctl start dbus.socket dbus.service\"",
-                    [this] { check_bus(); }))
+                    [this] { check_bus(); })) {
+            attempt("OOMPolicy= for scopes", "use systemd 252.5 or later",
+                    [this] { check_scopes(); });
             attempt("daemon", "see \"systemctl status corrald\" and \"journalctl -u corrald\"",
                     [this] { check_daemon(); });
+        }
         const auto drain = Drain::load(paths_);
         note(!drain, Grade::Warning, "node", "not drained",
              "drained: " + (drain ? drain->reason : ""), "run \"corral node undrain\"");
@@ -71,22 +74,18 @@ private:
         note(access("/run/systemd/system", F_OK) == 0, Grade::Failure, "systemd", "running",
              "this machine was not booted with systemd",
              "use scripts/try in corral's source, which boots it in a container");
-        utsname system{};
-        uname(&system);
-        std::pair<int, int> version;
-        std::sscanf(system.release, "%d.%d", &version.first, &version.second);
-        const bool too_old = version < std::pair(5, 14);
-        note(version >= std::pair(6, 1), too_old ? Grade::Failure : Grade::Warning, "kernel",
-             format("Linux {}", system.release),
-             format("Linux {} {}", system.release,
-                    too_old ? "cannot kill a cgroup" : "lacks peak figures, which will be null"),
-             "use Linux 6.1 or later");
         if (access(format("/proc/self/task/{}/children", getpid()).c_str(), F_OK) < 0)
             findings_.push_back({Grade::Warning, "kernel",
                                  "processes that leave a step's cgroup cannot be found",
                                  "use a kernel with CONFIG_PROC_CHILDREN"});
         note(read_file("/proc/pressure/cpu").has_value(), Grade::Warning, "stalls", "measured",
              "not measured, so they will be null", "boot with psi=1");
+        if (text_in("/sys/fs/selinux/enforce") == "1")
+            findings_.push_back(
+                {Grade::Warning, "SELinux",
+                 "enforcing, and an older policy keeps the bus from passing corrald's sockets",
+                 "update selinux-policy, or load " + shared_file("doc/corral/examples/corral.cil") +
+                     " with \"semodule -i\", if \"corral run true\" fails"});
     }
 
     void check_controllers() {
@@ -105,6 +104,29 @@ private:
                  session ? "add it to Delegate= in a drop-in for user@.service"
                          : "boot with systemd.unified_cgroup_hierarchy=1 and without "
                            "cgroup_disable=; a container needs it from its host");
+        if (const auto sample = top.child("init.scope"))
+            check_cgroup_files(sample->files());
+    }
+
+    /// Distributions backport these, so the kernel's number says nothing.
+    void check_cgroup_files(const Directory& sample) {
+        note(sample.has("cgroup.kill"), Grade::Failure, "kernel", "can kill a cgroup",
+             "cannot kill a cgroup", "use Linux 5.14 or later");
+        for (const std::string controller : {"memory", "pids"})
+            if (sample.has(controller + ".current") && !sample.has(controller + ".peak"))
+                findings_.push_back({Grade::Warning, "kernel",
+                                     format("has no {}.peak, so that figure is null", controller),
+                                     "use Linux 6.1 or later"});
+    }
+
+    void check_scopes() {
+        bus::Connection& bus = invocation_.bus();
+        bus::Message request =
+            bus.method({"org.freedesktop.systemd1", "/org/freedesktop/systemd1/unit/init_2escope",
+                        "org.freedesktop.DBus.Properties"},
+                       "Get");
+        request.append("ss", "org.freedesktop.systemd1.Scope", "OOMPolicy");
+        bus.call(request, 5s);
     }
 
     void check_state_disk() {
@@ -144,6 +166,9 @@ private:
              format("corrald {}: {}", node["version"].string(), node["summary"].string()), "", "");
         for (const Value& fault : node["faults"].array())
             findings_.push_back({Grade::Failure, "daemon", fault["message"].string(), ""});
+        for (const auto& [gpu, use] : Holders(node).outside)
+            findings_.push_back({Grade::Warning, "GPUs", format("{} is {}", gpu, use),
+                                 "end that process, and consider ConfineLogins="});
     }
 
     Invocation& invocation_;

@@ -4,6 +4,7 @@
 #include "base/host.h"
 #include "base/program.h"
 #include "base/text.h"
+#include "cli/admin/topology_view.h"
 #include "cli/commands.h"
 #include "cli/describe.h"
 #include "cli/energy/queries.h"
@@ -63,6 +64,8 @@ void add_node(std::string& out, const Value& node, const std::vector<View>& jobs
     Metric(out, "node_cpus_allocated", "CPUs that jobs hold.").add(held_cpus);
     Metric(out, "node_gpus", "GPUs that jobs can have.").add(node["gpus"].array().size());
     Metric(out, "node_gpus_allocated", "GPUs that jobs hold.").add(held_gpus);
+    Metric(out, "node_gpus_used_outside", "GPUs on which a process outside any job computes.")
+        .add(Holders(node).outside.size());
     Metric in_state(out, "jobs", "Jobs in each state.");
     for (const std::string_view phase : names_of(Phase())) {
         const auto queued = phase == "pending" ? number_of(node["pending_jobs"]) : std::nullopt;

@@ -31,6 +31,8 @@ std::string describe_node(const Value& node) {
                                       topology.memory()));
     if (const size_t gpus = node["gpus"].array().size(); gpus > 0)
         text += labelled("GPUs", format("{} of {} free", gpus - holders.of_gpu.size(), gpus));
+    for (const auto& [gpu, use] : holders.outside)
+        text += labelled("Warning", format("{} is {}", gpu, use));
     for (const Value& fault : node["faults"].array())
         text += labelled("Fault",
                          format("{} ({})", fault["message"].string(),

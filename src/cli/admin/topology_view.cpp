@@ -2,8 +2,10 @@
 
 #include "base/fields.h"
 #include "base/text.h"
+#include "cli/describe.h"
 #include "cli/screen.h"
-#include "topology/gpu.h"
+#include "cli/table.h"
+#include "gpus/survey.h"
 #include "topology/topology.h"
 
 namespace corral::cli {
@@ -32,6 +34,23 @@ std::string draw_cores(const Topology& topology, const CpuSet& area, const Holde
     return text;
 }
 
+std::string draw_gpu(const Gpu& gpu, const Holders& holders) {
+    const auto outside = holders.outside.find(gpu.name);
+    const std::string use = holders.of_gpu.contains(gpu.name) ? "job " + holders.of_gpu.at(gpu.name)
+                            : gpu.withheld ? "not for jobs, since " + *gpu.withheld
+                                           : "free";
+    std::vector<std::string> facts{gpu.model.value_or(""), gpu.memory ? gpu.memory->text() : "",
+                                   gpu.pci_address, gpu.uuid.value_or("")};
+    std::erase(facts, "");
+    return paragraph("GPU ",
+                     format("{}{}: {}{}", gpu.name,
+                            gpu.near_cpus.empty() ? "" : format(", near CPUs {}", gpu.near_cpus),
+                            use,
+                            outside == holders.outside.end() ? "" : ", but " + outside->second),
+                     4) +
+           (facts.empty() ? "" : paragraph("    ", join(facts, ", "), 4));
+}
+
 } // namespace
 
 Holders::Holders(const Value& node) : reserved(CpuSet::parse(node["reserved_cpus"].string())) {
@@ -46,6 +65,10 @@ Holders::Holders(const Value& node) : reserved(CpuSet::parse(node["reserved_cpus
         for (const Value& gpu : holder["gpus"].array())
             of_gpu[gpu.string()] = id;
     }
+    if (!node["gpu_outsiders"].is_null())
+        for (const GpuOutsider& each : from_value<std::vector<GpuOutsider>>(node["gpu_outsiders"]))
+            outside.try_emplace(each.gpu, format("in use outside any job, by process {} of {}",
+                                                 each.pid, user_name(each.uid)));
 }
 
 std::string draw_topology(const Value& node) {
@@ -67,11 +90,10 @@ std::string draw_topology(const Value& node) {
     for (const NumaNode& numa : topology.numa_nodes)
         if (numa.cpus.empty())
             text += format("NUMA node {}, {}, no CPUs\n", numa.number, numa.memory);
-    for (const Gpu& gpu : from_value<std::vector<Gpu>>(node["gpus"]))
-        text += format("GPU {}{}: {}\n", gpu.name,
-                       gpu.near_cpus.empty() ? "" : format(", near CPUs {}", gpu.near_cpus),
-                       holders.of_gpu.contains(gpu.name) ? "job " + holders.of_gpu.at(gpu.name)
-                                                         : "free");
+    for (const char* list : {"gpus", "withheld_gpus"})
+        for (const Gpu& gpu :
+             from_value<std::vector<Gpu>>(node[list].is_null() ? Value::Array() : node[list]))
+            text += draw_gpu(gpu, holders);
     return text + "Each core is [CPU:JOB ...]; - is free, and sys is kept for the system.\n";
 }
 

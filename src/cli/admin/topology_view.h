@@ -18,6 +18,8 @@ struct Holders {
     Bytes memory;
     std::map<int, std::string> of_cpu;
     std::map<std::string, std::string> of_gpu;
+    /// By GPU, words on one of its users that is in no job.
+    std::map<std::string, std::string> outside;
 };
 
 std::string draw_topology(const Value& node);

@@ -25,7 +25,12 @@ void add_update_flags(Flags& flags, Value& changes) {
     change("-c,--cpus-per-task", "N", "CPUs for each task", "cpus_per_task", count);
     change("--mem", "SIZE", "Memory for all tasks together", "memory_limit_bytes", size);
     change("--mem-per-cpu", "SIZE", "Memory for each CPU", "memory_per_cpu_bytes", size);
-    change("-G,--gpus", "N", "GPUs", "gpus", parse_gpu_count);
+    change("-G,--gpus", "N", "GPUs", "gpus", [](const std::string& text) {
+        const GpuWish wish = GpuWish::parse(text);
+        if (!wish.type.empty())
+            fail_invalid("the type of a job's GPUs cannot be changed; give only their number");
+        return wish.count;
+    });
     change("--dependency", "LIST", "What it waits for; 0 for nothing", "dependency", as_it_is);
     change("--begin", "WHEN", "Not before then", "begin_usec",
            [](const std::string& text) { return parse_future_moment(text, wall_now()); });

@@ -17,6 +17,12 @@ std::optional<int> threads_for_hint(const std::string& hint) {
     return hint == "multithread" ? std::nullopt : std::optional(1);
 }
 
+void add_gpus(GpuWish& wish, int count, const std::string& type) {
+    if (wish.count > 0 && type != wish.type)
+        fail_invalid("a job can ask for only one type of GPU");
+    wish = {std::min(wish.count + count, most_gpus), type};
+}
+
 } // namespace
 
 Flags::Setter count_setter(std::optional<int>& target, int least, int most) {
@@ -25,12 +31,18 @@ Flags::Setter count_setter(std::optional<int>& target, int least, int most) {
     };
 }
 
-int parse_gpu_count(std::string_view text) {
-    return parse_count(text.substr(text.rfind(':') + 1), 0, most_gpus);
+GpuWish GpuWish::parse(std::string_view text) {
+    GpuWish wish;
+    for (const std::string& item : split(text, ',')) {
+        const size_t colon = item.rfind(':');
+        add_gpus(wish, parse_count(item.substr(colon + 1), 0, most_gpus),
+                 colon == std::string::npos ? "" : item.substr(0, colon));
+    }
+    return wish;
 }
 
-int parse_gres(std::string_view text) {
-    int gpus = 0;
+GpuWish GpuWish::parse_gres(std::string_view text) {
+    GpuWish wish;
     for (const std::string& item : text.empty() || lowercase(text) == "none"
                                        ? std::vector<std::string>()
                                        : split(text, ',')) {
@@ -39,23 +51,38 @@ int parse_gres(std::string_view text) {
         if (kind != "gpu")
             fail_invalid("the only such resource here is gpu, not \"{}\"", item);
         const bool has_count = to_integer<int>(rest.substr(rest.rfind(':') + 1)).has_value();
-        gpus = std::min(gpus + (has_count ? parse_gpu_count(rest) : 1), most_gpus);
+        const GpuWish more = has_count ? parse(rest) : GpuWish{1, std::string(rest)};
+        add_gpus(wish, more.count, more.type);
     }
-    return gpus;
+    return wish;
+}
+
+std::string GpuWish::text() const {
+    return format("{}{}{}", type, type.empty() ? "" : ":", count);
+}
+
+void GpuWish::put_in(Resources& asked) const {
+    asked.gpus = count;
+    asked.gpu_type = type;
 }
 
 void SizeFlags::add(Flags& flags, Request& request) {
     Resources& asked = request.resources;
-    const auto set_gpus = [&asked](const std::string& text) { asked.gpus = parse_gpu_count(text); };
+    const auto set_gpus = [&asked](const std::string& text) { GpuWish::parse(text).put_in(asked); };
     flags.option("--ntasks-per-node", "N", "Number of tasks, unless -n gives it",
                  count_setter(request.notes.ntasks_per_node, 1, most_tasks));
     flags.option("--mincpus", "N", "At least N CPUs in all",
                  count_setter(least_cpus_, 1, CpuSet::capacity));
-    flags.option("--gres", "LIST", "gpu[:TYPE][:N], as --gpus N",
-                 [&asked](const std::string& text) { asked.gpus = parse_gres(text); });
+    flags.option("--gres", "LIST", "gpu[:TYPE][:N], as --gpus",
+                 [&asked](const std::string& text) { GpuWish::parse_gres(text).put_in(asked); });
     flags.option("--gpus-per-node", "N", "As --gpus", set_gpus);
     flags.option("--gpus-per-task", "N", "GPUs for each task, which sees only its own",
-                 [this](const std::string& text) { gpus_per_task_ = parse_gpu_count(text); });
+                 [this, &asked](const std::string& text) {
+                     const GpuWish wish = GpuWish::parse(text);
+                     gpus_per_task_ = wish.count;
+                     if (!wish.type.empty())
+                         asked.gpu_type = wish.type;
+                 });
     flags.option("--ntasks-per-gpu", "N", "Tasks for each GPU",
                  count_setter(ntasks_per_gpu_, 1, most_tasks));
     flags.option("--cpus-per-gpu", "N", "CPUs for each GPU",

@@ -24,9 +24,18 @@ private:
 };
 
 Flags::Setter count_setter(std::optional<int>& target, int least, int most);
-/// "N", or "TYPE:N", where any type stands for the node's own.
-int parse_gpu_count(std::string_view text);
-/// --gres: "none", or a list of gpu[:TYPE][:N].
-int parse_gres(std::string_view text);
+
+struct GpuWish {
+    int count = 0;
+    std::string type;
+
+    /// --gpus: a list of [TYPE:]N.
+    static GpuWish parse(std::string_view text);
+    /// --gres: "none", or a list of gpu[:TYPE][:N].
+    static GpuWish parse_gres(std::string_view text);
+
+    std::string text() const;
+    void put_in(Resources& asked) const;
+};
 
 } // namespace corral::cli

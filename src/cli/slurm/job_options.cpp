@@ -55,7 +55,7 @@ void take_tres_per_task(const Translation& option) {
     for (std::string item : split(option.given.value, ',')) {
         std::ranges::replace(item, '=', ':');
         item.starts_with("cpu:") ? option.set("cpus-per-task", item.substr(4))
-                                 : option.set("gpus-per-task", std::to_string(parse_gres(item)));
+                                 : option.set("gpus-per-task", GpuWish::parse_gres(item).text());
     }
 }
 
@@ -89,7 +89,9 @@ Take special_case(std::string_view name) {
         {"get-user-env", [](Taken it) { it.set("get-user-env", "true"); }},
         {"gpus-per-socket",
          [](Taken it) {
-             it.set("gpus", std::to_string(parse_gpu_count(it.given.value) * it.sockets()));
+             GpuWish wish = GpuWish::parse(it.given.value);
+             wish.count *= it.sockets();
+             it.set("gpus", wish.text());
          }},
         {"nodelist", take_nodelist},
         {"ntasks-per-core",

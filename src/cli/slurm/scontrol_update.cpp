@@ -134,7 +134,7 @@ std::string translated_value(const View& job, const std::string& key, const Sett
         return std::to_string((parse_count(value, 1, CpuSet::capacity) + tasks - 1) / tasks);
     }
     return key == "timelimit" ? new_time_limit(job, value)
-           : key == "gres"    ? std::to_string(parse_gres(value))
+           : key == "gres"    ? GpuWish::parse_gres(value).text()
                               : value;
 }
 

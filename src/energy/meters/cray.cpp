@@ -8,7 +8,7 @@ namespace {
 std::vector<Meter> find_counters(const Settings& settings) {
     const std::string directory = settings.sysfs + "/cray/pm_counters";
     std::vector<Meter> meters;
-    for (const std::string& file : sysfs::names_in(directory, "")) {
+    for (const std::string& file : names_in(directory, "")) {
         const bool whole = file == "energy";
         if (!whole && !file.ends_with("_energy"))
             continue;

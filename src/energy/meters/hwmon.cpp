@@ -19,10 +19,10 @@ std::string resolved(const std::string& path) {
 std::vector<std::string> devices_of(const Settings& settings, std::string_view driver) {
     const std::string hwmon = settings.sysfs + "/class/hwmon/";
     std::vector<std::string> devices;
-    for (const std::string& entry : sysfs::names_in(hwmon, "hwmon")) {
+    for (const std::string& entry : names_in(hwmon, "hwmon")) {
         // Older drivers keep their files in the parent device.
         for (const std::string& directory : {hwmon + entry + "/device", hwmon + entry}) {
-            if (sysfs::text(directory + "/name") == driver) {
+            if (text_in(directory + "/name") == driver) {
                 devices.push_back(resolved(directory));
                 break;
             }
@@ -45,7 +45,7 @@ struct GraceLevel {
 
 /// Grace names its ACPI meters like "Module Power Socket 0", or "Total Power in uW socket 0".
 std::optional<GraceLevel> grace_level(const std::string& device) {
-    const auto label = words(lowercase(sysfs::text(device + "/power1_oem_info")));
+    const auto label = words(lowercase(text_in(device + "/power1_oem_info")));
     if (label.size() == 4 && label[1] == "power" && label[2] == "socket")
         return GraceLevel{label[0], label[3]};
     if (label.size() == 6 && label[0] == "total" && label[1] == "power" && label[4] == "socket")
@@ -95,8 +95,8 @@ std::vector<Meter> find_grace(const Settings& settings, bool modules) {
 std::vector<Meter> find_ibmaem(const Settings& settings) {
     const std::string platform = settings.sysfs + "/devices/platform/";
     std::vector<Meter> meters;
-    for (const std::string& device : sysfs::names_in(platform, "aem.")) {
-        for (const std::string& file : sysfs::names_in(platform + device, "energy")) {
+    for (const std::string& device : names_in(platform, "aem.")) {
+        for (const std::string& file : names_in(platform + device, "energy")) {
             const Scope scope = meters.empty() ? Scope::Node : Scope::Detail;
             const std::string name = format("ibm{}_{}", device, cut(file, '_').first);
             meters.push_back(sysfs::energy_meter({name, scope, most_node_watts},
@@ -109,9 +109,8 @@ std::vector<Meter> find_ibmaem(const Settings& settings) {
 std::vector<Meter> find_amd_sockets(const Settings& settings) {
     std::vector<Meter> meters;
     for (const std::string& device : devices_of(settings, "amd_energy")) {
-        for (const std::string& file : sysfs::names_in(device, "energy")) {
-            const std::string label =
-                file.ends_with("_label") ? sysfs::text(device + "/" + file) : "";
+        for (const std::string& file : names_in(device, "energy")) {
+            const std::string label = file.ends_with("_label") ? text_in(device + "/" + file) : "";
             if (label.starts_with("Esocket"))
                 meters.push_back(sysfs::energy_meter(
                     {"amd_" + label.substr(1), Scope::Processors, most_package_watts},
@@ -121,10 +120,22 @@ std::vector<Meter> find_amd_sockets(const Settings& settings) {
     return at_least_one(std::move(meters), "amd_energy socket in hwmon");
 }
 
-Reading read_amd_gpu(const std::string& hwmon) {
+double amd_watts(const std::string& hwmon) {
     const std::optional<double> average = sysfs::number_if_any(hwmon + "/power1_average");
-    Reading reading;
-    reading.watts = (average ? *average : sysfs::number(hwmon + "/power1_input")) / 1e6;
+    return (average ? *average : sysfs::number(hwmon + "/power1_input")) / 1e6;
+}
+
+/// One die of an MI250 gives the power of both, and the other 0 or an error. Each gets half.
+double watts_of_die(const std::string& first, const std::string& second) {
+    return amd_watts(sysfs::number_if_any(second + "/power1_average") > 0 ? second : first) / 2;
+}
+
+Reading read_amd_gpu(const std::string& hwmon, double watts) {
+    Reading reading{{}, watts};
+    // The card's use and memory are not those of the job that holds one of its partitions.
+    if (const std::string mode = text_in(hwmon + "/device/current_compute_partition");
+        !mode.empty() && mode != "SPX")
+        return reading;
     reading.gpu_busy_percent = sysfs::number_if_any(hwmon + "/device/gpu_busy_percent");
     if (const auto used = sysfs::number_if_any(hwmon + "/device/mem_info_vram_used");
         used && *used < static_cast<double>(pebibyte.count()))
@@ -134,14 +145,29 @@ Reading read_amd_gpu(const std::string& hwmon) {
 
 std::vector<Meter> find_amd_gpus(const Settings& settings) {
     std::vector<Meter> meters;
-    for (const std::string& hwmon : devices_of(settings, "amdgpu")) {
-        if (!sysfs::exists(hwmon + "/power1_average") && !sysfs::exists(hwmon + "/power1_input"))
-            continue;
+    const auto add = [&](const std::string& hwmon, const std::function<double()>& watts) {
         const std::string address = split(resolved(hwmon + "/device"), '/').back();
         // Only an APU has a north bridge voltage, and its power includes the CPU's.
         const Scope scope = sysfs::exists(hwmon + "/in1_input") ? Scope::Detail : Scope::Gpu;
         meters.push_back({{"amdgpu_" + address, scope, most_gpu_watts, 0, address},
-                          [hwmon] { return read_amd_gpu(hwmon); }});
+                          [hwmon, watts] { return read_amd_gpu(hwmon, watts()); }});
+    };
+    const auto is_die = [](const std::string& hwmon) {
+        const std::string id = text_in(hwmon + "/device/device");
+        return id == "0x7408" || id == "0x740c";
+    };
+    const std::vector<std::string> found = devices_of(settings, "amdgpu");
+    for (size_t index = 0; index < found.size(); ++index) {
+        const std::string& hwmon = found[index];
+        // The dies of a module are neighbours on the bus.
+        if (is_die(hwmon) && index + 1 < found.size() && is_die(found[index + 1])) {
+            const std::string& second = found[++index];
+            for (const std::string& die : {hwmon, second})
+                add(die, [hwmon, second] { return watts_of_die(hwmon, second); });
+        } else if (sysfs::exists(hwmon + "/power1_average") ||
+                   sysfs::exists(hwmon + "/power1_input")) {
+            add(hwmon, [hwmon] { return amd_watts(hwmon); });
+        }
     }
     return at_least_one(std::move(meters), "amdgpu in hwmon");
 }

@@ -15,12 +15,12 @@ std::vector<Meter> find_zones(const Settings& settings) {
     const std::string powercap = settings.sysfs + "/class/powercap/";
     std::vector<Meter> meters;
     // The colon leaves out intel-rapl-mmio:*, which shows the same zones again.
-    for (const std::string& entry : sysfs::names_in(powercap, "intel-rapl:")) {
-        const std::string zone = sysfs::text(powercap + entry + "/name");
+    for (const std::string& entry : names_in(powercap, "intel-rapl:")) {
+        const std::string zone = text_in(powercap + entry + "/name");
         const std::string parent = entry.substr(0, entry.rfind(':'));
         std::string name = "rapl_" + zone;
         if (parent != "intel-rapl")
-            name = format("rapl_{}_{}", sysfs::text(powercap + parent + "/name"), zone);
+            name = format("rapl_{}_{}", text_in(powercap + parent + "/name"), zone);
         const double range =
             sysfs::number_if_any(powercap + entry + "/max_energy_range_uj").value_or(0) / 1e6;
         const double most = zone.starts_with("psys") ? most_node_watts : most_package_watts;

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "keeper/step/process_facts.h"
 
 #include <poll.h>
 
@@ -12,24 +13,6 @@ namespace {
 
 /// So that a task which keeps forking cannot keep its keeper busy.
 constexpr int most_moved = 65'536;
-
-/// What follows the prefix on its line of the file.
-std::string fact_in(const std::string& path, std::string_view prefix) {
-    for (const std::string& line : split(read_file(path).value_or(""), '\n'))
-        if (line.starts_with(prefix))
-            return std::string(trim(line.substr(prefix.size())));
-    return {};
-}
-
-std::vector<pid_t> children_of_process(pid_t pid) {
-    std::vector<pid_t> children;
-    const auto threads = Directory::open_if_exists(format("/proc/{}/task", pid));
-    for (const std::string& thread : threads ? threads->list() : std::vector<std::string>())
-        for (const std::string& word : words(threads->read(thread + "/children").value_or("")))
-            if (const auto child = to_integer<pid_t>(word))
-                children.push_back(*child);
-    return children;
-}
 
 } // namespace
 

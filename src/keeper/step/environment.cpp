@@ -1,5 +1,6 @@
 #include "keeper/step/environment.h"
 
+#include "base/paths.h"
 #include "base/text.h"
 #include "job/slurm_words.h"
 #include "keeper/step/slurm_variables.h"
@@ -13,18 +14,23 @@ constexpr std::pair<GpuVendor, const char*> gpu_variable_names[] = {
     {GpuVendor::Nvidia, "CUDA_VISIBLE_DEVICES"}, {GpuVendor::Amd, "ROCR_VISIBLE_DEVICES"}};
 
 /// The step's GPUs of one make, numbered as the runtime will: among those that it can open. CUDA
-/// is told to go by their addresses, which need not be in the order of their device files.
+/// is told to go by their addresses, which need not be in the order of their device files. It has
+/// no numbers for MIG instances; elsewhere numbers are better than UUIDs, since scripts parse them.
 std::string visible_devices(GpuVendor vendor, const Grant& step, const Grant& job) {
     std::vector<Gpu> openable;
     std::ranges::copy_if(job.gpus, std::back_inserter(openable),
                          [vendor](const Gpu& gpu) { return gpu.vendor == vendor; });
     if (vendor == GpuVendor::Nvidia)
         std::ranges::stable_sort(openable, {}, &Gpu::pci_address);
-    std::vector<std::string> indices;
+    else
+        std::ranges::stable_sort(openable, {}, &Gpu::kfd_node);
+    const bool by_uuid =
+        vendor == GpuVendor::Nvidia && std::ranges::any_of(openable, &Gpu::is_part);
+    std::vector<std::string> names;
     for (size_t index = 0; index < openable.size(); ++index)
-        if (std::ranges::count(step.gpus, openable[index]) > 0)
-            indices.push_back(std::to_string(index));
-    return join(indices, ",");
+        if (const Gpu& gpu = openable[index]; std::ranges::count(step.gpus, gpu) > 0)
+            names.push_back(by_uuid && gpu.uuid ? *gpu.uuid : std::to_string(index));
+    return join(names, ",");
 }
 
 } // namespace
@@ -53,6 +59,7 @@ Environment::Environment(const message::AddStep& step, const message::Go& go)
     set("CORRAL_NTASKS", std::to_string(asked.task_count()));
     set("CORRAL_CPUS_PER_TASK", std::to_string(asked.cpus_per_task.value_or(1)));
     set("CORRAL_SCRATCH", go.scratch);
+    set_default("CONTAINERS_CONF_OVERRIDE", shared_file("corral/containers.conf"));
     set_gpus();
     set_slurms(step);
 }

@@ -14,11 +14,8 @@ namespace corral {
 
 /// It has to ignore SIGTTOU, to take the terminal back from its jobs.
 bool is_interactive_shell(pid_t pid) {
-    const std::string status = read_file(format("/proc/{}/status", pid)).value_or("");
-    for (const std::string& line : split(status, '\n'))
-        if (const auto [key, mask] = cut(line, ':'); key == "SigIgn")
-            return (to_integer<uint64_t>(trim(mask), 16).value_or(0) >> (SIGTTOU - 1) & 1) != 0;
-    return false;
+    const std::string mask = fact_in(format("/proc/{}/status", pid), "SigIgn:");
+    return (to_integer<uint64_t>(mask, 16).value_or(0) >> (SIGTTOU - 1) & 1) != 0;
 }
 
 /// By the links' names, since to follow one could hang on NFS. One that has closed its descriptors
@@ -27,6 +24,16 @@ bool may_have_output(pid_t pid) {
     std::error_code closed;
     return std::filesystem::read_symlink(format("/proc/{}/fd/0", pid), closed) != "/dev/null" ||
            std::filesystem::read_symlink(format("/proc/{}/fd/1", pid), closed) != "/dev/null";
+}
+
+std::vector<pid_t> children_of_process(pid_t pid) {
+    std::vector<pid_t> children;
+    const auto threads = Directory::open_if_exists(format("/proc/{}/task", pid));
+    for (const std::string& thread : threads ? threads->list() : std::vector<std::string>())
+        for (const std::string& word : words(threads->read(thread + "/children").value_or("")))
+            if (const auto child = to_integer<pid_t>(word))
+                children.push_back(*child);
+    return children;
 }
 
 std::vector<pid_t> followers_of(pid_t leader, const Cgroup& cgroup) {

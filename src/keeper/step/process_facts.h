@@ -11,6 +11,9 @@ bool is_interactive_shell(pid_t pid);
 /// False for one whose stdin and stdout are both /dev/null, as a daemon's are.
 bool may_have_output(pid_t pid);
 
+/// Those of all its threads.
+std::vector<pid_t> children_of_process(pid_t pid);
+
 /// The rest of the process group of that leader, which started in that cgroup. Found through the
 /// cgroup, since the group's number may be another's once the leader has been reaped.
 std::vector<pid_t> followers_of(pid_t leader, const Cgroup& cgroup);

@@ -126,14 +126,11 @@ Setting end_time(const Launched& job) {
     return limit ? shown((job.start + *limit) / 1s) : std::nullopt;
 }
 
-/// By their numbers on the node. The kernel counts render nodes, which AMD's GPUs are, from 128.
 Setting gpu_numbers(const Grant& grant) {
     std::vector<std::string> numbers;
-    for (const Gpu& gpu : grant.gpus) {
-        const std::string digits = gpu.name.substr(gpu.name.find_last_not_of("0123456789") + 1);
-        numbers.push_back(std::to_string(to_integer<int>(digits).value_or(0) -
-                                         (gpu.vendor == GpuVendor::Amd ? 128 : 0)));
-    }
+    numbers.reserve(grant.gpus.size());
+    for (const Gpu& gpu : grant.gpus)
+        numbers.push_back(std::to_string(gpu.number));
     return numbers.empty() ? Setting() : join(numbers, ",");
 }
 

@@ -159,6 +159,7 @@ void StepKeeper::launch() {
         life_.raise(*held_suspension_);
     workload_->launch(std::move(client_fds_), std::move(lent_));
     workload_->attach(std::move(held_viewer_));
+    escapes_.emplace(loop_, [this](pid_t pid, const std::string& unit) { name_escape(pid, unit); });
 }
 
 void StepKeeper::start_rank(RankStart start) {
@@ -232,6 +233,17 @@ void StepKeeper::name_detached_steps() {
                   "for it, and \"corral submit\" makes a job of its own)",
                   detached_steps_.begin()->title(),
                   others > 0 ? format(" and {} more", others) : ""));
+}
+
+void StepKeeper::name_escape(pid_t pid, const std::string& unit) {
+    const std::string text = format(
+        "{} has left {} for {}, where the job's limits, GPUs and figures do not reach{}",
+        describe_processes({pid}), status_.record.title(), printable(unit),
+        unit.find("pod") == std::string::npos ? "" : " (give podman --cgroup-manager=cgroupfs)");
+    event::about(status_.record, event::escaped,
+                 format("process {} has left {} for {}", pid, status_.id().title(), unit))
+        .send();
+    remark(text);
 }
 
 void StepKeeper::remark(std::string text) {

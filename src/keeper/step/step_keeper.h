@@ -4,6 +4,7 @@
 
 #include "base/channel.h"
 #include "keeper/countdown.h"
+#include "keeper/step/escape_watch.h"
 #include "keeper/step/step_life.h"
 #include "keeper/step/workload.h"
 
@@ -66,6 +67,7 @@ private:
     std::vector<pid_t> leftovers() const;
     void name_leftovers();
     void name_detached_steps();
+    void name_escape(pid_t pid, const std::string& unit);
     void remark(std::string text);
     void take_cause(Detail& detail);
     void terminate(bool with_job);
@@ -96,6 +98,7 @@ private:
     Fd held_viewer_;
 
     std::optional<Workload> workload_;
+    std::optional<EscapeWatch> escapes_;
     Watch grace_;
     Watch unkillable_;
     std::set<Id> detached_steps_; ///< The job's, if this is its first step.

@@ -5,18 +5,15 @@ import json
 import os
 import select
 import shutil
-import stat
 import threading
 import time
 from pathlib import Path
 
+from harness.gpus import make_device, nvidia_driver
 from harness.users import PATIENCE, root, run, start
 
 SYSFS = Path("/run/simulated-sys")
-LIBRARIES = Path("/opt/simulated-libraries")
 CONFIG = Path("/etc/corral/corral.conf.d/energy-test.conf")
-DROP_INS = {unit: Path(f"/run/systemd/system/{unit}.service.d/energy-test.conf")
-            for unit in ("corral-energyd", "corrald")}
 GPU_NODE = Path("/dev/nvidia0")
 BOOKS = Path("/run/corral-energy")
 UNIT = "corral-energyd.service"
@@ -63,6 +60,7 @@ class LiveFile:
 class Node:
     def __init__(self):
         self._files = []
+        self._driver = contextlib.ExitStack()
         self.clear()
         for cpu in range(2 * CORES):
             self.write(f"devices/system/cpu/cpu{cpu}/topology/thread_siblings_list",
@@ -73,14 +71,10 @@ class Node:
         root("systemctl", "stop", UNIT)
         for file in self._files:
             file.close()
-        for tree in (SYSFS, LIBRARIES, BOOKS):
+        for tree in (SYSFS, BOOKS):
             shutil.rmtree(tree, ignore_errors=True)
         CONFIG.unlink(missing_ok=True)
-        if GPU_NODE.exists():
-            for path in (GPU_NODE, *DROP_INS.values()):
-                path.unlink()
-            root("systemctl", "daemon-reload")
-            root("systemctl", "stop", "corrald")
+        self._driver.close()
 
     def configure(self, *lines):
         CONFIG.parent.mkdir(parents=True, exist_ok=True)
@@ -108,21 +102,11 @@ class Node:
                          lambda now: int(joules_at(now) % wrap * 1e6))
 
     def nvidia(self):
-        """Puts the GPUs of nvml.c where the service looks for libraries.
-
-        corrald sees only the first, since a container cannot shut a job out of the others.
-        """
-        LIBRARIES.mkdir()
-        root("gcc", "-shared", "-fPIC", "-o", LIBRARIES / "libnvidia-ml.so.1",
-             Path(__file__).with_name("nvml.c"))
-        os.mknod(GPU_NODE, stat.S_IFCHR, os.makedev(195, 0))
-        self.write("driver/nvidia/gpus/0000:3b:00.0/information", "Device Minor: 0")
-        for unit, setting in (("corral-energyd", f"Environment=LD_LIBRARY_PATH={LIBRARIES}"),
-                              ("corrald", f"BindReadOnlyPaths={SYSFS}/driver:/proc/driver")):
-            DROP_INS[unit].parent.mkdir(exist_ok=True)
-            DROP_INS[unit].write_text(f"[Service]\n{setting}\n")
-        root("systemctl", "daemon-reload")
-        root("systemctl", "stop", "corrald")
+        """corrald sees only the first GPU, since a container cannot shut a job out of others."""
+        self._driver.enter_context(nvidia_driver({0: 0}))
+        make_device(GPU_NODE, 195, 0)
+        self._driver.callback(GPU_NODE.unlink)
+        root("systemctl", "stop", UNIT)
 
 
 def steady(watts):

@@ -108,6 +108,9 @@ def test_nvidia_gpus_are_read_through_a_library_loaded_at_run_time(node):
     shown = ("pci_address", "gpu_busy_percent", "gpu_memory_bytes", "health")
     assert [meters(latest)["nvidia0"][key] for key in shown] == ["0000:3b:00.0", 75, 3 << 30, "ok"]
     assert meters(latest)["nvidia2"]["last_error"].endswith("GPU is lost")
+    Path("/run/gpu-found").touch()
+    root("systemctl", "reload", UNIT)  # Or it would search again only within a minute.
+    await_report(lambda latest: meters(latest)["nvidia2"]["health"] == "ok")
 
 
 def test_a_driver_that_loads_late_is_found_and_a_reload_can_drop_it(node):
@@ -133,6 +136,7 @@ def test_a_mistake_in_the_configuration_is_named_and_changes_nothing(node):
 
 
 def test_the_sandbox_is_rated_under_three():
+    root("systemd-analyze", "security", "--threshold=29", "corral-gpus.service")
     root("systemd-analyze", "security", "--threshold=29", UNIT)
 
 

@@ -226,6 +226,15 @@ TEST_F(EnergyBooks, SharesNeverExceedTheNode) {
     EXPECT_EQ(jobs, 7000);
 }
 
+TEST_F(EnergyBooks, SharesACardByTheNumberOfPartsHeld) {
+    start_service();
+    file("1", {gpu, gpu});
+    file("2", {gpu});
+    settle(tariff_of(10s, 20s, 700, 300));
+    EXPECT_EQ(ledger->reports().at(0).joules, 2000);
+    EXPECT_EQ(ledger->reports().at(1).joules, 1000);
+}
+
 TEST_F(EnergyBooks, RefusesAccountsPastItsLimitAndSaysSo) {
     start_service();
     use_cpu("shared", 0s);

@@ -166,6 +166,24 @@ TEST_F(SysfsMeters, DoesNotCountAnApuAsAGpu) {
                 ElementsAre("amdgpu_0000:03:00.0 gpu 250W", "amdgpu_0000:04:00.0 detail 250W"));
 }
 
+TEST_F(SysfsMeters, SharesAnMi250sPowerBetweenItsDies) {
+    int number = 0;
+    // An older driver gives the second die 0, and a newer one an error.
+    for (const auto& [bus, power] :
+         {std::pair{"c1", "400000000"}, {"c6", "0"}, {"c9", "90000000"}, {"ce", ""}}) {
+        const std::string hwmon = format("class/hwmon/hwmon{}/", number++);
+        const std::string device = format("devices/0000:{}:00.0", bus);
+        tree.write(device + "/device", "0x740c\n");
+        tree.write(hwmon + "name", "amdgpu\n");
+        tree.write(hwmon + "power1_average", power);
+        std::filesystem::create_symlink(tree.path() + "/" + device,
+                                        tree.path() + "/" + hwmon + "device");
+    }
+    EXPECT_THAT(found("amdgpu"),
+                ElementsAre("amdgpu_0000:c1:00.0 gpu 200W", "amdgpu_0000:c6:00.0 gpu 200W",
+                            "amdgpu_0000:c9:00.0 gpu 45W", "amdgpu_0000:ce:00.0 gpu 45W"));
+}
+
 TEST_F(SysfsMeters, SaysWhatIsMissingOrOdd) {
     EXPECT_THAT(error_of([&] { found("rapl"); }), HasSubstr("no zone in"));
     tree.write("cray/pm_counters/energy", "-5 J\n");

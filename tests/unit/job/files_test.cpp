@@ -93,23 +93,6 @@ TEST(Usage, IsNullWhereAFileIsMissingOrOdd) {
     EXPECT_FALSE(Cgroup::open(tree.path() + "/gone"));
 }
 
-TEST(Gpus, AreFoundByTheirDeviceNodes) {
-    const TemporaryTree tree;
-    tree.write("dev/dri/.keep", "");
-    for (const char* name :
-         {"nvidia10", "nvidia2", "nvidiactl", "dri/renderD128", "dri/renderD129"})
-        std::filesystem::create_symlink("/dev/null", tree.path() + "/dev/" + name);
-    tree.write("proc/driver/nvidia/gpus/0000:3b:00.0/information", "Device Minor: \t 2\n");
-    tree.write("sys/bus/pci/devices/0000:3b:00.0/local_cpulist", "8-15\n");
-    tree.write("sys/class/drm/renderD128/device/uevent", "DRIVER=i915\n");
-    tree.write("sys/class/drm/renderD129/device/uevent", "DRIVER=amdgpu\nPCI_SLOT_NAME=0000:c1\n");
-    std::vector<std::string> found;
-    for (const Gpu& gpu : discover_gpus(tree.path()))
-        found.push_back(format("{} {} {}", gpu.name, gpu.pci_address, gpu.near_cpus));
-    EXPECT_THAT(found,
-                ElementsAre("nvidia2 0000:3b:00.0 8-15", "nvidia10  ", "renderD129 0000:c1 "));
-}
-
 struct SpoolTest : testing::Test {
     SpoolTest() {
         record.id = Id(7, 0);

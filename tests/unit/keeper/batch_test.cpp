@@ -76,7 +76,7 @@ TEST_F(BatchScript, IsToldOnlyOfWhatWasAskedFor) {
     record.labels.account = "physics";
     record.labels.partition = "gpu";
     record.restarts = 1;
-    go.job_grant.gpus = {{"nvidia3", GpuVendor::Nvidia, {}, {}, {}}};
+    go.job_grant.gpus = {{.name = "nvidia3", .number = 3}};
     EXPECT_EQ(
         variables("SLURM_", names),
         "NTASKS=2 NPROCS=2 CPUS_PER_TASK=4 MEM_PER_NODE=1024 JOB_ACCOUNT=physics "

@@ -55,6 +55,20 @@ TEST_F(Admission, PutsCpusNearTheirGpusAndDeniesTheOthers) {
     EXPECT_EQ(consider(asked).waits_for, "2 GPUs (1 free)");
 }
 
+TEST_F(Admission, GivesTheTypeAskedForAndLastAGpuThatAnOutsiderUses) {
+    hardware.gpus[0].model = hardware.gpus[1].model = "NVIDIA L40S";
+    hardware.gpus[2].model = "NVIDIA L4";
+    hardware.gpu_outsiders = {{"nvidia0", 4711, 1000}};
+    Resources asked;
+    asked.gpus = 1;
+    asked.gpu_type = "l40s";
+    EXPECT_EQ(consider(asked).grant.value().gpus.at(0).name, "nvidia1");
+    EXPECT_EQ(consider(asked).grant.value().gpus.at(0).name, "nvidia0");
+    EXPECT_EQ(consider(asked).waits_for, "1 l40s GPU (0 free)");
+    asked.gpus = 3;
+    EXPECT_EQ(refusal(asked), "--gpus l40s:3 is more than the node's 2 of that type");
+}
+
 TEST_F(Admission, HoldsTheIdleThreadsOfWholeCores) {
     Resources asked = tasks(2);
     asked.threads_per_core = 1;

@@ -1,0 +1,46 @@
+// What corral-gpus learns from the drivers, and leaves in a file for corrald.
+#pragma once
+
+#include "topology/gpu.h"
+
+#include <sys/types.h>
+
+namespace corral {
+
+inline constexpr const char* gpu_survey_path = "/run/corral-gpus/survey";
+
+/// A process that computes on a GPU, and is in no job of corral's or Slurm's.
+struct GpuOutsider {
+    std::string gpu;
+    pid_t pid = 0;
+    uid_t uid = 0;
+
+    static void fields(auto& self, auto&& visit) {
+        visit("gpu", self.gpu);
+        visit("pid", self.pid);
+        visit("uid", self.uid);
+    }
+};
+
+struct GpuSurvey {
+    int version = 1;
+    std::vector<Gpu> gpus;
+    std::vector<GpuOutsider> outsiders;
+
+    /// Notes those of the processes that are in no job, by `root`'s /proc.
+    void note_outsiders(const std::string& root, const Gpu& gpu, const std::vector<pid_t>& pids);
+
+    static void fields(auto& self, auto&& visit) {
+        visit("version", self.version);
+        visit("gpus", self.gpus);
+        visit("outsiders", self.outsiders);
+    }
+};
+
+// Each looks in `root`'s /dev, /proc and /sys, and can block for as long as its driver likes.
+
+/// Without NVML it is quick, but knows no memory, process or MIG instance.
+void survey_nvidia(GpuSurvey& survey, const std::string& root, bool with_nvml);
+void survey_amd(GpuSurvey& survey, const std::string& root);
+
+} // namespace corral

@@ -1,0 +1,76 @@
+"""Accounts and machines that are unlike the testbed's own."""
+
+import os
+from pathlib import Path
+from subprocess import PIPE
+
+from harness import journal
+from harness.node import attached, corral, job_of, pids_named
+from harness.users import finish, root, run
+
+DENIED = "you may not run"
+
+
+def test_a_directorys_user_may_have_an_id_from_the_range_of_dynamic_users():
+    root("useradd", "--uid", "62000", "carol")
+    assert corral("run", "id", "-u", user="carol").stdout == "62000\n"
+    root("systemd-run", "--unit=dynamic", "--property=DynamicUser=yes", "--property=Type=exec",
+         "sleep", "600")
+    try:
+        # The testbed lacks nss-systemd, which would give it this entry.
+        root("useradd", "--uid", root("systemctl", "show", "-P", "UID", "dynamic"), "dynamic")
+        assert DENIED in corral("run", "true", user="dynamic", status=125).stderr
+    finally:
+        root("systemctl", "stop", "dynamic")
+    assert DENIED in corral("run", "true", user="nobody", status=125).stderr
+
+
+def test_a_user_keeps_thousands_of_groups():
+    root("useradd", "dave")
+    with open("/etc/group", "a") as groups:
+        groups.writelines(f"project{gid}:x:{gid}:dave\n" for gid in range(100_000, 103_000))
+    own = run("id", "-G", user="dave").stdout.split()
+    assert len(own) == 3001 and corral("run", "id", "-G", user="dave").stdout.split() == own
+
+
+def test_a_node_stays_slurms_while_slurmd_is_stopped():
+    root("systemctl", "enable", "slurmd")
+    try:
+        assert "except through Slurm" in corral("run", "true", status=125).stderr
+    finally:
+        root("systemctl", "disable", "slurmd")
+    corral("run", "true")
+
+
+def test_work_that_leaves_for_the_users_systemd_is_reported_and_ends_with_the_step():
+    root("systemctl", "start", "user@2001.service")
+    client = attached(script="systemd-run --user --quiet --scope --unit=away sleep 600 & read -r",
+                      ready=0, stdin=PIPE, env={"XDG_RUNTIME_DIR": "/run/user/2001"})
+    entry = journal.await_entry("MESSAGE_ID=5b7e2c90d4a1463f8c06f3a9e18d72b4",
+                                f"CORRAL_JOB_ID={job_of(client.step)}")
+    assert entry["MESSAGE"].endswith("for away.scope") and pids_named("sleep")
+    assert f"1 process (sleep) has left step {client.step} for away.scope" \
+        in finish(client, input="\n").stderr
+    assert not pids_named("sleep")
+
+
+def doctor_with(files):
+    """What doctor says where /sys/fs has only those files."""
+    lay_out = "".join(f"install -D /dev/stdin /sys/fs/{name} <<<'{text}'; "
+                      for name, text in files.items())
+    return " ".join(root("unshare", "--mount", "bash", "-c",
+                         "mount --mkdir --bind /sys/fs/cgroup /run/cgroups; "
+                         "mount -t tmpfs tmpfs /sys/fs; "
+                         "mount --mkdir --bind /run/cgroups /sys/fs/cgroup; "
+                         f"mount -t tmpfs tmpfs /sys/fs/cgroup/init.scope; {lay_out} corral doctor",
+                         status=None).split())
+
+
+def test_doctor_looks_for_features_and_not_for_a_version():
+    plain = corral("doctor", status=None).stdout
+    assert "can kill a cgroup" in plain and os.uname().release not in plain
+    assert "SELinux" not in plain and "OOMPolicy" not in plain
+    old = doctor_with({"cgroup/init.scope/memory.current": 0, "selinux/enforce": 1})
+    assert "cannot kill a cgroup" in old and "has no memory.peak" in old and "pids.peak" not in old
+    module = Path("/usr/share/doc/corral/examples/corral.cil")
+    assert f"load {module} with" in old and module.exists()

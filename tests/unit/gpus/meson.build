@@ -1,0 +1,2 @@
+unit_sources += files('gpus_test.cpp')
+unit_deps += gpu_drivers_dep
