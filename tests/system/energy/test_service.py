@@ -2,6 +2,7 @@
 
 import json
 import time
+from pathlib import Path
 from xml.etree import ElementTree
 
 from pytest import approx
