@@ -97,8 +97,8 @@ The journal has *CORRAL_SLURM_JOB_ID=* and *CORRAL_SLURM_STEP_ID=*.
 # CORRAL RUN
 
 Inside a Slurm job, *corral run*, *alloc* and *map* refuse, since their job
-would be outside the allocation. Wherever slurmd runs, polkit lets only
-administrators make jobs. *corral bcast* works, and goes to the allocation's
+would be outside the allocation. Wherever slurmd runs or is enabled, polkit lets
+only administrators make jobs. *corral bcast* works, and goes to the allocation's
 nodes by default.
 
 # SEE ALSO

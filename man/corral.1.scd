@@ -117,11 +117,14 @@ program, folder or input is missing.
 *--pids* _N_
 	The most processes and threads at once, up to *MaxPidsPerJob=*.
 
-*-G*, *--gpus* _N_
-	NVIDIA or AMD GPUs. A job can open only its own, and has none by default.
+*-G*, *--gpus* [_TYPE_:]_N_
+	NVIDIA or AMD GPUs, MIG instances or MI300 partitions. A job can open only its
+	own, and has none by default. _TYPE_ is words of the model, like a100, rtx4090
+	or 1g.10gb. One that the node lacks is refused; in a batch script it stands for
+	any.
 
 *--gres* gpu[:_TYPE_][:_N_]; *--gpus-per-node* _N_
-	As *--gpus* _N_.
+	As *--gpus*.
 
 *--gpus-per-task* _N_; *--ntasks-per-gpu* _N_++
 *--cpus-per-gpu* _N_; *--mem-per-gpu* _SIZE_
@@ -558,7 +561,8 @@ a record, and adds to the output files.
 *--ntasks*; *-c*, *--cpus-per-task*; *--mem*; *--mem-per-cpu*; *-G*, *--gpus*++
 *--dependency*; *--begin*; *--nice*; *--comment*++
 *-p*, *--partition*; *-A*, *--account*; *-q*, *--qos*
-	For a job that waits, as for *corral run*. A dependency of 0 is none.
+	For a job that waits, as for *corral run*. A dependency of 0 is none. The type
+	of GPU cannot be changed.
 
 *--throttle* _N_
 	How many elements of an array run at once; 0 for all.
@@ -753,6 +757,7 @@ $ diff -r data copy
 
 Alone, it shows the node's state, what is free, and faults that have not cleared.
 *topology* draws the sockets, NUMA nodes, cores and GPUs, with the job on each.
+Both name the processes outside jobs that use a GPU.
 
 After *drain*, running jobs go on and new ones wait until *undrain*, across
 reboots too. *reload* reads *corral.conf*(5) again. These three take the polkit
@@ -874,7 +879,11 @@ Tasks get:
 
 *CUDA_VISIBLE_DEVICES*, *ROCR_VISIBLE_DEVICES*
 	The step's GPUs, on a node that has any. CUDA_DEVICE_ORDER is then PCI_BUS_ID, and
-	your HIP_VISIBLE_DEVICES and GPU_DEVICE_ORDINAL are removed.
+	your HIP_VISIBLE_DEVICES and GPU_DEVICE_ORDINAL are removed. MIG instances are
+	named by UUID.
+
+*CONTAINERS_CONF_OVERRIDE*
+	Unless you have set it, a file that keeps podman's containers inside the job.
 
 A batch script also gets the variables of *corral-slurm-commands*(1), and:
 

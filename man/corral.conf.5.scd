@@ -46,6 +46,11 @@ no longer fits goes on waiting.
 	Keep user.slice, which holds all logins, on the reserved CPUs and off the GPUs.
 	It needs *ReservedCPUs=* and the cpuset controller. The default is no.
 
+*ExcludeGPUs=*_LIST_
+	GPUs that no job gets, such as one that drives a screen, with spaces between:
+	names like nvidia0 or renderD128, device files, PCI addresses or UUIDs. A card
+	covers its parts. *ConfineLogins=* leaves them to logins. None by default.
+
 *DefaultMemPerCPU=*_SIZE_
 	The memory limit of a job that asks for none, for each of its CPUs: in MiB or
 	like 2G, from 1M to 64T. It needs the memory controller. The default is

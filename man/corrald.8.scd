@@ -20,6 +20,10 @@ Running jobs do not depend on it, and waiting jobs are on the disk. It can be
 restarted, killed or upgraded at any time, and then learns from the keepers what
 is running.
 
+corral-gpus.service asks the GPUs' drivers what they have and who uses it, so that
+corrald waits for none. Restart it to have a change of MIG instances or partitions
+seen at once.
+
 # UNITS
 
 ```
@@ -48,9 +52,10 @@ rest, corrald asks *polkit*(8):
 
 *org.corral.run*
 	Start a job. Ordinary users may, however they logged in. System accounts (below
-	UID_MIN of /etc/login.defs, or from 61184 to 65535) need an administrator, and
-	so does everyone while slurmd.service runs. It is asked again when an owner
-	changes a job's size or raises its time limit. Rules can read the details
+	UID_MIN of /etc/login.defs, nobody, and systemd's dynamic users) need an
+	administrator, and so does everyone where slurmd.service runs or is enabled. It
+	is asked again when an owner changes a job's size or raises its time limit.
+	Rules can read the details
 	"account" (ordinary or system), "slurm" (yes or no), and what the job would get:
 	"cpus", "gpus", "memory_bytes" and "seconds". The last two may be "Infinity".
 
@@ -139,6 +144,9 @@ Where there is a second name, it is that of session mode.
 /run/corral, $XDG_RUNTIME_DIR/corral
 	The keepers' sockets, the tokens of waiting clients, records that the state
 	disk refused, and the state of broadcasts.
+
+/run/corral-gpus/survey
+	The GPUs, as corral-gpus last saw them.
 
 /var/tmp/corral, /var/tmp/corral-_UID_
 	The jobs' scratch folders.

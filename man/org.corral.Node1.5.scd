@@ -287,6 +287,9 @@ Most stand for a flag of *corral run*.
 *input* (s), *output* (s), *error* (s), *label* (b), *pty* (b)
 	The flags of those names.
 
+*gpu_type* (s)
+	The _TYPE_ of *--gpus*.
+
 *memory_limit_bytes* (t), *memory_per_cpu_bytes* (t)++
 *swap_limit_bytes* (t), *pids_limit* (i)
 	*--mem*, *--mem-per-cpu*, *--swap* and *--pids*.
