@@ -73,7 +73,8 @@ def test_it_cannot_open_another_jobs_gpu_and_shows_in_the_cpu_time(container):
 
 def test_it_is_gone_after_a_cancel(container):
     client = attached("-c", "2", env=LOGIN,
-                      script=f"exec {' '.join(container)} 'trap \"\" TERM; echo ready; /bin/sleep 600'")
+                      script=f"exec {' '.join(container)} "
+                             "'trap \"\" TERM; echo ready; /bin/sleep 600'")
     while not (inside := pids_named("sleep")):
         assert client.poll() is None
     assert f"/corral-{job_of(client.step)}.slice/" in Path(f"/proc/{inside[0]}/cgroup").read_text()

@@ -55,7 +55,8 @@ def test_confined_logins_get_no_gpu():
 
 
 def test_a_job_gets_its_type_and_only_its_own_mig_instance():
-    caps = [MIG_MINORS[f"gpu3/gi{outer}{inner}/access"] for outer in (2, 7) for inner in ("", "/ci0")]
+    caps = [MIG_MINORS[f"gpu3/gi{outer}{inner}/access"] for outer in (2, 7)
+            for inner in ("", "/ci0")]
     for minor in caps:
         make_device(f"/dev/nvidia-caps/nvidia-cap{minor}", CAPS_MAJOR, minor)
     probe = (*PROBE[:2], PROBE[2].replace(

@@ -28,7 +28,8 @@ def test_cards_and_instances_are_found_before_they_have_device_files(driver):
     assert [[gpu[key] for key in shown] for gpu in query("node")["gpus"]] == [
         ["nvidia0", "0000:3c:00.0", "Tesla P100-PCIE-16GB", "GPU-1", 8 << 30],
         ["nvidia1", "0000:3b:00.0", "NVIDIA A100-SXM4-40GB", "GPU-0", 8 << 30],
-        ["nvidia3-gi2-ci0", "0000:3e:00.0", "NVIDIA A100-SXM4-40GB MIG 3g.20gb", "MIG-100", 4 << 30],
+        ["nvidia3-gi2-ci0", "0000:3e:00.0", "NVIDIA A100-SXM4-40GB MIG 3g.20gb", "MIG-100",
+         4 << 30],
         ["nvidia3-gi7-ci0", "0000:3e:00.0", "NVIDIA A100-SXM4-40GB MIG 1g.5gb", "MIG-102", 1 << 30]]
     assert "GPU nvidia0: free Tesla P100-PCIE-16GB, 8 GiB, 0000:3c:00.0, GPU-1" \
         in words("node", "topology")

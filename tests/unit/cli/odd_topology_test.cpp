@@ -33,7 +33,7 @@ Topology generate_odd_tree(std::mt19937& chance) {
         return cpu;
     };
     const auto numa_node = [&] {
-        const CpuSet cpus = make(4, [&] { return keep(tree.cores, make(3, thread)); });
+        CpuSet cpus = make(4, [&] { return keep(tree.cores, make(3, thread)); });
         if (!one_in(4))
             tree.numa_nodes.push_back({next, cpus, one_in(3) ? Bytes(0) : gibibyte});
         return cpus;
