@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/limit_text.h"
 #include "base/text.h"
+#include "base/variables.h"
 #include "job/signal_names.h"
 
 #include <algorithm>
@@ -212,21 +213,18 @@ void apply_export(std::string_view text, const std::vector<std::string>& own, Co
     context.login_environment = std::none_of(items.begin(), items.end(), is_all);
     context.environment = context.login_environment ? std::vector<std::string>() : own;
     for (const std::string& item : items) {
-        const std::string prefix = std::string(cut(item, '=').first) + "=";
-        const auto same_name = [&](const std::string& variable) {
-            return variable.starts_with(prefix);
-        };
-        if (prefix == "=" || (uppercase(item) == "NONE" && items.size() > 1))
+        const std::string_view name = cut(item, '=').first;
+        if (name.empty() || (uppercase(item) == "NONE" && items.size() > 1))
             fail_invalid("--export takes ALL, NONE, or a list like ALL,NAME,NAME=value, not \"{}\"",
                          text);
         if (is_all(item) || uppercase(item) == "NONE")
             continue;
-        std::erase_if(context.environment, same_name);
-        if (same_name(item))
-            context.environment.push_back(item);
+        if (name != item)
+            set_variable(context.environment, name, cut(item, '=').second);
+        else if (const auto value = find_variable(own, name))
+            set_variable(context.environment, name, *value);
         else
-            std::copy_if(own.begin(), own.end(), std::back_inserter(context.environment),
-                         same_name);
+            unset_variable(context.environment, name);
     }
 }
 

@@ -1,6 +1,7 @@
 #include "node/intake.h"
 
 #include "base/text.h"
+#include "base/variables.h"
 #include "queue/endings.h"
 
 namespace corral {
@@ -11,15 +12,9 @@ constexpr size_t most_queued_jobs = 2'000'000;
 constexpr Bytes most_queued_per_user = gibibyte * 4;
 
 /// Whatever was exported, a corral command within the job must find this daemon.
-void lead_back_to_session(std::vector<std::string>& environment) {
-    for (const std::string& variable :
-         {std::string("CORRAL_SESSION=1"),
-          "XDG_RUNTIME_DIR=" + environment_or("XDG_RUNTIME_DIR", "")}) {
-        std::erase_if(environment, [&](const std::string& old) {
-            return cut(old, '=').first == cut(variable, '=').first;
-        });
-        environment.push_back(variable);
-    }
+void lead_back_to_session(Variables& environment) {
+    set_variable(environment, "CORRAL_SESSION", "1");
+    set_variable(environment, "XDG_RUNTIME_DIR", environment_or("XDG_RUNTIME_DIR", ""));
 }
 
 void require_element(const Term& term, const std::optional<IndexSet>& indices) {

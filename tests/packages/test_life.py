@@ -158,7 +158,7 @@ def test_meson_install_from_a_removed_clone_works(bare):
     bare.sh(f"{APT} install {DEBS} && {APT} purge corral'*'", timeout=600)
     with installed(bare, """tar -C / --no-overwrite-dir --no-same-owner -xf /packages/installed.tar
                    systemctl reload dbus; systemctl try-restart polkit""",
-                   """systemctl stop corrald corral-energyd corral.slice
+                   """systemctl stop corrald corral-energyd corral-gpus corral.slice
                    find /etc /run /usr /var -iname '*corral*' -prune -exec rm -r {} +
                    systemctl daemon-reload"""):
         assert alice(bare, "corral run hostname") == "testbed"

@@ -3,6 +3,7 @@
 #include "base/host.h"
 #include "base/paths.h"
 #include "base/text.h"
+#include "base/variables.h"
 #include "helper/broadcast/hostlist.h"
 
 #include <algorithm>
@@ -179,12 +180,10 @@ void add_flag_variables(const Flags& flags, Request& request) {
         std::optional<std::string> value = flags.given(row.first);
         if (value && row.first == "open-mode")
             value->resize(1);
-        if (value || inherited)
-            std::erase_if(environment, [&](const std::string& old) {
-                return cut(old, '=').first == row.second;
-            });
         if (value)
-            environment.push_back(format("{}={}", row.second, value == "true" ? "1" : *value));
+            set_variable(environment, row.second, value == "true" ? "1" : *value);
+        else if (inherited)
+            unset_variable(environment, row.second);
     }
     request.notes.submit_directory = current_directory();
 }

@@ -2,6 +2,7 @@
 
 #include "base/paths.h"
 #include "base/text.h"
+#include "base/variables.h"
 #include "job/slurm_words.h"
 #include "keeper/step/slurm_variables.h"
 
@@ -54,11 +55,12 @@ Environment::Environment(const message::AddStep& step, const message::Go& go)
     // A script runs once, but is told of all that its job has.
     const Resources& asked = step.batch ? step.request.resources : step.status.resources;
     set_threads(step.batch || step.request.as_slurm ? std::nullopt : asked.cpus_per_task);
-    set("CORRAL_JOB_ID", step.status.id().job().text());
-    set("CORRAL_STEP_ID", step.status.id().text());
-    set("CORRAL_NTASKS", std::to_string(asked.task_count()));
-    set("CORRAL_CPUS_PER_TASK", std::to_string(asked.cpus_per_task.value_or(1)));
-    set("CORRAL_SCRATCH", go.scratch);
+    set_variable(variables_, "CORRAL_JOB_ID", step.status.id().job().text());
+    set_variable(variables_, "CORRAL_STEP_ID", step.status.id().text());
+    set_variable(variables_, "CORRAL_NTASKS", std::to_string(asked.task_count()));
+    set_variable(variables_, "CORRAL_CPUS_PER_TASK",
+                 std::to_string(asked.cpus_per_task.value_or(1)));
+    set_variable(variables_, "CORRAL_SCRATCH", go.scratch);
     set_default("CONTAINERS_CONF_OVERRIDE", shared_file("corral/containers.conf"));
     set_gpus();
     set_slurms(step);
@@ -78,8 +80,8 @@ void Environment::set_threads(std::optional<int> cpus_per_task) {
     if (inherited && inherited == get("OMP_NUM_THREADS"))
         std::erase(variables_, "OMP_NUM_THREADS=" + *inherited);
     if (cpus_per_task && !get("OMP_NUM_THREADS")) {
-        set("OMP_NUM_THREADS", std::to_string(*cpus_per_task));
-        set("CORRAL_OMP_NUM_THREADS", std::to_string(*cpus_per_task));
+        set_variable(variables_, "OMP_NUM_THREADS", std::to_string(*cpus_per_task));
+        set_variable(variables_, "CORRAL_OMP_NUM_THREADS", std::to_string(*cpus_per_task));
     }
 }
 
@@ -95,7 +97,7 @@ void Environment::set_slurms(const message::AddStep& step) {
     if (!has_slurms_)
         return;
     for (const auto& [name, value] : slurm_variables(step, go_, wall_now()))
-        value ? set(name, *value) : unset(name);
+        value ? set_variable(variables_, name, *value) : unset_variable(variables_, name);
     set_default("TMPDIR", "/tmp");
     // Seeing Slurm's variables, MPICH's and Intel's mpirun would start their ranks with srun.
     for (const char* name : {"HYDRA_BOOTSTRAP", "I_MPI_HYDRA_BOOTSTRAP"})
@@ -122,31 +124,19 @@ void Environment::set_gpus() {
     // The last two would choose again among the GPUs that ROCR_VISIBLE_DEVICES has left.
     for (const char* stale : {"CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES",
                               "GPU_DEVICE_ORDINAL"})
-        unset(stale);
+        unset_variable(variables_, stale);
     if (std::ranges::count(go_.grant.gpus, GpuVendor::Nvidia, &Gpu::vendor) > 0)
-        set("CUDA_DEVICE_ORDER", "PCI_BUS_ID");
+        set_variable(variables_, "CUDA_DEVICE_ORDER", "PCI_BUS_ID");
     variables_.insert(variables_.end(), gpus.begin(), gpus.end());
 }
 
 std::optional<std::string> Environment::get(const std::string& name) const {
-    for (const std::string& variable : variables_)
-        if (const auto [key, value] = cut(variable, '='); key == name)
-            return std::string(value);
-    return std::nullopt;
-}
-
-void Environment::unset(const std::string& name) {
-    std::erase_if(variables_, [&](const std::string& old) { return cut(old, '=').first == name; });
-}
-
-void Environment::set(const std::string& name, const std::string& value) {
-    unset(name);
-    variables_.push_back(name + "=" + value);
+    return find_variable(variables_, name);
 }
 
 void Environment::set_default(const std::string& name, const std::string& value) {
     if (!get(name))
-        set(name, value);
+        set_variable(variables_, name, value);
 }
 
 std::vector<char*> Environment::with(const std::vector<std::string>& additions) const {

@@ -27,8 +27,6 @@ private:
     void set_threads(std::optional<int> cpus_per_task);
     void set_gpus();
     void set_slurms(const message::AddStep& step);
-    void unset(const std::string& name);
-    void set(const std::string& name, const std::string& value);
     void set_default(const std::string& name, const std::string& value);
 
     std::vector<std::string> variables_;

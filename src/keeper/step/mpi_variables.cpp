@@ -2,6 +2,7 @@
 
 #include "base/format.h"
 #include "base/text.h"
+#include "base/variables.h"
 
 #include <algorithm>
 
@@ -15,37 +16,26 @@ constexpr const char* pmix_store = "hash";
 constexpr const char* hwloc_blacklist_name = "HWLOC_PLUGINS_BLACKLIST";
 constexpr const char* hwloc_blacklist = "hwloc_gl";
 
-std::optional<std::string> value_of(const std::vector<std::string>& environment,
-                                    std::string_view name) {
-    for (const std::string& variable : environment)
-        if (const auto [key, value] = cut(variable, '='); key == name)
-            return std::string(value);
-    return std::nullopt;
-}
-
-void unset(std::vector<std::string>& environment, std::string_view name) {
-    std::erase_if(environment, [&](const std::string& old) { return cut(old, '=').first == name; });
-}
-
 /// Sets variables, and lists their names for forget_calling_step().
 class Additions {
 public:
     explicit Additions(std::vector<std::string>& environment)
-        : environment_(environment), names_(words(value_of(environment, list_name).value_or(""))) {}
+        : environment_(environment),
+          names_(words(find_variable(environment, list_name).value_or(""))) {}
 
     void set(const std::string& name, const std::string& value) {
-        unset(environment_, name);
-        environment_.push_back(name + "=" + value);
+        set_variable(environment_, name, value);
         names_.push_back(name);
     }
     void set_default(const std::string& name, const std::string& value) {
-        if (!value_of(environment_, name))
+        if (!find_variable(environment_, name))
             set(name, value);
     }
     void list() {
-        unset(environment_, list_name);
-        if (!names_.empty())
-            environment_.push_back(format("{}={}", list_name, join(names_, " ")));
+        if (names_.empty())
+            unset_variable(environment_, list_name);
+        else
+            set_variable(environment_, list_name, join(names_, " "));
     }
 
 private:
@@ -56,14 +46,14 @@ private:
 } // namespace
 
 void forget_calling_step(std::vector<std::string>& environment) {
-    const auto listed = value_of(environment, list_name);
+    const auto listed = find_variable(environment, list_name);
     if (!listed)
         return;
     // The list is the caller's, and root must not be kept long over it.
     constexpr size_t longest_list = 2048;
     for (const std::string& name : words(std::string_view(*listed).substr(0, longest_list)))
-        unset(environment, name);
-    unset(environment, list_name);
+        unset_variable(environment, name);
+    unset_variable(environment, list_name);
 }
 
 void add_singleton_variables(std::vector<std::string>& environment, const std::string& scratch,
@@ -94,7 +84,7 @@ void add_step_variables(std::vector<std::string>& environment, const Plan& plan,
                         bool oversubscribed, bool as_srun) {
     // Left by another launcher, these would be preferred to ours.
     for (const char* name : {"PMI_FD", "PMI_RANK", "PMI_SIZE", "OMPI_MCA_ess"})
-        unset(environment, name);
+        unset_variable(environment, name);
 
     Additions added(environment);
     for (const std::string& variable : rank_variables(0))
