@@ -688,7 +688,8 @@ goes to the job's scratch folder.
 	The nodes, like n[01-16],gpu3; up to 65536. With a slash in it, a host file.
 
 *--hostfile* _FILE_
-	A file that lists the nodes, or - for stdin.
+	A file that lists the nodes, or - for stdin. Comments and counts, as in n1:4
+	or n1 slots=4, are ignored.
 
 *--local*
 	Only this node, even in a Slurm allocation.
@@ -698,7 +699,7 @@ goes to the job's scratch folder.
 	slurm:_JOB_ always means Slurm's.
 
 *-f*, *--force*
-	Replace _DEST_ if it exists.
+	Replace _DEST_ if it exists. A tree is replaced whole, never merged.
 
 *-u*, *--update*
 	Replace _DEST_, sending only what differs from it.
@@ -717,7 +718,8 @@ goes to the job's scratch folder.
 	The block size, from 4K to 64M; 1M by default.
 
 *--send-libs*
-	Also send a program's shared libraries, to the folder _DEST_\_libs.
+	Also send a program's shared libraries, to the folder _DEST_\_libs. Put that
+	in LD_LIBRARY_PATH.
 
 *--exclude* _FOLDERS_
 	Whose libraries not to send, or *none*. The default is
