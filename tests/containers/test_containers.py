@@ -57,7 +57,7 @@ def container(request):
 def test_it_hits_the_jobs_memory_limit(container):
     result = recorded("-c", "2", "--mem", "300M", *container, "echo began; /bin/tail /dev/zero",
                       env=LOGIN, status=None, timeout=600)
-    assert result.stdout == "began\n" and result.record["state"] == "out_of_memory", result.stderr
+    assert result.stdout == "began\n" and result.record["state"] == "out-of-memory", result.stderr
 
 
 def test_it_cannot_open_another_jobs_gpu_and_shows_in_the_cpu_time(container):
