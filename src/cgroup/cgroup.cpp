@@ -15,8 +15,16 @@ namespace {
 /// 10 ms, rounded up to the kernel's ticks, with room to spare.
 constexpr Usec longest_holding_back = 50ms;
 
-std::optional<Cgroup> as_cgroup(std::optional<Directory> directory) {
-    return directory ? std::optional(Cgroup(std::move(*directory))) : std::nullopt;
+template <class Open>
+std::optional<Cgroup> as_cgroup(Open open) {
+    try {
+        std::optional<Directory> directory = open();
+        return directory ? std::optional(Cgroup(std::move(*directory))) : std::nullopt;
+    } catch (const Error& error) {
+        if (error.error_number() != EACCES)
+            throw;
+        return std::nullopt;
+    }
 }
 
 std::optional<int64_t> to_counter(std::string_view text) {
@@ -49,15 +57,25 @@ std::optional<int64_t> find_number(std::string_view lines, std::string_view key)
 }
 
 std::optional<Cgroup> Cgroup::open(const std::string& path) {
-    return as_cgroup(Directory::open_if_exists(path));
+    return as_cgroup([&] { return Directory::open_if_exists(path); });
 }
 
 Cgroup Cgroup::make_child(const std::string& name) const {
     return Cgroup(directory_.make_child(name, 0755));
 }
 
+Cgroup Cgroup::make_task(const std::string& name, uid_t user) const {
+    Cgroup task = make_child(name);
+    if (user == geteuid())
+        return task;
+    task.files().write("cgroup.max.descendants", "0");
+    check(fchown(task.files().fd(), user, static_cast<gid_t>(-1)), "cannot give away {}",
+          task.files().path());
+    return task;
+}
+
 std::optional<Cgroup> Cgroup::child(const std::string& name) const {
-    return as_cgroup(directory_.child(name));
+    return as_cgroup([&] { return directory_.child(name); });
 }
 
 bool Cgroup::has_controller(std::string_view name) const {
@@ -94,7 +112,7 @@ std::vector<pid_t> Cgroup::processes() const {
                 for (const pid_t pid : below->processes())
                     pids.push_back(pid);
     } catch (const Error& error) {
-        if (!has_gone(error))
+        if (!has_gone(error) && error.error_number() != EACCES)
             throw;
     }
     return pids;

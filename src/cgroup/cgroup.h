@@ -9,7 +9,8 @@ namespace corral {
 /// Where the v2 hierarchy is mounted. Throws if it is not.
 std::string cgroup_mount();
 
-/// A cgroup can be removed at any moment. One that has gone reads as empty.
+/// A cgroup can be removed at any moment. One that has gone reads as empty, and so does a task's
+/// whose user has closed it to a sandboxed daemon.
 class Cgroup {
 public:
     explicit Cgroup(Directory directory) : directory_(std::move(directory)) {}
@@ -17,6 +18,9 @@ public:
 
     const Directory& files() const { return directory_; }
     Cgroup make_child(const std::string& name) const;
+    /// The directory is the user's, but none of its files. podman moves itself to the user's
+    /// systemd from any cgroup that the user does not own.
+    Cgroup make_task(const std::string& name, uid_t user) const;
     std::optional<Cgroup> child(const std::string& name) const;
 
     bool has_controller(std::string_view name) const;

@@ -42,6 +42,8 @@ def image():
     # The testbed has no newuidmap, so the image has only one user.
     for ranges in ("/etc/subuid", "/etc/subgid"):
         Path(ranges).write_text("")
+    Path("/etc/resolv.conf").unlink(missing_ok=True)
+    Path("/etc/resolv.conf").touch()  # Apptainer needs one.
     Path("/etc/containers").mkdir()
     Path("/etc/containers/policy.json").write_text(
         '{"default": [{"type": "insecureAcceptAnything"}]}')

@@ -50,7 +50,7 @@ void Ranks::start_next(const std::vector<int>& fds, std::vector<std::string> var
                         .environment = environment_.with(variables),
                         .identity = go_.identity,
                         .context = step_.request.context,
-                        .cgroup = cgroup_.make_child(std::to_string(rank)),
+                        .cgroup = cgroup_.make_task(std::to_string(rank), go_.identity.uid),
                         .fds = fds,
                         .binding = go_.grant.bindings.at(rank),
                         .prefer_numa_nodes = binding_.mem_bind.prefer,

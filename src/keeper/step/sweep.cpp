@@ -128,7 +128,7 @@ void Sweep::start(size_t slot) {
 
     // Each attempt has a new cgroup: some kernels kill what is cloned into one that was killed.
     const std::string name = format("c{}-{}", command.order.index, ++*command.record.attempts);
-    command.attempt = std::make_unique<Attempt>(tasks_.make_child(name));
+    command.attempt = std::make_unique<Attempt>(tasks_.make_task(name, go_.identity.uid));
     Attempt& attempt = *command.attempt;
     attempt.countdown.emplace(loop_, Warning(), nullptr, [this, &command](Cause cause) {
         stop_command(command, std::move(cause));

@@ -4,8 +4,10 @@ import os
 from pathlib import Path
 from subprocess import PIPE
 
+import pytest
+
 from harness import journal
-from harness.node import attached, corral, job_of, pids_named
+from harness.node import attached, corral, job_of, pids_named, query
 from harness.users import finish, root, run
 
 DENIED = "you may not run"
@@ -52,6 +54,26 @@ def test_work_that_leaves_for_the_users_systemd_is_reported_and_ends_with_the_st
     assert f"1 process (sleep) has left step {client.step} for away.scope" \
         in finish(client, input="\n").stderr
     assert not pids_named("sleep")
+
+
+OWN_CGROUP = 'cd "$(findmnt -n -o TARGET -t cgroup2)$(sed -n s/^0:://p /proc/self/cgroup)"'
+
+
+def test_a_task_and_a_sweeps_command_own_their_cgroups_directory_as_podman_wants():
+    command = f"{OWN_CGROUP} && stat -c %U . cgroup.procs"
+    assert corral("run", "sh", "-c", command).stdout == "alice\nroot\n"
+    assert corral("map", "-", input=command).stdout == "alice\nroot\n"
+
+
+@pytest.mark.parametrize("mode", ["000", "444", "777"])
+def test_owning_it_gives_a_user_no_hold_on_the_daemon(mode):
+    client = attached(script=f"{OWN_CGROUP} && ! mkdir child && chmod {mode} . && cd / && "
+                             "exec stubborn")
+    assert client.step in {each["id"] for each in query("list")}
+    assert query("status", client.step)[0]["state"] == "running"
+    corral("signal", "KILL", client.step)
+    finish(client, 137)
+    assert not pids_named("stubborn")
 
 
 def doctor_with(files):
