@@ -1,13 +1,16 @@
-"""Several containers on one bridge, with sshd, in network namespaces that lead nowhere else."""
+"""Several machines with sshd, on a network that leads nowhere else."""
 
 import contextlib
 import shlex
+import socket
 import subprocess
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from .container import Container
+from .machine import Machine
+from .vm import VirtualMachine
 
 
 @contextlib.contextmanager
@@ -24,8 +27,43 @@ def _configure(namespace: int, script: str) -> None:
     subprocess.run(["nsenter", f"--target={namespace}", "--net", "sh", "-ec", script], check=True)
 
 
+def _introduce(nodes: Sequence[Machine], addresses: Mapping[str, str]) -> None:
+    """Afterwards each knows every name, and alice can ssh from each to each."""
+    key = nodes[0].sh("ssh-keygen -q -t ed25519 -N '' -f /run/key; cat /run/key")
+    hosts = "".join(f"{address} {name}\n" for name, address in addresses.items())
+    # The host key is part of the root file system, so every node has the same.
+    script = f"""
+        printf '127.0.0.1 localhost\\n%s' {shlex.quote(hosts)} >/etc/hosts
+        echo "* $(cat /etc/ssh/ssh_host_ed25519_key.pub)" >/etc/ssh/ssh_known_hosts
+        mkdir -m 700 ~alice/.ssh; cd ~alice/.ssh; umask 077
+        printf %s {shlex.quote(key)} >id_ed25519
+        ssh-keygen -y -f id_ed25519 >authorized_keys
+        chown -R alice: .
+        systemctl start ssh"""
+    with ThreadPoolExecutor() as pool:
+        for setup in [pool.submit(node.sh, script) for node in nodes]:
+            setup.result()
+
+
+@contextlib.contextmanager
+def virtual_pair(build: Path) -> Iterator[list[Machine]]:
+    """The virtual machines n1 and n2, with a CPU each, and a cable between them."""
+    addresses = {"n1": "10.77.0.1", "n2": "10.77.0.2"}
+    with contextlib.ExitStack() as cleanup:
+        ends = [cleanup.enter_context(end).fileno() for end in socket.socketpair()]
+        nodes: list[Machine] = []
+        for index, (name, address) in enumerate(addresses.items()):
+            card = ["-netdev", f"socket,id=cable,fd={ends[index]}", "-device",
+                    f"virtio-net-pci,netdev=cable,romfile=,mac=52:54:00:00:00:0{index}"]
+            nodes.append(cleanup.enter_context(
+                VirtualMachine(build, card, name, ["-smp", "1"], [ends[index]])))
+            nodes[-1].sh(f"ip address add {address}/24 dev eth0; ip link set eth0 up")
+        _introduce(nodes, addresses)
+        yield nodes
+
+
 class Network:
-    """Nodes by name. alice can ssh from each to each; other names in `absent` have no machine."""
+    """Containers on one bridge, by name. The names in `absent` have no machine."""
 
     def __init__(self, build: Path, names: Sequence[str], options: Sequence[str] = (),
                  absent: Sequence[str] = ()) -> None:
@@ -69,20 +107,7 @@ class Network:
         # One at a time: a container ends with the thread that started it.
         for node in self.nodes.values():
             self._cleanup.enter_context(node)
-        key = self[self._names[0]].sh("ssh-keygen -q -t ed25519 -N '' -f /run/key; cat /run/key")
-        hosts = "".join(f"{address} {name}\n" for name, address in self._addresses.items())
-        # The host key is part of the root file system, so every node has the same.
-        script = f"""
-            printf '127.0.0.1 localhost\\n%s' {shlex.quote(hosts)} >/etc/hosts
-            echo "* $(cat /etc/ssh/ssh_host_ed25519_key.pub)" >/etc/ssh/ssh_known_hosts
-            mkdir -m 700 ~alice/.ssh; cd ~alice/.ssh; umask 077
-            printf %s {shlex.quote(key)} >id_ed25519
-            ssh-keygen -y -f id_ed25519 >authorized_keys
-            chown -R alice: .
-            systemctl start ssh"""
-        with ThreadPoolExecutor() as pool:
-            for setup in [pool.submit(node.sh, script) for node in self.nodes.values()]:
-                setup.result()
+        _introduce(list(self.nodes.values()), self._addresses)
 
     @contextlib.contextmanager
     def limited(self, megabits: int) -> Iterator[None]:

@@ -1,7 +1,7 @@
 """Tier 2: a virtual machine with Debian's kernel and every cgroup controller.
 
-It has 8 CPUs: 2 packages (each a NUMA node) of 2 cores of 2 threads. Emulated, it is far too
-slow for timings. CORRAL_TESTBED_ACCEL=kvm speeds it up on a host where KVM works.
+Unless it is given a shape, it has 8 CPUs: 2 packages (each a NUMA node) of 2 cores of 2 threads.
+Emulated, it is far too slow for timings. CORRAL_TESTBED_ACCEL=kvm speeds it up where KVM works.
 """
 
 import hashlib
@@ -18,6 +18,15 @@ from typing import Any
 
 from . import rootfs
 from .machine import Machine, as_service
+
+TWO_PACKAGES = ["-smp", "8,sockets=2,cores=2,threads=2", *(word for node in (0, 1) for word in (
+    "-object", f"memory-backend-ram,id=ram{node},size=1G",
+    "-numa", f"node,nodeid={node},cpus={4 * node}-{4 * node + 3},memdev=ram{node}"))]
+
+# With norandmaps, a program runs at the addresses for which qemu has already translated it. That
+# halves the time of a launch.
+KERNEL_OPTIONS = ("root=/dev/vda rw console=ttyS0 quiet mitigations=off fsck.mode=skip norandmaps "
+                  "cryptomgr.notests systemd.default_timeout_start_sec=600 net.ifnames=0")
 
 AGENT_UNIT = """[Unit]
 Requires=dev-virtio\\x2dports-agent.device
@@ -62,11 +71,14 @@ def _image(tree: Path) -> Path:
 
 
 class VirtualMachine(Machine):
-    def __init__(self, build: Path, options: Sequence[str] = ()) -> None:
-        """The options go to qemu."""
+    def __init__(self, build: Path, options: Sequence[str] = (), name: str = "testbed",
+                 shape: Sequence[str] = TWO_PACKAGES, fds: Sequence[int] = ()) -> None:
+        """The options, the shape and the descriptors go to qemu."""
         super().__init__()
         self._build = build
-        self._options = options
+        self._options = [*shape, *options]
+        self._name = name
+        self._fds = fds
 
     def _listen(self, path: Path) -> socket.socket:
         listener = self._cleanup.enter_context(socket.socket(socket.AF_UNIX))
@@ -87,31 +99,27 @@ class VirtualMachine(Machine):
 
         agent, monitor = self._listen(work / "agent"), self._listen(work / "monitor")
         accelerator = os.environ.get("CORRAL_TESTBED_ACCEL", "tcg,thread=multi")
-        numa = [word for node in (0, 1) for word in (
-            "-object", f"memory-backend-ram,id=ram{node},size=1G",
-            "-numa", f"node,nodeid={node},cpus={4 * node}-{4 * node + 3},memdev=ram{node}")]
         qemu = subprocess.Popen(
             ["setpriv", "--pdeathsig", "KILL", "qemu-system-x86_64", "-nodefaults",
              "-display", "none", "-nic", "none", "-M", "q35", "-accel", accelerator,
-             "-cpu", "Nehalem", "-m", "2G", "-smp", "8,sockets=2,cores=2,threads=2", *numa,
+             "-cpu", "Nehalem", "-m", "2G",
              "-kernel", str(next(tree.glob("boot/vmlinuz-*"))),
              "-initrd", str(next(tree.glob("boot/initrd.img-*"))),
-             "-append", "root=/dev/vda rw console=ttyS0 quiet mitigations=off fsck.mode=skip "
-                        "cryptomgr.notests systemd.default_timeout_start_sec=600",
+             "-append", KERNEL_OPTIONS,
              "-drive", f"file={image},format=raw,if=virtio,snapshot=on",
              "-drive", f"file={work}/stage.tar,format=raw,if=virtio,readonly=on",
              "-serial", f"file:{self._console}", "-monitor", f"unix:{work}/monitor",
              "-device", "virtio-rng-pci", "-device", "virtio-serial-pci",
              "-chardev", f"socket,id=agent,path={work}/agent",
              "-device", "virtserialport,chardev=agent,name=agent", *self._options],
-            stdin=subprocess.DEVNULL, env={**os.environ, "TMPDIR": str(work)})
+            stdin=subprocess.DEVNULL, pass_fds=self._fds, env={**os.environ, "TMPDIR": str(work)})
         self._cleanup.callback(qemu.wait)
         self._cleanup.callback(qemu.kill)
         self._monitor = self._cleanup.enter_context(monitor.accept()[0])
         self._agent = self._cleanup.enter_context(agent.accept()[0])
         self._replies = self._cleanup.enter_context(self._agent.makefile("rb"))
         self._await_boot()
-        self.sh(INSTALL, timeout=600)
+        self.sh(f"hostname {self._name}" + INSTALL, timeout=600)
 
     def _receive(self) -> Any:
         try:

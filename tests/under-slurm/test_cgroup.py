@@ -1,17 +1,14 @@
-"""proctrack/cgroup, in the virtual machine. It has no network, and so is a cluster of one node."""
+"""Two nodes with proctrack/cgroup, in virtual machines."""
 
 import json
-import os
 
 import pytest
 
 from cluster.slurm.mix import check_a_mix
 from cluster.slurm.site_checks import Endings, Energy
 from cluster.slurm.slurm_site import PATIENCE, Site
+from testbed.network import virtual_pair
 from testbed.slurm import set_plugin
-from testbed.vm import VirtualMachine
-
-MIXED_JOBS = int(os.environ.get("CORRAL_MIXED_JOBS", 30))
 
 # The call by which pam_slurm_adopt hands an ssh login to a job's extern step.
 ADOPT = """
@@ -20,21 +17,20 @@ slurm = ctypes.CDLL(glob.glob("/usr/lib/*/slurm-wlm/libslurmfull.so")[0], ctypes
 slurm.slurm_conf_init(None)
 step = (ctypes.c_uint32 * 3)(int(sys.argv[1]), 0xfffffffe, 0xfffffffc)
 version = ctypes.c_uint16()
-stepd = slurm.stepd_connect(b"/var/lib/slurm/slurmd", b"testbed", step, ctypes.byref(version))
+stepd = slurm.stepd_connect(b"/var/lib/slurm/slurmd", b"n1", step, ctypes.byref(version))
 sys.exit(stepd < 0 or slurm.stepd_add_extern_pid(stepd, version, int(sys.argv[2])))
 """
 
 
 @pytest.fixture(scope="class")
 def site(build, request):
-    with VirtualMachine(build) as machine:
-        machine.sh("echo 127.0.0.2 testbed >>/etc/hosts")
-        yield Site([machine], contain=request.cls.contain, cgroups=True)
+    with virtual_pair(build) as nodes:
+        yield Site(nodes, contain=request.cls.contain, cgroups=True)
 
 
 class InSlurmsCgroups(Endings, Energy):
-    def test_a_mix_of_jobs(self, site):
-        check_a_mix(site, MIXED_JOBS)
+    def test_a_mix_of_300_jobs(self, site):
+        check_a_mix(site, 300)
 
     def test_running_out_of_memory_ends_as_in_sacct(self, site):
         job = site.sbatch("hog 200", "--mem=64M")
@@ -46,7 +42,7 @@ class InSlurmsCgroups(Endings, Energy):
     def test_keepers_catch_up_with_a_burst_that_did_not_wait_for_them(self, site):
         set_plugin(site.head, True, "timeout=1ms")
         try:
-            array = site.sbatch("sleep 5", "--array=1-8")
+            array = site.sbatch("sleep 5", "--array=1-8 -w n1")
             site.await_quiet()
         finally:
             set_plugin(site.head, True, "timeout=100")
@@ -64,7 +60,7 @@ class TestWithContain(InSlurmsCgroups):
     @pytest.mark.parametrize("end", ["scancel", "crash"])
     def test_an_adopted_login_is_counted_and_ends_with_the_job(self, site, end):
         node = site.head
-        job = site.sbatch("sleep 6000")
+        job = site.sbatch("sleep 6000", "-w n1")
         site.await_start(job, "batch")
         site.alice("rm -f go done; mkfifo go done")
         node.sh("systemd-run --quiet --collect --unit=login --uid=alice -p WorkingDirectory=~ "

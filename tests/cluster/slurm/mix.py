@@ -42,5 +42,5 @@ def check_a_mix(site, count):
         site.alice("\n".join([*lines, "scontrol release $(squeue -h -t PD -o '%F %r' | "
                               "awk '/Held/ {print $1}' | paste -s -d,)"]))
         count -= size
-    site.await_quiet()
+    site.await_quiet(patience=7200)
     assert_records_agree(site)

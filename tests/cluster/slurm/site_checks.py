@@ -56,9 +56,8 @@ class Endings:
             "no output": site.sbatch("true", "-o /dev/null/out"),
             "array": site.sbatch("setsid -f sleep 47; sleep 1; [ $SLURM_ARRAY_TASK_ID != 4 ]",
                                  "--array=1-16")}
-        if len(site.nodes) > 1:
-            jobs["het"] = site.alice("printf '#!/bin/sh\\nsrun --het-group=1 true' | "
-                                     "sbatch --parsable -o /dev/null -n1 : -n2")
+        jobs["het"] = site.alice("printf '#!/bin/sh\\nsrun --het-group=1 true' | "
+                                 "sbatch --parsable -o /dev/null -n1 : -n2")
         jobs["salloc"] = site.alice("salloc -Q sh -c 'echo $SLURM_JOB_ID; srun true; exit 7' || :")
         site.await_start(jobs["timeout"], "batch")
         # In the virtual machine, its minute may be over by now.
@@ -120,8 +119,6 @@ class Endings:
             == ["failed", "failed", "completed"]
 
     def test_the_components_of_a_heterogeneous_job_can_be_asked_for(self, site, jobs):
-        if "het" not in jobs:
-            pytest.skip("Slurm puts each component on a node of its own")
         assert [site.record(jobs["het"] + part)["allocated_cpus"] for part in ("+0", "+1", "")] \
             == [1, 2, 3]
 

@@ -26,13 +26,15 @@ systemctl start corrald
 """
 
 
-def eventually(look):
+def eventually(look, patience=PATIENCE):
     """For slurmctld and slurmdbd, which tell nobody when something has changed."""
-    deadline = time.monotonic() + PATIENCE
-    while not (found := look()):
-        assert time.monotonic() < deadline, "it did not happen"
-        time.sleep(0.5)
-    return found
+    deadline = time.monotonic() + patience
+    while True:
+        began = time.monotonic()
+        if found := look():
+            return found
+        assert began < deadline, "it did not happen"
+        time.sleep(max(0.5, 3 * (time.monotonic() - began)))  # Looking slows a slow machine.
 
 
 class Site:
@@ -45,13 +47,14 @@ class Site:
             node.sh(METER + "systemctl start corral-slurm-summary.socket", timeout=PATIENCE)
         if cgroups:
             settings = [*settings, "SelectTypeParameters=CR_CPU_Memory", "DefMemPerCPU=256",
-                        f"NodeName={','.join(self.names)} CPUs=80 RealMemory=80000 State=IDLE"]
+                        f"NodeName={','.join(self.names)} CPUs=12 RealMemory=80000 State=IDLE"]
+        pace = 10 if cgroups else 1
         start_slurm(self.head, nodes[1:], plugin=True, cgroups=cgroups, accounting=True, settings=[
-            "AcctGatherEnergyType=acct_gather_energy/corral", "AcctGatherNodeFreq=1",
+            "AcctGatherEnergyType=acct_gather_energy/corral", f"AcctGatherNodeFreq={pace}",
             f"JobAcctGatherType=jobacct_gather/{'cgroup' if cgroups else 'linux'}",
             # A requeued job waits for its credential to expire.
             f"AuthInfo=cred_expire={60 if cgroups else 10}",
-            "SchedulerParameters=sched_interval=1,bf_interval=1,batch_sched_delay=0",
+            f"SchedulerParameters=sched_interval={pace},bf_interval={pace},batch_sched_delay=0",
             *["PrologFlags=Contain"] * contain, *settings])
         for node in nodes:
             set_plugin(node, True, "timeout=100")
@@ -68,9 +71,9 @@ class Site:
         self.head.sh(f"grep -q . <(journalctl -q -f -n all CORRAL_SLURM_JOB_ID={job} "
                      f"CORRAL_SLURM_STEP_ID={step} MESSAGE_ID={STARTED})", timeout=PATIENCE)
 
-    def await_quiet(self):
+    def await_quiet(self, patience=PATIENCE):
         """Until Slurm has no job, and every node has filed its records."""
-        eventually(lambda: not self.alice("squeue -h"))
+        eventually(lambda: not self.alice("squeue -h"), patience)
         for node in self.nodes:
             for view in json.loads(node.sh("corral list --json")):
                 node.run(["corral", "wait", view["id"]], timeout=PATIENCE)
