@@ -42,8 +42,10 @@ def image():
     # The testbed has no newuidmap, so the image has only one user.
     for ranges in ("/etc/subuid", "/etc/subgid"):
         Path(ranges).write_text("")
-    Path("/etc/resolv.conf").unlink(missing_ok=True)
-    Path("/etc/resolv.conf").touch()  # Apptainer needs one.
+    for name in ("resolv.conf", "localtime", "hosts"):  # Apptainer mounts them.
+        if not Path("/etc", name).exists():
+            Path("/etc", name).unlink(missing_ok=True)
+            Path("/etc", name).touch()
     Path("/etc/containers").mkdir()
     Path("/etc/containers/policy.json").write_text(
         '{"default": [{"type": "insecureAcceptAnything"}]}')
