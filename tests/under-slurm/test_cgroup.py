@@ -63,10 +63,11 @@ class TestWithContain(InSlurmsCgroups):
         job = site.sbatch("sleep 6000", "-w n1")
         site.await_start(job, "batch")
         site.alice("rm -f go done; mkfifo go done")
-        node.sh("systemd-run --quiet --collect --unit=login --uid=alice -p WorkingDirectory=~ "
+        node.sh("systemd-run --quiet --collect --unit=login --uid=alice -p 'WorkingDirectory=~' "
                 "sh -c 'read _ <go; burn 1 500; echo >done; exec sleep 6001'")
         pid = node.sh("systemctl show --value -p MainPID login").strip()
-        assert node.run(["python3", "-c", ADOPT, job, pid], timeout=PATIENCE).returncode == 0
+        assert node.run(["python3", "-c", ADOPT, job, pid], timeout=PATIENCE).returncode == 0, \
+            node.sh("journalctl --lines=20 --output=cat")
         site.alice("echo >go; read _ <done")
         status = json.loads(site.alice(f"corral status --json slurm:{job}.extern"))[0]
         assert int(pid) in status["pids"]

@@ -10,7 +10,7 @@ from cluster.slurm.slurm_site import CORES, INTERVAL, WATTS, eventually
 
 STATES = {"COMPLETED": "completed", "FAILED": "failed", "CANCELLED": "cancelled",
           "TIMEOUT": "timeout", "REQUEUED": "requeued", "OUT_OF_MEMORY": "out-of-memory"}
-PATIENT = 'trap "exit 0" TERM; sleep 600 & wait'
+PATIENT = 'trap "exit 0" TERM; sleep 6000 & wait'
 REQUEUE_ONCE = '[ "$SLURM_RESTART_COUNT" ] || { scontrol requeue $SLURM_JOB_ID; sleep 600; }'
 
 
@@ -22,7 +22,8 @@ def assert_records_agree(site):
     """Each node's record of each run of each job has the state and the exit code of sacct's."""
     slurms = collections.defaultdict(list)
     for _, raw_id, state, code in site.sacct("JobIDRaw,State,ExitCode", "-X --duplicates"):
-        slurms[raw_id].append((STATES[state.split()[0]], code))
+        if state != "PENDING":  # A loaded slurmdbd can keep such a row beside those of the runs.
+            slurms[raw_id].append((STATES.get(state.split()[0], state), code))
     records = site.node_records()
     jobs = [each for each in records if "." not in each["id"]]
     assert [(each["slurm_job_id"], each["node"], ending(each), slurms[each["slurm_job_id"]])
@@ -42,12 +43,16 @@ class Endings:
     def jobs(self, site):
         """They run side by side, since Slurm looks at time limits only twice a minute."""
         first, everywhere = f"-w {site.names[0]}", f"-N{len(site.nodes)}"
+        solver = site.sbatch("srun sleep 6000", f"{everywhere} -J solver -A lab")
+        for node in site.nodes:
+            site.await_start(solver, 0, node)
         jobs = {
+            "while running": site.record(solver),
             "timeout": site.sbatch(PATIENT, f"{first} -t 1"),
             "requeue": site.sbatch(REQUEUE_ONCE + "; sleep 1", f"{first} --requeue"),
             "cancel": site.sbatch(PATIENT, first),
-            "cancel steps": site.sbatch("srun sleep 600", f"{everywhere} -J solver -A lab"),
-            "suspend": site.sbatch("sleep 600", first),
+            "cancel steps": solver,
+            "suspend": site.sbatch("sleep 6000", first),
             "failed step": site.sbatch("srun false; exit 0", f"{everywhere} -n4 -J second"),
             "side by side": site.sbatch("srun -n1 --exact sleep 1 & srun -n1 --exact sh -c "
                                         "'exit 3'; wait; exit 4", f"{first} -n2"),
@@ -66,8 +71,6 @@ class Endings:
         site.head.sh(f"scontrol suspend {jobs['suspend']}; sleep 5; "
                      f"scontrol resume {jobs['suspend']}; sleep 3")
         site.await_start(jobs["cancel"], "batch")
-        site.await_start(jobs["cancel steps"], 0)
-        jobs["while running"] = site.record(jobs["cancel steps"])
         site.alice(f"scancel {jobs['cancel']} {jobs['cancel steps']} {jobs['suspend']}")
         site.await_quiet()
         return jobs

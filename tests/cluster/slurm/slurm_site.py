@@ -66,10 +66,11 @@ class Site:
         return self.alice(
             f"sbatch --parsable -o /dev/null {options} --wrap {shlex.quote(script)}").split(";")[0]
 
-    def await_start(self, job, step):
-        """Of a step on the first node."""
-        self.head.sh(f"grep -q . <(journalctl -q -f -n all CORRAL_SLURM_JOB_ID={job} "
-                     f"CORRAL_SLURM_STEP_ID={step} MESSAGE_ID={STARTED})", timeout=PATIENCE)
+    def await_start(self, job, step, node=None):
+        """Of a step on that node, or else on the first."""
+        (node or self.head).sh(
+            f"grep -q . <(journalctl -q -f -n all CORRAL_SLURM_JOB_ID={job} "
+            f"CORRAL_SLURM_STEP_ID={step} MESSAGE_ID={STARTED})", timeout=PATIENCE)
 
     def await_quiet(self, patience=PATIENCE):
         """Until Slurm has no job, and every node has filed its records."""
