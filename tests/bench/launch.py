@@ -13,12 +13,8 @@ from pathlib import Path
 from bench.race import Table, in_a_container, race
 from cluster.slurm.slurm_site import METER
 from testbed.here import Here
-from testbed.slurm import set_plugin, start_slurm
+from testbed.slurm import admit_everyone, set_plugin, start_slurm
 
-# On a node that runs slurmd, corral's own rule admits only administrators.
-RULE = """polkit.addRule(function (action) {
-    if (action.id == "org.corral.run") return polkit.Result.YES;
-});"""
 SCOPE = ["systemd-run", "--user", "--quiet", "--scope", "true"]
 SLURM_CONF = Path("/etc/slurm/slurm.conf")
 
@@ -26,7 +22,7 @@ SLURM_CONF = Path("/etc/slurm/slurm.conf")
 class Bench:
     def __init__(self):
         self.here = Here()
-        Path("/etc/polkit-1/rules.d/10-bench.rules").write_text(RULE)
+        admit_everyone(self.here)
         start_slurm(self.here)
         self.here.sh("loginctl enable-linger alice; systemctl start user@2001")
         self.job = self.alice("corral alloc -d -O -o none sleep 1d").partition(".")[0]
@@ -40,27 +36,27 @@ class Bench:
 
     def latency(self):
         ours, theirs = race([*self.step, "true"], [*self.srun, "-n1", "true"], rounds=40)
-        self.table.add("`true` as a step", ours, "srun", theirs, 1 / 4)
+        self.table.add("`true` as a step", ours, "srun", theirs, 0.15)
         ours, theirs, loop = race([*self.step, "-n64", "true"], [*self.srun, "-n64", "true"],
                                   "for _ in {1..64}; do /bin/true & done; wait", rounds=30)
-        self.table.add("64 tasks of `true`", ours, "srun", theirs, 1 / 5)
+        self.table.add("64 tasks of `true`", ours, "srun", theirs, 0.15)
         self.table.add("64 tasks of `true`", ours, "a shell loop", loop, None)
         ours, theirs, scope = race(["corral", "run", "true"], ["srun", "true"], SCOPE, rounds=40)
-        self.table.add("`true` as a new job", ours, "srun", theirs, 1 / 3)
+        self.table.add("`true` as a new job", ours, "srun", theirs, 0.3)
         self.table.add("`true` as a new job", ours, "`systemd-run --scope`", scope, 1 / 2)
 
     def throughput(self):
         launchers = (self.step, [*self.srun, "-n1", "--exact"], SCOPE[:-1])
         ours, theirs, scopes = race(*(f"seq 200 | xargs -P4 -I. {' '.join(launcher)} true"
                                       for launcher in launchers), rounds=5)
-        self.table.add("200 steps, 4 at a time", ours, "srun", theirs, 1 / 3)
+        self.table.add("200 steps, 4 at a time", ours, "srun", theirs, 0.25)
         self.table.add("200 steps, 4 at a time", ours, "`systemd-run --scope`", scopes, None)
 
     def sweep(self):
         self.alice("for n in 10000 100000; do { yes true || :; } | head -n $n >$n; done")
         ours, theirs = race("corral map -O -j4 10000 2>/dev/null",
                             "xargs -P4 -d '\\n' -n1 sh -c <10000", rounds=3)
-        self.table.add("`map` of 10,000 `true`, 4 at a time", ours, "`xargs -P`", theirs, 2)
+        self.table.add("`map` of 10,000 `true`, 4 at a time", ours, "`xargs -P`", theirs, 1.3)
         large, small = (self.sweep_memory(count) for count in (100_000, 10_000))
         self.table.add("Peak memory of `map` at 100,000", [large], "itself at 10,000", [small], 1.1,
                        "MiB")

@@ -9,7 +9,7 @@ import sys
 import time
 from pathlib import Path
 
-from testbed.container import Container
+from testbed.clients import ClientsContainer
 
 QUIET = 0.2
 
@@ -84,8 +84,8 @@ class Table:
                 print(f"{work:<24}{'#' * round(50 * ratio)} {ratio:.2f}")
 
 
-def in_a_container(module):
+def in_a_container(module, tools=()):
     """Runs the module again inside a container of the build that the command line names."""
-    with Container(Path(sys.argv[1])) as machine:
+    with ClientsContainer(Path(sys.argv[1]), tools) as machine:
         return machine.run(["env", "PYTHONPATH=/opt/corral/tests", "python3", "-m", module,
                             "--inside", *sys.argv[2:]], timeout=7200, echo=True).returncode

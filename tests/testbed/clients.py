@@ -17,8 +17,9 @@ CONDA_FORGE = {
     "dask": ["python=3.12", "dask-jobqueue=0.9.0"],
     "parsl": ["python=3.12", "parsl=2026.4.20"],
     "batchtools": ["r-batchtools=0.9.18"],
+    "pueue": ["pueue=4.0.3"],
 }
-DEBIAN = ("snakemake",)
+DEBIAN = ("snakemake", "task-spooler")
 
 
 def _layer(package: str) -> Path:

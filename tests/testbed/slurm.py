@@ -58,6 +58,12 @@ def set_plugin(node: Machine, enabled: bool, options: str = "") -> None:
     node.sh(f"echo {line} >/etc/slurm/plugstack.conf")
 
 
+def admit_everyone(node: Machine) -> None:
+    """On a node that runs slurmd, corral's own rule admits only administrators."""
+    rule = 'polkit.addRule(function (a) { if (a.id == "org.corral.run") return "yes"; });'
+    node.sh(f"echo {shlex.quote(rule)} >/etc/polkit-1/rules.d/10-everyone.rules")
+
+
 def start_slurm(machine: Machine, others: Sequence[Machine] = (), plugin: bool = False,
                 cgroups: bool = False, accounting: bool = False,
                 settings: Sequence[str] = ()) -> None:
