@@ -74,7 +74,12 @@ class Site:
 
     def await_quiet(self, patience=PATIENCE):
         """Until Slurm has no job, and every node has filed its records."""
-        eventually(lambda: not self.alice("squeue -h"), patience)
+        def quiet():
+            drained, _, jobs = self.alice("sinfo -h -R; echo =; squeue -h").partition("=")
+            assert not drained
+            return not jobs
+
+        eventually(quiet, patience)
         for node in self.nodes:
             for view in json.loads(node.sh("corral list --json")):
                 node.run(["corral", "wait", view["id"]], timeout=PATIENCE)
