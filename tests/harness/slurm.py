@@ -12,6 +12,8 @@ from . import journal
 from .node import Deaths, kill, pids_named, query, read_line, until
 from .users import finish, root, start
 
+UNGUARDED = "MESSAGE_ID=5b7e2c94d8a14f63b0e9a6c3f1d7284e"
+
 
 @contextlib.contextmanager
 def running_slurm(cgroups, settings=()):

@@ -8,7 +8,7 @@ import re
 from harness.chaos import Chaos
 from harness.node import corral, job_of, query, submit
 from harness.sides import COMMANDS
-from harness.slurm import ended
+from harness.slurm import UNGUARDED, ended
 from harness.users import root, run
 
 BURST = 900
@@ -18,7 +18,6 @@ ELEMENTS = 16
 SLURM_JOBS = 8
 SWEEP = 9000
 LONG = 1200
-UNGUARDED = "5b7e2c94d8a14f63b0e9a6c3f1d7284e"
 
 
 def states(*ids):
@@ -47,9 +46,10 @@ def burst(this):
     output = this.folder / "burst"
     run("sh", "-c", f"seq {BURST} | xargs -P8 -I. corral run --jobid {job} "
                     f"sh -c 'echo $0 $CORRAL_STEP_ID' . >>{output}", timeout=LONG)
-    steps = [line.split()[-1] for line in sorted(output.read_text().splitlines(),
+    text = output.read_text()
+    steps = [line.split()[-1] for line in sorted(text.splitlines(),
                                                  key=lambda line: int(line.split()[0]))]
-    same_lines(output.read_text(), (f"{n} {step}\n" for n, step in enumerate(steps, 1)))
+    same_lines(text, (f"{n} {step}\n" for n, step in enumerate(steps, 1)))
     corral("cancel", job, status=None)  # If it is asked twice, the job may have ended.
     corral("wait", job, status=None)
     assert len(steps) == BURST
@@ -118,8 +118,7 @@ def under_slurm(this):
 def check_under_slurm(this):
     """Slurm does not wait for a daemon that is down. The journal then names the step."""
     for job in this.slurm_jobs:
-        if this.stormy and root("journalctl", "--quiet", f"MESSAGE_ID={UNGUARDED}",
-                                f"CORRAL_SLURM_JOB_ID={job}"):
+        if this.stormy and root("journalctl", "--quiet", UNGUARDED, f"CORRAL_SLURM_JOB_ID={job}"):
             continue
         assert ended(f"slurm:{job}")["state"] == "completed"
         assert [each["state"] for each in query("acct", f"slurm:{job}")] == ["completed"] * 2

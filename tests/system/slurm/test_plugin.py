@@ -8,7 +8,7 @@ import pytest
 
 from harness import journal
 from harness.node import corral, job_of, kill, main_pid, pids_named, query, until
-from harness.slurm import StepdDeath, clear_up, doomed_step, ended, running_slurm, srun
+from harness.slurm import UNGUARDED, StepdDeath, clear_up, doomed_step, ended, running_slurm, srun
 from harness.users import finish, root, run, start
 from system.energy.simulated import Node, await_report, steady
 from testbed.here import Here
@@ -212,8 +212,7 @@ def test_slurm_goes_on_when_a_daemon_is_down_or_hangs(unit, trouble):
         set_plugin(Here(), True, "timeout=100")
     assert "drain" not in root("sinfo", "--noheader")
     if unit == "corrald":
-        journal.await_entry(f"CORRAL_SLURM_JOB_ID={job}",
-                            "MESSAGE_ID=5b7e2c94d8a14f63b0e9a6c3f1d7284e")
+        journal.await_entry(f"CORRAL_SLURM_JOB_ID={job}", UNGUARDED)
         assert metric("slurm_steps_unguarded_total") == unguarded + 1 and metric("node_faults") > 0
         assert any("ran without a keeper" in text for text in findings())
     else:
