@@ -10,6 +10,8 @@ cpp = meson.get_compiler('cpp')
 add_project_arguments(
   cpp.get_supported_arguments(
     '-Wconversion', '-Wshadow=local', '-Wnon-virtual-dtor', '-fstack-protector-strong',
+    # So that a program gets only what it uses of a library.
+    '-ffunction-sections', '-fdata-sections',
     # A unity build makes every source file look like a header.
     '-Wno-subobject-linkage',
     # GCC 12 reports these falsely inside libstdc++ (its bugs 105329 and 80635).
@@ -31,13 +33,6 @@ src_inc = include_directories('src')
 fmt = dependency('fmt')
 libsystemd = dependency('libsystemd', version: '>= 252')
 threads = dependency('threads')
-# For the programs on the path of a launch, where each shared library costs at every exec and fork,
-# and a symbol that is bound lazily is bound again in each child.
-quick_start = declare_dependency(
-  link_args: ['-Wl,--gc-sections', '-Wl,-z,now'] + (
-    get_option('static_libstdcxx') ? ['-static-libstdc++', '-static-libgcc'] : []
-  ),
-)
 
 subdir('src/base')
 subdir('src/bus')

@@ -1,73 +1,94 @@
 #include "base/event_loop.h"
 
 #include "base/error.h"
+#include "base/fd.h"
 #include "base/journal.h"
 
-#include <systemd/sd-event.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
+#include <deque>
+#include <map>
+#include <set>
 #include <utility>
 
 namespace corral {
 
-struct EventLoop::Handler {
-    EventLoop& loop;
-    Callback callback;
-    Usec interval;
+/// All goes by ids, so that an event which comes for a Watch that has gone finds nothing.
+struct EventLoop::Sources {
+    Fd epoll{check(epoll_create1(EPOLL_CLOEXEC), "cannot make an event loop")};
+    uint64_t last_id = 0;
+    std::map<uint64_t, Watch::Source*> all;
+    std::set<std::pair<Usec, uint64_t>> timers;
+    std::set<uint64_t> preparers;
+    std::deque<uint64_t> ready;
+};
 
-    template <class... Details>
-    static int dispatch(sd_event_source* source, Details..., void* data) {
-        auto& handler = *static_cast<Handler*>(data);
-        if (handler.interval > 0us) {
-            sd_event_source_set_time_relative(source,
-                                              static_cast<uint64_t>(handler.interval.count()));
-            sd_event_source_set_enabled(source, SD_EVENT_ONESHOT);
-        }
-        // The reference keeps the handler alive if the callback destroys its Watch.
-        sd_event_source_ref(source);
-        handler.loop.guard(handler.callback);
-        sd_event_source_unref(source);
-        return 0;
+struct Watch::Source {
+    std::shared_ptr<EventLoop::Sources> sources;
+    uint64_t id;
+    /// Shared with a call that is under way, which may destroy this.
+    std::shared_ptr<const EventLoop::Callback> callback;
+    bool is_ready = false;
+    int fd = -1;
+    uint32_t events = 0;
+    Fd signals = {};
+    Usec due = {};
+    std::optional<Usec> interval = {};
+
+    void make_ready() {
+        if (!std::exchange(is_ready, true))
+            sources->ready.push_back(id);
+    }
+    void make_due(Usec delay) {
+        due = monotonic_now() + std::max(delay, 0us);
+        sources->timers.emplace(due, id);
     }
 };
 
-void Watch::Release::operator()(sd_event_source* source) const {
-    sd_event_source_disable_unref(source);
+void Watch::Release::operator()(Source* source) const {
+    EventLoop::Sources& sources = *source->sources;
+    if (source->events != 0)
+        epoll_ctl(sources.epoll.get(), EPOLL_CTL_DEL, source->fd, nullptr);
+    sources.timers.erase({source->due, source->id});
+    sources.preparers.erase(source->id);
+    sources.all.erase(source->id);
+    delete source;
 }
 
 void Watch::set_events(uint32_t events) {
-    if (events != 0)
-        check_sd(sd_event_source_set_io_events(source_.get(), events), "cannot watch a descriptor");
-    check_sd(sd_event_source_set_enabled(source_.get(), events != 0 ? SD_EVENT_ON : SD_EVENT_OFF),
-             "cannot watch a descriptor");
+    if (!source_)
+        fail(ErrorKind::Failed, "cannot change a watch that has ended");
+    if (events == source_->events)
+        return;
+    epoll_event wanted{events, {.u64 = source_->id}};
+    const int change = events == 0            ? EPOLL_CTL_DEL
+                       : source_->events == 0 ? EPOLL_CTL_ADD
+                                              : EPOLL_CTL_MOD;
+    const int result = epoll_ctl(source_->sources->epoll.get(), change, source_->fd, &wanted);
+    check(events == 0 ? 0 : result, "cannot watch a descriptor");
+    source_->events = events;
+    source_->is_ready = false; // It may have been ready only for what is no longer wanted.
 }
 
-EventLoop::EventLoop() {
-    check_sd(sd_event_new(&loop_), "cannot make an event loop");
-}
+EventLoop::EventLoop() : sources_(std::make_shared<Sources>()) {}
 
-EventLoop::~EventLoop() {
-    sd_event_unref(loop_);
-}
-
-Watch EventLoop::add(Callback callback, Usec interval,
-                     const std::function<int(sd_event_source**, Handler*)>& create) {
-    std::unique_ptr<Handler> handler(new Handler{*this, std::move(callback), interval});
-    sd_event_source* source = nullptr;
-    check_sd(create(&source, handler.get()), "cannot add to the event loop");
-    sd_event_source_set_destroy_callback(source,
-                                         [](void* data) { delete static_cast<Handler*>(data); });
-    sd_event_source_set_userdata(source, handler.release());
+Watch EventLoop::add(Callback callback) {
     Watch watch;
-    watch.source_.reset(source);
+    const uint64_t id = ++sources_->last_id;
+    watch.source_.reset(
+        new Watch::Source{sources_, id, std::make_shared<const Callback>(std::move(callback))});
+    sources_->all[id] = watch.source_.get();
     return watch;
 }
 
 Watch EventLoop::on_io(int fd, uint32_t events, Callback callback) {
-    return add(std::move(callback), 0us, [&](sd_event_source** source, Handler* handler) {
-        return sd_event_add_io(loop_, source, fd, events, Handler::dispatch<int, uint32_t>,
-                               handler);
-    });
+    Watch watch = add(std::move(callback));
+    watch.source_->fd = fd;
+    watch.set_events(events);
+    return watch;
 }
 
 Watch EventLoop::on_readable(int fd, const Callback& callback) {
@@ -85,24 +106,24 @@ Watch EventLoop::on_signal(int signal, Callback callback) {
     sigemptyset(&mask);
     sigaddset(&mask, signal);
     pthread_sigmask(SIG_BLOCK, &mask, nullptr);
-    return add(std::move(callback), 0us, [&](sd_event_source** source, Handler* handler) {
-        return sd_event_add_signal(loop_, source, signal,
-                                   Handler::dispatch<const signalfd_siginfo*>, handler);
+    Fd signals(check(signalfd(-1, &mask, SFD_CLOEXEC | SFD_NONBLOCK), "cannot watch a signal"));
+    Watch watch = on_io(signals.get(), EPOLLIN, [fd = signals.get(), run = std::move(callback)] {
+        if (signalfd_siginfo taken{}; read(fd, &taken, sizeof taken) > 0)
+            run();
     });
+    watch.source_->signals = std::move(signals);
+    return watch;
 }
 
-Watch EventLoop::add_timer(Usec delay, Usec interval, Callback callback) {
-    // sd-event's default accuracy is 250 ms.
-    constexpr uint64_t accuracy_usec = 1000;
-    const auto when = static_cast<uint64_t>((monotonic_now() + std::max(delay, 0us)).count());
-    return add(std::move(callback), interval, [&](sd_event_source** source, Handler* handler) {
-        return sd_event_add_time(loop_, source, CLOCK_MONOTONIC, when, accuracy_usec,
-                                 Handler::dispatch<uint64_t>, handler);
-    });
+Watch EventLoop::add_timer(Usec delay, std::optional<Usec> interval, Callback callback) {
+    Watch watch = add(std::move(callback));
+    watch.source_->interval = interval;
+    watch.source_->make_due(delay);
+    return watch;
 }
 
 Watch EventLoop::after(Usec delay, Callback callback) {
-    return add_timer(delay, 0us, std::move(callback));
+    return add_timer(delay, std::nullopt, std::move(callback));
 }
 
 Watch EventLoop::every(Usec interval, Callback callback) {
@@ -110,18 +131,19 @@ Watch EventLoop::every(Usec interval, Callback callback) {
 }
 
 Watch EventLoop::soon(Callback callback) {
-    return add(std::move(callback), 0us, [&](sd_event_source** source, Handler* handler) {
-        return sd_event_add_defer(loop_, source, Handler::dispatch<>, handler);
-    });
+    Watch watch = add(std::move(callback));
+    watch.source_->make_ready();
+    return watch;
 }
 
 Watch EventLoop::repeat(Callback callback) {
-    // A timer that is always due. A deferred source that stays on would starve the others.
-    return add(std::move(callback), 0us, [&](sd_event_source** source, Handler* handler) {
-        const int result = sd_event_add_time(loop_, source, CLOCK_MONOTONIC, 0, 1,
-                                             Handler::dispatch<uint64_t>, handler);
-        return result < 0 ? result : sd_event_source_set_enabled(*source, SD_EVENT_ON);
-    });
+    return every(0us, std::move(callback));
+}
+
+Watch EventLoop::before_waiting(Callback callback) {
+    Watch watch = add(std::move(callback));
+    sources_->preparers.insert(watch.source_->id);
+    return watch;
 }
 
 void EventLoop::guard(const Callback& callback) noexcept {
@@ -135,11 +157,58 @@ void EventLoop::guard(const Callback& callback) noexcept {
     }
 }
 
+/// Waits until something is ready.
+void EventLoop::gather() {
+    Sources& sources = *sources_;
+    for (const uint64_t id : std::vector(sources.preparers.begin(), sources.preparers.end()))
+        if (const auto found = sources.all.find(id); found != sources.all.end())
+            guard(*std::shared_ptr(found->second->callback));
+
+    int milliseconds = -1;
+    if (!sources.ready.empty() || stopped_ || failure_) {
+        milliseconds = 0;
+    } else if (!sources.timers.empty()) {
+        // The kernel lets a wait run over by a thousandth, so a long one ends with a short one.
+        Usec left = std::clamp<Usec>(sources.timers.begin()->first - monotonic_now(), 0us, 24h);
+        left -= left > 5s ? left / 100 : 0us;
+        milliseconds = static_cast<int>((left + 999us) / 1ms);
+    }
+    epoll_event events[64];
+    const int count = epoll_wait(sources.epoll.get(), events, std::size(events), milliseconds);
+    // After a stop, what has come in meanwhile goes before the timers that have run out.
+    if (count < 0 && errno == EINTR)
+        return;
+    check(count, "the event loop failed");
+    for (int i = 0; i < count; ++i)
+        if (const auto found = sources.all.find(uint64_t{events[i].data.u64});
+            found != sources.all.end())
+            found->second->make_ready();
+
+    const Usec now = monotonic_now();
+    while (!sources.timers.empty() && sources.timers.begin()->first <= now)
+        sources.all.at(sources.timers.extract(sources.timers.begin()).value().second)->make_ready();
+}
+
+void EventLoop::dispatch(uint64_t id) {
+    const auto found = sources_->all.find(id);
+    if (found == sources_->all.end() || !std::exchange(found->second->is_ready, false))
+        return;
+    Watch::Source& source = *found->second;
+    if (source.interval)
+        source.make_due(*source.interval);
+    guard(*std::shared_ptr(source.callback));
+}
+
 void EventLoop::run() {
-    while (!stopped_ && !failure_) {
-        const int result = sd_event_run(loop_, UINT64_MAX);
-        if (result != -EINTR)
-            check_sd(result, "the event loop failed");
+    std::deque<uint64_t>& ready = sources_->ready;
+    const auto goes_on = [this] { return !stopped_ && !failure_; };
+    while (goes_on()) {
+        gather();
+        for (size_t left = ready.size(); left > 0 && goes_on(); --left) {
+            const uint64_t id = ready.front();
+            ready.pop_front();
+            dispatch(id);
+        }
     }
     stopped_ = false;
     if (failure_)

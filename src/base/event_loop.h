@@ -1,4 +1,7 @@
-// One thread's event loop, on sd-event.
+// One thread's event loop.
+//
+// It is not sd-event, because libsystemd and its libraries double the cost of starting a program,
+// and each task's fork would copy their mappings.
 #pragma once
 
 #include "base/duration.h"
@@ -7,9 +10,7 @@
 
 #include <functional>
 #include <memory>
-
-struct sd_event;
-struct sd_event_source;
+#include <optional>
 
 namespace corral {
 
@@ -25,12 +26,14 @@ public:
 
 private:
     friend class EventLoop;
+    struct Source;
     struct Release {
-        void operator()(sd_event_source* source) const;
+        void operator()(Source* source) const;
     };
-    std::unique_ptr<sd_event_source, Release> source_;
+    std::unique_ptr<Source, Release> source_;
 };
 
+/// Each turn calls back once for all that is ready, so nothing that stays ready starves the rest.
 /// An exception that leaves a callback stops the loop and is thrown again by run().
 class EventLoop {
 public:
@@ -39,7 +42,6 @@ public:
     EventLoop();
     EventLoop(const EventLoop&) = delete;
     EventLoop& operator=(const EventLoop&) = delete;
-    ~EventLoop();
 
     /// Destroy the Watch before closing the descriptor.
     Watch on_io(int fd, uint32_t events, Callback callback);
@@ -54,6 +56,8 @@ public:
     Watch soon(Callback callback);
     /// On every turn of the loop, between its other events.
     Watch repeat(Callback callback);
+    /// At the start of every turn, for a library that must be asked what it waits for.
+    Watch before_waiting(Callback callback);
 
     /// For a daemon: logs a callback's exception and goes on, so that one fault stays one fault.
     void survive_errors() { survive_errors_ = true; }
@@ -64,15 +68,15 @@ public:
     void run();
     void stop() { stopped_ = true; }
 
-    sd_event* raw() const { return loop_; }
-
 private:
-    struct Handler;
-    Watch add(Callback callback, Usec interval,
-              const std::function<int(sd_event_source**, Handler*)>& create);
-    Watch add_timer(Usec delay, Usec interval, Callback callback);
+    friend class Watch;
+    struct Sources;
+    Watch add(Callback callback);
+    Watch add_timer(Usec delay, std::optional<Usec> interval, Callback callback);
+    void gather();
+    void dispatch(uint64_t id);
 
-    sd_event* loop_ = nullptr;
+    std::shared_ptr<Sources> sources_; ///< Shared with the watches, which may outlast the loop.
     bool stopped_ = false;
     bool survive_errors_ = false;
     std::exception_ptr failure_;

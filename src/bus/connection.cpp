@@ -1,5 +1,7 @@
 #include "bus/connection.h"
 
+#include <sys/socket.h>
+
 namespace corral::bus {
 namespace {
 
@@ -35,13 +37,29 @@ Connection::Connection(sd_bus* borrowed) : bus_(sd_bus_ref(borrowed)) {}
 
 Connection::~Connection() {
     unanswered_.clear();
-    sd_bus_detach_event(bus_);
     sd_bus_flush_close_unref(bus_);
 }
 
 void Connection::attach(EventLoop& loop) {
     loop_ = &loop;
-    check_sd(sd_bus_attach_event(bus_, loop.raw(), 0), "cannot watch the bus");
+    socket_ = Fd::duplicate(check_sd(sd_bus_get_fd(bus_), "cannot watch the bus"));
+    traffic_ = loop.on_io(socket_.get(), EPOLLIN, [this] { process(); });
+    preparation_ = loop.before_waiting([this] { prepare_to_wait(); });
+}
+
+void Connection::prepare_to_wait() {
+    // Both fail once it is closed. poll's flags are also epoll's.
+    traffic_.set_events(static_cast<uint32_t>(std::max(sd_bus_get_events(bus_), 0)));
+    timeout_.reset();
+    if (uint64_t due = 0; sd_bus_get_timeout(bus_, &due) >= 0 && due != UINT64_MAX)
+        timeout_ = loop_->after(Usec(due) - monotonic_now(), [this] { process(); });
+}
+
+/// One message, so that a busy bus leaves turns for the rest.
+void Connection::process() {
+    // sd-bus then goes the way of a hang-up: it fails the open calls and says "Disconnected".
+    if (sd_bus_process(bus_, nullptr) < 0)
+        shutdown(socket_.get(), SHUT_RDWR);
 }
 
 Message Connection::method(const Target& target, const char* member) const {

@@ -54,10 +54,17 @@ public:
 
 private:
     Subscription own(sd_bus_slot* slot, Handler handler);
+    void prepare_to_wait();
+    void process();
 
     sd_bus* bus_ = nullptr;
     EventLoop* loop_ = nullptr;
     std::list<Subscription> unanswered_;
+    /// A copy, since sd-bus closes its own without notice.
+    Fd socket_;
+    Watch traffic_;
+    Watch timeout_;
+    Watch preparation_;
 };
 
 /// The match rule for one signal of a target, or for all of its interface.

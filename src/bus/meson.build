@@ -5,6 +5,16 @@ bus_lib = static_library(
 )
 bus_dep = declare_dependency(link_with: bus_lib, dependencies: [base_dep, libsystemd])
 
+on_demand_lib = static_library('libsystemd-on-demand', 'on_demand.cpp', dependencies: bus_dep)
+# For the programs on the path of a launch, where each shared library costs at every exec and fork,
+# and a symbol that is bound lazily is bound again in each child.
+quick_start = declare_dependency(
+  link_whole: on_demand_lib,
+  link_args: ['-Wl,--gc-sections', '-Wl,-z,now'] + (
+    get_option('static_libstdcxx') ? ['-static-libstdc++', '-static-libgcc'] : []
+  ),
+)
+
 sdbus = dependency('sdbus-c++', include_type: 'system')
 bus_service_lib = static_library(
   'bus-service', 'gate.cpp', 'log_control.cpp', 'service.cpp',

@@ -1,10 +1,8 @@
 #include "systemd/lifecycle.h"
 
-#include "base/error.h"
 #include "base/text.h"
 
 #include <systemd/sd-daemon.h>
-#include <systemd/sd-event.h>
 
 #include <csignal>
 
@@ -12,7 +10,8 @@ namespace corral::systemd {
 
 Lifecycle::Lifecycle(EventLoop& loop, EventLoop::Callback reload) : loop_(loop) {
     loop.survive_errors();
-    check_sd(sd_event_set_watchdog(loop.raw(), 1), "cannot feed the watchdog");
+    if (uint64_t patience = 0; sd_watchdog_enabled(0, &patience) > 0)
+        watchdog_ = loop.every(Usec(patience) / 2, [] { sd_notify(0, "WATCHDOG=1"); });
     for (const int signal : {SIGTERM, SIGINT}) {
         signals_.push_back(loop.on_signal(signal, [&loop] {
             sd_notify(0, "STOPPING=1");

@@ -23,6 +23,7 @@ private:
     std::vector<Watch> signals_;
     std::string status_;
     Watch status_timer_;
+    Watch watchdog_;
 };
 
 } // namespace corral::systemd
