@@ -13,7 +13,7 @@ corrald - the node daemon of corral
 # DESCRIPTION
 
 corrald queues jobs, hands out CPUs, memory and GPUs, has systemd make their
-units, and keeps their history. It serves *org.corral.Node1*(5) on the system bus
+units, and keeps their history. It serves *org.corral.Node1*(5) on the system bus,
 and listens on no network port. It starts at boot, and on the first call.
 
 Running jobs do not depend on it, and waiting jobs are on the disk. It can be
@@ -144,6 +144,11 @@ Where there is a second name, it is that of session mode.
 /run/corral, $XDG_RUNTIME_DIR/corral
 	The keepers' sockets, the tokens of waiting clients, records that the state
 	disk refused, and the state of broadcasts.
+
+/run/corral/steps
+	Where *corral run* asks for a step in a running job of the caller's own, which
+	is quicker than the bus. It takes requests of up to 128 KiB, and holds 256 silent
+	connections of a user. Whatever it refuses, the client asks on the bus.
 
 /run/corral-gpus/survey
 	The GPUs, as corral-gpus last saw them.

@@ -38,8 +38,8 @@ Letter unseal(Packet packet) {
         packet.data = read_all(packet.fds.back().get(), largest_letter);
         packet.fds.pop_back();
     }
-    const Value envelope = parse_cbor(packet.data);
-    return {envelope["type"].string(), envelope["body"], std::move(packet.fds),
+    Value envelope = parse_cbor(packet.data);
+    return {envelope["type"].string(), envelope.take("body"), std::move(packet.fds),
             from_value<int>(envelope["version"])};
 }
 

@@ -55,9 +55,13 @@ Value to_value(const T& source) {
     } else if constexpr (HasText<T>) {
         return source.text();
     } else {
-        Value object = Value::Object();
+        size_t count = 0;
+        T::fields(source, [&](const char*, const auto&) { ++count; });
+        Value::Object members;
+        members.reserve(count);
+        Value object = std::move(members);
         T::fields(source,
-                  [&](const char* key, const auto& field) { object.set(key, to_value(field)); });
+                  [&](const char* key, const auto& field) { object.append(key, to_value(field)); });
         return object;
     }
 }

@@ -2,6 +2,8 @@
 
 #include "base/error.h"
 
+#include <utility>
+
 namespace corral {
 
 Value::Value() = default;
@@ -70,6 +72,23 @@ Value& Value::set(std::string_view key, Value value) {
     }
     members.push_back({std::string(key), std::move(value)});
     return *this;
+}
+
+void Value::append(std::string key, Value value) {
+    std::get<Object>(data_).push_back({std::move(key), std::move(value)});
+}
+
+Value Value::take(std::string_view key) {
+    if (auto* members = std::get_if<Object>(&data_))
+        for (Member& member : *members)
+            if (member.key == key)
+                return std::exchange(member.value, {});
+    return {};
+}
+
+Value::Array Value::take_elements() {
+    array(); // Throws if it is anything else.
+    return std::move(std::get<Array>(data_));
 }
 
 void Value::push(Value value) {

@@ -48,6 +48,11 @@ public:
     const Value& operator[](std::string_view key) const;
     /// Adds or replaces a member. Null becomes an object first.
     Value& set(std::string_view key, Value value);
+    /// Adds a member that is known to be new, without a search.
+    void append(std::string key, Value value);
+    /// Moves the member out, and leaves null in its place.
+    Value take(std::string_view key);
+    Array take_elements();
     /// Adds an element. Null becomes an array first.
     void push(Value value);
 
@@ -67,14 +72,19 @@ struct Value::Member {
     bool operator==(const Member&) const = default;
 };
 
-enum class JsonStyle { Compact, Indented };
+/// Brief is Compact without the members that are null.
+enum class JsonStyle { Compact, Indented, Brief };
 
 /// ASCII only, so that it is safe on a terminal and on the bus. Stray bytes become U+FFFD.
 std::string to_json(const Value& value, JsonStyle style = JsonStyle::Compact);
 Value parse_json(std::string_view text);
 
-/// CBOR, which keeps every byte of a string.
+/// CBOR, which keeps every byte of a string, and leaves out the members that are null.
 std::string to_cbor(const Value& value);
 Value parse_cbor(std::string_view bytes);
+
+/// Likewise MessagePack, for what root reads from users: in CBOR, strings can nest without limit.
+std::string to_msgpack(const Value& value);
+Value parse_msgpack(std::string_view bytes);
 
 } // namespace corral

@@ -1,4 +1,4 @@
-// JSON and CBOR for Value: the only file that sees the JSON library.
+// JSON, CBOR and MessagePack for Value: the only file that sees the JSON library.
 #include "base/error.h"
 #include "base/value.h"
 
@@ -9,7 +9,9 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-Json to_library(const Value& value) {
+enum class Nulls { Kept, Dropped };
+
+Json to_library(const Value& value, Nulls nulls) {
     if (value.is<bool>())
         return value.boolean();
     if (value.is<int64_t>())
@@ -22,13 +24,14 @@ Json to_library(const Value& value) {
     if (value.is<Value::Array>()) {
         json = Json::array();
         for (const Value& element : value.array())
-            json.push_back(to_library(element));
+            json.push_back(to_library(element, nulls));
     } else if (value.is<Value::Object>()) {
         json = Json::object();
         auto& members = json.get_ref<Json::object_t&>();
         members.reserve(value.object().size());
         for (const auto& member : value.object())
-            members.emplace_back(member.key, to_library(member.value));
+            if (nulls == Nulls::Kept || !member.value.is_null())
+                members.emplace_back(member.key, to_library(member.value, nulls));
     }
     return json;
 }
@@ -80,7 +83,7 @@ private:
         else if (open_.back().value.is<Value::Array>())
             open_.back().value.push(std::move(value));
         else
-            open_.back().value.set(open_.back().key, std::move(value));
+            open_.back().value.append(std::move(open_.back().key), std::move(value));
         return true;
     }
 
@@ -96,8 +99,8 @@ Value parse(std::string_view input, Json::input_format_t format) {
 } // namespace
 
 std::string to_json(const Value& value, JsonStyle style) {
-    return to_library(value).dump(style == JsonStyle::Indented ? 2 : -1, ' ', true,
-                                  Json::error_handler_t::replace);
+    return to_library(value, style == JsonStyle::Brief ? Nulls::Dropped : Nulls::Kept)
+        .dump(style == JsonStyle::Indented ? 2 : -1, ' ', true, Json::error_handler_t::replace);
 }
 
 Value parse_json(std::string_view text) {
@@ -106,12 +109,22 @@ Value parse_json(std::string_view text) {
 
 std::string to_cbor(const Value& value) {
     std::string bytes;
-    Json::to_cbor(to_library(value), bytes);
+    Json::to_cbor(to_library(value, Nulls::Dropped), bytes);
     return bytes;
 }
 
 Value parse_cbor(std::string_view bytes) {
     return parse(bytes, Json::input_format_t::cbor);
+}
+
+std::string to_msgpack(const Value& value) {
+    std::string bytes;
+    Json::to_msgpack(to_library(value, Nulls::Dropped), bytes);
+    return bytes;
+}
+
+Value parse_msgpack(std::string_view bytes) {
+    return parse(bytes, Json::input_format_t::msgpack);
 }
 
 } // namespace corral

@@ -9,7 +9,10 @@ namespace corral::cli {
 
 View::View(Value shown)
     : json(std::move(shown)), state(json["state"].string()), alive(!find_enum<State>(state)) {
-    record = from_value<Record>(alive ? Value(json).set("state", Value()) : json);
+    if (alive)
+        json.take("state"); // A record has no such state.
+    record = from_value<Record>(json);
+    json.set("state", state);
 }
 
 bus::Message NodeClient::call(const char* method, const Arguments& arguments, Usec timeout) {
@@ -24,14 +27,16 @@ bus::Message NodeClient::call(const char* method, const Id& id, Usec timeout) {
 void NodeClient::list(const Filter& filter, const std::function<void(View)>& each) {
     constexpr int page_size = 500;
     Value options = Value().set("job_id", to_value(filter.job)).set("mine", filter.mine);
+    if (filter.brief)
+        options.set("brief", true);
     const auto read_page = [&] {
-        const Value page =
+        Value page =
             parse_json(call("List", [&](bus::Message& request) { request.append_options(options); })
                            .read()
                            .string());
         int jobs = 0;
-        for (const Value& json : page.array()) {
-            View view(json);
+        for (Value& json : page.take_elements()) {
+            View view(std::move(json));
             jobs += view.record.id.is_step() ? 0 : 1;
             options.set("after", view.record.id.job().text());
             each(std::move(view));

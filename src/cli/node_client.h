@@ -34,6 +34,8 @@ public:
         bool mine = false;
         /// False lets the daemon leave out the jobs of a long queue.
         bool waiting = true;
+        /// Each view's `json` may lack the fields that are null.
+        bool brief = false;
     };
     /// Each job, followed by its steps; a long queue comes a page at a time.
     void list(const Filter& filter, const std::function<void(View)>& each);

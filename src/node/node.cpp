@@ -4,6 +4,7 @@
 #include "gpus/inventory.h"
 #include "job/events.h"
 #include "node/caller.h"
+#include "node/step_doors.h"
 
 #include <algorithm>
 
@@ -99,22 +100,17 @@ void Node::after_pass() {
 void Node::finish_recovery() {
     recovery_deadline_.reset();
     if (mode_ == Mode::System)
-        open_slurm_door();
+        open_doors();
     std::exchange(recovered_, {})();
 }
 
-/// Only once it is known which of Slurm's jobs have a keeper already.
-void Node::open_slurm_door() {
-    const auto keep = [this](Submission step, Fd plugin) {
-        submit(std::move(step), std::move(plugin), [](const Id&, const Error* error) {
-            if (error)
-                log(Priority::Warning, "cannot keep a step of Slurm's: {}", error->what());
-        });
-    };
+/// Only once it is known which jobs have a keeper already.
+void Node::open_doors() {
     try {
-        slurm_door_.emplace(loop_, paths_, keep);
+        slurms_door_.emplace(loop_, door_for_slurm(*this, paths_));
+        users_door_.emplace(loop_, door_for_users(*this, paths_));
     } catch (const Error& error) {
-        faults_.report("Slurm's socket", error.what()); // Its steps still come over the bus.
+        faults_.report("the steps' sockets", error.what()); // Steps still come over the bus.
     }
 }
 

@@ -1,10 +1,10 @@
 // The node: owns its configuration and all its parts, and leads news from each to the others.
 #pragma once
 
+#include "node/door.h"
 #include "node/job_control.h"
 #include "node/logins.h"
 #include "node/mailer.h"
-#include "node/slurm_door.h"
 
 namespace corral {
 
@@ -64,7 +64,7 @@ private:
     void after_pass();
     void review_sessions();
     void finish_recovery();
-    void open_slurm_door();
+    void open_doors();
 
     EventLoop& loop_;
     Mode mode_;
@@ -89,7 +89,8 @@ private:
     Dispatcher dispatcher_;
     Intake intake_;
     JobControl control_;
-    std::optional<SlurmDoor> slurm_door_;
+    std::optional<Door> slurms_door_;
+    std::optional<Door> users_door_;
     EventLoop::Callback recovered_;
     Watch recovery_deadline_;
     Watch hardware_timer_;

@@ -254,11 +254,12 @@ Value view_status(const Shown& shown, const std::string& cgroup_root, bool in_fu
     }
     if (status.is_slurms() && !record.slurm_step_id) {
         memory = add_running_steps(record, status.progress.parts);
-    } else if (const auto cgroup =
-                   Cgroup::open(!status.progress.cgroup.empty()
-                                    ? status.progress.cgroup
-                                    : id.cgroup(cgroup_root) + (id.is_step() ? "/tasks" : ""));
-               cgroup && record.start) {
+    } else if (const auto cgroup = !record.start
+                                       ? std::nullopt
+                                       : Cgroup::open(!status.progress.cgroup.empty()
+                                                          ? status.progress.cgroup
+                                                          : id.cgroup(cgroup_root) +
+                                                                (id.is_step() ? "/tasks" : ""))) {
         record.usage = read_usage(*cgroup);
         memory = read_memory(*cgroup);
         if (id.is_step() && in_full) {
@@ -282,9 +283,9 @@ Value view_status(const Shown& shown, const std::string& cgroup_root, bool in_fu
              record.tally ? to_value(record.tally->time_to_go(elapsed)) : Value());
     if (in_full && status.resources.sweep && id.is_step())
         view.set("running_commands", view_commands(status));
-    for (const auto& [key, value] :
-         shown.waiting.is_null() ? Value::Object() : shown.waiting.object())
-        view.set(key, value);
+    if (!shown.waiting.is_null())
+        for (const auto& [key, value] : shown.waiting.object())
+            view.append(key, value);
     if (id.is_step() && status.grant && in_full) {
         Value::Array tasks;
         for (const TaskBinding& binding : status.grant->bindings) {

@@ -30,6 +30,7 @@ struct Listing {
     /// For a page: the last job of the one before, and how many jobs to give.
     std::optional<Id> after;
     std::optional<int> limit;
+    bool brief = false; ///< Without the fields that are null.
 
     static void fields(auto& self, auto&& visit) {
         visit("job_id", self.job);
@@ -37,6 +38,7 @@ struct Listing {
         visit("waiting", self.waiting);
         visit("after", self.after);
         visit("limit", self.limit);
+        visit("brief", self.brief);
     }
 };
 

@@ -6,6 +6,7 @@
 #include "cli/describe.h"
 #include "cli/run/step_client.h"
 #include "cli/table.h"
+#include "protocol/step_call.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -38,6 +39,14 @@ void require_writable(const std::string& path) {
         fail_with_errno(EISDIR, "cannot write the record to " + path);
     check(access(exists ? path.c_str() : folder.c_str(), W_OK), "cannot write the record to {}",
           path);
+}
+
+Launched launch_over_bus(NodeClient& node, const std::vector<std::string>& command,
+                         const Value& options) {
+    bus::Message reply = node.call("Launch", [&](bus::Message& call) {
+        call.append_byte_strings(command).append_options(options);
+    });
+    return {Id::parse(reply.read().string()), reply.read_fd()};
 }
 
 /// A shell goes on with its loop or script after a Ctrl-C unless the command died of it; an exit
@@ -90,24 +99,23 @@ int Launcher::launch(const std::vector<std::string>& command, Request request,
     // Safe to repeat: a step whose socket never reached us cancels itself before any task starts.
     NodeClient node(invocation_);
     const Value options = changed_from_default(request);
-    bus::Message reply(nullptr);
+    std::optional<Launched> launched;
     try {
-        reply = node.call("Launch", [&](bus::Message& call) {
-            call.append_byte_strings(command).append_options(options);
-        });
+        if (request.job && invocation_.mode == Mode::System)
+            launched = call_for_step(Paths(Mode::System), command, options);
+        if (!launched)
+            launched = launch_over_bus(node, command, options);
     } catch (const Error& error) {
         if (!obstacle || error.kind() != ErrorKind::Busy)
             throw;
         return narrator->foiled(*obstacle);
     }
-    id_ = Id::parse(reply.read().string());
-    StepClient client(reply.read_fd(), *narrator,
+    id_ = launched->step;
+    StepClient client(std::move(launched->socket), *narrator,
                       {id_, request.detach, streams.pty, asked.patience, std::move(prepare),
                        [this] { return rejoin(); }, std::move(own_streams),
                        reads_client(streams.input), std::move(lent)});
-    // The reply holds a copy of the socket, and the bus has only so many connections to give.
-    reply = bus::Message(nullptr);
-    invocation_.disconnect();
+    invocation_.disconnect(); // The bus has only so many connections to give.
 
     client.run();
     if (const auto& result = client.result()) {
@@ -150,17 +158,17 @@ Fd Launcher::rejoin() {
 }
 
 int Launcher::conclude(const Record& record, bool by_corral) const {
-    const View view(to_value(record));
     if (summary_)
-        write_all(STDERR_FILENO, labelled("Step", format("{} ({}) {}", record.id, record.name,
-                                                         state_and_reason(view))) +
-                                     describe_use(record));
+        write_all(STDERR_FILENO,
+                  labelled("Step", format("{} ({}) {}", record.id, record.name,
+                                          state_and_reason(View(to_value(record))))) +
+                      describe_use(record));
     const int status = narrator->ended(record, by_corral && !summary_);
     if (!record_path_.empty()) {
         const Fd file(
             check(open(record_path_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666),
                   "cannot write the record to {}", record_path_));
-        write_all(file.get(), to_json(view.json, JsonStyle::Indented) + "\n");
+        write_all(file.get(), to_json(to_value(record), JsonStyle::Indented) + "\n");
     }
     return status;
 }

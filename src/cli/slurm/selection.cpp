@@ -175,7 +175,7 @@ std::vector<Row> current_rows(NodeClient& node, const Selection& selection, bool
     // First what is alive: what ends in between is then found twice, rather than not at all.
     node.list({one_job ? std::optional(specs[0].job) : std::nullopt,
                selection.users == std::set{getuid()},
-               selection.states.empty() || selection.states.contains("PENDING")},
+               selection.states.empty() || selection.states.contains("PENDING"), true},
               add);
     if (ended) {
         Search search;

@@ -81,6 +81,7 @@ void set_rlimits(const std::vector<int64_t>& wanted) {
     for (size_t resource = 0; resource < RLIM_NLIMITS; ++resource) {
         rlimit limit{};
         getrlimit(static_cast<int>(resource), &limit);
+        const rlimit before = limit;
         if (2 * resource < wanted.size()) {
             limit.rlim_max =
                 std::min(limit.rlim_max, static_cast<rlim_t>(wanted[2 * resource + 1]));
@@ -89,8 +90,9 @@ void set_rlimits(const std::vector<int64_t>& wanted) {
             limit.rlim_cur = resource == RLIMIT_NOFILE ? 1024 : 0; // Keepers raise their own.
         }
         limit.rlim_cur = std::min(limit.rlim_cur, limit.rlim_max);
-        check(setrlimit(static_cast<int>(resource), &limit), "cannot set resource limit {}",
-              resource);
+        if (limit.rlim_cur != before.rlim_cur || limit.rlim_max != before.rlim_max)
+            check(setrlimit(static_cast<int>(resource), &limit), "cannot set resource limit {}",
+                  resource);
     }
 }
 

@@ -2,6 +2,7 @@
 //
 // The input is JSON, which has the same shapes as the bus. A random change would seldom leave it
 // whole, so what follows a NUL picks, two bytes at a time, an option and an awkward value for it.
+// What does not start like JSON is a packet for the steps' socket.
 #include "base/text.h"
 #include "keeper/step/environment.h"
 #include "keeper/step/mpi_variables.h"
@@ -98,6 +99,8 @@ std::vector<std::string> seeds() {
     using namespace std::string_literals;
     const std::string padding(600, '\0'); // Which picks nothing, and draws most of the changes.
     return {
+        to_msgpack(parse_json(
+            R"({"method":"Launch","command":["a"],"options":{"ntasks":2,"environment":["A=1"]}})")),
         R"({"method":"Launch","command":["a","b"],"options":{"ntasks":2,"cpu_bind":"cores","output":"%J-%t","environment":["A=1"]}})"s +
             padding,
         R"({"method":"Launch","command":["a"],"options":{"overcommit":true,"gpus":1}})"s + padding,
@@ -108,8 +111,9 @@ std::vector<std::string> seeds() {
 }
 
 void run(std::string_view input) {
-    const auto [json, rest] = cut(input, '\0');
-    const Value call = parse_json(json);
+    const bool is_json = input.starts_with('{');
+    const auto [json, rest] = cut(is_json ? input : "", '\0');
+    const Value call = is_json ? parse_json(json) : parse_msgpack(input);
     if (call["method"] == "Update")
         return validate(from_options<Changes>(call["options"]));
     if (call["method"] == "RegisterSlurmStep")

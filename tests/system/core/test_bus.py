@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.node import (MANAGER, await_state, configure, corral, job_of, main_pid, query,
+from harness.node import (MANAGER, await_state, batch, configure, corral, job_of, main_pid, query,
                           read_line, record, status, submit, until)
 from harness.terminal import Terminal
 from harness.users import finish, root, run, start
@@ -180,3 +180,12 @@ def test_a_flood_from_one_user_is_refused_and_others_are_served():
     assert flood.poll() is None and main_pid("corrald") == daemon
     flood.kill()
     finish(flood, None)
+
+
+def test_a_brief_listing_lacks_only_the_nulls():
+    batch("--hold", wrap="true")
+    (full,) = query("list")
+    reply = root("busctl", "--json=short", "call", *MANAGER, "List", "a{sv}", 1, "brief", "b", 1)
+    (brief,) = json.loads(json.loads(reply)["data"][0])
+    full["asked"] = {key: value for key, value in full["asked"].items() if value is not None}
+    assert brief == {key: value for key, value in full.items() if value is not None} != full

@@ -24,6 +24,18 @@ TEST(Value, CborKeepsEveryByte) {
     EXPECT_EQ(parse_cbor(to_cbor(value)), value);
 }
 
+TEST(Value, MessagePackKeepsEveryByteAndRefusesDeepNesting) {
+    const Value value = to_value(Sample{std::string("a\0\xff", 3), 5us, {1, 2}});
+    EXPECT_EQ(parse_msgpack(to_msgpack(value)), value);
+    EXPECT_THAT(error_of([] { parse_msgpack(std::string(100000, '\x91')); }),
+                HasSubstr("too deeply"));
+}
+
+TEST(Value, BriefJsonDropsNullMembersButNotElements) {
+    EXPECT_EQ(to_json(parse_json(R"({"a": null, "b": [null, {"c": null}]})"), JsonStyle::Brief),
+              R"({"b":[null,{}]})");
+}
+
 TEST(Value, JsonIsAsciiAndShowsNull) {
     EXPECT_EQ(to_json(to_value(Sample{"\x1b\xff", {}, {}})),
               R"({"name":"\u001b\ufffd","time":null,"small":[]})");

@@ -12,8 +12,9 @@ std::vector<Letter> version_1(std::string_view type) {
     std::vector<Letter> letters;
     const std::string lines = read_file(CORRAL_STORED "/messages-1.jsonl").value();
     for (const std::string& line : split(trim(lines), '\n'))
-        if (Letter letter = unseal({to_cbor(parse_json(line)), {}}); letter.type == type)
-            letters.push_back(std::move(letter));
+        if (const Value sent = parse_json(line); sent["type"].string() == type)
+            letters.push_back(
+                {std::string(type), sent["body"], {}, from_value<int>(sent["version"])});
     return letters;
 }
 
