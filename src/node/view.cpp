@@ -161,6 +161,15 @@ std::optional<MemoryUse> add_running_steps(Record& job, const std::vector<std::s
     return all;
 }
 
+/// Where a job's or step's usage is read. What has not started has none.
+std::optional<Cgroup> counted_cgroup(const Status& status, const std::string& root) {
+    if (!status.progress.start)
+        return std::nullopt;
+    if (!status.progress.cgroup.empty())
+        return Cgroup::open(status.progress.cgroup);
+    return Cgroup::open(status.id().cgroup(root) + (status.id().is_step() ? "/tasks" : ""));
+}
+
 Value view_commands(const Status& sweep) {
     Value all = Value::Array();
     for (const RunningCommand& command : sweep.progress.commands)
@@ -254,12 +263,7 @@ Value view_status(const Shown& shown, const std::string& cgroup_root, bool in_fu
     }
     if (status.is_slurms() && !record.slurm_step_id) {
         memory = add_running_steps(record, status.progress.parts);
-    } else if (const auto cgroup = !record.start
-                                       ? std::nullopt
-                                       : Cgroup::open(!status.progress.cgroup.empty()
-                                                          ? status.progress.cgroup
-                                                          : id.cgroup(cgroup_root) +
-                                                                (id.is_step() ? "/tasks" : ""))) {
+    } else if (const auto cgroup = counted_cgroup(status, cgroup_root)) {
         record.usage = read_usage(*cgroup);
         memory = read_memory(*cgroup);
         if (id.is_step() && in_full) {
