@@ -11,10 +11,6 @@
 
 namespace corral {
 
-Cause stopped_by_systemd() {
-    return {State::Cancelled, "its unit was stopped", "systemd"};
-}
-
 void show_in_title(const Record& kept) {
     set_process_title(format("corral-keeper {} of {}", kept.id, printable(kept.user)));
 }

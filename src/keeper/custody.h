@@ -2,11 +2,10 @@
 #pragma once
 
 #include "base/paths.h"
-#include "job/record.h"
+#include "job/stopping.h"
 
 namespace corral {
 
-Cause stopped_by_systemd();
 /// Whether a SIGTERM has arrived that the event loop has yet to see.
 bool termination_pending();
 

@@ -1,6 +1,7 @@
 #include "node/job.h"
 
 #include "job/events.h"
+#include "job/stopping.h"
 #include "node/units.h"
 
 #include <unistd.h>
@@ -17,6 +18,11 @@ constexpr Usec naming_delay = 500ms;
 
 std::string socket_path(const Paths& paths, const Id& job) {
     return paths.keeper_sockets() + "/" + job.text();
+}
+
+Cause refused_by_systemd(const Error& error) {
+    return error.kind() == ErrorKind::Busy ? stopped_by_systemd()
+                                           : Cause{State::Failed, error.what()};
 }
 
 } // namespace
@@ -202,7 +208,7 @@ void Job::limit_slice() {
     services_.systemd.change(units::slice_limits(id_, *status_.grant, services_.machine.hardware()),
                              holding_keeper([this](const Error* error) {
                                  if (error)
-                                     end(id_, error->what());
+                                     end(id_, refused_by_systemd(*error));
                                  else if (keeper_)
                                      keeper_->send(message::Admit{id_, *status_.grant});
                              }));
@@ -227,7 +233,7 @@ StepAdmission Job::admit_steps() {
             else
                 note_wait(step.status, verdict.waits_for);
         } catch (const Error& error) {
-            end(id, error.what());
+            end(id, {State::Failed, error.what()});
         }
     }
     return admission;
@@ -253,7 +259,7 @@ void Job::make_scope(const Id& id, pid_t keeper) {
         holding_keeper([this, id](const Error* error) {
             if (const auto found = steps_.find(id); found != steps_.end()) {
                 if (error)
-                    return end(id, error->what());
+                    return end(id, refused_by_systemd(*error));
                 found->second.scope = Scope::Made;
                 release(found->second);
             } else if (id == next_step_id() && keeper_) {
@@ -274,8 +280,8 @@ void Job::tell(const message::Command& command) {
         keeper_->send_command(command);
 }
 
-void Job::end(const Id& id, const std::string& reason) {
-    tell(message::End{id, {State::Failed, reason}});
+void Job::end(const Id& id, const Cause& cause) {
+    tell(message::End{id, cause});
     (id.is_step() ? steps_.at(id).status : status_).progress.phase = Phase::Completing;
 }
 

@@ -86,8 +86,8 @@ public:
     void send(const message::Command& command, Fd attachment = {});
     /// Whether or not it has a keeper, and however far behind that is.
     void tell(const message::Command& command);
-    /// Fails the job, or one of its steps.
-    void end(const Id& id, const std::string& reason);
+    /// Ends the job, or one of its steps.
+    void end(const Id& id, const Cause& cause);
 
 private:
     enum class Scope { None, Asked, Made };

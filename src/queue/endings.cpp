@@ -1,5 +1,7 @@
 #include "queue/endings.h"
 
+#include "job/stopping.h"
+
 namespace corral {
 
 life::Event judge_run(const Entry& entry, const std::optional<Record>& last) {
@@ -7,7 +9,7 @@ life::Event judge_run(const Entry& entry, const std::optional<Record>& last) {
         return life::Event::NotBegun;
     if (last->state == State::Requeued)
         return life::Event::Interrupted;
-    const bool stopped = last->state == State::Cancelled && last->cancelled_by == "systemd";
+    const bool stopped = was_stopped_by_systemd(*last);
     // One that was stopped before it ran has done nothing that could be done twice.
     const bool may_rerun =
         entry.requeue == true || (stopped && !last->start && entry.kind != Entry::Kind::Attached);

@@ -80,9 +80,9 @@ void Properties::write(bus::Message& message) const {
 struct Manager::Request {
     enum class Verb { Create, Start, Stop, Change, Thaw };
 
-    void fail(const std::string& cause) const {
+    void fail(const std::string& cause, bool overruled = false) const {
         const char* doing = verb == Verb::Stop ? "stop" : verb >= Verb::Change ? "change" : "start";
-        const Error error(ErrorKind::Failed,
+        const Error error(overruled ? ErrorKind::Busy : ErrorKind::Failed,
                           format("systemd cannot {} {}: {}", doing, unit.name, cause));
         done(&error);
     }
@@ -179,7 +179,7 @@ void Manager::on_reply(const RequestPointer& request, bus::Message& reply) {
         } else if (error->kind() == ErrorKind::Unavailable && ++request->attempts < most_attempts) {
             submit(request); // systemd left the bus for a daemon-reexec.
         } else {
-            request->fail(error->what());
+            request->fail(error->what(), error->name().ends_with(".TransactionIsDestructive"));
         }
         return;
     }
@@ -207,7 +207,8 @@ void Manager::on_job_removed(bus::Message& signal) {
             entry.mapped()->done(nullptr);
         else
             entry.mapped()->fail(format("its job ended as \"{}\" (see \"journalctl -u {}\")",
-                                        result, entry.mapped()->unit.name));
+                                        result, entry.mapped()->unit.name),
+                                 result == "canceled");
     }
 }
 

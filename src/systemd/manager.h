@@ -39,7 +39,8 @@ struct Unit {
 
 class Manager {
 public:
-    /// Gets the error, or null. Never called before the request has returned.
+    /// Gets the error, or null. Never called before the request has returned. The error is Busy if
+    /// someone's request to stop the unit, or one that it needs, has won.
     using Done = std::function<void(const Error*)>;
 
     Manager(EventLoop& loop, bus::Connection& connection);

@@ -1,5 +1,7 @@
 #include "keeper/job/job_totals.h"
 
+#include "job/stopping.h"
+
 namespace corral {
 namespace {
 
@@ -17,6 +19,7 @@ void JobTotals::add(const Record& step, Status& job) {
     if (!step.id.is_leader())
         return;
     copy_ending(step, steps_);
+    stopped_unstarted_ = !step.start && was_stopped_by_systemd(step);
     job.record.cpu_confinement = step.cpu_confinement;
     job.record.cwd = step.cwd;
     job.progress.tally = step.tally;
@@ -27,6 +30,8 @@ Record JobTotals::record_of(const Status& job, const std::optional<Usage>& slice
     Record record = job.record_now();
     record.add_step(steps_);
     copy_ending(steps_, record);
+    if (stopped_unstarted_) // Nothing of the user's has run, so the queue may start it again.
+        record.start = record.elapsed = record.suspended = std::nullopt;
     // Steps that overlapped peaked together, which only the slice has seen.
     if (slice) {
         record.usage.memory_peak = std::max(record.usage.memory_peak, slice->memory_peak);

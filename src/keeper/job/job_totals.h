@@ -14,6 +14,7 @@ public:
 
 private:
     Record steps_;
+    bool stopped_unstarted_ = false;
 };
 
 } // namespace corral

@@ -31,6 +31,22 @@ def test_stopping_all_of_corral_loses_no_waiting_job(folder):
     assert [each["state"] for each in query("acct", "-X", running)] == ["cancelled", "completed"]
 
 
+@pytest.mark.parametrize("pause", range(8))
+def test_a_job_whose_start_meets_a_stop_runs_later(folder, pause):
+    holder = job_of(hold_the_node())
+    array = batch("-a", "1-3", cwd=folder, wrap="echo $SLURM_ARRAY_TASK_ID >>begun")
+    root("sh", "-c", f"systemctl stop --no-block corral-{holder}.slice; sleep 0.0{pause}; "
+                     "systemctl stop 'corral*'", status=None)
+    corral("wait", array, status=None)
+    runs = query("acct", array)
+    assert [each for each in runs if each["state"] not in ("completed", "cancelled")] == []
+    # Each element has started once. The stop may have ended it after that.
+    started = [each["id"] for each in runs if each["id"].endswith(".0") and each["start_usec"]]
+    assert len(started) == len(set(started)) == 3
+    begun = (folder / "begun").read_text().split() if (folder / "begun").exists() else []
+    assert len(begun) == len(set(begun))
+
+
 @pytest.mark.parametrize("flags, states", [([], ["lost"]), (["--requeue"], ["lost", "completed"])])
 def test_a_lost_job_runs_again_only_if_it_allowed_that(flags, states):
     job = batch(*flags, wrap='[ "$SLURM_RESTART_COUNT" ] || sleep 600')
