@@ -26,9 +26,10 @@ def assert_records_agree(site):
             slurms[raw_id].append((STATES.get(state.split()[0], state), code))
     records = site.node_records()
     jobs = [each for each in records if "." not in each["id"]]
-    assert [(each["slurm_job_id"], each["node"], ending(each), slurms[each["slurm_job_id"]])
-            for each in jobs
-            if ending(each) != slurms[each["slurm_job_id"]][each["restarts"]]] == []
+    odd = [(each["slurm_job_id"], each["node"], ending(each), slurms[each["slurm_job_id"]])
+           for each in jobs if ending(each) != slurms[each["slurm_job_id"]][each["restarts"]]]
+    assert not odd, f"{odd}\n" + site.head.sh(
+        f"journalctl --output=cat --unit=slurmctld | grep -w JobId={odd[0][0]} || :")
     runs = [(each["slurm_job_id"], each["restarts"], each["node"]) for each in jobs]
     assert [(each["id"], each["slurm_step_id"], each["command"]) for each in records if runs.count(
         (each["slurm_job_id"], each["restarts"], each["node"])) > 1] == [], "doubled"

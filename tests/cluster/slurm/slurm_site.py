@@ -47,6 +47,8 @@ class Site:
             node.sh(METER + "systemctl start corral-slurm-summary.socket", timeout=PATIENCE)
         if cgroups:
             settings = [*settings, "SelectTypeParameters=CR_CPU_Memory", "DefMemPerCPU=256",
+                        # Or slurmctld takes a job that is slow to start for one on a failed node.
+                        f"BatchStartTimeout={PATIENCE}", f"SlurmdTimeout={PATIENCE}",
                         f"NodeName={','.join(self.names)} CPUs=12 RealMemory=80000 State=IDLE"]
         pace = 10 if cgroups else 1
         start_slurm(self.head, nodes[1:], plugin=True, cgroups=cgroups, accounting=True, settings=[
