@@ -18,16 +18,23 @@ def ending(record):
     return record["state"], f"{record['exit_code'] or 0}:{record['signal'] or 0}"
 
 
+def comparable(state, code):
+    """Some releases of sacct take 128 off an exit code of 128 or more."""
+    exit_code, signal = map(int, code.split(":"))
+    return state, exit_code % 128, signal
+
+
 def assert_records_agree(site):
     """Each node's record of each run of each job has the state and the exit code of sacct's."""
     slurms = collections.defaultdict(list)
     for _, raw_id, state, code in site.sacct("JobIDRaw,State,ExitCode", "-X --duplicates"):
         if state != "PENDING":  # A loaded slurmdbd can keep such a row beside those of the runs.
-            slurms[raw_id].append((STATES.get(state.split()[0], state), code))
+            slurms[raw_id].append(comparable(STATES.get(state.split()[0], state), code))
     records = site.node_records()
     jobs = [each for each in records if "." not in each["id"]]
     odd = [(each["slurm_job_id"], each["node"], ending(each), slurms[each["slurm_job_id"]])
-           for each in jobs if ending(each) != slurms[each["slurm_job_id"]][each["restarts"]]]
+           for each in jobs
+           if comparable(*ending(each)) != slurms[each["slurm_job_id"]][each["restarts"]]]
     assert not odd, f"{odd}\n" + site.head.sh(
         f"journalctl --output=cat --unit=slurmctld | grep -w JobId={odd[0][0]} || :")
     runs = [(each["slurm_job_id"], each["restarts"], each["node"]) for each in jobs]
@@ -58,6 +65,7 @@ class Endings:
             "side by side": site.sbatch("srun -n1 --exact sleep 1 & srun -n1 --exact sh -c "
                                         "'exit 3'; wait; exit 4", f"{first} -n2"),
             "signal": site.sbatch("kill -USR1 $$"),
+            "high code": site.sbatch("exit 200"),
             "leftover": site.sbatch("srun stubborn exit"),
             "no output": site.sbatch("true", "-o /dev/null/out"),
             "array": site.sbatch("setsid -f sleep 47; sleep 1; [ $SLURM_ARRAY_TASK_ID != 4 ]",
@@ -84,6 +92,7 @@ class Endings:
             "failed step": ("completed", "0:0"), "side by side": ("failed", "4:0"),
             "signal": ("failed", "0:10"), "salloc": ("failed", "7:0")}
         assert site.record(jobs["no output"])["state"] == "failed"
+        assert ending(site.record(jobs["high code"])) == ("failed", "200:0")
 
     def test_a_job_has_its_steps_as_sacct_has(self, site, jobs):
         chosen = [jobs[name] for name in ("failed step", "side by side", "signal", "cancel steps")]
