@@ -50,8 +50,8 @@ def _packages() -> list[str]:
     packages = {word for line in lines for word in line.partition("#")[0].split()}
     if SUITE != HOST_SUITE:
         # corral is built inside it, and the build's packages bring the libraries, whose names
-        # change with the release. Only containers boot it, so it needs no kernel.
-        packages = {name for name in packages if not re.fullmatch(r"lib.*\d|linux-image.*", name)}
+        # change with the release.
+        packages = {name for name in packages if not re.fullmatch(r"lib.*\d", name)}
         for line in (CHECKOUT / "scripts/packages.txt").read_text().splitlines():
             group, _, names = line.partition(":")
             if group in ("build", "deb"):

@@ -12,10 +12,11 @@ from testbed.slurm import set_plugin
 
 # The call by which pam_slurm_adopt hands an ssh login to a job's extern step.
 ADOPT = """
-import ctypes, glob, sys
+import ctypes, glob, subprocess, sys
 slurm = ctypes.CDLL(glob.glob("/usr/lib/*/slurm-wlm/libslurmfull.so")[0], ctypes.RTLD_GLOBAL)
 slurm.slurm_conf_init(None)
-step = (ctypes.c_uint32 * 3)(int(sys.argv[1]), 0xfffffffe, 0xfffffffc)
+sluid = [0, 0] if subprocess.check_output(["sinfo", "-V"]).split()[1] >= b"24.11" else []
+step = (ctypes.c_uint32 * 6)(*sluid, int(sys.argv[1]), 0xfffffffe, 0xfffffffc)
 version = ctypes.c_uint16()
 stepd = slurm.stepd_connect(b"/var/lib/slurm/slurmd", b"n1", step, ctypes.byref(version))
 sys.exit(stepd < 0 or slurm.stepd_add_extern_pid(stepd, version, int(sys.argv[2])))
