@@ -1,6 +1,7 @@
-"""python3 -m bench.batch BUILD: sbatch and squeue beside Slurm's, task-spooler and pueue.
+"""python3 -m bench.batch BUILD [PART...]: sbatch and squeue beside Slurm's and two other queues.
 
-All four run in one container, with a job for each CPU, and take turns.
+All four run in one container, with a job for each CPU, and take turns. The parts are array and
+queue.
 """
 
 import os
@@ -61,8 +62,9 @@ def main():
     alice(f"""systemd-run --user --quiet -p Type=forking {PUEUE}d --daemonize
               systemd-run --user --quiet -p Type=forking tsp -S {CPUS}
               until {PUEUE} parallel {CPUS}; do sleep 0.1; done""")
-    to_the_end(table)
-    long_queue(table, alice)
+    parts = {"array": lambda: to_the_end(table), "queue": lambda: long_queue(table, alice)}
+    for part in sys.argv[2:] or parts:
+        parts[part]()
     print(f"\nTargets missed: {table.missed}")
 
 
