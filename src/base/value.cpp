@@ -2,9 +2,23 @@
 
 #include "base/error.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace corral {
+namespace {
+
+/// Null if there is no such member, or no object. As constant as the object.
+template <typename Members>
+auto* member_named(Members* members, std::string_view key) {
+    using Found = decltype(&members->front().value);
+    if (!members)
+        return Found{};
+    const auto found = std::ranges::find(*members, key, &Value::Member::key);
+    return found == members->end() ? Found{} : &found->value;
+}
+
+} // namespace
 
 Value::Value() = default;
 Value::Value(bool value) : data_(value) {}
@@ -55,22 +69,16 @@ const Value::Object& Value::object() const {
 
 const Value& Value::operator[](std::string_view key) const {
     static const Value null;
-    if (const auto* members = std::get_if<Object>(&data_))
-        for (const Member& member : *members)
-            if (member.key == key)
-                return member.value;
-    return null;
+    const Value* found = member_named(std::get_if<Object>(&data_), key);
+    return found ? *found : null;
 }
 
 Value& Value::set(std::string_view key, Value value) {
     auto& members = is_null() ? data_.emplace<Object>() : std::get<Object>(data_);
-    for (Member& member : members) {
-        if (member.key == key) {
-            member.value = std::move(value);
-            return *this;
-        }
-    }
-    members.push_back({std::string(key), std::move(value)});
+    if (Value* found = member_named(&members, key))
+        *found = std::move(value);
+    else
+        members.push_back({std::string(key), std::move(value)});
     return *this;
 }
 
@@ -79,11 +87,8 @@ void Value::append(std::string key, Value value) {
 }
 
 Value Value::take(std::string_view key) {
-    if (auto* members = std::get_if<Object>(&data_))
-        for (Member& member : *members)
-            if (member.key == key)
-                return std::exchange(member.value, {});
-    return {};
+    Value* found = member_named(std::get_if<Object>(&data_), key);
+    return found ? std::exchange(*found, {}) : Value();
 }
 
 Value::Array Value::take_elements() {

@@ -71,10 +71,6 @@ void check_reply(std::string_view reply, uint8_t command, size_t least_size) {
         fail_malformed("is too short");
 }
 
-Usec xcc_time(std::string_view reply, size_t offset) {
-    return 1s * field(reply, offset, 4) + 1ms * field(reply, offset + 4, 2);
-}
-
 } // namespace
 
 Request device_id_request() {
@@ -90,18 +86,18 @@ Request xcc_request() {
     return {0x3A, {get_xcc_energy, 0x04, 0x02, 0x00, 0x00, 0x00}};
 }
 
-XccReply decode_xcc(std::string_view reply) {
+Reading decode_xcc(std::string_view reply) {
     check_reply(reply, get_xcc_energy, 16);
     if (reply.size() == 16) {
         const uint32_t millijoules = field(reply, 8, 2);
-        return {{.joules = field(reply, 4, 4) + millijoules / 1e3}, xcc_time(reply, 10)};
+        return {.joules = field(reply, 4, 4) + millijoules / 1e3};
     }
     if (reply.size() != 40)
         fail_malformed("has neither 16 nor 40 bytes");
     const uint32_t samples = field(reply, 2, 2);
     if (samples == 0)
         fail(ErrorKind::Unavailable, "the BMC has taken no sample");
-    return {{.watts = static_cast<double>(field(reply, 4, 4)) / samples}, xcc_time(reply, 34)};
+    return {.watts = static_cast<double>(field(reply, 4, 4)) / samples};
 }
 
 Request dcmi_request() {

@@ -18,11 +18,9 @@ Request device_id_request();
 uint32_t decode_manufacturer(std::string_view reply);
 
 Request xcc_request();
-struct XccReply {
-    Reading reading; ///< Joules from the 16-byte reply, watts from the 40-byte one.
-    Usec bmc_time;   ///< The BMC's clock can step, so nothing is computed from it.
-};
-XccReply decode_xcc(std::string_view reply);
+/// Joules from the 16-byte reply, watts from the 40-byte one. Both also have the time on the BMC's
+/// clock, which can step and is left unread.
+Reading decode_xcc(std::string_view reply);
 
 Request dcmi_request();
 Reading decode_dcmi(std::string_view reply);

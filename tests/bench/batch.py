@@ -9,10 +9,10 @@ import sys
 
 from bench.race import Table, in_a_container, race
 from testbed.here import Here
-from testbed.slurm import admit_everyone, start_slurm
+from testbed.slurm import CORRALS_COMMANDS, admit_everyone, start_slurm
 
 CPUS = len(os.sched_getaffinity(0))
-OURS, SLURMS = "/usr/libexec/corral/slurm", "/usr/bin"
+OURS, SLURMS = CORRALS_COMMANDS, "/usr/bin"
 PUEUE = "/opt/clients/pueue/bin/pueue"
 SETTINGS = (f"NodeName=testbed CPUs={CPUS} State=IDLE",
             "SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,sched_interval=1")

@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 from testbed.here import Here
-from testbed.slurm import start_slurm
+from testbed.slurm import CORRALS_COMMANDS, start_slurm
 
 from . import node
 from .users import PATIENCE, root
@@ -22,7 +22,7 @@ from .users import PATIENCE, root
 SIDE = os.environ.get("CORRAL_TEST_PEER", "corral")
 assert SIDE in ("corral", "slurm"), "CORRAL_TEST_PEER is slurm, or not set"
 
-COMMANDS = Path("/usr/libexec/corral/slurm")
+COMMANDS = Path(CORRALS_COMMANDS)
 NAMES = ("sbatch srun salloc squeue sacct scancel scontrol sinfo sstat sbcast sattach seff "
          "sacctmgr").split()
 FIRST_ID = 1001

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from .machine import Machine
 
+CORRALS_COMMANDS = "/usr/libexec/corral/slurm"
 CONFIGURATION = """
 ClusterName=testbed
 SlurmctldHost={controller}

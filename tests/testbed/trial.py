@@ -13,7 +13,7 @@ from pathlib import Path
 from .container import Container
 from .machine import as_service
 from .network import Network
-from .slurm import start_slurm
+from .slurm import CORRALS_COMMANDS, start_slurm
 
 SYSTEM_FOLDERS = {"bin", "boot", "dev", "etc", "lib", "proc", "run", "sbin", "sys", "usr", "var"}
 LONGEST_WAIT = 20 * 24 * 3600
@@ -52,8 +52,8 @@ def try_corral(build: Path, uid: int, gid: int, arguments: list[str]) -> int:
             machine.sh(f"getent group {gid} || groupadd --gid {gid} guest; "
                        f"getent passwd {uid} || useradd -m --uid {uid} --gid {gid} guest")
             # Ahead of real Slurm's, which the root file system has too.
-            slurms = machine.sh("cp -s /usr/libexec/corral/slurm/* /usr/local/bin; "
-                                "ls /usr/libexec/corral/slurm").split()
+            slurms = machine.sh(f"cp -s {CORRALS_COMMANDS}/* /usr/local/bin; "
+                                f"ls {CORRALS_COMMANDS}").split()
             command = ["env" if arguments[0] in slurms else "corral", *arguments]
             status = subprocess.call(machine.enter(
                 as_service(command, str(uid), ON_OUR_STREAMS, str(there))))

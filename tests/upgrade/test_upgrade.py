@@ -9,10 +9,7 @@ import pytest
 
 from testbed import rootfs
 from testbed.container import Container
-from testbed.slurm import set_plugin, start_slurm
-
-# On a node that runs slurmd, corral's own rule admits only administrators.
-RULE = 'polkit.addRule(function (a) { if (a.id == "org.corral.run") return polkit.Result.YES; });'
+from testbed.slurm import admit_everyone, set_plugin, start_slurm
 
 
 def gated(name):
@@ -47,7 +44,7 @@ class Node:
 @pytest.fixture
 def node():
     with Container(Path(os.environ["CORRAL_RELEASED_BUILD"])) as machine:
-        (machine.root / "etc/polkit-1/rules.d/10-test.rules").write_text(RULE)
+        admit_everyone(machine)
         start_slurm(machine)
         set_plugin(machine, True, "timeout=100")
         booted = Node(machine)

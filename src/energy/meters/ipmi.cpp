@@ -88,9 +88,8 @@ std::vector<Meter> find_xcc(const SharedBmc& bmc, const Settings& settings) {
             fail(ErrorKind::Unsupported, "the BMC is not Lenovo's (its maker is number {})", maker);
     }
     constexpr double most_tray_watts = 10'000;
-    return unless_refused(*bmc, {{"xcc", Scope::Node, most_tray_watts, 0x1p32}, [bmc] {
-                                     return bmc::decode_xcc(bmc->ask(bmc::xcc_request())).reading;
-                                 }});
+    return unless_refused(*bmc, {{"xcc", Scope::Node, most_tray_watts, 0x1p32},
+                                 [bmc] { return bmc::decode_xcc(bmc->ask(bmc::xcc_request())); }});
 }
 
 std::vector<Meter> find_dcmi(const SharedBmc& bmc) {

@@ -25,7 +25,7 @@ std::string series(const std::vector<std::string>& replies) {
 Reading decode(int decoder, std::string_view reply) {
     switch (decoder) {
     case 0:
-        return bmc::decode_xcc(reply).reading;
+        return bmc::decode_xcc(reply);
     case 1:
         return bmc::decode_dcmi(reply);
     case 2:

@@ -7,8 +7,9 @@ import pytest
 
 from harness.users import run
 from system.mpi.test_start import sums
+from testbed.slurm import CORRALS_COMMANDS
 
-PATH = f"/usr/libexec/corral/slurm:{os.environ['PATH']}"
+PATH = f"{CORRALS_COMMANDS}:{os.environ['PATH']}"
 
 
 @pytest.mark.parametrize("around", ["sbatch -Q -W -n2 -o out --wrap", "salloc -Q -n2 >out sh -c"])

@@ -21,16 +21,14 @@ std::string bytes(std::string_view hex) {
 TEST(BmcReplies, DecodesRealXccReplies) {
     EXPECT_THAT(bmc::xcc_request().bytes, ElementsAre(0x32, 4, 2, 0, 0, 0));
     const auto first = bmc::decode_xcc(bytes("32 00 00 00 CC 9C 41 18 32 00 35 46 BC 61 DC 00"));
-    EXPECT_DOUBLE_EQ(*first.reading.joules, 406'953'164.050);
-    EXPECT_EQ(first.bmc_time, 1'639'728'693'220ms);
+    EXPECT_DOUBLE_EQ(*first.joules, 406'953'164.050);
     const auto second = bmc::decode_xcc(bytes("32 00 F4 00 CE 9F 69 05 36 01 E4 BF C1 61 BF 01"));
-    EXPECT_DOUBLE_EQ(*second.reading.joules, 90'808'270.310);
-    EXPECT_EQ(second.bmc_time, 1'640'087'524'447ms);
+    EXPECT_DOUBLE_EQ(*second.joules, 90'808'270.310);
 }
 
 TEST(BmcReplies, TakesTheLongXccReplyAsPower) {
     const std::string rest(32, '\0');
-    EXPECT_EQ(bmc::decode_xcc(bytes("32 00 04 00 D2 04 00 00") + rest).reading.watts, 308.5);
+    EXPECT_EQ(bmc::decode_xcc(bytes("32 00 04 00 D2 04 00 00") + rest).watts, 308.5);
     EXPECT_THAT(error_of([&] { bmc::decode_xcc(bytes("32 00 00 00 00 00 00 00") + rest); }),
                 HasSubstr("no sample"));
     EXPECT_THAT(error_of([&] { bmc::decode_xcc(bytes("32 00") + rest); }), HasSubstr("neither"));
