@@ -1,6 +1,6 @@
 """python3 -m soak BUILD [ROUNDS]: a million steps and sweep commands, under every upset at once.
 
-A round has 1,000 steps with a scope and 9,000 commands, and is seeded by its number. The rounds
+A round has over 1,000 steps with a scope and 9,000 commands, and is seeded by its number. Those
 that have passed are noted in BUILD/soak, and the next run goes on from there, on a fresh node.
 """
 

@@ -11,7 +11,7 @@ from harness.sides import COMMANDS
 from harness.slurm import UNGUARDED, ended
 from harness.users import root, run
 
-BURST = 900
+BURST = 910
 WIDE_JOBS = 20
 CHAOS = 40
 ELEMENTS = 16
