@@ -12,6 +12,8 @@ namespace {
 const Target polkit{"org.freedesktop.PolicyKit1", "/org/freedesktop/PolicyKit1/Authority",
                     "org.freedesktop.PolicyKit1.Authority"};
 
+constexpr Usec check_timeout = 25s;
+constexpr int most_attempts = 3;
 constexpr size_t most_known_senders = 1024;
 constexpr size_t most_unidentified_calls = 256;
 constexpr int most_options = 128;
@@ -221,12 +223,19 @@ void Gate::authorize(const Call& call, const Action& action, bool may_prompt,
 }
 
 void Gate::ask_polkit(FairQueue& queue, const Call& call, const Action& action,
-                      std::function<void(Verdict)> then) {
+                      std::function<void(Verdict)> then, int attempt) {
     const bool prompt = &queue == &prompts_;
-    const auto on_reply = [call, action, run = std::move(then)](Message& reply) {
-        if (const auto error = reply.error())
+    const Usec deadline = monotonic_now() + check_timeout;
+    const auto on_reply = [=, this, run = std::move(then)](Message& reply) {
+        if (const auto error = reply.error()) {
+            // polkit went away with the question, and the bus starts another. One that hangs is
+            // waited for only once.
+            if (error->kind() == ErrorKind::Unavailable && !prompt && attempt < most_attempts &&
+                monotonic_now() < deadline)
+                return ask_polkit(checks_, call, action, run, attempt + 1);
             corral::fail(ErrorKind::AccessDenied, "cannot ask polkit whether you may {}: {}",
                          action.description, error->what());
+        }
         const Value::Array answer = reply.read().array();
         run(answer.at(0).boolean()   ? Verdict::Allowed
             : answer.at(1).boolean() ? Verdict::NeedsPrompt
@@ -243,7 +252,7 @@ void Gate::ask_polkit(FairQueue& queue, const Call& call, const Action& action,
         service_.calls().call_async(
             request,
             [call, on_reply, turn](Message& reply) { call.attempt([&] { on_reply(reply); }); },
-            prompt ? Usec(2min) : Usec(25s));
+            prompt ? Usec(2min) : check_timeout);
     };
     call.attempt([&] {
         queue.submit(call.uid(),

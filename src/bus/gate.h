@@ -92,7 +92,7 @@ private:
     void authorize(const Call& call, const Action& action, bool may_prompt,
                    std::function<void(Verdict)> then);
     void ask_polkit(FairQueue& queue, const Call& call, const Action& action,
-                    std::function<void(Verdict)> then);
+                    std::function<void(Verdict)> then, int attempt = 1);
 
     Service& service_;
     Subscription size_filter_;

@@ -1,13 +1,14 @@
 """The bus API through busctl alone, and who polkit lets do what."""
 
 import json
+import os
 import shutil
 from pathlib import Path
 
 import pytest
 
-from harness.node import (MANAGER, await_state, batch, configure, corral, job_of, main_pid, query,
-                          read_line, record, status, submit, until)
+from harness.node import (MANAGER, await_state, batch, configure, corral, job_of, kill, main_pid,
+                          query, read_line, record, status, submit, until)
 from harness.terminal import Terminal
 from harness.users import finish, root, run, start
 
@@ -189,3 +190,20 @@ def test_a_brief_listing_lacks_only_the_nulls():
     (brief,) = json.loads(json.loads(reply)["data"][0])
     full["asked"] = {key: value for key, value in full["asked"].items() if value is not None}
     assert brief == {key: value for key, value in full.items() if value is not None} != full
+
+
+def test_a_question_that_dies_with_polkit_is_asked_again():
+    rule, asked = RULES.with_name("00-slow.rules"), Path("/run/polkit-is-asked")
+    os.mkfifo(asked)
+    asked.chmod(0o666)
+    rule.write_text(f"""polkit.addRule(function (action) {{ if (action.id == "org.corral.run")
+        polkit.spawn(["/bin/sh", "-c", "echo >{asked}; exec sleep 9"]); }});""")
+    try:
+        root("systemctl", "restart", "polkit")
+        client = start("corral", "run", "echo", "once")
+        root("cat", asked)
+    finally:
+        rule.unlink()
+        asked.unlink()
+    kill(main_pid("polkit"))
+    assert finish(client).stdout == "once\n"
