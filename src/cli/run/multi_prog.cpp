@@ -57,6 +57,8 @@ RankCommands parse_rank_commands(std::string_view text, std::optional<int> ntask
     int number = 0;
     for (const std::string& line : split(without_byte_order_mark(text), '\n')) {
         ++number;
+        if (trim(line).find('\r') != std::string_view::npos)
+            fail_invalid("line {} holds a carriage return (lines must end in LF or CRLF)", number);
         joined += trim(line);
         if (joined.ends_with('\\')) {
             joined.back() = ' ';

@@ -154,6 +154,7 @@ TEST(MultiProg, GivesEachRankItsCommand) {
          std::map<std::string, std::string>{{"0 a", "no command for rank 1"},
                                             {"0-1 a\n1 b", "line 2: rank 1 has a command"},
                                             {"0-2 a", "line 1: 0-2 names a rank"},
+                                            {"0 a\r1 b\r", "line 1 holds a carriage return"},
                                             {"a 0", "line 1: "}}) {
         const std::string file = text;
         EXPECT_THAT(error_of([&] { commands(file, 2); }), HasSubstr(cause));
