@@ -57,16 +57,27 @@ void Connection::prepare_to_wait() {
 
 /// One message, so that a busy bus leaves turns for the rest.
 void Connection::process() {
+    notice_loss();
     // sd-bus then goes the way of a hang-up: it fails the open calls and says "Disconnected".
     if (sd_bus_process(bus_, nullptr) < 0)
         shutdown(socket_.get(), SHUT_RDWR);
 }
 
+void Connection::notice_loss() const {
+    if (lost_ && sd_bus_is_open(bus_) <= 0)
+        lost_();
+}
+
+void Connection::check(int result, const char* what) const {
+    notice_loss();
+    check_sd(result, what);
+}
+
 Message Connection::method(const Target& target, const char* member) const {
     sd_bus_message* raw = nullptr;
-    check_sd(sd_bus_message_new_method_call(bus_, &raw, target.service, target.path.c_str(),
-                                            target.interface, member),
-             "cannot build a bus call");
+    check(sd_bus_message_new_method_call(bus_, &raw, target.service, target.path.c_str(),
+                                         target.interface, member),
+          "cannot build a bus call");
     Message message(raw);
     sd_bus_message_unref(raw);
     return message;
@@ -93,9 +104,9 @@ Subscription Connection::own(sd_bus_slot* slot, Handler handler) {
 
 void Connection::call_async(const Message& request, Handler replied, Usec timeout) {
     sd_bus_slot* slot = nullptr;
-    check_sd(sd_bus_call_async(bus_, &slot, request.raw(), dispatch, nullptr,
-                               static_cast<uint64_t>(timeout.count())),
-             "cannot send a bus call");
+    check(sd_bus_call_async(bus_, &slot, request.raw(), dispatch, nullptr,
+                            static_cast<uint64_t>(timeout.count())),
+          "cannot send a bus call");
     const auto entry = unanswered_.emplace(unanswered_.end());
     // sd-bus holds the slot, and so this handler, until the handler returns.
     *entry = own(slot, [this, entry, run = std::move(replied)](Message& reply) {
@@ -106,8 +117,8 @@ void Connection::call_async(const Message& request, Handler replied, Usec timeou
 
 Subscription Connection::on_signal(const std::string& match_rule, Handler received) {
     sd_bus_slot* slot = nullptr;
-    check_sd(sd_bus_add_match_async(bus_, &slot, match_rule.c_str(), dispatch, nullptr, nullptr),
-             "cannot subscribe to a bus signal");
+    check(sd_bus_add_match_async(bus_, &slot, match_rule.c_str(), dispatch, nullptr, nullptr),
+          "cannot subscribe to a bus signal");
     // sd-bus also offers a match the signals that anyone sends straight to this connection, and
     // cannot tell whether their sender owns a well-known name. The bus has vetted a broadcast.
     return own(slot, [run = std::move(received)](Message& signal) {

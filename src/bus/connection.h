@@ -36,6 +36,10 @@ public:
 
     /// Needed for call_async() and on_signal().
     void attach(EventLoop& loop);
+    /// Called as soon as the bus is found gone, before any call fails for that reason.
+    void on_loss(std::function<void()> lost) { lost_ = std::move(lost); }
+    /// check_sd() for what was done on this connection. It notices the loss of the bus first.
+    void check(int result, const char* what) const;
 
     Message method(const Target& target, const char* member) const;
     /// Blocks. Throws RemoteError.
@@ -56,9 +60,11 @@ private:
     Subscription own(sd_bus_slot* slot, Handler handler);
     void prepare_to_wait();
     void process();
+    void notice_loss() const;
 
     sd_bus* bus_ = nullptr;
     EventLoop* loop_ = nullptr;
+    std::function<void()> lost_;
     std::list<Subscription> unanswered_;
     /// A copy, since sd-bus closes its own without notice.
     Fd socket_;

@@ -51,13 +51,11 @@ Service::Service(EventLoop& loop, Mode mode)
     : objects_(connect(mode)), calls_(handle_of(*objects_)),
       log_control_(offer_log_control(calls_.raw())) {
     calls_.attach(loop);
-    disconnected_ =
-        calls_.on_signal(signal_rule({"org.freedesktop.DBus.Local", "/org/freedesktop/DBus/Local",
-                                      "org.freedesktop.DBus.Local"}),
-                         [](Message&) {
-                             log(Priority::Error, "the bus has gone away");
-                             std::_Exit(EXIT_FAILURE);
-                         });
+    // At once, so that no job is blamed for the calls that the bus takes with it.
+    calls_.on_loss([] {
+        log(Priority::Error, "the bus has gone away");
+        std::_Exit(EXIT_FAILURE);
+    });
 }
 
 void Service::request_name(const char* name) {
@@ -65,6 +63,7 @@ void Service::request_name(const char* name) {
 }
 
 void Service::disconnect() {
+    calls_.on_loss({});
     sd_bus_flush(calls_.raw());
     sd_bus_close(calls_.raw());
 }
@@ -73,7 +72,7 @@ void Service::announce(const std::string& path, const char* interface) {
     announcing_ = true;
     const int result = sd_bus_emit_interfaces_added(calls_.raw(), path.c_str(), interface, nullptr);
     announcing_ = false;
-    check_sd(result, "cannot announce an object");
+    calls_.check(result, "cannot announce an object");
 }
 
 void Service::withdraw(const std::string& path, const char* interface) noexcept {
@@ -82,9 +81,9 @@ void Service::withdraw(const std::string& path, const char* interface) noexcept 
 
 void Service::announce_changes(const std::string& path, const char* interface,
                                const std::vector<std::string>& properties) {
-    check_sd(sd_bus_emit_properties_changed_strv(calls_.raw(), path.c_str(), interface,
-                                                 to_argv(properties).data()),
-             "cannot announce a change");
+    calls_.check(sd_bus_emit_properties_changed_strv(calls_.raw(), path.c_str(), interface,
+                                                     to_argv(properties).data()),
+                 "cannot announce a change");
 }
 
 Message Service::current_call() {

@@ -44,7 +44,6 @@ public:
 private:
     std::unique_ptr<sdbus::IConnection> objects_;
     Connection calls_;
-    Subscription disconnected_;
     Subscription log_control_;
     bool announcing_ = false;
 };
