@@ -86,10 +86,11 @@ class Container(Machine):
         notify = self._cleanup.enter_context(socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM))
         notify.bind(f"\0corral-{work.name}")
         notify.settimeout(60)
+        # Something must read the console: once it is full, the container's systemd blocks on it.
         console = self._cleanup.enter_context(open(work / "console", "w"))
         launcher = subprocess.Popen(
             ["unshare", "--mount", "sh", "-ec", LAUNCHER, "sh", "--quiet", "--boot",
-             f"--machine={self.name}", "--register=no", "--keep-unit", "--console=passive",
+             f"--machine={self.name}", "--register=no", "--keep-unit", "--console=read-only",
              "--notify-ready=yes", "--resolv-conf=off", "--timezone=off", "--link-journal=no",
              *self._options],
             env={"PATH": os.environ["PATH"], "CGROUPS": " ".join(map(str, cgroups)),
