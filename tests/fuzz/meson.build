@@ -11,8 +11,9 @@ fuzz_driver = static_library(
   cpp_args: libfuzzer ? ['-DCORRAL_LIBFUZZER'] : [],
   dependencies: base_dep,
 )
+fuzzers = []
 foreach name, target : fuzz_targets
-  executable(
+  fuzzers += executable(
     'fuzz-' + name, target[0],
     include_directories: include_directories('.'),
     link_whole: fuzz_driver,
@@ -20,3 +21,4 @@ foreach name, target : fuzz_targets
     dependencies: target[1],
   )
 endforeach
+alias_target('fuzzers', fuzzers)
