@@ -26,13 +26,22 @@ def keeper_cgroup(step):
     return CGROUP / f"corral-keeper-{job_of(step)}.service"
 
 
+def stop_scope(step):
+    """A systemd that re-executes drops the call. Status 5 is for a unit that has gone."""
+    for _ in range(10):
+        result = run("systemctl", "stop", cgroup_of(step).name, user="root", status=None)
+        if result.returncode in (0, 5):
+            break
+    return result
+
+
 ENDINGS = [
     lambda client, step: corral("cancel", step, status=None),
     lambda client, step: corral("signal", "KILL", step, status=None),
     lambda client, step: client.kill(),
     lambda client, step: signal_members(cgroup_of(step) / "keeper", signal.SIGKILL),
     lambda client, step: signal_members(keeper_cgroup(step), signal.SIGKILL),
-    lambda client, step: root("systemctl", "stop", cgroup_of(step).name, status=None),
+    lambda client, step: stop_scope(step),
 ]
 
 
