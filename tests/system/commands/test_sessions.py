@@ -94,6 +94,7 @@ def session(monkeypatch):
     streams = Path(run("mktemp", "--directory").stdout.strip())
     streams.chmod(0o777)
     shutil.rmtree(WORK, ignore_errors=True)  # A job that started late has made it for its output.
+    WORK.parent.chmod(0o755)  # bob works there too, and Debian 13 makes homes private.
     run("mkdir", WORK)
     run("mkfifo", WORK / "ready", WORK / "go")
     opened = Session(streams)
