@@ -222,6 +222,15 @@ void Gate::authorize(const Call& call, const Action& action, bool may_prompt,
     });
 }
 
+/// Until systemd has seen polkit die, it ignores the bus's request to start it, and the call hangs.
+void Gate::after_a_pause(const Call& call, std::function<void()> then) {
+    const auto pause = pauses_.emplace(pauses_.end());
+    *pause = service_.loop().after(1s, [this, call, pause, run = std::move(then)] {
+        call.attempt(run);
+        pauses_.erase(pause);
+    });
+}
+
 void Gate::ask_polkit(FairQueue& queue, const Call& call, const Action& action,
                       std::function<void(Verdict)> then, int attempt) {
     const bool prompt = &queue == &prompts_;
@@ -232,7 +241,8 @@ void Gate::ask_polkit(FairQueue& queue, const Call& call, const Action& action,
             // waited for only once.
             if (error->kind() == ErrorKind::Unavailable && !prompt && attempt < most_attempts &&
                 monotonic_now() < deadline)
-                return ask_polkit(checks_, call, action, run, attempt + 1);
+                return after_a_pause(
+                    call, [=, this] { ask_polkit(checks_, call, action, run, attempt + 1); });
             corral::fail(ErrorKind::AccessDenied, "cannot ask polkit whether you may {}: {}",
                          action.description, error->what());
         }

@@ -93,6 +93,7 @@ private:
                    std::function<void(Verdict)> then);
     void ask_polkit(FairQueue& queue, const Call& call, const Action& action,
                     std::function<void(Verdict)> then, int attempt = 1);
+    void after_a_pause(const Call& call, std::function<void()> then);
 
     Service& service_;
     Subscription size_filter_;
@@ -104,6 +105,7 @@ private:
     /// Apart from the checks, because a prompt can stay open for minutes.
     FairQueue prompts_{32, 4};
     std::map<uid_t, std::weak_ptr<void>> open_prompts_;
+    std::list<Watch> pauses_;
 };
 
 } // namespace corral::bus

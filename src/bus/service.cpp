@@ -48,7 +48,7 @@ sdbus::Error error_reply(const Error& error) {
 }
 
 Service::Service(EventLoop& loop, Mode mode)
-    : objects_(connect(mode)), calls_(handle_of(*objects_)),
+    : loop_(loop), objects_(connect(mode)), calls_(handle_of(*objects_)),
       log_control_(offer_log_control(calls_.raw())) {
     calls_.attach(loop);
     // At once, so that no job is blamed for the calls that the bus takes with it.

@@ -32,6 +32,7 @@ public:
     void announce_changes(const std::string& path, const char* interface,
                           const std::vector<std::string>& properties);
 
+    EventLoop& loop() { return loop_; }
     /// What adaptors are constructed on.
     sdbus::IConnection& objects() { return *objects_; }
     /// The same connection, to make calls on.
@@ -42,6 +43,7 @@ public:
     bool announcing() const { return announcing_; }
 
 private:
+    EventLoop& loop_;
     std::unique_ptr<sdbus::IConnection> objects_;
     Connection calls_;
     Subscription log_control_;
