@@ -60,13 +60,15 @@ void add_singleton_variables(std::vector<std::string>& environment, const std::s
                              const Room& room) {
     Additions added(environment);
     added.set_default("OMPI_MCA_orte_tmpdir_base", scratch);
+    // Open MPI 5 would run "srun --version" in a batch script, and pass on any complaint.
+    added.set_default("PRTE_MCA_plm", "^slurm");
     // Each has two names: Open MPI 4's, and that of the launcher of Open MPI 5.
     if (room.ranks) {
         added.set_default("HYDRA_HOST_FILE", room.host_file);
         added.set_default("OMPI_MCA_orte_set_default_slots", std::to_string(*room.ranks));
         added.set_default("PRTE_MCA_prte_set_default_slots", std::to_string(*room.ranks));
         // Within a batch job, it would take the whole job's size, and look for srun.
-        for (const char* name : {"OMPI_MCA_ras", "OMPI_MCA_plm", "PRTE_MCA_ras", "PRTE_MCA_plm"})
+        for (const char* name : {"OMPI_MCA_ras", "OMPI_MCA_plm", "PRTE_MCA_ras"})
             added.set_default(name, "^slurm");
         // An mpirun that asks for more ranks than that still runs, as it would in a shell.
         added.set_default("OMPI_MCA_rmaps_base_oversubscribe", "1");

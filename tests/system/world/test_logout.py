@@ -29,9 +29,10 @@ def log_in_and_out(command):
 
 
 def sessions():
+    """Their services. Since systemd 256 the user's manager has one too, which is left out."""
     listed = root("loginctl", "list-sessions", "--no-legend").splitlines()
     return [root("loginctl", "show-session", "--value", "-pService", line.split()[0], status=None)
-            for line in listed if "alice" in line]
+            for line in listed if "alice" in line and "manager" not in line]
 
 
 def kept():
