@@ -64,7 +64,7 @@ def test_each_program_has_its_debug_symbols(built, name, files_of, suffix):
 
 def test_the_plugins_need_the_very_slurm_that_they_were_built_for(built):
     (deb,) = built.glob("corral-slurm_*.deb")
-    version = output("dpkg-query", "-W", "-f", "${Version}", "libslurm-dev")
+    version = output(*rootfs.native(["dpkg-query", "-W", "-f", "${Version}", "libslurm-dev"]))
     assert f"slurm-wlm-basic-plugins (= {version})" in output("dpkg-deb", "--field", deb, "Depends")
     for rpm in built.glob("corral-slurm-[0-9]*.rpm"):
         assert f"slurm = {version.partition('-')[0]}\n" in output("rpm", "-qp", "--requires", rpm)
