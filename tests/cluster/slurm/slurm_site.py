@@ -78,7 +78,7 @@ class Site:
         """Until Slurm has no job, and every node has filed its records."""
         def quiet():
             drained, _, jobs = self.alice("sinfo -h -R; echo =; squeue -h").partition("=")
-            assert not drained
+            assert not drained, f"Slurm has taken a node out: {drained}"
             return not jobs
 
         eventually(quiet, patience)
