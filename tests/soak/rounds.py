@@ -92,6 +92,7 @@ def main(rounds):
     warm = calm + (rounds - calm) // 5
     saved = json.loads(PROGRESS.read_text()) if PROGRESS.exists() else {"next": 0, "counts": {}}
     earlier, counts = collections.Counter(saved["counts"]), collections.Counter()
+    seen = {}
     admit_everyone(Here())
     mount_state_disk()
     root("bash", "-ec", METER)
@@ -108,9 +109,10 @@ def main(rounds):
             print(f"Round {number}, {time.monotonic() - began:.0f} s: {dict(earlier + counts)}")
             if number < calm:  # Growth is measured on one node, so the calm rounds go together.
                 PROGRESS.write_text(json.dumps({"next": number + 1, "counts": earlier + counts}))
-            if number == warm:
-                before = footprints()
-        check_growth(before, footprints())
+            else:
+                seen[number] = footprints()
+                print("KiB:", {name: memory for name, (_, memory, _) in seen[number].items()})
+        check_growth(seen[warm], seen[rounds - 1])
     check_history(counts["steps"] + counts["commands"])
     PROGRESS.unlink(missing_ok=True)
 
