@@ -66,7 +66,8 @@ std::string subject_of(const Record& record, const std::string& user) {
 systemd::Unit slice(const Id& job, const std::string& subject, const Grant* grant,
                     const Hardware& hardware) {
     systemd::Unit unit = transient(job.unit(), "corral " + subject);
-    unit.properties.flag("StopWhenUnneeded", true);
+    // Not StopWhenUnneeded=, which keeps it for good if a scope's start outlasts the keeper.
+    unit.properties.texts("BindsTo", {job.keeper_unit()});
     if (grant)
         limit(unit.properties, *grant, hardware);
     return unit;

@@ -31,6 +31,20 @@ def test_a_spare_exits_with_its_daemon():
     until(lambda: all("session" in path.name for path in CGROUP.glob("corral-*")))
 
 
+def test_a_slice_goes_with_its_keeper_while_a_unit_waits_to_start_in_it():
+    """As a scope does when systemd is busy. Here another unit holds it back."""
+    job = job_of(await_spare_job())
+    keeper = f"corral-keeper-{job}.service"
+    enqueue = ("systemd-run", "--no-block", "--collect")
+    root(*enqueue, "--unit=hindrance", "--service-type=oneshot", "sleep", "600")
+    root(*enqueue, f"--slice=corral-{job}.slice", f"--property=BindsTo={keeper}",
+         f"--property=After={keeper} hindrance.service", "true")
+    root("systemctl", "stop", "corrald")
+    until(lambda: root("systemctl", "is-active", keeper, status=None) == "inactive")
+    root("systemctl", "stop", "hindrance")
+    until(lambda: not (CGROUP / f"corral-{job}.slice").exists())
+
+
 def test_a_spare_is_replaced_when_its_settings_change():
     step = await_spare_job()
     configure(kill_wait=0)
