@@ -201,6 +201,7 @@ def test_slurm_goes_on_when_a_daemon_is_down_or_hangs(unit, trouble):
         kill(pid) if trouble == "killed" else root("systemctl", "stop", unit)
     try:
         if unit != "dbus":
+            root("systemctl", "reset-failed", "slurmctld", "slurmd")  # Only five starts in 10 s.
             root("systemctl", "restart", "slurmctld", "slurmd")
             root("scontrol", "reconfigure")
         job = run("salloc", "-Q", "srun", "printenv", "SLURM_JOB_ID").stdout.strip()
