@@ -51,7 +51,8 @@ def test_a_restart_loses_none_of_1000_live_steps():
     steps = run("bash", "-c", f"seq 1000 | xargs -P4 -I. corral run --jobid {job} -d -o none "
                 "sleep 600", timeout=900).stdout.split()
     root("systemctl", "restart", "corrald")
-    assert {each["id"] for each in query("list") if each["state"] == "running"} \
+    listed = until(lambda: query("list"))  # A keeper of so many may be late with its answer.
+    assert {each["id"] for each in listed if each["state"] == "running"} \
         == {job, f"{job}.0", *steps}
     corral("cancel", job)
     record(job)
