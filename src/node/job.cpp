@@ -25,6 +25,13 @@ Cause refused_by_systemd(const Error& error) {
                                            : Cause{State::Failed, error.what()};
 }
 
+/// A change that reaches a stopped unit makes its cgroup anew. systemd removes a cgroup only when
+/// its unit stops, and the daemon's sandbox forbids it to do so itself.
+void remove_cgroup(systemd::Manager& manager, const Id& job) {
+    manager.start(units::empty_slice(job), {},
+                  [&manager, job](const Error*) { manager.stop(job.unit(), [](const Error*) {}); });
+}
+
 } // namespace
 
 Job::Job(const JobServices& services, Id id) : services_(services), id_(id) {
@@ -71,15 +78,14 @@ void Job::start_keeper() {
     connect(std::move(socket));
     subject_ =
         stage_ == running_life::Stage::Spare ? id_.title() + " (spare)" : subject_of(status_);
-    services_.systemd.start(
-        units::keeper(id_, subject_, policy_, services_.mode, std::move(listener)),
-        {units::slice(id_, subject_, limits, services_.machine.hardware())},
-        while_alive([this](const Error* error) {
-            if (!error || !keeper_)
-                return;
-            on_added({id_.step(0), 0, error->what()});
-            happen(running_life::Event::Silence);
-        }));
+    services_.systemd.start(units::keeper(id_, policy_, services_.mode, std::move(listener)),
+                            {units::slice(id_, subject_, limits, services_.machine.hardware())},
+                            while_alive([this](const Error* error) {
+                                if (!error || !keeper_)
+                                    return;
+                                on_added({id_.step(0), 0, error->what()});
+                                happen(running_life::Event::Silence);
+                            }));
 }
 
 void Job::prepare(const JobPolicy& policy) {
@@ -439,8 +445,8 @@ void Job::name_units() {
         return;
     const auto rename = [this](const Status& status, std::string& subject) {
         if (const std::string now = subject_of(status); std::exchange(subject, now) != now)
-            for (systemd::Unit& unit : units::descriptions(status.id(), now))
-                services_.systemd.change(std::move(unit), holding_keeper([](const Error*) {}));
+            services_.systemd.change(units::description(status.id(), now),
+                                     holding_keeper([](const Error*) {}));
     };
     rename(status_, subject_);
     for (auto& [id, step] : steps_)
@@ -488,6 +494,8 @@ void Job::watch_remains() {
         return services_.reconsider();
     const auto self = shared_from_this();
     population_.reset();
+    if (remains_)
+        remove_cgroup(services_.systemd, id_);
     happen(running_life::Event::Emptied);
     for (const auto& [id, step] : std::exchange(steps_, {}))
         services_.observer.ended(id, State::Lost);

@@ -79,12 +79,11 @@ systemd::Unit slice_limits(const Id& job, const Grant& grant, const Hardware& ha
     return unit;
 }
 
-systemd::Unit keeper(const Id& job, const std::string& subject, const JobPolicy& policy, Mode mode,
-                     Fd listener) {
+systemd::Unit keeper(const Id& job, const JobPolicy& policy, Mode mode, Fd listener) {
     std::vector<std::string> command{internal_program("corral-keeper"), job.text()};
     if (mode == Mode::Session)
         command.emplace_back("--session");
-    systemd::Unit unit = transient(job.keeper_unit(), "Keeper of corral " + subject);
+    systemd::Unit unit = transient(job.keeper_unit(), "Keeper of corral " + job.title());
     unit.properties.command("ExecStart", command);
     command.emplace_back("--clean-up");
     unit.properties.command("ExecStopPost", command)
@@ -117,15 +116,14 @@ systemd::Unit scope(const Id& id, const std::string& subject, pid_t keeper,
     return unit;
 }
 
-std::vector<systemd::Unit> descriptions(const Id& id, const std::string& subject) {
-    std::vector<systemd::Unit> units;
-    units.push_back({id.unit(), {}});
-    units.back().properties.text("Description", "corral " + subject);
-    if (!id.is_step()) {
-        units.push_back({id.keeper_unit(), {}});
-        units.back().properties.text("Description", "Keeper of corral " + subject);
-    }
-    return units;
+systemd::Unit description(const Id& id, const std::string& subject) {
+    systemd::Unit unit{id.unit(), {}};
+    unit.properties.text("Description", "corral " + subject);
+    return unit;
+}
+
+systemd::Unit empty_slice(const Id& job) {
+    return transient(job.unit(), "Remains of corral " + job.title());
 }
 
 systemd::Unit logins(const NodeConfig& config, const Hardware& hardware) {

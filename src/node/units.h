@@ -15,12 +15,13 @@ systemd::Unit slice(const Id& job, const std::string& subject, const Grant* gran
                     const Hardware& hardware);
 /// Only the limits, for a slice that exists.
 systemd::Unit slice_limits(const Id& job, const Grant& grant, const Hardware& hardware);
-systemd::Unit keeper(const Id& job, const std::string& subject, const JobPolicy& policy, Mode mode,
-                     Fd listener);
+/// Never change it later: if its keeper had just died, that would leave a cgroup that no unit owns.
+systemd::Unit keeper(const Id& job, const JobPolicy& policy, Mode mode, Fd listener);
 systemd::Unit scope(const Id& id, const std::string& subject, pid_t keeper,
                     const JobPolicy& policy);
-/// The changes that give the units of a job or step another subject.
-std::vector<systemd::Unit> descriptions(const Id& id, const std::string& subject);
+/// The change that gives a job's slice, or a step's scope, another subject.
+systemd::Unit description(const Id& id, const std::string& subject);
+systemd::Unit empty_slice(const Id& job);
 
 /// The change to user.slice that puts ConfineLogins= into force, or lifts it.
 systemd::Unit logins(const NodeConfig& config, const Hardware& hardware);

@@ -8,7 +8,7 @@ import pytest
 from harness import journal
 from harness.node import (Deaths, attached, cgroup_of, configure, corral, job_keeper, job_of, kill,
                           main_pid, pids_named, query, read_line, record, recorded, scope_of,
-                          script, step_keeper, submit)
+                          script, step_keeper, submit, until)
 from harness.users import PATIENCE, finish, root, start
 
 FOUR = ("-O", "-n", "4")
@@ -132,6 +132,22 @@ def test_the_death_of_a_keeper_kills_the_tasks(number, keeper, daemon):
     assert record(client.step)["state"] == record(job_of(client.step))["state"] == "lost"
     journal.await_entry(f"CORRAL_JOB_ID={job_of(client.step)}",
                         "MESSAGE_ID=29e6c1b8047f4da5bc73f8e2a5d1940c")
+
+
+def test_a_change_that_comes_after_a_keepers_death_leaves_no_cgroup():
+    """The daemon's own changes come that late when the bus is busy."""
+    client = attached()
+    daemon, cgroup = main_pid("corrald"), cgroup_of(client.step).parent
+    kill(daemon, signal.SIGSTOP)
+    try:
+        kill(job_keeper(client.step))
+        until(lambda: not cgroup.exists())
+        root("systemctl", "set-property", "--runtime", cgroup.name, "CPUWeight=1")
+        assert cgroup.exists()
+    finally:
+        kill(daemon, signal.SIGCONT)
+    finish(client, 125)
+    until(lambda: not cgroup.exists())
 
 
 def test_a_step_ends_though_its_cgroup_is_removed_before_the_kernel_says_it_is_empty():

@@ -75,8 +75,7 @@ def test_units_and_metrics_have_slurms_ids():
     client = srun(stdin=-1, script="echo ready; read")
     step = query("status", f"slurm:{client.job}.0")[0]["parts"][0]["id"]
     job = job_of(step)
-    for unit, label in ((f"corral-{job}.slice", client.job), (f"corral-{job}-0.scope", "0"),
-                        (f"corral-keeper-{job}.service", client.job)):
+    for unit, label in ((f"corral-{job}.slice", client.job), (f"corral-{job}-0.scope", "0")):
         until(lambda: root("systemctl", "show", "--value", "--property=Description", unit)
               .endswith(f"{label})"))
     assert f'corral_job_cpus{{job_id="{job}",slurm_job_id="{client.job}"}} 1' \

@@ -26,7 +26,7 @@ def test_units_say_whose_they_are_but_not_their_name(queued):
     units = [slice_of(job), scope_of(f"{job}.0"), f"corral-keeper-{job}.service"]
     until(lambda: list(map(description, units)) == [
         f"corral job {job} of alice", f"corral step {job}.0 of alice",
-        f"Keeper of corral job {job} of alice"])
+        f"Keeper of corral job {job}"])
     await_state(job, "running")
     tree = run("systemd-cgls", "--full", "--unit", "corral.slice", user="bob").stdout
     assert f"corral-keeper {job} of alice" in tree and f"corral-keeper {job}.0 of alice" in tree
