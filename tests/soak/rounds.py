@@ -70,6 +70,11 @@ def footprints():
                    len(list(Path(f"/proc/{pid}/fd").iterdir()))) for name, pid in pids.items()}
 
 
+def highest(samples):
+    """Of each figure, since corrald's memory swings by over 2 MiB from round to round."""
+    return {name: tuple(map(max, zip(*(each[name] for each in samples)))) for name in samples[0]}
+
+
 def check_growth(before, after):
     """An allocator's slack, and a file that is open for a moment, are no growth."""
     for name in before:
@@ -112,7 +117,7 @@ def main(rounds):
             else:
                 seen[number] = footprints()
                 print("KiB:", {name: memory for name, (_, memory, _) in seen[number].items()})
-        check_growth(seen[warm], seen[rounds - 1])
+        check_growth(highest([seen[number] for number in range(calm, warm + 1)]), seen[rounds - 1])
     check_history(counts["steps"] + counts["commands"])
     PROGRESS.unlink(missing_ok=True)
 
