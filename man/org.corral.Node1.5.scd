@@ -60,8 +60,8 @@ method *List*(a{sv} _options_) -> (s _statuses_)
 	An array of what runs or waits, each job followed by its steps. Options: job_id
 	(s) for one job, mine (b), and waiting (b), which is false to leave out the
 	queue. Beyond 10,000 entries, ask in pages: limit (i) is the most jobs of one,
-	and after (s) the last job of the page before. With brief (b), fields that are
-	null are left out.
+	and after (s) the last job of the page before. With brief (b), a field may be
+	left out if it is null, false, 0 or empty, and ntasks if it is 1.
 
 method *ListJobs*(a{sv} _options_) -> (aa{sv} _statuses_)
 	The same, typed. Beyond about 1000 entries, ask in pages.

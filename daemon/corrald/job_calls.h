@@ -60,7 +60,7 @@ private:
     void reply_record(const Json& call, const Id& id);
     /// Statuses are shown in full if they are the caller's own, or with `may_read_all`.
     void reply_views(const bus::Call& call, std::function<std::vector<Shown>()> select,
-                     bool may_read_all, JsonStyle style, const JsonReply& reply);
+                     bool may_read_all, bool brief, const JsonReply& reply);
     /// Runs work that is slow enough to need rationing between users.
     void in_turn(FairQueue& queue, const bus::Call& call,
                  std::function<void(FairQueue::Turn)> work);

@@ -20,6 +20,7 @@ public:
 
     /// For start-up, before any other call; they block.
     std::vector<Id> spooled() const { return spool_.ids(); }
+    std::optional<Record> marked(const Id& id) const { return spool_.marked(id); }
     int64_t highest_job();
 
     /// Its keeper has finished with it. `unspooled` is a record that the spool would not take.

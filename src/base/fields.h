@@ -115,12 +115,13 @@ T from_value(const Value& value) {
 /// it does not know unless that option is really used.
 template <class T>
 Value changed_from_default(const T& source) {
-    const Value defaults = to_value(T{});
-    const Value all = to_value(source);
+    static const Value& defaults = *new Value(to_value(T{})); // A thread may outlast main().
+    auto usual = defaults.object().begin();
     Value::Object changed;
-    for (const Value::Member& member : all.object())
-        if (member.value != defaults[member.key])
-            changed.push_back(member);
+    T::fields(source, [&](const char* key, const auto& field) {
+        if (Value value = to_value(field); value != (usual++)->value)
+            changed.push_back({key, std::move(value)});
+    });
     return changed;
 }
 

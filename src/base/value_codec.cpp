@@ -53,10 +53,16 @@ public:
     bool binary(binary_t& value) override { return add(std::string(value.begin(), value.end())); }
     bool start_object(size_t) override { return open(Value::Object()); }
     bool start_array(size_t) override { return open(Value::Array()); }
-    bool end_object() override { return close(); }
+    bool end_object() override {
+        const auto first = members_.begin() + open_.back().members_before;
+        open_.back().value =
+            Value::Object(std::move_iterator(first), std::move_iterator(members_.end()));
+        members_.erase(first, members_.end());
+        return close();
+    }
     bool end_array() override { return close(); }
     bool key(std::string& key) override {
-        open_.back().key = std::move(key);
+        members_.push_back({std::move(key), {}});
         return true;
     }
     bool parse_error(size_t position, const std::string&, const Json::exception&) override {
@@ -67,7 +73,7 @@ private:
     bool open(Value container) {
         if (open_.size() == 32)
             fail_invalid("nested too deeply");
-        open_.push_back({{}, std::move(container)});
+        open_.push_back({std::move(container), std::ssize(members_)});
         return true;
     }
 
@@ -83,11 +89,17 @@ private:
         else if (open_.back().value.is<Value::Array>())
             open_.back().value.push(std::move(value));
         else
-            open_.back().value.append(std::move(open_.back().key), std::move(value));
+            members_.back().value = std::move(value);
         return true;
     }
 
-    std::vector<Value::Member> open_; ///< Each open container, with the key of its next member.
+    struct Container {
+        Value value;
+        ptrdiff_t members_before;
+    };
+    std::vector<Container> open_;
+    /// Those of all open objects, so that each is allocated once, when its size is known.
+    std::vector<Value::Member> members_;
 };
 
 Value parse(std::string_view input, Json::input_format_t format) {

@@ -34,7 +34,7 @@ public:
         bool mine = false;
         /// False lets the daemon leave out the jobs of a long queue.
         bool waiting = true;
-        /// Each view's `json` may lack the fields that are null.
+        /// Each view's `json` may lack the fields that are at their defaults.
         bool brief = false;
     };
     /// Each job, followed by its steps; a long queue comes a page at a time.

@@ -109,6 +109,7 @@ int Record::exit_status() const {
 
 template Value to_value(const Record&);
 template Record from_value(const Value&);
+template Value changed_from_default(const Record&);
 
 std::vector<std::string> abridge_command(const std::vector<std::string>& command) {
     std::vector<std::string> kept;

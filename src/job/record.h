@@ -336,6 +336,7 @@ struct Record {
 // Compiled once, because every part of corral converts records.
 extern template Value to_value(const Record&);
 extern template Record from_value(const Value&);
+extern template Value changed_from_default(const Record&);
 
 /// The command as a record keeps it: its first 16 KiB, and then "…".
 std::vector<std::string> abridge_command(const std::vector<std::string>& command);

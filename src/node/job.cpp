@@ -38,6 +38,22 @@ Job::Job(const JobServices& services, Id id) : services_(services), id_(id) {
     status_.record.id = id;
 }
 
+void Job::adopt(std::optional<Record> marked) {
+    marked_ = marked.has_value();
+    if (marked) {
+        status_.record = std::move(*marked);
+        Progress& progress = status_.progress;
+        progress.reason = "its keeper does not answer";
+        progress.output_files = status_.record.output_files;
+        progress.start = status_.record.start;
+        if (progress.start) {
+            progress.phase = Phase::Running;
+            progress.stopwatch.started = monotonic_now() - (wall_now() - *progress.start);
+        }
+    }
+    happen(running_life::Event::Adopt);
+}
+
 bool Job::happen(running_life::Event event) {
     const auto reaction = react(stage_, event);
     const bool moves = reaction.differs_from(std::exchange(stage_, reaction.stage));

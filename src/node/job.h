@@ -62,13 +62,16 @@ public:
     void discard() { happen(running_life::Event::Discard); }
     /// A new job. It starts its keeper, unless it was a spare.
     void launch(message::Setup setup, Fd client, Acceptance accepted);
-    /// A job of an earlier daemon's: asks its keeper about it, or clears up after it.
-    void adopt() { happen(running_life::Event::Adopt); }
+    /// A job of an earlier daemon's: asks its keeper about it, or clears up after it. Until the
+    /// answer comes, its status is what its marker says.
+    void adopt(std::optional<Record> marked);
 
     /// False from adopt() until the keeper has answered.
     bool known() const {
         return stage_ != running_life::Stage::Asking && stage_ != running_life::Stage::Abandoned;
     }
+    /// Whether its status has more than its id.
+    bool described() const { return known() || marked_; }
     bool over() const { return stage_ == running_life::Stage::Over; }
     const Id& id() const { return id_; }
     const Status& status() const { return status_; }
@@ -131,6 +134,7 @@ private:
     const JobServices& services_;
     Id id_;
     Status status_;
+    bool marked_ = false;
     JobPolicy policy_;
     std::map<Id, Step> steps_;
     int steps_made_ = 0;

@@ -63,7 +63,8 @@ void RunningJobs::adopt_all() {
             found.push_back(*id);
     for (const Id& id : found)
         if (auto& job = jobs_[id.job()]; !job)
-            (job = std::make_shared<Job>(services_, id.job()))->adopt();
+            (job = std::make_shared<Job>(services_, id.job()))
+                ->adopt(services_.archivist.marked(id.job()));
 }
 
 void RunningJobs::launch(const std::shared_ptr<Job>& job, const Status& status,

@@ -120,14 +120,15 @@ std::optional<Id> next_job(const Node& node, const Id& after) {
 
 void add_job(Node& node, const Id& id, const Listing& listing, uid_t caller,
              std::vector<Shown>& all) {
-    const Status* kept = node.running().find(id);
+    const Job* job = node.running().find_job(id);
+    const Status* kept = job && job->described() ? &job->status() : nullptr;
     const Entry* entry = node.queue().find(id);
     if ((!kept && (!is_shown(entry) || !listing.waiting)) ||
         (listing.mine && (kept ? kept->record.uid : entry->uid) != caller))
         return;
     if (kept) {
         all.push_back(show_kept(node, *kept));
-        for (const Status* step : node.running().job(id).steps())
+        for (const Status* step : job->steps())
             all.push_back(show_kept(node, *step));
         return;
     }
@@ -168,6 +169,14 @@ std::optional<Cgroup> counted_cgroup(const Status& status, const std::string& ro
     if (!status.progress.cgroup.empty())
         return Cgroup::open(status.progress.cgroup);
     return Cgroup::open(status.id().cgroup(root) + (status.id().is_step() ? "/tasks" : ""));
+}
+
+Value view_briefly(Record record) {
+    const auto asked = std::exchange(record.asked, std::nullopt);
+    Value view = changed_from_default(record);
+    if (asked)
+        view.append("asked", changed_from_default(*asked));
+    return view;
 }
 
 Value view_commands(const Status& sweep) {
@@ -242,7 +251,7 @@ std::vector<Shown> show_all(Node& node, const Listing& listing, uid_t caller) {
     return all;
 }
 
-Value view_status(const Shown& shown, const std::string& cgroup_root, bool in_full) {
+Value view_status(const Shown& shown, const std::string& cgroup_root, bool in_full, bool brief) {
     const Status& status = shown.status;
     Record record = status.record_now();
     const Id& id = status.id();
@@ -279,17 +288,18 @@ Value view_status(const Shown& shown, const std::string& cgroup_root, bool in_fu
     if (!status.progress.reason.empty() && (in_full || phase == Phase::Pending))
         record.reason = status.progress.reason;
 
-    Value view = to_value(record);
+    const Usec elapsed = status.progress.stopwatch.elapsed(monotonic_now());
+    const auto time_to_go = record.tally ? record.tally->time_to_go(elapsed) : std::nullopt;
+    Value view = brief ? view_briefly(std::move(record)) : to_value(record);
     view.set("state", name_of(phase)).set("unit", id.unit()).set("pids", to_value(pids));
     view.set("memory_anon_bytes", memory ? to_value(memory->anonymous) : Value());
-    const Usec elapsed = status.progress.stopwatch.elapsed(monotonic_now());
-    view.set("time_to_go_usec",
-             record.tally ? to_value(record.tally->time_to_go(elapsed)) : Value());
+    view.set("time_to_go_usec", to_value(time_to_go));
     if (in_full && status.resources.sweep && id.is_step())
         view.set("running_commands", view_commands(status));
     if (!shown.waiting.is_null())
         for (const auto& [key, value] : shown.waiting.object())
-            view.append(key, value);
+            if (!brief || !(value.is_null() || value == Value(false) || value == Value(0)))
+                view.append(key, value);
     if (id.is_step() && status.grant && in_full) {
         Value::Array tasks;
         for (const TaskBinding& binding : status.grant->bindings) {

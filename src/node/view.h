@@ -30,7 +30,7 @@ struct Listing {
     /// For a page: the last job of the one before, and how many jobs to give.
     std::optional<Id> after;
     std::optional<int> limit;
-    bool brief = false; ///< Without the fields that are null.
+    bool brief = false; ///< Without the fields that are at their defaults.
 
     static void fields(auto& self, auto&& visit) {
         visit("job_id", self.job);
@@ -47,7 +47,8 @@ std::vector<Shown> show_all(Node& node, const Listing& listing, uid_t caller);
 
 /// Its record so far, with its phase as `state` and its use read from its cgroup, which blocks a
 /// little. Without `in_full`, only what anyone may know: whose it is, and what it holds and uses.
-Value view_status(const Shown& shown, const std::string& cgroup_root, bool in_full);
+Value view_status(const Shown& shown, const std::string& cgroup_root, bool in_full,
+                  bool brief = false);
 
 /// `limits` are the caller's.
 Value view_node(const Node& node, const UserLimits& limits);

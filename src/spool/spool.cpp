@@ -86,6 +86,24 @@ std::optional<Record> read_record(const Directory& folder, const Id& id) {
     }
 }
 
+struct Marker {
+    std::optional<Record> record;
+    bool same_boot = false;
+};
+
+Marker read_marker(const Directory& folder, const Id& id) {
+    Marker last;
+    for (const std::string& text : split(folder.read(id.text() + ".start").value_or(""), '\n')) {
+        try {
+            const Value line = parse_json(text);
+            last = {from_value<Record>(line["record"]), line["boot_id"] == boot_id()};
+        } catch (const Error&) {
+            break; // The end of the file, or a line that a reset cut short.
+        }
+    }
+    return last;
+}
+
 std::set<Id> ids_in(const Directory& folder, std::initializer_list<std::string_view> suffixes) {
     std::set<Id> found;
     for (const std::string& name : folder.list())
@@ -194,20 +212,19 @@ Record Spool::finish(const Record& record, bool& spooled) const {
     return record;
 }
 
-Record Spool::as_lost(const Id& id) const {
-    Record record;
-    record.id = id;
-    bool same_boot = false;
-    for (const std::string& text :
-         split(directory_.read(id.text() + ".start").value_or(""), '\n')) {
-        try {
-            const Value line = parse_json(text);
-            record = from_value<Record>(line["record"]);
-            same_boot = line["boot_id"] == boot_id();
-        } catch (const Error&) {
-            break; // The end of the file, or a line that a reset cut short.
-        }
+std::optional<Record> Spool::marked(const Id& id) const {
+    try {
+        return read_marker(directory_, id).record;
+    } catch (const Error& error) {
+        log(Priority::Warning, "cannot read the marker of {}: {}", id.title(), error.what());
+        return std::nullopt;
     }
+}
+
+Record Spool::as_lost(const Id& id) const {
+    const auto [noted, same_boot] = read_marker(directory_, id);
+    Record record = noted.value_or(Record());
+    record.id = id;
     record.elapsed = record.suspended = std::nullopt;
     record.end = wall_now();
     record.take_cause(

@@ -40,6 +40,8 @@ public:
     /// Publishes and logs a record, unless someone else has. Gives the one that counts; `spooled`
     /// is cleared if the disk would not take it.
     Record finish(const Record& record, bool& spooled) const;
+    /// What its marker says, if it has one that can be read.
+    std::optional<Record> marked(const Id& id) const;
     /// The marker as a lost record, with the cause in its reason.
     Record as_lost(const Id& id) const;
 

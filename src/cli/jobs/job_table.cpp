@@ -78,7 +78,7 @@ Size size_of(const View& view) {
     if (const Value& cpus = view.json["requested_cpus"]; !cpus.is_null())
         return {cpus.integer(),
                 from_value<std::optional<Bytes>>(view.json["requested_memory_bytes"]),
-                view.json["requested_gpus"].integer()};
+                from_value<std::optional<int64_t>>(view.json["requested_gpus"]).value_or(0)};
     return {record.allocated_cpus,
             record.memory_limit ? record.memory_limit : record.memory_reserved,
             std::ssize(record.gpus)};

@@ -21,10 +21,12 @@ constexpr std::pair<std::string_view, std::string_view> state_codes[] = {
 
 /// By corral's state, or by its word for what a job waits for.
 std::string translated(const std::string& ours,
-                       const std::map<std::string_view, const char*>& words,
+                       std::initializer_list<std::pair<std::string_view, const char*>> words,
                        const std::string& otherwise) {
-    const auto found = words.find(ours);
-    return found == words.end() ? otherwise : found->second;
+    for (const auto& [word, slurms] : words)
+        if (word == ours)
+            return slurms;
+    return otherwise;
 }
 
 /// Slurm writes a step between indices only for a long, even series; tools know no other use of it.

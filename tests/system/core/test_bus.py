@@ -183,13 +183,14 @@ def test_a_flood_from_one_user_is_refused_and_others_are_served():
     finish(flood, None)
 
 
-def test_a_brief_listing_lacks_only_the_nulls():
+def test_a_brief_listing_lacks_only_the_defaults():
     batch("--hold", wrap="true")
     (full,) = query("list")
     reply = root("busctl", "--json=short", "call", *MANAGER, "List", "a{sv}", 1, "brief", "b", 1)
     (brief,) = json.loads(json.loads(reply)["data"][0])
-    full["asked"] = {key: value for key, value in full["asked"].items() if value is not None}
-    assert brief == {key: value for key, value in full.items() if value is not None} != full
+    full["asked"] = {key: value for key, value in full["asked"].items() if value}
+    assert full.pop("ntasks") == 1
+    assert brief == {key: value for key, value in full.items() if value or key == "asked"} != full
 
 
 def test_a_question_that_dies_with_polkit_is_asked_again():

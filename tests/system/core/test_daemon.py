@@ -9,9 +9,11 @@ from pathlib import Path
 import pytest
 
 from harness import journal
-from harness.node import (CONFIG, attached, await_clean, await_state, configure, corral,
-                          job_of, kill, main_pid, pids_named, query, record, status, submit, until)
+from harness.node import (CONFIG, attached, await_clean, await_state, batch, configure, corral,
+                          job_keeper, job_of, kill, main_pid, pids_named, query, record, status,
+                          submit, until)
 from harness.users import finish, root, run, start
+from testbed.slurm import CORRALS_COMMANDS
 
 LIBEXEC = Path("/usr/libexec/corral")
 
@@ -51,12 +53,33 @@ def test_a_restart_loses_none_of_1000_live_steps():
     steps = run("bash", "-c", f"seq 1000 | xargs -P4 -I. corral run --jobid {job} -d -o none "
                 "sleep 600", timeout=900).stdout.split()
     root("systemctl", "restart", "corrald")
-    listed = until(lambda: query("list"))  # A keeper of so many may be late with its answer.
-    assert {each["id"] for each in listed if each["state"] == "running"} \
+    assert query("list")[0]["id"] == job
+    until(lambda: len(query("list")) > 1)  # A keeper of so many may be late with its steps.
+    assert {each["id"] for each in query("list") if each["state"] == "running"} \
         == {job, f"{job}.0", *steps}
     corral("cancel", job)
     record(job)
     assert [each["state"] for each in query("acct", job)] == ["cancelled"] * 1002
+
+
+@pytest.mark.parametrize("queued", [False, True], ids=["run", "submitted"])
+def test_a_job_is_listed_while_its_keeper_has_not_answered_a_new_daemon(queued):
+    def listed(user="alice"):
+        return [(each["id"], each["state"], each["name"], each["start_usec"], each["reason"])
+                for each in query("list", user=user)]
+
+    job = batch(wrap="sleep 600") if queued else job_of(submit("sleep", "600"))
+    await_state(f"{job}.0", "running")
+    before, keeper = listed(), job_keeper(job)
+    kill(keeper, signal.SIGSTOP)
+    try:
+        root("systemctl", "restart", "corrald")
+        assert listed() == [(*before[0][:4], "its keeper does not answer")]
+        assert listed("bob") == [(job, "running", "", before[0][3], None)]
+        assert run(f"{CORRALS_COMMANDS}/squeue", "-h", "-o", "%i %T").stdout == f"{job} RUNNING\n"
+    finally:
+        kill(keeper, signal.SIGCONT)
+    until(lambda: listed() == before)
 
 
 def test_a_time_limit_holds_with_the_daemon_stopped():
