@@ -18,7 +18,7 @@ def test_a_sweeps_running_commands_are_counted_shown_and_cancelled(folder):
     assert re.search(rf"^{sweep}_3 +\d+s +sleep 601$", shown, re.M) and "corral-sweep" not in shown
     command = status(f"{job}_2")
     assert (command["state"], command["command"][-1]) == ("running", "burn 1 200; sleep 600")
-    assert command["cpu_user_usec"] > 0
+    until(lambda: status(f"{job}_2")["cpu_user_usec"])  # It is listed before it has used any.
     assert "you may not" in corral("cancel", f"{job}_2", user="bob", status=125).stderr
     assert "can be cancelled, but not" in corral("suspend", f"{job}_2", status=125).stderr
     waiter = start("corral", "wait", f"{job}_2")
