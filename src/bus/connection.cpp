@@ -11,10 +11,11 @@ int dispatch(sd_bus_message* raw, void* data, sd_bus_error*) {
     return 0;
 }
 
-void check_connected(int result, const std::string& bus) {
+void check_connected(int result, const std::string& bus, const char* advice = "") {
     if (result < 0)
         throw Error(ErrorKind::Unavailable,
-                    format("cannot connect to the {}: {}", bus, describe_errno(-result)), -result);
+                    format("cannot connect to the {}: {}{}", bus, describe_errno(-result), advice),
+                    -result);
 }
 
 } // namespace
@@ -22,11 +23,10 @@ void check_connected(int result, const std::string& bus) {
 Connection::Connection(Mode mode) {
     if (mode == Mode::System)
         check_connected(sd_bus_open_system(&bus_), "system bus");
-    else if (const int result = sd_bus_open_user(&bus_); result < 0)
-        fail(ErrorKind::Unavailable,
-             "cannot connect to the session bus: {} (log in directly, not by su or sudo; or run "
-             "\"loginctl enable-linger\" and set XDG_RUNTIME_DIR)",
-             describe_errno(-result));
+    else
+        check_connected(sd_bus_open_user(&bus_), "session bus",
+                        " (log in directly, not by su or sudo; or run \"loginctl enable-linger\" "
+                        "and set XDG_RUNTIME_DIR)");
 }
 
 Connection::Connection(const std::string& host) {

@@ -10,7 +10,7 @@ namespace {
 constexpr Usec longest_pause = 1500ms;
 constexpr Usec connection_patience = 1min;
 
-/// Nothing if the bus is too busy for it.
+/// Nothing if the bus is too busy for it, or is restarting.
 std::unique_ptr<Connection> try_to_connect(Mode mode) {
     try {
         auto connection = std::make_unique<Connection>(mode);
@@ -21,7 +21,9 @@ std::unique_ptr<Connection> try_to_connect(Mode mode) {
             fail(ErrorKind::Unavailable, "the bus does not answer (run \"corral doctor\")");
         return greeted >= 0 ? std::move(connection) : nullptr;
     } catch (const Error& error) {
-        if (error.error_number() != EAGAIN) // Which says that its socket's backlog is full.
+        // Its socket's backlog is full, or it has hung up before the first word.
+        if (const int cause = error.error_number();
+            cause != EAGAIN && cause != EPIPE && cause != ECONNRESET && cause != ENOTCONN)
             throw;
         return nullptr;
     }

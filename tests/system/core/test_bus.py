@@ -208,3 +208,11 @@ def test_a_question_that_dies_with_polkit_is_asked_again():
         asked.unlink()
     kill(main_pid("polkit"))
     assert finish(client).stdout == "once\n"
+
+
+@pytest.mark.parametrize("fault", ["sendmsg:error=EPIPE", "sendmsg:error=ECONNRESET",
+                                   "recvmsg:error=ECONNRESET", "connect:error=EAGAIN"])
+def test_a_command_connects_again_if_the_bus_drops_it_before_its_greeting(fault):
+    result = run("strace", "-e", f"trace={fault.split(':')[0]}", "-e", f"inject={fault}:when=1",
+                 "corral", "list", "--json")
+    assert "(INJECTED)" in result.stderr and json.loads(result.stdout) == []
