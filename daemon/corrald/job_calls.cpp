@@ -37,16 +37,17 @@ void JobCalls::in_turn(FairQueue& queue, const bus::Call& call,
 }
 
 void JobCalls::reply_views(const bus::Call& call, std::function<std::vector<Shown>()> select,
-                           bool may_read_all, bool brief, const JsonReply& reply) {
+                           Access to_others, Verbosity verbosity, const JsonReply& reply) {
+    const JsonStyle style = verbosity == Verbosity::Brief ? JsonStyle::Brief : JsonStyle::Compact;
     in_turn(view_turns_, call, [=, this](const FairQueue::Turn& turn) {
         const auto json = std::make_shared<std::string>();
         reader_.post(
             [=, copies = select(), root = node_.machine().cgroup_root(), uid = call.uid()] {
                 for (const Shown& shown : copies) {
-                    const bool in_full = may_read_all || shown.status.record.uid == uid;
+                    const Access access =
+                        shown.status.record.uid == uid ? Access::Owner : to_others;
                     json->append(json->empty() ? "" : ",");
-                    json->append(to_json(view_status(shown, root, in_full, brief),
-                                         brief ? JsonStyle::Brief : JsonStyle::Compact));
+                    json->append(to_json(view_status(shown, root, access, verbosity), style));
                     if (json->size() > largest_reply)
                         fail(ErrorKind::LimitExceeded,
                              "there is too much to list at once; ask for one job");
@@ -62,7 +63,8 @@ void JobCalls::list(const bus::Call& call, const Value& options, const JsonReply
     const auto wanted = from_options<Listing>(options);
     const auto select = [this, wanted, uid = call.uid()] { return show_all(node_, wanted, uid); };
     call.ask(action::read_all, [=, this](bool allowed) {
-        reply_views(call, select, allowed, wanted.brief,
+        reply_views(call, select, allowed ? Access::Owner : Access::Anyone,
+                    wanted.brief ? Verbosity::Brief : Verbosity::Whole,
                     [reply](const std::string& json) { reply("[" + json + "]"); });
     });
 }
@@ -76,7 +78,7 @@ void JobCalls::get_status(const Json& call, const Id& id) {
         if (!alive)
             return reply_record(call, id);
         reply_views(
-            call, [last = *alive] { return std::vector{last}; }, true, false,
+            call, [last = *alive] { return std::vector{last}; }, Access::Owner, Verbosity::Whole,
             [call](const std::string& json) { call.reply(json); });
     });
 }

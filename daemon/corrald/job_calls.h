@@ -58,9 +58,9 @@ private:
     void reply_unstarted(const Json& call, const Id& element);
     void reply_if_allowed(const Json& call, const Record& record);
     void reply_record(const Json& call, const Id& id);
-    /// Statuses are shown in full if they are the caller's own, or with `may_read_all`.
+    /// `to_others` is the caller's access to jobs that are not their own.
     void reply_views(const bus::Call& call, std::function<std::vector<Shown>()> select,
-                     bool may_read_all, bool brief, const JsonReply& reply);
+                     Access to_others, Verbosity verbosity, const JsonReply& reply);
     /// Runs work that is slow enough to need rationing between users.
     void in_turn(FairQueue& queue, const bus::Call& call,
                  std::function<void(FairQueue::Turn)> work);

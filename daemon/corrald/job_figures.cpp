@@ -11,7 +11,9 @@ const Value& JobFigures::view(const Id& id) {
         auto shown = show(node_, id);
         if (shown && shown->status.grant)
             shown->status.grant->bindings.clear(); // No property needs a look at each task.
-        view_ = shown ? view_status(*shown, node_.machine().cgroup_root(), true) : Value();
+        view_ = shown ? view_status(*shown, node_.machine().cgroup_root(), Access::Owner,
+                                    Verbosity::Whole)
+                      : Value();
         view_time_ = monotonic_now();
     }
     return view_;

@@ -19,6 +19,9 @@ struct Stopwatch {
     std::optional<Usec> paused_since;
     Usec paused_before{};
 
+    /// For what is known only by its start on the wall clock.
+    static Stopwatch since(Usec start) { return {monotonic_now() - (wall_now() - start), {}, {}}; }
+
     Usec suspended(Usec now) const { return paused_before + now - paused_since.value_or(now); }
     Usec elapsed(Usec now) const { return now - started.value_or(now) - suspended(now); }
 

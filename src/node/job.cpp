@@ -48,7 +48,7 @@ void Job::adopt(std::optional<Record> marked) {
         progress.start = status_.record.start;
         if (progress.start) {
             progress.phase = Phase::Running;
-            progress.stopwatch.started = monotonic_now() - (wall_now() - *progress.start);
+            progress.stopwatch = Stopwatch::since(*progress.start);
         }
     }
     happen(running_life::Event::Adopt);

@@ -20,21 +20,21 @@ void add_waiting(Node& node, const Entry& entry, Shown& shown) {
     const Reason reason = node.dispatcher().reason_of(entry);
     const Resources& asked = entry.demand->resources;
     shown.status.progress.reason = "waiting for " + reason.text;
-    shown.waiting.set("waits_for", name_of(reason.kind))
-        .set("estimated_start_usec", to_value(node.dispatcher().estimated_start(entry)))
-        .set("begin_usec", entry.begin > 0us ? to_value(entry.begin) : Value())
-        .set("dependency",
-             entry.dependency.terms.empty() ? Value() : entry.dependency.describe(false))
-        .set("unmet_dependency",
-             entry.dependency.terms.empty() ? Value() : entry.dependency.describe(true))
-        .set("held", entry.held)
-        .set("held_by_admin", entry.held_by_admin)
-        .set("nice", entry.nice)
-        .set("requested_cpus", asked.cpu_count())
-        .set("requested_gpus", asked.gpus.value_or(0))
-        .set("requested_memory_bytes",
-             to_value(memory_asked(asked, asked.cpu_count(),
-                                   node.machine().hardware().topology.memory())));
+    WaitingFields& waiting = shown.waiting.emplace();
+    waiting.waits_for = name_of(reason.kind);
+    waiting.estimated_start = node.dispatcher().estimated_start(entry);
+    if (entry.begin > 0us)
+        waiting.begin = entry.begin;
+    if (!entry.dependency.terms.empty()) {
+        waiting.dependency = entry.dependency.describe(false);
+        waiting.unmet_dependency = entry.dependency.describe(true);
+    }
+    waiting.held = entry.held;
+    waiting.held_by_admin = entry.held_by_admin;
+    waiting.nice = entry.nice;
+    waiting.cpus = asked.cpu_count();
+    waiting.gpus = asked.gpus.value_or(0);
+    waiting.memory = memory_asked(asked, waiting.cpus, node.machine().hardware().topology.memory());
 }
 
 /// What is known of a sweep's command before it has a record.
@@ -46,7 +46,7 @@ Shown show_command(const Status& sweep, int index) {
     command.grant->charged_cpus = sweep.resources.cpus_per_task.value_or(1);
     command.progress.phase = sweep.progress.phase;
     command.progress.start = running.start;
-    command.progress.stopwatch.started = monotonic_now() - (wall_now() - running.start);
+    command.progress.stopwatch = Stopwatch::since(running.start);
     command.progress.cgroup = running.cgroup;
     return {command};
 }
@@ -61,7 +61,7 @@ void add_tally(const Queue& queue, const Entry& entry, Progress& progress) {
     for (const auto& [index, element] : array.elements)
         tally.running += life::is_launched(queue.find(element)->stage);
     if (entry.started > 0us)
-        progress.stopwatch.started = monotonic_now() - (wall_now() - entry.started);
+        progress.stopwatch = Stopwatch::since(entry.started);
 }
 
 Shown show_kept(Node& node, const Status& status) {
@@ -251,7 +251,9 @@ std::vector<Shown> show_all(Node& node, const Listing& listing, uid_t caller) {
     return all;
 }
 
-Value view_status(const Shown& shown, const std::string& cgroup_root, bool in_full, bool brief) {
+Value view_status(const Shown& shown, const std::string& cgroup_root, Access access,
+                  Verbosity verbosity) {
+    const bool in_full = access == Access::Owner, brief = verbosity == Verbosity::Brief;
     const Status& status = shown.status;
     Record record = status.record_now();
     const Id& id = status.id();
@@ -296,10 +298,12 @@ Value view_status(const Shown& shown, const std::string& cgroup_root, bool in_fu
     view.set("time_to_go_usec", to_value(time_to_go));
     if (in_full && status.resources.sweep && id.is_step())
         view.set("running_commands", view_commands(status));
-    if (!shown.waiting.is_null())
-        for (const auto& [key, value] : shown.waiting.object())
-            if (!brief || !(value.is_null() || value == Value(false) || value == Value(0)))
-                view.append(key, value);
+    if (shown.waiting) {
+        const Value fields =
+            brief ? changed_from_default(*shown.waiting) : to_value(*shown.waiting);
+        for (const auto& [key, value] : fields.object())
+            view.append(key, value);
+    }
     if (id.is_step() && status.grant && in_full) {
         Value::Array tasks;
         for (const TaskBinding& binding : status.grant->bindings) {

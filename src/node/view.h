@@ -9,11 +9,39 @@ namespace corral {
 
 class Node;
 
+/// What only a waiting job has.
+struct WaitingFields {
+    std::string waits_for;
+    std::optional<Usec> estimated_start;
+    std::optional<Usec> begin;
+    std::optional<std::string> dependency;
+    std::optional<std::string> unmet_dependency;
+    bool held = false;
+    bool held_by_admin = false;
+    int nice = 0;
+    int cpus = 0;
+    int gpus = 0;
+    std::optional<Bytes> memory;
+
+    static void fields(auto& self, auto&& visit) {
+        visit("waits_for", self.waits_for);
+        visit("estimated_start_usec", self.estimated_start);
+        visit("begin_usec", self.begin);
+        visit("dependency", self.dependency);
+        visit("unmet_dependency", self.unmet_dependency);
+        visit("held", self.held);
+        visit("held_by_admin", self.held_by_admin);
+        visit("nice", self.nice);
+        visit("requested_cpus", self.cpus);
+        visit("requested_gpus", self.gpus);
+        visit("requested_memory_bytes", self.memory);
+    }
+};
+
 /// A copy of all that is shown of it, so that another thread can make the JSON.
 struct Shown {
     Status status;
-    /// The fields that only a waiting job has.
-    Value waiting = {};
+    std::optional<WaitingFields> waiting = {};
 };
 
 /// Nothing if it has ended, or its keeper has not answered.
@@ -45,10 +73,14 @@ struct Listing {
 /// Each job, followed by its steps. Throws if they are too many for one answer.
 std::vector<Shown> show_all(Node& node, const Listing& listing, uid_t caller);
 
+/// Anyone may know whose a job is, and what it holds and uses.
+enum class Access { Anyone, Owner };
+enum class Verbosity { Whole, Brief };
+
 /// Its record so far, with its phase as `state` and its use read from its cgroup, which blocks a
-/// little. Without `in_full`, only what anyone may know: whose it is, and what it holds and uses.
-Value view_status(const Shown& shown, const std::string& cgroup_root, bool in_full,
-                  bool brief = false);
+/// little.
+Value view_status(const Shown& shown, const std::string& cgroup_root, Access access,
+                  Verbosity verbosity);
 
 /// `limits` are the caller's.
 Value view_node(const Node& node, const UserLimits& limits);
