@@ -61,6 +61,13 @@ std::string_view without_byte_order_mark(std::string_view text) {
     return text.substr(text.starts_with(mark) ? mark.size() : 0);
 }
 
+void require_plain_line(std::string_view line, int64_t number) {
+    if (line.find('\0') != std::string_view::npos)
+        fail_invalid("line {} holds a NUL byte (is the file a program, or UTF-16?)", number);
+    if (line.find('\r') != std::string_view::npos)
+        fail_invalid("line {} holds a carriage return (lines must end in LF or CRLF)", number);
+}
+
 std::string lowercase(std::string_view text) {
     return shift_case(text, 'A', 'a');
 }

@@ -50,15 +50,11 @@ void assign_line(const std::vector<std::string>& line, RankCommands& commands, b
 } // namespace
 
 RankCommands parse_rank_commands(std::string_view text, std::optional<int> ntasks) {
-    if (text.find('\0') != std::string_view::npos)
-        fail_invalid("it holds a NUL byte (is it a program, or UTF-16?)");
     RankCommands commands(static_cast<size_t>(ntasks.value_or(1)));
     std::string joined;
     int number = 0;
     for (const std::string& line : split(without_byte_order_mark(text), '\n')) {
-        ++number;
-        if (trim(line).find('\r') != std::string_view::npos)
-            fail_invalid("line {} holds a carriage return (lines must end in LF or CRLF)", number);
+        require_plain_line(trim(line), ++number);
         joined += trim(line);
         if (joined.ends_with('\\')) {
             joined.back() = ' ';

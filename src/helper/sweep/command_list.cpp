@@ -24,12 +24,7 @@ std::optional<std::string> CommandList::next() {
                  longest_command);
         if (end == std::string::npos)
             return std::nullopt;
-        if (line.find('\0') != std::string_view::npos)
-            fail_invalid("line {} holds a NUL byte (the commands must be text, not UTF-16)",
-                         lines_ + 1);
-        if (line.find('\r') != std::string_view::npos)
-            fail_invalid("line {} holds a carriage return (lines must end in LF or CRLF)",
-                         lines_ + 1);
+        require_plain_line(line, lines_ + 1);
         at_ = end + 1;
         ++lines_;
         if (trim(line).empty() || trim(line).starts_with('#'))
