@@ -21,15 +21,18 @@ std::unique_ptr<Connection> try_to_connect(Mode mode) {
             fail(ErrorKind::Unavailable, "the bus does not answer (run \"corral doctor\")");
         return greeted >= 0 ? std::move(connection) : nullptr;
     } catch (const Error& error) {
-        // Its socket's backlog is full, or it has hung up before the first word.
-        if (const int cause = error.error_number();
-            cause != EAGAIN && cause != EPIPE && cause != ECONNRESET && cause != ENOTCONN)
+        if (!was_turned_away(error))
             throw;
         return nullptr;
     }
 }
 
 } // namespace
+
+bool was_turned_away(const Error& error) {
+    const int cause = error.error_number();
+    return cause == EAGAIN || cause == EPIPE || cause == ECONNRESET || cause == ENOTCONN;
+}
 
 Usec Backoff::next() {
     const Usec half = std::exchange(longest_, std::min(longest_ * 2, longest_pause)) / 2;

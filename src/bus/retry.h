@@ -15,6 +15,10 @@ private:
     Usec longest_ = 20ms;
 };
 
+/// Whether a connection failed because the bus's backlog is full, or it hung up before its
+/// greeting.
+bool was_turned_away(const Error& error);
+
 /// A connection that the bus has accepted. A bus takes only so many from one user, so one that is
 /// refused is tried again, for up to a minute. Throws at once if there is no bus.
 std::unique_ptr<Connection> connect_in_turn(Mode mode);

@@ -1,12 +1,14 @@
 #include "plugin/step_link.h"
 
-#include "bus/connection.h"
+#include "bus/retry.h"
 
 #include <poll.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+#include <thread>
 
 namespace corral::slurm {
 namespace {
@@ -20,21 +22,37 @@ constexpr int room_for_letters = 4 << 20;
 void await_connection(sd_bus* bus, Usec deadline) {
     while (check_sd(sd_bus_is_ready(bus), "cannot reach the bus") == 0) {
         const Usec left = deadline - monotonic_now();
-        if (left <= 0us)
+        if (left <= 0us) {
+            sd_bus_close(bus); // Or its destructor would wait to flush it.
             fail(ErrorKind::Unavailable, "the system bus does not answer");
+        }
         if (check_sd(sd_bus_process(bus, nullptr), "cannot reach the bus") == 0)
             sd_bus_wait(bus, static_cast<uint64_t>(left.count()));
     }
 }
 
+std::unique_ptr<bus::Connection> connect_by(Usec deadline) {
+    for (bus::Backoff backoff;;) {
+        try {
+            auto connection = std::make_unique<bus::Connection>(Mode::System);
+            await_connection(connection->raw(), deadline);
+            return connection;
+        } catch (const Error& error) {
+            const Usec pause = backoff.next();
+            if (!bus::was_turned_away(error) || monotonic_now() + pause >= deadline)
+                throw;
+            std::this_thread::sleep_for(pause);
+        }
+    }
+}
+
 Fd register_over_bus(const Register& step, Usec deadline) {
-    const bus::Connection bus(Mode::System);
+    const auto bus = connect_by(deadline);
     // Closed before its destructor can wait to flush it.
-    const std::unique_ptr<sd_bus, void (*)(sd_bus*)> closer(bus.raw(), sd_bus_close);
-    await_connection(bus.raw(), deadline);
-    bus::Message call = bus.method(manager, "RegisterSlurmStep");
+    const std::unique_ptr<sd_bus, void (*)(sd_bus*)> closer(bus->raw(), sd_bus_close);
+    bus::Message call = bus->method(manager, "RegisterSlurmStep");
     call.append_byte_strings(step.command).append_options(to_value(step.step));
-    bus::Message reply = bus.call(call, std::max<Usec>(deadline - monotonic_now(), 1ms));
+    bus::Message reply = bus->call(call, std::max<Usec>(deadline - monotonic_now(), 1ms));
     reply.read();
     return reply.read_fd();
 }

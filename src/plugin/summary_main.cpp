@@ -5,7 +5,7 @@
 #include "base/channel.h"
 #include "base/journal.h"
 #include "base/program.h"
-#include "bus/connection.h"
+#include "bus/retry.h"
 #include "plugin/summary_tree.h"
 
 #include <slurm/slurm.h>
@@ -39,7 +39,8 @@ void await_record(const bus::Connection& bus, const std::string& job_id) {
 
 /// Of no node if the job has no record here, or will run again.
 SlurmSummary own_part(const std::string& job_id) {
-    const bus::Connection bus(Mode::System);
+    const auto connection = bus::connect_in_turn(Mode::System);
+    const bus::Connection& bus = *connection;
     await_record(bus, job_id);
     HistoryQuery query;
     query.slurm_job_id = job_id;

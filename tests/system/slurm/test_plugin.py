@@ -219,6 +219,20 @@ def test_slurm_goes_on_when_a_daemon_is_down_or_hangs(unit, trouble):
         assert ended(f"slurm:{job}")["state"] == "completed"
 
 
+def test_a_step_that_must_start_the_daemon_connects_again_if_the_bus_drops_it():
+    root("systemctl", "stop", "corrald")
+    tracer = start("strace", "-f", "-p", str(main_pid("slurmd")), "-e", "trace=sendmsg",
+                   "-e", "inject=sendmsg:error=EPIPE:when=1", user="root")
+    assert "attached" in tracer.stderr.readline()
+    try:
+        job = run("srun", "printenv", "SLURM_JOB_ID").stdout.strip()
+    finally:
+        kill(tracer.pid, signal.SIGINT)
+        trace = tracer.communicate()[1]
+    assert any("AUTH" in line and "(INJECTED)" in line for line in trace.splitlines()), trace
+    assert ended(f"slurm:{job}.0")["state"] == "completed"
+
+
 def test_a_lost_step_shows_in_doctor_and_the_metrics():
     before = metric("slurm_steps_lost_total")
     client, _, crash = doomed_step(signal.SIGKILL)
