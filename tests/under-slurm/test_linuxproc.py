@@ -2,6 +2,7 @@
 
 import pytest
 
+from cluster.slurm import stepd_race
 from cluster.slurm.mix import check_a_mix
 from cluster.slurm.site_checks import Endings, Energy
 from cluster.slurm.slurm_site import Site
@@ -11,7 +12,8 @@ from testbed.network import Network
 @pytest.fixture(scope="class")
 def site(build, request):
     with Network(build, ["n1", "n2"]) as network:
-        yield Site(list(network.nodes.values()), contain=request.cls.contain)
+        yield Site(list(network.nodes.values()), contain=request.cls.contain,
+                   settings=stepd_race.SETTINGS if request.cls.contain else ())
 
 
 class TestWithoutContain(Endings, Energy):

@@ -4,6 +4,7 @@ import json
 import shlex
 import time
 
+from cluster.slurm import stepd_race
 from testbed.slurm import set_plugin, start_slurm
 
 STARTED = "3a91d6e0b7c54f82a8e5f0c4d1b72a69"
@@ -77,8 +78,10 @@ class Site:
     def await_quiet(self, patience=PATIENCE):
         """Until Slurm has no job, and every node has filed its records."""
         def quiet():
-            drained, _, jobs = self.alice("sinfo -h -R; echo =; squeue -h").partition("=")
-            assert not drained, f"Slurm has taken a node out: {drained}"
+            jobs, _, drained = self.alice("squeue -h -o %i; echo =; sinfo -hRN -o '%N %E'") \
+                .partition("=")
+            for line in drained.strip().splitlines():
+                stepd_race.resume_or_fail(self, *line.split(maxsplit=1))
             return not jobs
 
         eventually(quiet, patience)
