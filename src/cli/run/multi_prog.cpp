@@ -50,11 +50,15 @@ void assign_line(const std::vector<std::string>& line, RankCommands& commands, b
 } // namespace
 
 RankCommands parse_rank_commands(std::string_view text, std::optional<int> ntasks) {
+    const std::vector<std::string> lines = split(without_byte_order_mark(text), '\n');
+    // Before any is parsed: a blank first line of UTF-16 holds no NUL, only the mark.
+    for (int checked = 0; const std::string& line : lines)
+        require_plain_line(trim(line), ++checked);
     RankCommands commands(static_cast<size_t>(ntasks.value_or(1)));
     std::string joined;
     int number = 0;
-    for (const std::string& line : split(without_byte_order_mark(text), '\n')) {
-        require_plain_line(trim(line), ++number);
+    for (const std::string& line : lines) {
+        ++number;
         joined += trim(line);
         if (joined.ends_with('\\')) {
             joined.back() = ' ';

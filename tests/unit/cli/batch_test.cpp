@@ -155,6 +155,7 @@ TEST(MultiProg, GivesEachRankItsCommand) {
                                             {"0-1 a\n1 b", "line 2: rank 1 has a command"},
                                             {"0-2 a", "line 1: 0-2 names a rank"},
                                             {"0 a\r1 b\r", "line 1 holds a carriage return"},
+                                            {{"\xFF\xFE\n\0*\0", 6}, "UTF-16"},
                                             {"a 0", "line 1: "}}) {
         const std::string file = text;
         EXPECT_THAT(error_of([&] { commands(file, 2); }), HasSubstr(cause));
