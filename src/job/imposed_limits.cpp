@@ -1,5 +1,6 @@
 #include "job/imposed_limits.h"
 
+#include "base/format.h"
 #include "base/text.h"
 
 namespace corral {

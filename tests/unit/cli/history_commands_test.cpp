@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "cli/history/advice.h"
 #include "cli/history/slurm_jobs.h"
 #include "cli/history/totals.h"

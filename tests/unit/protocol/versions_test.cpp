@@ -1,5 +1,6 @@
 // messages-1.jsonl is what the build that spoke version 1 put on the wire, as JSON.
 #include "base/directory.h"
+#include "base/text.h"
 #include "fixtures.h"
 #include "node/keeper_link.h"
 #include "protocol/slurm.h"

@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "fixtures.h"
 #include "queue/endings.h"
 #include "queue/queue.h"
