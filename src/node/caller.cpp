@@ -1,13 +1,11 @@
 #include "node/caller.h"
 
 #include "base/directory.h"
+#include "base/io_priority.h"
 #include "base/text.h"
 
-#include <linux/ioprio.h>
 #include <sched.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
@@ -62,8 +60,7 @@ bool inherit_from_caller(Context& context, uid_t uid, pid_t pid) {
     const auto process = Directory::open_if_exists(format("/proc/{}", pid));
     Caller caller{.nice = niceness_of(pid),
                   .scheduling_policy = sched_getscheduler(pid),
-                  .io_priority =
-                      static_cast<int>(syscall(SYS_ioprio_get, IOPRIO_WHO_PROCESS, pid))};
+                  .io_priority = io_priority_of(pid)};
     const auto limits = parse_limits(process ? process->read("limits").value_or("") : "");
     const std::string status = process ? process->read("status").value_or("") : "";
     if (status.empty() && (pid <= 0 || kill(pid, 0) == 0 || errno == EPERM))

@@ -1,11 +1,10 @@
 #include "keeper/process/inheritance.h"
 
 #include "base/error.h"
+#include "base/io_priority.h"
 
-#include <linux/ioprio.h>
 #include <sched.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -48,8 +47,7 @@ std::string take_priorities(const Caller& caller) {
     else if ((policy == SCHED_BATCH || policy == SCHED_IDLE) &&
              sched_setscheduler(0, policy, &no_priority) < 0)
         notices += not_passed_on("scheduling policy");
-    if (caller.io_priority > 0 &&
-        syscall(SYS_ioprio_set, IOPRIO_WHO_PROCESS, 0, caller.io_priority) < 0)
+    if (caller.io_priority > 0 && !set_own_io_priority(caller.io_priority))
         notices += not_passed_on("I/O priority");
     return notices;
 }
