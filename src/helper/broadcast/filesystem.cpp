@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <tuple>
 
 namespace corral::broadcast {
 namespace {
@@ -26,8 +27,9 @@ bool remove_below(int parent, const std::string& name, const Pulse& pulse, int d
         !S_ISDIR(status.stx_mode) || (status.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0 ||
         depth == deepest_removal)
         return false;
+    // A folder whose mode cannot be changed may be removable all the same.
     if ((status.stx_mode & S_IRWXU) != S_IRWXU)
-        fchmodat(parent, name.c_str(), S_IRWXU, AT_SYMLINK_NOFOLLOW);
+        std::ignore = fchmodat(parent, name.c_str(), S_IRWXU, AT_SYMLINK_NOFOLLOW);
     if (const Fd folder = open_folder(parent, name))
         for (const std::string& entry : list_names(folder.get(), name))
             remove_below(folder.get(), entry, pulse, depth + 1);
