@@ -94,7 +94,7 @@ database server.
 %set_build_flags
 meson setup build --buildtype=plain --wrap-mode=nodownload --auto-features=enabled \
     --prefix=%{_prefix} --libdir=%{_libdir} --libexecdir=%{_libexecdir} \
-    -Dtests=%{?with_check:true}%{!?with_check:false} %{?meson_options}
+    -Dtests=%{?with_check:true}%{!?with_check:false}
 meson compile -C build %{?_smp_mflags}
 
 %check
