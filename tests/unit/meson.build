@@ -17,9 +17,14 @@ subdir('queue')
 subdir('sweep')
 subdir('pmi')
 
+# Not a flag for every file, which would keep ccache from serving a build in another folder.
+configure_file(
+  output: 'stored_folder.h',
+  configuration: {'CORRAL_STORED': '"@0@"'.format(meson.project_source_root() / 'tests/stored')},
+)
+
 unit_tests = executable(
   'unit-tests', unit_sources,
-  cpp_args: '-DCORRAL_STORED="@0@"'.format(meson.project_source_root() / 'tests/stored'),
   include_directories: unit_inc,
   dependencies: [gtest, unit_deps],
 )

@@ -2,6 +2,7 @@
 #include "base/directory.h"
 #include "base/value.h"
 #include "fixtures.h"
+#include "stored_folder.h"
 
 namespace corral {
 namespace {

@@ -4,6 +4,7 @@
 #include "energy/node_total.h"
 #include "energy/report.h"
 #include "fixtures.h"
+#include "stored_folder.h"
 
 namespace corral::energy {
 namespace {

@@ -5,6 +5,7 @@
 #include "node/keeper_link.h"
 #include "protocol/slurm.h"
 #include "protocol/stream_plan.h"
+#include "stored_folder.h"
 
 namespace corral {
 namespace {
