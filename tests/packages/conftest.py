@@ -1,47 +1,45 @@
-"""Builds the packages once, from a clone that is then removed. These tests run on the host."""
+"""Builds and installs corral once in each way, by the manual's own commands.
 
-import os
-import shlex
+Add no option and no variable to them: a build that differs from the user's hides its faults.
+These tests run on the host.
+"""
+
 import shutil
-import subprocess
-import tempfile
-from pathlib import Path
 
 import pytest
 
+from packages.manual import INSTALL
 from testbed import rootfs
-
-# The cheapest build that still has debug symbols.
-OPTIONS = ["--werror", "--unity=on", "-Dunity_size=100", "-Doptimization=0", "-Ddebug=false",
-           "-Dcpp_args=-g1"]
-
-
-def environment(work):
-    """Lets the builds share their objects, though each has its own folder, home and locale."""
-    cache = subprocess.check_output(["ccache", "--get-config=cache_dir"], text=True).strip()
-    # The packages' own unit tests take minutes to compile, so only the run on Debian 13 has them.
-    options = OPTIONS + ["-Dtests=false"] * (rootfs.SUITE == rootfs.HOST_SUITE)
-    return {**os.environ, "TMPDIR": work, "MESON_OPTIONS": shlex.join(options),
-            "CXX": "env --unset=LC_ALL --unset=LC_CTYPE LANG=C.UTF-8 ccache c++",
-            "CCACHE_DIR": cache, "CCACHE_BASEDIR": work, "CCACHE_NOHASHDIR": "1",
-            "DPKG_DEB_COMPRESSOR_LEVEL": "0"}
+from testbed.workstation import CLONE, Workstation
 
 
 @pytest.fixture(scope="session")
-def built():
-    """A folder of packages. "installed.tar" in it has what "meson install" gave."""
-    with tempfile.TemporaryDirectory() as work:
-        clone, out = Path(work, "corral"), Path(work, "packages")
+def from_debs():
+    with Workstation() as machine:
+        machine.type(INSTALL["Debian packages"])
+        yield machine
 
-        def build(*command):
-            subprocess.run(rootfs.native(command), check=True, cwd=clone, env=environment(work))
 
-        subprocess.run(["git", "clone", "--quiet", rootfs.CHECKOUT.as_uri(), clone], check=True)
-        build("scripts/package", "deb", str(out))
-        if rootfs.SUITE == rootfs.HOST_SUITE:
-            build("scripts/package", "rpm", str(out))
-        build("meson", "setup", "build", "--prefix=/usr", "-Dtests=false", *OPTIONS)
-        build("meson", "install", "-C", "build", "--quiet", "--strip", "--destdir", "root")
-        build("tar", "-C", "build/root", "-cf", str(out / "installed.tar"), ".")
-        shutil.rmtree(clone)
-        yield out
+@pytest.fixture(scope="session")
+def from_source():
+    """The clone has been removed. /srv/installed has a second copy of what Meson installed."""
+    with Workstation() as machine:
+        machine.type(INSTALL["Without a package"])
+        machine.type(f"sudo meson install -C build --destdir /srv/installed && sudo rm -r {CLONE}")
+        yield machine
+
+
+@pytest.fixture(scope="session")
+def built(from_debs, tmp_path_factory):
+    """A folder of the debs, and on the host's own release of the RPMs too."""
+    def fetch(machine):
+        shutil.copytree(f"{machine.root}{CLONE}/build-packages", folder, dirs_exist_ok=True)
+
+    folder = tmp_path_factory.mktemp("packages")
+    fetch(from_debs)
+    if rootfs.SUITE == rootfs.HOST_SUITE:
+        with Workstation() as machine:
+            machine.type(INSTALL["RPMs"])
+            fetch(machine)
+    yield folder
+    shutil.rmtree(folder)

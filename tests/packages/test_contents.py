@@ -39,9 +39,8 @@ def comparable(paths):
     return paths
 
 
-def test_the_debs_hold_all_that_meson_installs(built):
-    installed = {name[1:] for name in output("tar", "-tf", built / "installed.tar").split()
-                 if not name.endswith("/")}
+def test_the_debs_hold_all_that_meson_installs(built, from_source):
+    installed = from_source.sh("find /srv/installed ! -type d -printf '/%P\\n'").splitlines()
     assert comparable(set().union(*(files_of_deb(built, name) for name in PACKAGES))) == \
         comparable(installed)
 
@@ -62,9 +61,9 @@ def test_each_program_has_its_debug_symbols(built, name, files_of, suffix):
     assert len(symbols) == len(programs) > 0
 
 
-def test_the_plugins_need_the_very_slurm_that_they_were_built_for(built):
+def test_the_plugins_need_the_very_slurm_that_they_were_built_for(built, from_debs):
     (deb,) = built.glob("corral-slurm_*.deb")
-    version = output(*rootfs.native(["dpkg-query", "-W", "-f", "${Version}", "libslurm-dev"]))
+    version = from_debs.sh("dpkg-query -W -f '${Version}' libslurm-dev")
     assert f"slurm-wlm-basic-plugins (= {version})" in output("dpkg-deb", "--field", deb, "Depends")
     for rpm in built.glob("corral-slurm-[0-9]*.rpm"):
         assert f"slurm = {version.partition('-')[0]}\n" in output("rpm", "-qp", "--requires", rpm)

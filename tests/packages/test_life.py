@@ -1,6 +1,5 @@
 """Installs, upgrades and removes corral on a machine that had only systemd."""
 
-import contextlib
 import json
 import subprocess
 
@@ -43,20 +42,14 @@ def traces(machine):
         systemctl list-units --all --no-legend --plain 'corral*'""").splitlines()
 
 
-@contextlib.contextmanager
-def installed(machine, install, remove):
-    assert traces(machine) == []
-    try:
-        machine.sh(install, timeout=600)
-        yield machine
-    finally:
-        machine.sh(f"{remove}; rm -rf /home/alice/*")
-
-
 @pytest.fixture
 def debs(bare):
-    with installed(bare, f"{APT} install {DEBS} needrestart rpm", f"{APT} purge corral'*' || true"):
+    assert traces(bare) == []
+    try:
+        bare.sh(f"{APT} install {DEBS} needrestart rpm", timeout=600)
         yield bare
+    finally:
+        bare.sh(f"{APT} purge corral'*' || true; rm -rf /home/alice/*")
 
 
 def daemons(machine):
@@ -151,17 +144,6 @@ def test_deb_purge_leaves_nothing(debs):
     alice(debs, "corral bcast /etc/hostname copy")
     debs.sh(f"{APT} purge corral'*'")
     assert traces(debs) == []
-
-
-def test_meson_install_from_a_removed_clone_works(bare):
-    # The deb has left the libraries behind.
-    bare.sh(f"{APT} install {DEBS} && {APT} purge corral'*'", timeout=600)
-    with installed(bare, """tar -C / --no-overwrite-dir --no-same-owner -xf /packages/installed.tar
-                   systemctl reload dbus; systemctl try-restart polkit""",
-                   """systemctl stop corrald corral-energyd corral-gpus corral.slice
-                   find /etc /run /usr /var -iname '*corral*' -prune -exec rm -r {} +
-                   systemctl daemon-reload"""):
-        assert alice(bare, "corral run hostname") == "testbed"
 
 
 def test_rpm_installs_upgrades_and_keeps_the_history(bare):

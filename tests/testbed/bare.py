@@ -9,6 +9,10 @@ from . import rootfs
 from .container import Container
 
 
+def bare_root() -> Path:
+    return rootfs.bootstrap(["dbus", "systemd-sysv"], rootfs.HERE / "customize-bare")
+
+
 class BareContainer(Container):
     """Has the folder's files in /packages. It has no network, so apt has fetched beforehand all
     that the .deb files among them depend on, and the extra packages."""
@@ -19,7 +23,7 @@ class BareContainer(Container):
         self._extra = extra
 
     def _lay_out(self, upper: Path) -> Path:
-        lower = rootfs.bootstrap(["dbus", "systemd-sysv"], rootfs.HERE / "customize-bare")
+        lower = bare_root()
         shutil.copytree(self._packages, upper / "packages")
         fetch = ("apt-get update -qq && apt-get install -qq --download-only "
                  '--no-install-recommends /packages/*.deb "$@"')

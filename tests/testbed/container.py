@@ -121,9 +121,11 @@ class Container(Machine):
             launcher.send_signal(signal.SIGKILL)
         launcher.wait()
 
-    def enter(self, command: Sequence[str]) -> list[str]:
-        """The host's command line that runs a command in the container's namespaces."""
-        return ["nsenter", f"--target={self._init}", "--all", "env", "-i",
+    def enter(self, command: Sequence[str], online: bool = False) -> list[str]:
+        """The host's command line that runs a command in the container's namespaces. An online
+        command keeps the host's network, so that apt can fetch packages."""
+        namespaces = ["--mount", "--uts", "--ipc", "--pid", "--cgroup"] if online else ["--all"]
+        return ["nsenter", f"--target={self._init}", *namespaces, "env", "-i",
                 "PATH=/usr/sbin:/usr/bin", f"TERM={os.environ.get('TERM', 'dumb')}", *command]
 
     def run(self, command: Sequence[str], user: str = "root", timeout: float = 120,
