@@ -42,8 +42,9 @@ class Workstation(Container):
 
     def start_user_manager(self) -> None:
         """Gives alice the "systemd --user" and the session bus that a login would."""
-        self.type(f"""scripts/install-packages run
-            sudo loginctl enable-linger alice && sudo systemctl start user@{ALICE}""")
+        self.type("scripts/install-packages run")
+        # From a unit: Debian 13's logind refuses a caller that is outside the container's cgroups.
+        self.sh(f"loginctl enable-linger alice; systemctl start user@{ALICE}")
 
     def type(self, commands: str) -> str:
         """Has alice type them, one a line, and say yes to any question. Gives all that they print.
