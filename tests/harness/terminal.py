@@ -1,5 +1,6 @@
 """An interactive shell on a real terminal, to type at."""
 
+import contextlib
 import fcntl
 import os
 import re
@@ -7,6 +8,7 @@ import select
 import struct
 import termios
 
+from .node import Deaths
 from .users import PATIENCE, start
 
 
@@ -47,6 +49,13 @@ class Terminal:
             self.unread += os.read(self.master, 65536).decode(errors="replace")
         self.unread = self.unread[match.end():]
         return match
+
+    def await_shell(self):
+        """Until the command in front has gone. It would take keys that are meant for the shell."""
+        with contextlib.suppress(ProcessLookupError):
+            front = os.tcgetpgrp(self.master)
+            if front != os.getsid(front):
+                Deaths([front]).wait()
 
     def ask(self, words):
         """What the shell in front makes of the words."""

@@ -45,6 +45,7 @@ def test_a_shell_in_a_step_in_an_allocation_has_job_control(terminal):
     assert terminal.ask("$? $CORRAL_STEP_ID") == f"3 {job}.0"
     terminal.type("exit\n")
     record(job)
+    terminal.await_shell()
     assert terminal.ask("out$CORRAL_JOB_ID") == "out"
     assert terminal.settings() == before
 
@@ -61,6 +62,7 @@ def test_ctrl_c_and_ctrl_z_reach_a_step_without_a_terminal_of_its_own(terminal):
     terminal.expect("pong\r")  # The shell prints the command before it hands the terminal over.
     terminal.type("\x03")
     assert record(step)["signal"] == 2 and task not in pids_named("sed")
+    terminal.await_shell()
     assert terminal.ask("$?") == "130"
 
 
@@ -78,6 +80,7 @@ def test_the_terminal_is_restored_when_the_step_is_lost(terminal):
     with Terminal("root") as admin:
         admin.type(f"systemctl kill -s KILL corral-keeper-{job_of(step)}\n")
         terminal.expect("lost")
+    terminal.await_shell()
     assert terminal.ask("$?") == "125" and terminal.settings() == before
 
 
@@ -101,4 +104,5 @@ def test_top_shows_the_running_jobs(terminal):
     terminal.type("corral top\n")
     terminal.expect("visible")
     terminal.type("\x03")
+    terminal.await_shell()
     assert terminal.ask("back") == "back" and query("list")

@@ -159,6 +159,7 @@ def test_ctrl_c_stops_a_loop(terminal, command, shell):
     step = terminal.expect(r"started-([\d.]+)\r")[1]
     terminal.type("\x03")
     record(job_of(step))
+    terminal.await_shell()
     assert terminal.ask("$?") == "130"
 
 
