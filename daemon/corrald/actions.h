@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bus/gate.h"
-#include "node/node.h"
+#include "corrald/node.h"
 
 namespace corral::action {
 

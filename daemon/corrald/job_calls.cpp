@@ -1,6 +1,6 @@
 #include "job_calls.h"
 
-#include "node/story.h"
+#include "corrald/event_log.h"
 
 #include <csignal>
 

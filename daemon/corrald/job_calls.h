@@ -2,9 +2,9 @@
 #pragma once
 
 #include "actions.h"
-#include "node/node.h"
-#include "node/view.h"
-#include "watchers.h"
+#include "corrald/node.h"
+#include "corrald/view.h"
+#include "corrald/sockets/watchers.h"
 
 #include <list>
 

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "energy/books.h"
-#include "node/view.h"
+#include "corrald/view.h"
 
 namespace corral {
 

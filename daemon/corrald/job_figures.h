@@ -1,7 +1,7 @@
 // What the typed properties of a job or step say, read when they are asked for.
 #pragma once
 
-#include "node/node.h"
+#include "corrald/node.h"
 
 namespace corral {
 

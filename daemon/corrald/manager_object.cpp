@@ -2,7 +2,7 @@
 
 #include "actions.h"
 #include "base/text.h"
-#include "node/view.h"
+#include "corrald/view.h"
 
 #include <algorithm>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "fixtures.h"
-#include "queue/step_admission.h"
+#include "scheduler/step_admission.h"
 
 #include <random>
 

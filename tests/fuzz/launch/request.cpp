@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "keeper/step/environment.h"
 #include "keeper/step/mpi_variables.h"
-#include "node/job_control.h"
+#include "corrald/job_control.h"
 #include "protocol/stream_plan.h"
 #include "target.h"
 

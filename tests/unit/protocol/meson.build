@@ -1,2 +1,2 @@
 unit_sources += files('versions_test.cpp')
-unit_deps += node_dep
+unit_deps += corrald_dep

@@ -2,7 +2,7 @@
 #include "base/directory.h"
 #include "base/text.h"
 #include "fixtures.h"
-#include "node/keeper_link.h"
+#include "corrald/keepers/keeper_link.h"
 #include "protocol/slurm.h"
 #include "protocol/stream_plan.h"
 #include "stored_folder.h"

@@ -1,0 +1,153 @@
+// The daemon's view of one job: its keeper, its units, and the admission of its steps.
+#pragma once
+
+#include "accounting/archivist.h"
+#include "base/channel.h"
+#include "cgroup/cgroup.h"
+#include "corrald/keepers/keeper_link.h"
+#include "corrald/machine.h"
+#include "corrald/keepers/running_life.h"
+#include "corrald/users/user_directory.h"
+#include "protocol/messages.h"
+#include "scheduler/step_admission.h"
+#include "systemd/manager.h"
+
+namespace corral {
+
+/// Hears of jobs and steps from when their keeper has them until they end.
+class JobObserver {
+public:
+    virtual ~JobObserver() = default;
+    virtual void changed(const Status& status) = 0;
+    /// Its record can be asked for.
+    virtual void ended(const Id& id, State state) = 0;
+};
+
+/// What all jobs share.
+struct JobServices {
+    EventLoop& loop;
+    Mode mode;
+    const Paths& paths;
+    systemd::Manager& systemd;
+    Archivist& archivist;
+    const Machine& machine;
+    JobObserver& observer;
+    UserDirectory& users;
+    /// Resources may have become free, or the node drained.
+    EventLoop::Callback reconsider;
+    /// A keeper has the job, newly launched or an earlier daemon's.
+    std::function<void(const Status& job)> kept;
+    /// Nothing is left of it, and it is to be dropped.
+    std::function<void(const Id& job)> over;
+    /// A run has ended, or a job that never ran. Not called for every job that has no row.
+    std::function<void(const Record& job)> concluded;
+};
+
+/// Called once the keeper has taken the step; or, with an error, when it has not.
+using Acceptance = std::function<void(const Id& step, const Error*)>;
+
+/// Spares are made once launches have paused for this long: making one holds a lock in the kernel
+/// that a launch needs, and launches that follow each other closely are quick without one.
+inline constexpr Usec spare_delay = 50ms;
+
+class Job : public std::enable_shared_from_this<Job> {
+public:
+    Job(const JobServices& services, Id id);
+
+    /// A spare: starts the keepers and units of a job that nobody has asked for yet.
+    void prepare(const JobPolicy& policy);
+    /// Has a blank job's keeper look the user up.
+    void expect(uid_t uid);
+    /// Lets a spare's keeper exit.
+    void discard() { happen(running_life::Event::Discard); }
+    /// A new job. It starts its keeper, unless it was a spare.
+    void launch(message::Setup setup, Fd client, Acceptance accepted);
+    /// A job of an earlier daemon's: asks its keeper about it, or clears up after it. Until the
+    /// answer comes, its status is what its marker says.
+    void adopt(std::optional<Record> marked);
+
+    /// False from adopt() until the keeper has answered.
+    bool known() const {
+        return stage_ != running_life::Stage::Asking && stage_ != running_life::Stage::Abandoned;
+    }
+    /// Whether its status has more than its id.
+    bool described() const { return known() || marked_; }
+    bool over() const { return stage_ == running_life::Stage::Over; }
+    const Id& id() const { return id_; }
+    const Status& status() const { return status_; }
+    const JobPolicy& policy() const { return policy_; }
+    /// For a sweep's command that runs, that sweep.
+    const Status* find_step(const Id& id) const;
+    std::vector<const Status*> steps() const;
+    size_t step_count() const { return steps_.size(); }
+    Id next_step_id() const { return id_.step(steps_made_); }
+
+    /// Throws if the step can never fit, or cannot start now and asked to.
+    void add_step(message::AddStep step, Fd client, Acceptance accepted);
+    /// For a job that has waited in its keeper.
+    void admit(const Grant& grant);
+    void send(const message::Command& command, Fd attachment = {});
+    /// Whether or not it has a keeper, and however far behind that is.
+    void tell(const message::Command& command);
+    /// Ends the job, or one of its steps.
+    void end(const Id& id, const Cause& cause);
+
+private:
+    enum class Scope { None, Asked, Made };
+    struct Step {
+        Status status;
+        Acceptance accepted = {};
+        Scope scope = Scope::None;
+        std::string subject = {}; ///< In its unit's description.
+    };
+
+    /// False if the event means nothing now.
+    bool happen(running_life::Event event);
+    void perform(running_life::Action action);
+    void start_keeper();
+    void connect(Fd socket);
+    void on_prepared(const message::Prepared& spare);
+    void on_letter(const Letter& letter);
+    void on_snapshot(message::Snapshot snapshot);
+    void on_added(const message::Added& added);
+    void on_progress(const message::Progressed& news);
+    void on_described(const message::Described& news);
+    std::string subject_of(const Status& status) const;
+    void name_units_soon();
+    void name_units();
+    void thaw(const Id& step);
+    void on_ended(message::Ended ended);
+    void stop_units();
+    void watch_remains();
+
+    StepAdmission admit_steps();
+    void note_wait(Status& status, const std::string& waits_for);
+    Step& begin_step(Status status, Acceptance accepted);
+    void limit_slice();
+    void make_scope(const Id& id, pid_t keeper);
+    /// Systemd's calls that name this job's units would revive them if the keeper had exited.
+    systemd::Manager::Done holding_keeper(systemd::Manager::Done done);
+    void release(const Step& step);
+    /// For systemd's answers, which may come after this job has gone.
+    systemd::Manager::Done while_alive(systemd::Manager::Done done);
+
+    const JobServices& services_;
+    Id id_;
+    Status status_;
+    bool marked_ = false;
+    JobPolicy policy_;
+    std::map<Id, Step> steps_;
+    int steps_made_ = 0;
+    running_life::Stage stage_ = running_life::Stage::New;
+    /// The limits of a spare's slice, which it is given once its first step runs.
+    std::optional<Grant> late_limits_;
+    Scope spare_scope_ = Scope::None; ///< Of the next step.
+    Watch spare_timer_;
+    std::string subject_; ///< As a step's.
+    Watch naming_timer_;
+    std::shared_ptr<KeeperLink> keeper_;
+    std::optional<Cgroup> remains_;
+    std::optional<CgroupWatch> population_;
+};
+
+} // namespace corral

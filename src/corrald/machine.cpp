@@ -1,0 +1,75 @@
+#include "corrald/machine.h"
+
+#include "base/directory.h"
+#include "base/error.h"
+#include "base/fields.h"
+#include "base/text.h"
+#include "gpus/inventory.h"
+
+#include <sched.h>
+
+#include <algorithm>
+
+namespace corral {
+namespace {
+
+/// systemd's own default for a unit: 15% of what the kernel allows in all.
+int default_pids() {
+    int most = most_pids;
+    for (const char* path : {"/proc/sys/kernel/pid_max", "/proc/sys/kernel/threads-max"})
+        most = std::min(most, to_integer<int>(trim(read_file(path).value_or(""))).value_or(most));
+    return most / 100 * 15;
+}
+
+CpuSet own_affinity() {
+    cpu_set_t sets[CpuSet::capacity / CPU_SETSIZE];
+    check(sched_getaffinity(0, sizeof sets, sets), "cannot read the CPU affinity");
+    CpuSet cpus;
+    for (int cpu = 0; cpu < CpuSet::capacity; ++cpu)
+        if (CPU_ISSET_S(static_cast<size_t>(cpu), sizeof sets, sets))
+            cpus.add(cpu);
+    return cpus;
+}
+
+} // namespace
+
+Machine::Machine(std::string cgroup_root)
+    : cgroup_root_(std::move(cgroup_root)),
+      parent_cgroup_(cgroup_root_.substr(0, cgroup_root_.rfind('/'))),
+      controllers_(words(read_file(parent_cgroup_ + "/cgroup.controllers").value_or(""))) {
+    hardware_.default_pids = default_pids();
+    hardware_.limits_memory = has_controller("memory");
+    hardware_.limits_pids = has_controller("pids");
+    refresh({});
+}
+
+CpuSet Machine::usable_cpus() const {
+    // Without a cpuset to read, our own affinity is the only sign of a container's bounds.
+    const auto effective = read_file(parent_cgroup_ + "/cpuset.cpus.effective");
+    const CpuSet allowed = effective ? CpuSet::parse(*effective) : own_affinity();
+    return allowed &
+           CpuSet::parse(read_file("/sys/devices/system/cpu/online").value_or(allowed.text()));
+}
+
+bool Machine::refresh(const std::vector<std::string>& excluded_gpus) {
+    const CpuSet usable = usable_cpus();
+    GpuInventory inventory = take_gpu_inventory(excluded_gpus);
+    Value gpus = to_value(inventory);
+    const bool changed = usable != usable_ || gpus != gpus_;
+    if (usable != usable_)
+        hardware_.topology = discover_topology(usable);
+    usable_ = usable;
+    gpus_ = std::move(gpus);
+    unknown_gpus_ = std::move(inventory.unknown_names);
+    hardware_.gpus = std::move(inventory.offered);
+    hardware_.withheld_gpus = std::move(inventory.withheld);
+    hardware_.displays = std::move(inventory.displays);
+    hardware_.gpu_outsiders = std::move(inventory.outsiders);
+    return changed;
+}
+
+bool Machine::has_controller(std::string_view name) const {
+    return std::find(controllers_.begin(), controllers_.end(), name) != controllers_.end();
+}
+
+} // namespace corral

@@ -1,0 +1,1 @@
+corrald_parts += files('mailer.cpp')

@@ -1,0 +1,1 @@
+corrald_parts += files('listener.cpp', 'step_sockets.cpp', 'waiting_clients.cpp', 'watchers.cpp')

@@ -1,0 +1,49 @@
+// The queue on the disk, in SQLite. Every call blocks.
+#pragma once
+
+#include "accounting/sqlite.h"
+#include "jobs/entry.h"
+#include "scheduler/recent_use.h"
+
+namespace corral {
+
+/// What one transaction writes.
+struct QueueChanges {
+    /// A job's request, which is written once and holds its script and environment.
+    struct Arrival {
+        std::string request;
+        /// See Batch::token.
+        std::string token;
+    };
+
+    /// Each as encode() gives it. An empty one deletes the job, with its request.
+    std::map<Id, std::string> entries;
+    std::map<Id, Arrival> arrivals;
+    std::optional<RecentUse> use;
+};
+
+std::string encode(const Entry& entry);
+
+class QueueStore {
+public:
+    /// Never alters a file that it does not understand.
+    explicit QueueStore(const std::string& path);
+
+    /// In the order of their ids, so an array comes before its elements.
+    void read_entries(const std::function<void(Entry)>& each);
+    /// The tokens of the latest submissions, with their jobs.
+    std::map<std::string, Id> read_tokens();
+    RecentUse read_use();
+    std::string read_request(const Id& job);
+
+    /// Durably, and all or nothing.
+    void write(const QueueChanges& changes);
+
+private:
+    void write_arrival(const Id& job, const QueueChanges::Arrival& arrival);
+    void write_use(const RecentUse& use);
+
+    Database database_;
+};
+
+} // namespace corral

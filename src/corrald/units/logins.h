@@ -1,0 +1,26 @@
+// ConfineLogins=: keeps user.slice on the reserved CPUs and off the GPUs.
+#pragma once
+
+#include "base/journal.h"
+#include "corrald/machine.h"
+#include "systemd/manager.h"
+
+namespace corral {
+
+class Logins {
+public:
+    Logins(const Paths& paths, const Machine& machine, systemd::Manager& systemd, FaultLog& faults)
+        : paths_(paths), machine_(machine), systemd_(systemd), faults_(faults) {}
+
+    /// Does nothing if neither the setting nor the hardware has changed.
+    void confine(const NodeConfig& config, bool hardware_changed);
+
+private:
+    const Paths& paths_;
+    const Machine& machine_;
+    systemd::Manager& systemd_;
+    FaultLog& faults_;
+    std::optional<CpuSet> confined_to_;
+};
+
+} // namespace corral

@@ -1,0 +1,41 @@
+// The settings of the units that corral makes. No name or command line holds any user's text.
+#pragma once
+
+#include "job/record.h"
+#include "scheduler/pool.h"
+#include "systemd/manager.h"
+
+namespace corral::units {
+
+/// What the descriptions of its units call it: "job 42 of alice". Never its name, which is private.
+std::string subject_of(const Record& record, const std::string& user);
+
+/// With limits, if it is given a grant.
+systemd::Unit slice(const Id& job, const std::string& subject, const Grant* grant,
+                    const Hardware& hardware);
+/// Only the limits, for a slice that exists.
+systemd::Unit slice_limits(const Id& job, const Grant& grant, const Hardware& hardware);
+/// Never change it later: if its keeper had just died, that would leave a cgroup that no unit owns.
+systemd::Unit keeper(const Id& job, const JobPolicy& policy, Mode mode, Fd listener);
+systemd::Unit scope(const Id& id, const std::string& subject, pid_t keeper,
+                    const JobPolicy& policy);
+/// The change that gives a job's slice, or a step's scope, another subject.
+systemd::Unit description(const Id& id, const std::string& subject);
+systemd::Unit empty_slice(const Id& job);
+
+/// The change to user.slice that puts ConfineLogins= into force, or lifts it.
+systemd::Unit logins(const NodeConfig& config, const Hardware& hardware);
+systemd::Unit user_session(uid_t uid);
+systemd::Unit drain_hook(const NodeConfig& config, const std::string& reason);
+
+struct Message {
+    Id job;
+    uid_t owner;
+    MailEvent event;
+    std::string addresses;
+    int64_t serial;
+};
+/// It has started only once the mail has been handed over.
+systemd::Unit mail(const Message& message, const NodeConfig& config, Mode mode);
+
+} // namespace corral::units

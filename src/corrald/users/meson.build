@@ -1,0 +1,1 @@
+corrald_parts += files('caller.cpp', 'user_directory.cpp', 'user_sessions.cpp')

@@ -1,0 +1,384 @@
+#include "corrald/view.h"
+
+#include "base/host.h"
+#include "base/text.h"
+#include "job/imposed_limits.h"
+#include "corrald/node.h"
+#include "scheduler/cpu_choice.h"
+#include "spool/command_log.h"
+
+#include <algorithm>
+
+namespace corral {
+namespace {
+
+constexpr size_t most_pids_shown = 256;
+
+constexpr int most_jobs_listed = 10'000;
+
+void add_waiting(Node& node, const Entry& entry, Shown& shown) {
+    const Reason reason = node.dispatcher().reason_of(entry);
+    const Resources& asked = entry.demand->resources;
+    shown.status.progress.reason = "waiting for " + reason.text;
+    WaitingFields& waiting = shown.waiting.emplace();
+    waiting.waits_for = name_of(reason.kind);
+    waiting.estimated_start = node.dispatcher().estimated_start(entry);
+    if (entry.begin > 0us)
+        waiting.begin = entry.begin;
+    if (!entry.dependency.terms.empty()) {
+        waiting.dependency = entry.dependency.describe(false);
+        waiting.unmet_dependency = entry.dependency.describe(true);
+    }
+    waiting.held = entry.held;
+    waiting.held_by_admin = entry.held_by_admin;
+    waiting.nice = entry.nice;
+    waiting.cpus = asked.cpu_count();
+    waiting.gpus = asked.gpus.value_or(0);
+    waiting.memory = memory_asked(asked, waiting.cpus, node.machine().hardware().topology.memory());
+}
+
+/// What is known of a sweep's command before it has a record.
+Shown show_command(const Status& sweep, int index) {
+    const RunningCommand& running = *sweep.progress.find_command(index);
+    Status command;
+    command.record = describe_command(sweep.record, index, running.line);
+    command.grant.emplace().cpus = running.cpus;
+    command.grant->charged_cpus = sweep.resources.cpus_per_task.value_or(1);
+    command.progress.phase = sweep.progress.phase;
+    command.progress.start = running.start;
+    command.progress.stopwatch = Stopwatch::since(running.start);
+    command.progress.cgroup = running.cgroup;
+    return {command};
+}
+
+void add_tally(const Queue& queue, const Entry& entry, Progress& progress) {
+    const Array& array = *entry.array;
+    Tally& tally = progress.tally.emplace();
+    tally.total = array.indices.size();
+    tally.failed = array.failed.size() + array.unstarted.size();
+    tally.completed =
+        *tally.total - tally.failed - array.waiting.size() - std::ssize(array.elements);
+    for (const auto& [index, element] : array.elements)
+        tally.running += life::is_launched(queue.find(element)->stage);
+    if (entry.started > 0us)
+        progress.stopwatch = Stopwatch::since(entry.started);
+}
+
+Shown show_kept(Node& node, const Status& status) {
+    Shown shown{status};
+    shown.status.record.user = node.users().name_of(status.record.uid);
+    // A job tells what its first step knows better.
+    const Status* first =
+        status.id().is_step() ? nullptr : node.running().find(status.id().step(0));
+    if (first && first->progress.tally)
+        shown.status.progress.tally = first->progress.tally;
+    if (first && first->progress.frozen)
+        shown.status.progress.reason = first->progress.reason;
+    const Entry* entry =
+        status.id().step_number() <= 0 ? node.queue().find(status.id().job()) : nullptr;
+    if (entry && entry->stage == life::Stage::Waiting && status.progress.phase == Phase::Pending)
+        add_waiting(node, *entry, shown);
+    return shown;
+}
+
+Shown show_stored(Node& node, const Entry& entry) {
+    Shown shown{describe_waiting(entry, *node.queue().find(entry.origin()))};
+    shown.status.record.user = node.users().name_of(entry.uid);
+    if (entry.array)
+        add_tally(node.queue(), entry, shown.status.progress);
+    if (life::is_launched(entry.stage) || entry.stage == life::Stage::Closing)
+        shown.status.progress.phase = Phase::Completing;
+    else if (entry.array && entry.array->waiting.empty())
+        shown.status.progress.phase =
+            entry.array->elements.empty() ? Phase::Completing : Phase::Running;
+    else
+        add_waiting(node, entry, shown);
+    return shown;
+}
+
+/// A job of "corral run" is known by its first step, even before it has one.
+Shown as_first_step(Shown job) {
+    job.status.record.id = job.status.id().step(0);
+    return job;
+}
+
+bool is_shown(const Entry* entry) {
+    return entry && entry->stored() && entry->stage != life::Stage::Arriving;
+}
+
+/// The next job that runs or waits, in the order of ids.
+std::optional<Id> next_job(const Node& node, const Id& after) {
+    const auto kept = node.running().all().upper_bound(after);
+    const auto queued = node.queue().entries().upper_bound(after);
+    std::optional<Id> next;
+    if (kept != node.running().all().end())
+        next = kept->first;
+    if (queued != node.queue().entries().end() && (!next || queued->first < *next))
+        next = queued->first;
+    return next;
+}
+
+void add_job(Node& node, const Id& id, const Listing& listing, uid_t caller,
+             std::vector<Shown>& all) {
+    const Job* job = node.running().find_job(id);
+    const Status* kept = job && job->described() ? &job->status() : nullptr;
+    const Entry* entry = node.queue().find(id);
+    if ((!kept && (!is_shown(entry) || !listing.waiting)) ||
+        (listing.mine && (kept ? kept->record.uid : entry->uid) != caller))
+        return;
+    if (kept) {
+        all.push_back(show_kept(node, *kept));
+        for (const Status* step : job->steps())
+            all.push_back(show_kept(node, *step));
+        return;
+    }
+    all.push_back(show_stored(node, *entry));
+    if (entry->kind != Entry::Kind::Batch && all.back().status.progress.phase == Phase::Pending)
+        all.push_back(as_first_step(all.back()));
+}
+
+std::vector<const Status*> holders_of(const Node& node) {
+    std::vector<const Status*> holders;
+    for (const auto& [id, job] : node.running().all())
+        if (job->known() && job->status().grant)
+            holders.push_back(&job->status());
+    return holders;
+}
+
+/// Gives the memory that they have now.
+std::optional<MemoryUse> add_running_steps(Record& job, const std::vector<std::string>& cgroups) {
+    std::optional<MemoryUse> all;
+    for (const std::string& path : cgroups) {
+        const auto cgroup = Cgroup::open(path);
+        if (!cgroup)
+            continue;
+        Record step;
+        step.usage = read_usage(*cgroup);
+        job.add_step(step);
+        if (const auto memory = read_memory(*cgroup))
+            all = all ? MemoryUse{all->anonymous + memory->anonymous, all->other + memory->other}
+                      : memory;
+    }
+    return all;
+}
+
+/// Where a job's or step's usage is read. What has not started has none.
+std::optional<Cgroup> counted_cgroup(const Status& status, const std::string& root) {
+    if (!status.progress.start)
+        return std::nullopt;
+    if (!status.progress.cgroup.empty())
+        return Cgroup::open(status.progress.cgroup);
+    return Cgroup::open(status.id().cgroup(root) + (status.id().is_step() ? "/tasks" : ""));
+}
+
+Value view_briefly(Record record) {
+    const auto asked = std::exchange(record.asked, std::nullopt);
+    Value view = changed_from_default(record);
+    if (asked)
+        view.append("asked", changed_from_default(*asked));
+    return view;
+}
+
+Value view_commands(const Status& sweep) {
+    Value all = Value::Array();
+    for (const RunningCommand& command : sweep.progress.commands)
+        all.push(Value()
+                     .set("id", sweep.id().command(command.index).text())
+                     .set("line", command.line)
+                     .set("start_usec", to_value(command.start)));
+    return all;
+}
+
+int64_t count_pending(const Node& node) {
+    return node.queue().waiting_jobs() + static_cast<int64_t>(node.stored().claims().size());
+}
+
+} // namespace
+
+std::optional<Shown> show(Node& node, const Id& given) {
+    const Id id = resolve(node.queue(), given);
+    if (const Status* status = node.running().find(id)) {
+        Shown shown = show_kept(node, *status);
+        return id.is_command() ? show_command(shown.status, id.command_number()) : shown;
+    }
+    const Entry* entry = node.queue().find(id.job());
+    if (!is_shown(entry) || !node.may_be_alive(id))
+        return std::nullopt;
+    Shown shown = show_stored(node, *entry);
+    if (!id.is_command())
+        return id.is_step() ? as_first_step(shown) : shown;
+    if (entry->array->waiting.empty())
+        shown.status.progress.phase = Phase::Completing;
+    shown.status.progress.tally.reset();
+    shown.status.record = as_element(shown.status.record, id.command_number());
+    return shown;
+}
+
+Record as_element(Record array, int index) {
+    array.array.reset();
+    array.array_job = array.id;
+    array.array_index = index;
+    array.start.reset();
+    return array;
+}
+
+std::vector<Shown> show_all(Node& node, const Listing& listing, uid_t caller) {
+    std::vector<Shown> all;
+    if (listing.job) {
+        const Id job = resolve(node.queue(), *listing.job).job();
+        add_job(node, job, listing, caller, all);
+        if (const Entry* entry = node.queue().find(job); entry && entry->array)
+            for (const auto& [index, element] : entry->array->elements)
+                add_job(node, element, listing, caller, all);
+        return all;
+    }
+    const auto refuse = [] {
+        fail(ErrorKind::LimitExceeded,
+             "at most {} jobs can be listed at once; ask with \"after\" and \"limit\"",
+             most_jobs_listed);
+    };
+    if (listing.limit > most_jobs_listed || (!listing.limit && !listing.mine && listing.waiting &&
+                                             node.queue().entries().size() > most_jobs_listed))
+        refuse();
+    int jobs = 0;
+    for (auto id = next_job(node, listing.after.value_or(Id())); id && jobs != listing.limit;
+         id = next_job(node, *id)) {
+        const size_t before = all.size();
+        add_job(node, *id, listing, caller, all);
+        if ((jobs += all.size() > before) > most_jobs_listed)
+            refuse();
+    }
+    return all;
+}
+
+Value view_status(const Shown& shown, const std::string& cgroup_root, Access access,
+                  Verbosity verbosity) {
+    const bool in_full = access == Access::Owner, brief = verbosity == Verbosity::Brief;
+    const Status& status = shown.status;
+    Record record = status.record_now();
+    const Id& id = status.id();
+    std::optional<MemoryUse> memory;
+    std::optional<std::vector<pid_t>> pids;
+    if (!in_full) {
+        record.name.clear();
+        record.command.clear();
+        record.cwd.clear();
+        record.slurm_account.reset();
+        record.labels = {};
+        record.comment.reset();
+        if (auto& asked = record.asked) {
+            asked->input = asked->output = asked->error = {};
+            asked->mail = {};
+        }
+        record.output_files.clear();
+    }
+    if (status.is_slurms() && !record.slurm_step_id) {
+        memory = add_running_steps(record, status.progress.parts);
+    } else if (const auto cgroup = counted_cgroup(status, cgroup_root)) {
+        record.usage = read_usage(*cgroup);
+        memory = read_memory(*cgroup);
+        if (id.is_step() && in_full) {
+            pids = cgroup->processes();
+            pids->resize(std::min(pids->size(), most_pids_shown));
+        }
+    }
+    if (const auto unit = record.start && status.grant && !status.is_slurms() && !id.is_command()
+                              ? Cgroup::open(id.cgroup(cgroup_root))
+                              : std::nullopt)
+        record.imposed_limits = imposed_limits(*unit, *status.grant);
+    const Phase phase = status.progress.phase;
+    if (!status.progress.reason.empty() && (in_full || phase == Phase::Pending))
+        record.reason = status.progress.reason;
+
+    const Usec elapsed = status.progress.stopwatch.elapsed(monotonic_now());
+    const auto time_to_go = record.tally ? record.tally->time_to_go(elapsed) : std::nullopt;
+    Value view = brief ? view_briefly(std::move(record)) : to_value(record);
+    view.set("state", name_of(phase)).set("unit", id.unit()).set("pids", to_value(pids));
+    view.set("memory_anon_bytes", memory ? to_value(memory->anonymous) : Value());
+    view.set("time_to_go_usec", to_value(time_to_go));
+    if (in_full && status.resources.sweep && id.is_step())
+        view.set("running_commands", view_commands(status));
+    if (shown.waiting) {
+        const Value fields =
+            brief ? changed_from_default(*shown.waiting) : to_value(*shown.waiting);
+        for (const auto& [key, value] : fields.object())
+            view.append(key, value);
+    }
+    if (id.is_step() && status.grant && in_full) {
+        Value::Array tasks;
+        for (const TaskBinding& binding : status.grant->bindings) {
+            TaskRecord task{static_cast<int>(tasks.size()), {}, binding.cpus, {}, {}, {}, {}};
+            if (const auto own =
+                    Cgroup::open(format("{}/tasks/{}", id.cgroup(cgroup_root), task.rank)))
+                task.take_usage(read_task_usage(*own));
+            tasks.push_back(to_value(task));
+        }
+        view.set("tasks", std::move(tasks));
+    }
+    return view;
+}
+
+Value view_node(const Node& node, const UserLimits& limits) {
+    const Hardware& hardware = node.machine().hardware();
+    Value holders = Value::Array();
+    for (const Status* job : holders_of(node)) {
+        Value holder;
+        holder.set("id", job->id().text())
+            .set("uid", to_value(job->record.uid))
+            .set("cpus", job->grant->held.text());
+        holder.set("gpus", to_value(job->record_now().gpus))
+            .set("memory_bytes",
+                 to_value(job->grant->memory ? job->grant->memory : job->grant->memory_reserved));
+        holders.push(std::move(holder));
+    }
+    Value faults = Value::Array();
+    for (const auto& [subject, fault] : node.faults().active())
+        faults.push(Value()
+                        .set("subject", subject)
+                        .set("message", fault.message)
+                        .set("count", fault.count));
+
+    const std::optional<Drain>& drain = node.drain().state();
+    const std::optional<Drain>& planned = node.drain().planned();
+    Value view;
+    view.set("node", host_name())
+        .set("state", !drain                    ? "up"
+                      : holders.array().empty() ? "drained"
+                                                : "draining");
+    view.set("drain_reason", drain ? Value(drain->reason) : Value());
+    view.set("drained_usec", drain ? to_value(drain->since) : Value());
+    view.set("planned_drain_reason", planned ? Value(planned->reason) : Value());
+    view.set("planned_drain_usec", planned ? to_value(planned->since) : Value());
+    view.set("pending_jobs", count_pending(node));
+    view.set("summary", summarize(node)).set("topology", to_value(hardware.topology));
+    view.set("reserved_cpus", node.config().reserved_cpus.text())
+        .set("gpus", to_value(hardware.gpus))
+        .set("withheld_gpus", to_value(hardware.withheld_gpus))
+        .set("gpu_outsiders", to_value(hardware.gpu_outsiders));
+    view.set("max_cpus_per_user", to_value(limits.max_cpus));
+    const NodeConfig& config = node.config();
+    view.set("max_time_usec", to_value(limits.max_time))
+        .set("default_time_usec", to_value(limits.default_time))
+        .set("default_memory_per_cpu_bytes", to_value(limits.default_memory_per_cpu))
+        .set("max_array_size", config.max_array_size)
+        .set("kill_wait_usec", to_value(config.policy.kill_wait))
+        .set("partitions", to_value(config.partitions))
+        .set("features", to_value(config.features));
+    view.set("next_job", to_value(node.running().spare()));
+    view.set("controllers", to_value(node.machine().controllers()));
+    return view.set("holders", std::move(holders)).set("faults", std::move(faults));
+}
+
+std::string summarize(const Node& node) {
+    std::string text = format("{} running, {} pending", count_of(holders_of(node).size(), "job"),
+                              count_pending(node));
+    if (const auto& drain = node.drain().state())
+        text += "; drained: " + drain->reason;
+    if (const auto& planned = node.drain().planned())
+        text += format("; drain planned for {}: {}", format_time(planned->since), planned->reason);
+    for (const auto& [subject, fault] : node.faults().active())
+        text += "; trouble with " + subject;
+    return text;
+}
+
+} // namespace corral

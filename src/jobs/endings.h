@@ -1,0 +1,25 @@
+// What the end of a run means for a stored job, and the record of one that ends without a keeper.
+#pragma once
+
+#include "job/status.h"
+#include "jobs/entry.h"
+
+namespace corral {
+
+/// A job that takes the node down must not do so for ever: after this many, it is held.
+inline constexpr int most_interruptions = 5;
+
+/// Ended, Interrupted or NotBegun, given the latest record of that id, if there is one.
+life::Event judge_run(const Entry& entry, const std::optional<Record>& last);
+/// Readies the entry for its next run.
+void count_run(Entry& entry);
+
+/// The record of an array, or of a job that never reached a keeper. `by` is the name of whoever
+/// cancelled it.
+Record closing_record(const Entry& entry, Record described, const std::string& user,
+                      const std::optional<std::string>& by, Usec now);
+
+/// The entry of a job that has a keeper and no row.
+Entry entry_of_kept(const Status& job, SharedDemand demand);
+
+} // namespace corral

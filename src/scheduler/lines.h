@@ -1,0 +1,59 @@
+// The jobs that wait for nothing but resources and their turn, as the scheduler reads them.
+//
+// One user's jobs of the same demand form a line. If its first cannot start, neither can the rest,
+// so the scheduler's work follows the number of lines and not of jobs.
+#pragma once
+
+#include "job/id.h"
+#include "scheduler/pool.h"
+
+#include <memory>
+
+namespace corral {
+
+/// A job's place among its user's.
+struct Turn {
+    int nice = 0;
+    Id submitted; ///< Its id; for an element of an array, the array's.
+    Id job;
+
+    auto operator<=>(const Turn&) const = default;
+};
+
+/// Demands count as the same only if they are the same object.
+using SharedDemand = std::shared_ptr<const Demand>;
+
+class Lines {
+public:
+    struct Line {
+        SharedDemand demand;
+        /// How many may start of each: more than one only for an array.
+        std::map<Turn, int> jobs;
+    };
+    struct OfUser {
+        std::map<const Demand*, Line> lines;
+        std::map<Turn, const Line*> heads;
+    };
+    struct Place {
+        uid_t uid;
+        Turn turn;
+        Line* line;
+    };
+
+    Lines() = default;
+    Lines(const Lines&) = delete;
+    Lines& operator=(const Lines&) = delete;
+
+    /// Puts the job in, or moves it. A count of 0 takes it out.
+    void offer(uid_t uid, const Turn& turn, const SharedDemand& demand, int count = 1);
+    void withdraw(const Id& job);
+
+    const std::map<uid_t, OfUser>& users() const { return users_; }
+    const Place* find(const Id& job) const;
+
+private:
+    std::map<uid_t, OfUser> users_;
+    std::map<Id, Place> places_;
+};
+
+} // namespace corral

@@ -1,0 +1,251 @@
+#include "scheduler/pool.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "scheduler/cpu_choice.h"
+
+#include <algorithm>
+
+namespace corral {
+namespace {
+
+/// `count` GPUs: those that no outsider uses, whole cards, side by side if can be, and where there
+/// are free CPUs beside them.
+std::vector<Gpu> choose_gpus(std::vector<Gpu> free, size_t count, const CpuSet& free_cpus, int cpus,
+                             const std::vector<GpuOutsider>& outsiders) {
+    std::map<std::string, size_t> group_size;
+    for (const Gpu& gpu : free)
+        ++group_size[gpu.near_cpus.text()];
+    const auto rank = [&](const Gpu& gpu) {
+        const size_t size = group_size[gpu.near_cpus.text()];
+        const bool crowded = (gpu.near_cpus & free_cpus).count() < cpus;
+        const bool in_use = std::ranges::count(outsiders, gpu.name, &GpuOutsider::gpu) > 0;
+        return std::tuple(in_use, gpu.is_part, size < count, crowded,
+                          size < count ? count - size : size, gpu.near_cpus.words());
+    };
+    const std::vector<Gpu> in_order = free;
+    std::stable_sort(free.begin(), free.end(),
+                     [&](const Gpu& a, const Gpu& b) { return rank(a) < rank(b); });
+    std::vector<Gpu> chosen;
+    const auto end = free.begin() + static_cast<ptrdiff_t>(count);
+    std::copy_if(in_order.begin(), in_order.end(), std::back_inserter(chosen),
+                 [&](const Gpu& gpu) { return std::find(free.begin(), end, gpu) != end; });
+    return chosen;
+}
+
+void require_controller(bool lacking, const char* limit, const char* controller) {
+    if (lacking)
+        fail(ErrorKind::Unsupported,
+             "cannot set {}: the {} controller is not enabled for corral.slice (run \"corral "
+             "doctor\")",
+             limit, controller);
+}
+
+} // namespace
+
+std::vector<Gpu> Hardware::every_gpu() const {
+    std::vector<Gpu> all = gpus;
+    all.insert(all.end(), withheld_gpus.begin(), withheld_gpus.end());
+    return all;
+}
+
+void require_controllers(const Hardware& hardware, const Resources& asked) {
+    require_controller(asked.memory && !hardware.limits_memory, "--mem", "memory");
+    require_controller(asked.memory_per_cpu && !hardware.limits_memory, "--mem-per-cpu", "memory");
+    require_controller(asked.swap && !hardware.limits_memory, "--swap", "memory");
+    require_controller(asked.pids && !hardware.limits_pids, "--pids", "pids");
+}
+
+Bytes memory_of(const Grant& grant) {
+    return grant.memory.value_or(grant.memory_reserved.value_or(Bytes(0)));
+}
+
+Pool::Pool(const Hardware& hardware, const CpuSet& reserved_cpus)
+    : hardware_(&hardware), reserved_(reserved_cpus),
+      usable_(hardware.topology.cpus - reserved_cpus), free_(usable_), free_gpus_(hardware.gpus),
+      free_memory_(hardware.topology.memory()) {}
+
+void Pool::hold(uid_t user, const Grant& grant) {
+    free_ = free_ - grant.held;
+    in_use_ = in_use_ | grant.cpus;
+    for (const Gpu& gpu : grant.gpus)
+        std::erase(free_gpus_, gpu);
+    free_memory_ = free_memory_ - memory_of(grant);
+    Share& share = shares_[user];
+    share = {share.jobs + 1, share.cpus + grant.charged_cpus,
+             share.gpus + static_cast<int>(grant.gpus.size())};
+}
+
+void Pool::release(uid_t user, const Grant& grant) {
+    free_ = free_ | (grant.held & usable_);
+    for (const Gpu& gpu : grant.gpus)
+        if (std::ranges::count(hardware_->gpus, gpu) > 0)
+            free_gpus_.push_back(gpu);
+    free_memory_ = free_memory_ + memory_of(grant);
+    Share& share = shares_[user];
+    share = {share.jobs - 1, share.cpus - grant.charged_cpus,
+             share.gpus - static_cast<int>(grant.gpus.size())};
+}
+
+std::vector<Gpu> Pool::free_gpus_for(const Resources& asked) const {
+    std::vector<Gpu> free = asked.gpus > 0 ? free_gpus_ : std::vector<Gpu>();
+    if (asked.gpu_type.empty())
+        return free;
+    const std::vector<Gpu> named = gpus_of_type(hardware_->gpus, asked.gpu_type);
+    std::erase_if(free, [&](const Gpu& gpu) { return std::ranges::count(named, gpu) == 0; });
+    return free;
+}
+
+/// Gives what it lacks, or nothing.
+std::string Pool::place_cpus(const Claimant& job, const CpuSet& near, Grant& grant) const {
+    const Topology& topology = hardware_->topology;
+    const Resources& asked = job.demand.resources;
+    const std::optional<int> cap = job.limits.max_cpus;
+    std::optional<CpuChoice> choice;
+    if (asked.exclusive) {
+        if (free_ != usable_)
+            return "the whole node";
+        choice = {usable_threads(topology, asked, usable_), usable_};
+    } else if (asked.overcommit) {
+        // Under a cap it may use only as many CPUs as it is charged for, though it holds none.
+        const CpuSet everywhere = usable_threads(topology, asked, usable_);
+        const int count =
+            std::min({asked.cpu_count(), everywhere.count(), cap.value_or(CpuSet::capacity)});
+        choice = cap ? choose_cpus(topology, asked, count, usable_, usable_, free_ - in_use_)
+                     : CpuChoice{everywhere, {}};
+        if (choice) {
+            choice->held = {};
+            grant.charged_cpus = cap ? choice->cpus.count() : count;
+        }
+    } else {
+        choice = choose_cpus(topology, asked, asked.cpu_count(), usable_, free_, near);
+    }
+    if (!choice)
+        return format("{} ({} free)", count_of(static_cast<size_t>(asked.cpu_count()), "CPU"),
+                      free_.count());
+    grant.cpus = choice->cpus;
+    grant.held = choice->held;
+    grant.charged_cpus = std::max(grant.charged_cpus, grant.held.count());
+    return {};
+}
+
+void Pool::set_limits(const Claimant& job, Grant& grant) const {
+    const Resources& asked = job.demand.resources;
+    const Bytes everything = hardware_->topology.memory();
+    const int cpus = asked.overcommit ? grant.charged_cpus : grant.cpus.count();
+    grant.memory = memory_asked(asked, cpus, everything);
+    if (!grant.memory && job.limits.default_memory_per_cpu)
+        grant.memory = std::min(*job.limits.default_memory_per_cpu * cpus, everything);
+    if (!hardware_->limits_memory)
+        grant.memory_reserved = std::exchange(grant.memory, std::nullopt);
+    grant.swap = asked.swap;
+    grant.pids = asked.pids.value_or(job.limits.max_pids_per_job.value_or(hardware_->default_pids));
+}
+
+Verdict Pool::place(const Claimant& job) const {
+    const Resources& asked = job.demand.resources;
+    const auto gpu_count = static_cast<size_t>(asked.gpus.value_or(0));
+    std::vector<Gpu> free_gpus = free_gpus_for(asked);
+    if (gpu_count > free_gpus.size())
+        return {{},
+                format("{} ({} free)", count_of(gpu_count, trim(asked.gpu_type + " GPU")),
+                       free_gpus.size())};
+    Grant grant;
+    if (gpu_count > 0)
+        grant.gpus = choose_gpus(std::move(free_gpus), gpu_count, free_, asked.cpu_count(),
+                                 hardware_->gpu_outsiders);
+    CpuSet near;
+    for (const Gpu& gpu : grant.gpus)
+        near = near | gpu.near_cpus;
+    if (std::string lacking = place_cpus(job, near, grant); !lacking.empty())
+        return {{}, std::move(lacking)};
+    set_limits(job, grant);
+    if (memory_of(grant) > std::max(free_memory_, Bytes(0)))
+        return {{}, format("{} of memory ({} free)", memory_of(grant), free_memory_)};
+    for (const auto* gpus : {&hardware_->gpus, &hardware_->withheld_gpus})
+        for (const Gpu& gpu : *gpus)
+            if (std::ranges::count(grant.gpus, gpu) == 0)
+                grant.denied_devices.push_back(gpu.nodes.at(0).path);
+    return {std::move(grant)};
+}
+
+std::optional<Pool::Cap> Pool::over_cap(const Claimant& job, const Grant& grant) const {
+    const auto found = shares_.find(job.uid);
+    const Share share = found == shares_.end() ? Share() : found->second;
+    if (const auto cap = job.limits.max_cpus; cap && share.cpus + grant.charged_cpus > cap)
+        return Cap{format("MaxCPUsPerUser={}", *cap)};
+    const int gpus = static_cast<int>(grant.gpus.size());
+    if (const auto cap = job.limits.max_gpus; cap && gpus > 0 && share.gpus + gpus > cap)
+        return Cap{format("MaxGPUsPerUser={}", *cap), true};
+    if (share.jobs >= most_jobs_per_user)
+        return Cap{format("at most {} run at once", most_jobs_per_user)};
+    return std::nullopt;
+}
+
+bool Pool::is_hindered(const Claimant& job, const Grant& smallest, uid_t other,
+                       const Grant& grant) const {
+    Pool after = *this;
+    after.hold(other, grant);
+    Grant unused;
+    return (!grant.held.empty() && !after.place_cpus(job, {}, unused).empty()) ||
+           (!grant.gpus.empty() &&
+            after.free_gpus_for(job.demand.resources).size() < smallest.gpus.size()) ||
+           (memory_of(grant) > Bytes(0) &&
+            memory_of(smallest) > std::max(after.free_memory_, Bytes(0))) ||
+           (other == job.uid && after.over_cap(job, smallest));
+}
+
+void Pool::require_allowed(const Claimant& job) const {
+    const auto refuse = [](const std::string& why) { fail(ErrorKind::LimitExceeded, "{}", why); };
+    const UserLimits& limits = job.limits;
+    Resources asked = job.demand.resources;
+    if (job.demand.memory_if_enforceable)
+        asked.memory = asked.memory_per_cpu = std::nullopt;
+    require_controllers(*hardware_, asked);
+    require_controller(limits.default_memory_per_cpu && !hardware_->limits_memory,
+                       "DefaultMemPerCPU=", "memory");
+    require_controller(limits.max_pids_per_job && !hardware_->limits_pids,
+                       "MaxPidsPerJob=", "pids");
+    if (limits.max_time && !job.demand.time_lifted &&
+        job.demand.time_limit.value_or(Usec::max()) > *limits.max_time)
+        refuse(format("--time may be {} at the most on this node (MaxTimeSec=)",
+                      format_duration(*limits.max_time)));
+    require_cpus(hardware_->topology, asked, usable_, "the node");
+    if (asked.gpus > static_cast<int>(hardware_->gpus.size()))
+        refuse(format("--gpus {} is more than the node's {}", *asked.gpus, hardware_->gpus.size()));
+    if (const size_t named = gpus_of_type(hardware_->gpus, asked.gpu_type).size();
+        asked.gpus > static_cast<int>(named))
+        refuse(format("--gpus {}:{} is more than the node's {} of that type", asked.gpu_type,
+                      *asked.gpus, named));
+    if (const int most = limits.max_pids_per_job.value_or(hardware_->default_pids);
+        asked.pids > most)
+        refuse(format("--pids {} is more than MaxPidsPerJob={}", *asked.pids, most));
+}
+
+Grant Pool::smallest_grant(const Claimant& job) const {
+    require_allowed(job);
+    Pool empty(*hardware_, reserved_);
+    const Bytes memory = std::exchange(empty.free_memory_, Bytes(INT64_MAX));
+    Verdict verdict = empty.place(job);
+    if (!verdict.grant)
+        fail(ErrorKind::LimitExceeded, "even the empty node lacks {}", verdict.waits_for);
+    if (memory_of(*verdict.grant) > memory)
+        fail(ErrorKind::LimitExceeded, "this needs {} of memory and the node has only {}",
+             memory_of(*verdict.grant), memory);
+    if (const auto cap = empty.over_cap(job, *verdict.grant))
+        fail(ErrorKind::LimitExceeded, "this is more than one user may have: {}", cap->setting);
+    if (!job.demand.resources.allocate)
+        plan_binding(hardware_->topology, verdict.grant->cpus, job.demand.resources.binding());
+    return std::move(*verdict.grant);
+}
+
+double Pool::share_of(const Grant& grant) const {
+    const auto part = [](auto some, auto all) {
+        return all > 0 ? static_cast<double>(some) / static_cast<double>(all) : 0.0;
+    };
+    return std::max({part(grant.charged_cpus, usable_.count()),
+                     part(grant.gpus.size(), hardware_->gpus.size()),
+                     part(memory_of(grant).count(), hardware_->topology.memory().count())});
+}
+
+} // namespace corral

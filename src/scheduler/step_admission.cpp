@@ -1,0 +1,139 @@
+#include "scheduler/step_admission.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "scheduler/cpu_choice.h"
+
+#include <algorithm>
+
+namespace corral {
+
+Resources step_resources(const Resources& job, const Request& step) {
+    Resources asked = step.resources;
+    if (asked.allocate) {
+        Resources command;
+        command.allocate = true;
+        return command;
+    }
+    if (!step.job || !job.allocate)
+        return asked;
+    if (!asked.ntasks && !step.streams.pty && job.ntasks)
+        asked.ntasks = asked.cpus_per_task
+                           ? std::clamp(job.cpu_count() / *asked.cpus_per_task, 1, *job.ntasks)
+                           : *job.ntasks;
+    if (!asked.cpus_per_task && asked.task_count() <= job.task_count())
+        asked.cpus_per_task = job.cpus_per_task;
+    asked.overcommit = asked.overcommit || job.overcommit;
+    return asked;
+}
+
+void StepAdmission::hold(const Status& step) {
+    holdings_[step.id()] = {step.resources.parent, step.grant->held,
+                            step.grant->holds_gpus ? step.grant->gpus : std::vector<Gpu>()};
+}
+
+Verdict StepAdmission::place(const Status& step, const std::map<Id, Holding>& holdings) const {
+    const Resources& asked = step.resources;
+    // A step that waited for what its own ancestors hold would wait for ever.
+    std::set<Id> ancestors;
+    for (auto id = asked.parent; id && holdings.contains(*id) && ancestors.insert(*id).second;)
+        id = holdings.at(*id).parent;
+    const CpuSet all = job_.cpus & topology_.cpus;
+    CpuSet free = all;
+    CpuSet idle = all;
+    Grant grant;
+    // As with a job that came from another site, a type that is not there stands for any.
+    grant.gpus = gpus_of_type(job_.gpus, asked.gpu_type);
+    if (grant.gpus.empty())
+        grant.gpus = job_.gpus;
+    for (const auto& [id, holding] : holdings) {
+        idle = idle - holding.cpus;
+        if (ancestors.contains(id) || asked.overlap)
+            continue;
+        free = free - holding.cpus;
+        for (const Gpu& gpu : asked.gpus ? holding.gpus : std::vector<Gpu>())
+            std::erase(grant.gpus, gpu);
+    }
+    if (asked.gpus) {
+        const auto count = static_cast<size_t>(*asked.gpus);
+        if (grant.gpus.size() < count)
+            return {{}, count_of(count, "GPU") + " of the job's"};
+        grant.gpus.resize(count);
+        grant.holds_gpus = !asked.overlap;
+    }
+
+    const bool shares = asked.overcommit || asked.allocate || job_.held.empty();
+    if (shares || step.id().is_leader()) {
+        grant.cpus = usable_threads(topology_, asked, all);
+        grant.held = shares ? CpuSet() : job_.held;
+    } else if (asked.whole && free == all) {
+        grant.cpus = usable_threads(topology_, asked, all);
+        grant.held = asked.overlap ? CpuSet() : job_.held;
+    } else if (asked.whole) {
+        return {{}, "all of the job's CPUs (--exact would take only those that it asks for)"};
+    } else if (const auto choice =
+                   choose_cpus(topology_, asked, asked.cpu_count(), all, free, idle)) {
+        grant.cpus = choice->cpus;
+        grant.held = asked.overlap ? CpuSet() : choice->held;
+    } else {
+        return {{},
+                format("{} of the job's ({} free; --overlap would share them)",
+                       count_of(static_cast<size_t>(asked.cpu_count()), "CPU"), free.count())};
+    }
+    grant.charged_cpus = asked.allocate ? 0
+                                        : std::max(grant.held.count(),
+                                                   std::min(asked.cpu_count(), grant.cpus.count()));
+
+    grant.memory =
+        step.id().is_leader() ? job_.memory : memory_asked(asked, grant.charged_cpus, job_.memory);
+    grant.memory = grant.memory ? grant.memory : job_.memory;
+    grant.swap = asked.swap ? asked.swap : job_.swap;
+    grant.pids = asked.pids ? asked.pids : job_.pids;
+
+    BindingRequest binding = asked.binding();
+    // Steps that share CPUs would all be dealt the same first few.
+    if (shares && binding.cpu_bind.kind == CpuBind::Kind::Automatic)
+        binding.cpu_bind.kind = CpuBind::Kind::None;
+    grant.bindings = plan_binding(topology_, grant.cpus, binding);
+    if (asked.sweep)
+        grant.slots = std::exchange(grant.bindings, {{grant.cpus, {}}});
+    return {grant};
+}
+
+Verdict StepAdmission::consider(const Status& step) {
+    Resources asked = step.resources;
+    const std::string job = step.id().job().title();
+    asked.overcommit = asked.overcommit || job_.held.empty();
+    require_cpus(topology_, asked, job_.cpus & topology_.cpus, job);
+    if (asked.gpus > static_cast<int>(job_.gpus.size()))
+        fail(ErrorKind::LimitExceeded, "--gpus {} is more than the {} of {}", *asked.gpus,
+             job_.gpus.size(), job);
+    const std::optional<Grant> alone = place(step, {}).grant;
+    if (!alone)
+        fail(ErrorKind::LimitExceeded, "{} has fewer than {} of the type {}", job,
+             count_of(static_cast<size_t>(asked.gpus.value_or(0)), "GPU"), asked.gpu_type);
+    const Grant& smallest = *alone;
+    if (job_.memory && smallest.memory > job_.memory)
+        fail(ErrorKind::LimitExceeded, "this needs {} of memory and {} has only {}",
+             *smallest.memory, job, *job_.memory);
+    if (smallest.pids > job_.pids && job_.pids)
+        fail(ErrorKind::LimitExceeded, "--pids {} is more than the {} of {}", *smallest.pids,
+             *job_.pids, job);
+
+    // A step launched from one that holds CPUs goes ahead: the queue may be waiting for its parent.
+    const auto parent = asked.parent ? holdings_.find(*asked.parent) : holdings_.end();
+    const bool nested = parent != holdings_.end() && !parent->second.cpus.empty();
+    if (waiting_ && !nested && (!smallest.held.empty() || smallest.holds_gpus))
+        return {{}, "its turn, after " + waiting_->title()};
+
+    Status placed = step;
+    Verdict verdict = place(step, holdings_);
+    placed.grant = verdict.grant;
+    if (verdict.grant)
+        hold(placed);
+    else if (!waiting_)
+        waiting_ = step.id();
+    return verdict;
+}
+
+} // namespace corral

@@ -1,0 +1,36 @@
+// Decides, first come first served, which steps get which of their job's resources.
+#pragma once
+
+#include "job/status.h"
+#include "scheduler/pool.h"
+
+#include <set>
+
+namespace corral {
+
+/// One pass over a job: hold() what every step has, then consider() the rest, oldest first.
+class StepAdmission {
+public:
+    StepAdmission(const Topology& topology, const Grant& job) : topology_(topology), job_(job) {}
+
+    void hold(const Status& step);
+    Verdict consider(const Status& step);
+
+private:
+    struct Holding {
+        std::optional<Id> parent;
+        CpuSet cpus;
+        std::vector<Gpu> gpus;
+    };
+    Verdict place(const Status& step, const std::map<Id, Holding>& holdings) const;
+
+    const Topology& topology_;
+    const Grant& job_;
+    std::map<Id, Holding> holdings_;
+    std::optional<Id> waiting_;
+};
+
+/// What a step takes over from its job where it does not say otherwise, as with srun in salloc.
+Resources step_resources(const Resources& job, const Request& step);
+
+} // namespace corral

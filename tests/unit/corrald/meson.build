@@ -1,0 +1,2 @@
+unit_sources += files('caller_test.cpp')
+unit_deps += corrald_dep
