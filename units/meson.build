@@ -4,7 +4,7 @@ endforeach
 install_data('corral.slice', 'corral-metrics.timer', install_dir: systemd_dir / 'system')
 install_data('corral.catalog', install_dir: systemd_dir / 'catalog')
 install_data('tmpfiles.conf', rename: 'corral.conf', install_dir: prefix / 'lib/tmpfiles.d')
-# At boot, so that jobs that a reset cut short get their records at once.
+# At boot, so that jobs that a power loss cut short get their records at once.
 install_symlink('corrald.service', pointing_to: '../corrald.service', install_dir: systemd_dir / 'system/multi-user.target.wants')
 install_data('needrestart.conf', rename: 'corral.conf', install_dir: get_option('sysconfdir') / 'needrestart/conf.d')
 install_data('containers.conf', install_dir: datadir / 'corral')

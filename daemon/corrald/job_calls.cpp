@@ -85,7 +85,7 @@ void JobCalls::get_status(const Json& call, const Id& id) {
 
 void JobCalls::get_script(const bus::Answerable<std::vector<uint8_t>>& call, const Id& id) {
     call.require_unless_owner(node_.owner(id), action::read_all, [=, this] {
-        in_turn(history_turns_, call, [=, this](const FairQueue::Turn& turn) {
+        in_turn(hievent_log_turns_, call, [=, this](const FairQueue::Turn& turn) {
             node_.control().read_script(
                 id, [call, turn](const std::string& script, const std::exception_ptr& failure) {
                     complete(call, failure, [&] { call.reply({script.begin(), script.end()}); });
@@ -95,9 +95,9 @@ void JobCalls::get_script(const bus::Answerable<std::vector<uint8_t>>& call, con
 }
 
 void JobCalls::reply_record(const Json& call, const Id& id) {
-    in_turn(history_turns_, call, [=, this](const FairQueue::Turn& turn) {
-        node_.archivist().find(id, [this, call, id, turn](const std::optional<Record>& record,
-                                                          const std::exception_ptr& failure) {
+    in_turn(hievent_log_turns_, call, [=, this](const FairQueue::Turn& turn) {
+        node_.history().find(id, [this, call, id, turn](const std::optional<Record>& record,
+                                                        const std::exception_ptr& failure) {
             complete(call, failure, [&] {
                 if (!record && !id.is_command())
                     fail_unknown(id);
@@ -109,8 +109,8 @@ void JobCalls::reply_record(const Json& call, const Id& id) {
 
 /// An element that was cancelled with its array is only named in the array's record.
 void JobCalls::reply_unstarted(const Json& call, const Id& element) {
-    node_.archivist().find(element.job(), [=, this](const std::optional<Record>& record,
-                                                    const std::exception_ptr& failure) {
+    node_.history().find(element.job(), [=, this](const std::optional<Record>& record,
+                                                  const std::exception_ptr& failure) {
         complete(call, failure, [&] {
             if (!record || !record->array ||
                 !IndexSet::parse(record->array->unstarted).has(element.command_number()))
@@ -194,12 +194,12 @@ void JobCalls::on_ended(const Id& id) {
     }
 }
 
-void JobCalls::get_story(const Json& call, const Id& id) {
+void JobCalls::get_event_log(const Json& call, const Id& id) {
     call.ask(action::read_all, [=, this](bool allowed) {
-        in_turn(story_turns_, call, [=, this](const FairQueue::Turn& turn) {
+        in_turn(event_log_turns_, call, [=, this](const FairQueue::Turn& turn) {
             const auto json = std::make_shared<std::string>();
             const auto owner = allowed ? std::nullopt : std::optional(call.uid());
-            journal_reader_.post([=] { *json = to_json(read_story(id.job(), owner)); },
+            journal_reader_.post([=] { *json = to_json(read_event_log(id.job(), owner)); },
                                  [call, json, turn](const std::exception_ptr& failure) {
                                      complete(call, failure, [&] { call.reply(*json); });
                                  });
@@ -217,8 +217,8 @@ void JobCalls::query_history(const bus::Call& call, const Value& options,
         fail(ErrorKind::LimitExceeded,
              "a query may name 1000 ids, users, names and states at the most");
     const auto answer = [=, this](bool allowed) {
-        in_turn(history_turns_, call, [=, this](const FairQueue::Turn& turn) {
-            node_.archivist().query(
+        in_turn(hievent_log_turns_, call, [=, this](const FairQueue::Turn& turn) {
+            node_.history().query(
                 query, allowed ? std::nullopt : std::optional(call.uid()),
                 [call, reply, turn](const HistoryPage& page, const std::exception_ptr& failure) {
                     complete(call, failure, [&] { reply(page); });

@@ -3,8 +3,8 @@
 
 #include "actions.h"
 #include "corrald/node.h"
-#include "corrald/view.h"
 #include "corrald/sockets/watchers.h"
+#include "corrald/view.h"
 
 #include <list>
 
@@ -27,7 +27,7 @@ public:
                const std::string& id);
     void query_history(const bus::Call& call, const Value& options,
                        const std::function<void(const HistoryPage&)>& reply);
-    void get_story(const Json& call, const Id& id);
+    void get_event_log(const Json& call, const Id& id);
 
     void cancel(const Done& call, const Id& id);
     void cancel_many(const Done& call, const std::vector<std::string>& ids);
@@ -68,9 +68,9 @@ private:
     Node& node_;
     std::map<uid_t, std::list<std::pair<Id, Json>>> waiting_;
     Watchers watchers_;
-    FairQueue history_turns_{2, 2048};
+    FairQueue hievent_log_turns_{2, 2048};
     FairQueue view_turns_{1, 64};
-    FairQueue story_turns_{1, 64};
+    FairQueue event_log_turns_{1, 64};
     Worker reader_;
     Worker journal_reader_;
 };

@@ -305,7 +305,7 @@ void ManagerObject::ListRecords(Result<Rows, std::string, bool>&& result, bus::O
 }
 
 void ManagerObject::GetStory(Result<std::string>&& result, std::string id) {
-    forward(std::move(result), id, &JobCalls::get_story);
+    forward(std::move(result), id, &JobCalls::get_event_log);
 }
 
 void ManagerObject::GetNode(Result<std::string>&& result) {

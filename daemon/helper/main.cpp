@@ -15,7 +15,7 @@ int main(int argc, char** argv) {
         ignore_users_signals();
         raise_soft_limit(RLIMIT_NOFILE);
         Fd keeper(3);
-        auto packet = await_packet(keeper.get(), largest_letter_packet);
+        auto packet = await_packet(keeper.get(), largest_message_packet);
         auto plan = packet ? unseal(std::move(*packet)).as<StreamPlan>() : std::nullopt;
         if (!plan)
             fail_invalid("only a step keeper starts this program");

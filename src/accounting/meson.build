@@ -5,7 +5,7 @@ query_lib = static_library(
 )
 
 accounting_lib = static_library(
-  'accounting', 'archivist.cpp', 'history.cpp', 'sqlite.cpp',
+  'accounting', 'history_writer.cpp', 'history.cpp', 'sqlite.cpp',
   dependencies: [spool_dep, dependency('sqlite3')],
 )
 accounting_dep = declare_dependency(link_with: [accounting_lib, query_lib], dependencies: spool_dep)

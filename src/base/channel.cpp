@@ -9,7 +9,7 @@ namespace corral {
 namespace {
 
 constexpr std::string_view see_last_fd = "@";
-constexpr size_t largest_letter = 64 << 20;
+constexpr size_t largest_message = 64 << 20;
 
 Delivery send_sealed(int socket, const Packet& packet) {
     return send_packet(socket, packet.data, numbers_of(packet.fds));
@@ -17,25 +17,25 @@ Delivery send_sealed(int socket, const Packet& packet) {
 
 } // namespace
 
-void Letter::report_unreadable(const Error& error) const {
+void Message::report_unreadable(const Error& error) const {
     log(Priority::Warning, "ignoring a \"{}\" message of version {}: {}", type, version,
         error.what());
 }
 
-Packet seal(Letter letter) {
+Packet seal(Message message) {
     Value envelope;
-    envelope.set("version", letter.version).set("type", letter.type);
-    Packet packet{to_cbor(envelope.set("body", std::move(letter.body))), std::move(letter.fds)};
-    if (packet.data.size() > largest_letter_packet) {
+    envelope.set("version", message.version).set("type", message.type);
+    Packet packet{to_cbor(envelope.set("body", std::move(message.body))), std::move(message.fds)};
+    if (packet.data.size() > largest_message_packet) {
         packet.fds.push_back(make_memory_file(packet.data));
         packet.data = see_last_fd;
     }
     return packet;
 }
 
-Letter unseal(Packet packet) {
+Message unseal(Packet packet) {
     if (packet.data == see_last_fd && !packet.fds.empty()) {
-        packet.data = read_all(packet.fds.back().get(), largest_letter);
+        packet.data = read_all(packet.fds.back().get(), largest_message);
         packet.fds.pop_back();
     }
     Value envelope = parse_cbor(packet.data);
@@ -43,19 +43,19 @@ Letter unseal(Packet packet) {
             from_value<int>(envelope["version"])};
 }
 
-void send_or_drop(int socket, Letter letter) {
-    send_sealed(socket, seal(std::move(letter)));
+void send_or_drop(int socket, Message message) {
+    send_sealed(socket, seal(std::move(message)));
 }
 
-Channel::Channel(EventLoop& loop, Fd socket, std::function<void(Letter)> received,
+Channel::Channel(EventLoop& loop, Fd socket, std::function<void(Message)> received,
                  std::function<void()> closed)
     : socket_(std::move(socket)), received_(std::move(received)), closed_(std::move(closed)),
       watch_(loop.on_io(socket_.get(), EPOLLIN, [this] { on_ready(); })) {}
 
-void Channel::send(Letter letter) {
+void Channel::send(Message message) {
     if (!watch_)
         return;
-    outbox_.push_back(seal(std::move(letter)));
+    outbox_.push_back(seal(std::move(message)));
     send_queued();
 }
 
@@ -83,7 +83,7 @@ void Channel::flush(Usec patience) {
 void Channel::on_ready() {
     send_queued();
     Packet packet;
-    const Delivery delivery = receive_packet(socket_.get(), largest_letter_packet, packet);
+    const Delivery delivery = receive_packet(socket_.get(), largest_message_packet, packet);
     // The callbacks run from copies, because they may destroy this channel.
     if (delivery == Delivery::Done) {
         const auto received = received_;

@@ -1,4 +1,4 @@
-// The project's one door to the fmt library.
+// The project's one way to the fmt library.
 #pragma once
 
 #include <fmt/core.h>

@@ -1,7 +1,7 @@
 #include "corrald/drain_switch.h"
 
-#include "job/events.h"
 #include "corrald/units/units.h"
+#include "job/events.h"
 
 namespace corral {
 
@@ -40,13 +40,13 @@ void DrainSwitch::plan(const Drain& drain, Worker::Completion stored) {
     planned_ = drain;
     log(Priority::Notice, "a drain is planned for {}: {}", format_time(drain.since), drain.reason);
     // Not store(): that would remove a drain that a keeper has just written.
-    archivist_.on_disk_thread(
-        [paths = paths_, drain] { Drain::store(paths, drain, Drain::planned); }, std::move(stored));
+    history_.on_disk_thread([paths = paths_, drain] { Drain::store(paths, drain, Drain::planned); },
+                            std::move(stored));
 }
 
 void DrainSwitch::store(Worker::Completion stored) {
     ++unwritten_;
-    archivist_.on_disk_thread(
+    history_.on_disk_thread(
         [paths = paths_, state = state_, planned = planned_] {
             Drain::store(paths, state);
             if (!planned)

@@ -1,7 +1,7 @@
 // The daemon's side of draining: keeps the file, logs the change and runs DrainHook.
 #pragma once
 
-#include "accounting/archivist.h"
+#include "accounting/history_writer.h"
 #include "job/config.h"
 #include "spool/drain.h"
 #include "systemd/manager.h"
@@ -10,9 +10,9 @@ namespace corral {
 
 class DrainSwitch {
 public:
-    DrainSwitch(const Paths& paths, Archivist& archivist, systemd::Manager& systemd,
+    DrainSwitch(const Paths& paths, HistoryWriter& history, systemd::Manager& systemd,
                 FaultLog& faults)
-        : paths_(paths), archivist_(archivist), systemd_(systemd), faults_(faults),
+        : paths_(paths), history_(history), systemd_(systemd), faults_(faults),
           planned_(Drain::load(paths, Drain::planned)) {}
 
     const std::optional<Drain>& state() const { return state_; }
@@ -29,7 +29,7 @@ private:
     void announce(const NodeConfig& config);
 
     const Paths& paths_;
-    Archivist& archivist_;
+    HistoryWriter& history_;
     systemd::Manager& systemd_;
     FaultLog& faults_;
     std::optional<Drain> state_;

@@ -10,9 +10,9 @@
 
 namespace corral {
 
-Value read_story(const Id& job, std::optional<uid_t> owner) {
+Value read_event_log(const Id& job, std::optional<uid_t> owner) {
     constexpr size_t most_entries = 1000;
-    // _UID comes from the kernel, so no user can add to the story.
+    // _UID comes from the kernel, so no user can add to the log.
     std::vector<std::string> matches{format("CORRAL_JOB_ID={}", job), format("_UID={}", geteuid())};
     if (owner)
         matches.push_back(format("CORRAL_UID={}", *owner));

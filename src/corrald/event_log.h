@@ -11,6 +11,6 @@
 namespace corral {
 
 /// The latest thousand entries, oldest first. With `owner`, only if it is that user's. It blocks.
-Value read_story(const Id& job, std::optional<uid_t> owner);
+Value read_event_log(const Id& job, std::optional<uid_t> owner);
 
 } // namespace corral

@@ -95,8 +95,8 @@ void Intake::verify(const Dependency& dependency, std::function<void(const Error
     }
     if (ended.empty())
         return then(nullptr);
-    archivist_.find_all(jobs, [ended, reply = std::move(then)](const Archivist::Found& found,
-                                                               const std::exception_ptr& failure) {
+    history_.find_all(jobs, [ended, reply = std::move(then)](const HistoryWriter::Found& found,
+                                                             const std::exception_ptr& failure) {
         try {
             if (failure)
                 std::rethrow_exception(failure);

@@ -7,8 +7,9 @@ namespace corral {
 
 class Intake {
 public:
-    Intake(const Dispatcher::Parts& parts, Dispatcher& dispatcher, Archivist& archivist, Mode mode)
-        : parts_(parts), dispatcher_(dispatcher), archivist_(archivist), mode_(mode) {}
+    Intake(const Dispatcher::Parts& parts, Dispatcher& dispatcher, HistoryWriter& history,
+           Mode mode)
+        : parts_(parts), dispatcher_(dispatcher), history_(history), mode_(mode) {}
 
     /// The submission has been validated. `client` is the keeper's end of a socket to the client,
     /// if there is one. A refusal is thrown, or comes through `accepted`.
@@ -43,7 +44,7 @@ private:
 
     Dispatcher::Parts parts_;
     Dispatcher& dispatcher_;
-    Archivist& archivist_;
+    HistoryWriter& history_;
     Mode mode_;
 };
 

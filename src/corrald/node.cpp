@@ -1,10 +1,10 @@
 #include "corrald/node.h"
 
 #include "base/text.h"
+#include "corrald/sockets/step_sockets.h"
+#include "corrald/users/caller.h"
 #include "gpus/inventory.h"
 #include "job/events.h"
-#include "corrald/users/caller.h"
-#include "corrald/sockets/step_sockets.h"
 
 #include <algorithm>
 
@@ -13,8 +13,8 @@ namespace corral {
 Node::Node(EventLoop& loop, Mode mode, systemd::Manager& systemd, NodeObserver& observer)
     : loop_(loop), mode_(mode), paths_(mode), observer_(observer), faults_(event::fault),
       machine_(cgroup_mount() + systemd.cgroup_of_slice("corral.slice")),
-      logins_(paths_, machine_, systemd, faults_), archivist_(loop, paths_, faults_),
-      drain_(paths_, archivist_, systemd, faults_),
+      logins_(paths_, machine_, systemd, faults_), history_(loop, paths_, faults_),
+      drain_(paths_, history_, systemd, faults_),
       users_(loop, config_, [this] { dispatcher_.reconsider(); }),
       sessions_(loop, mode, paths_, systemd, faults_),
       mailer_(loop, mode, config_, queue_, systemd, faults_),
@@ -24,7 +24,7 @@ Node::Node(EventLoop& loop, Mode mode, systemd::Manager& systemd, NodeObserver& 
                 mode,
                 paths_,
                 systemd,
-                archivist_,
+                history_,
                 machine_,
                 observer,
                 users_,
@@ -38,8 +38,8 @@ Node::Node(EventLoop& loop, Mode mode, systemd::Manager& systemd, NodeObserver& 
                 [this](const Record& job) { mailer_.on_concluded(job); }},
       running_(services_, config_, highest_job()),
       stored_(services_, faults_, queue_, disk_, running_, users_, sessions_, observer),
-      dispatcher_(parts(), [this] { after_pass(); }),
-      intake_(parts(), dispatcher_, archivist_, mode), control_(parts(), dispatcher_) {}
+      dispatcher_(parts(), [this] { after_pass(); }), intake_(parts(), dispatcher_, history_, mode),
+      control_(parts(), dispatcher_) {}
 
 Dispatcher::Parts Node::parts() {
     return {loop_,  config_, config_error_, machine_, drain_,
@@ -47,8 +47,8 @@ Dispatcher::Parts Node::parts() {
 }
 
 int64_t Node::highest_job() {
-    const std::vector<Id> spooled = archivist_.spooled();
-    return std::max({archivist_.highest_job(), spooled.empty() ? 0 : spooled.back().job_number(),
+    const std::vector<Id> spooled = history_.spooled();
+    return std::max({history_.highest_job(), spooled.empty() ? 0 : spooled.back().job_number(),
                      queue_.entries().empty() ? 0 : queue_.entries().rbegin()->first.job_number()});
 }
 
@@ -100,15 +100,15 @@ void Node::after_pass() {
 void Node::finish_recovery() {
     recovery_deadline_.reset();
     if (mode_ == Mode::System)
-        open_doors();
+        open_sockets();
     std::exchange(recovered_, {})();
 }
 
 /// Only once it is known which jobs have a keeper already.
-void Node::open_doors() {
+void Node::open_sockets() {
     try {
-        slurms_door_.emplace(loop_, door_for_slurm(*this, paths_));
-        users_door_.emplace(loop_, door_for_users(*this, paths_));
+        slurms_socket_.emplace(loop_, socket_for_slurm(*this, paths_));
+        users_socket_.emplace(loop_, socket_for_users(*this, paths_));
     } catch (const Error& error) {
         faults_.report("the steps' sockets", error.what()); // Steps still come over the bus.
     }
@@ -136,7 +136,7 @@ void Node::put_config_in_force() {
     else
         faults_.clear("a setting");
     users_.forget_limits();
-    archivist_.set_max_age(config_.history_max_age);
+    history_.set_max_age(config_.history_max_age);
     follow_hardware();
 }
 

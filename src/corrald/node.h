@@ -1,10 +1,10 @@
 // The node: owns its configuration and all its parts, and leads news from each to the others.
 #pragma once
 
-#include "corrald/sockets/listener.h"
 #include "corrald/job_control.h"
-#include "corrald/units/logins.h"
 #include "corrald/mail/mailer.h"
+#include "corrald/sockets/listener.h"
+#include "corrald/units/logins.h"
 
 namespace corral {
 
@@ -29,7 +29,7 @@ public:
     void submit(Submission submission, Fd client, Acceptance accepted);
     void set_drain(std::optional<Drain> drain, Worker::Completion stored);
     void plan_drain(const Drain& drain, Worker::Completion stored);
-    /// Calls back once what has been done to that job would survive a reset.
+    /// Calls back once what has been done to that job would survive a power loss.
     void when_stored(const Id& id, Worker::Completion stored);
 
     /// The owner of what runs or waits under that id. Throws NotFound.
@@ -48,7 +48,7 @@ public:
     const StoredJobs& stored() const { return stored_; }
     const RunningJobs& running() const { return running_; }
     RunningJobs& running() { return running_; }
-    Archivist& archivist() { return archivist_; }
+    HistoryWriter& history() { return history_; }
     UserDirectory& users() { return users_; }
     Dispatcher& dispatcher() { return dispatcher_; }
     Intake& intake() { return intake_; }
@@ -64,7 +64,7 @@ private:
     void after_pass();
     void review_sessions();
     void finish_recovery();
-    void open_doors();
+    void open_sockets();
 
     EventLoop& loop_;
     Mode mode_;
@@ -76,7 +76,7 @@ private:
     std::string config_error_;
     Machine machine_;
     Logins logins_;
-    Archivist archivist_;
+    HistoryWriter history_;
     DrainSwitch drain_;
     UserDirectory users_;
     UserSessions sessions_;
@@ -89,8 +89,8 @@ private:
     Dispatcher dispatcher_;
     Intake intake_;
     JobControl control_;
-    std::optional<Door> slurms_door_;
-    std::optional<Door> users_door_;
+    std::optional<Listener> slurms_socket_;
+    std::optional<Listener> users_socket_;
     EventLoop::Callback recovered_;
     Watch recovery_deadline_;
     Watch hardware_timer_;

@@ -159,7 +159,7 @@ void StoredJobs::tell_clients(const std::function<Reason(const Entry&)>& reason_
             const Record record = describe_waiting(*entry, *entry).record;
             event::about(record, event::pending, format("{} is {}", job.title(), reason)).send();
         }
-        clients_.tell(job, Letter::of(message::Waiting{reason, detached}));
+        clients_.tell(job, Message::of(message::Waiting{reason, detached}));
     }
 }
 
@@ -334,7 +334,7 @@ void StoredJobs::on_over(const Id& job) {
     const Entry* entry = queue_.find(job);
     if ((!entry || (!entry->stored() && !entry->mails)) && !queue_.has_dependents(job))
         return entry ? remove(*entry, nullptr) : void();
-    services_.archivist.find(
+    services_.history.find(
         job, [this, job](const std::optional<Record>& last, const std::exception_ptr& failure) {
             if (failure)
                 retry([this, job] { on_over(job); });
@@ -370,7 +370,7 @@ void StoredJobs::conclude(const Id& job, const std::optional<Record>& last) {
 void StoredJobs::clear(const Id& job) {
     // The next run's units and files have the same names.
     services_.systemd.stop(job.unit(), [this, job](const Error*) {
-        services_.archivist.is_filed(job, [this, job](bool filed, const std::exception_ptr&) {
+        services_.history.is_filed(job, [this, job](bool filed, const std::exception_ptr&) {
             const Entry* entry = queue_.find(job);
             if (filed && !running_.find_job(job))
                 happen(job, Event::Cleared, {});
@@ -411,14 +411,14 @@ void StoredJobs::file(const Record& record, bool with_step) {
 void StoredJobs::post_records() {
     filing_.reset();
     const auto records = std::make_shared<std::vector<Record>>(std::exchange(unfiled_, {}));
-    services_.archivist.add(*records, [this, records](bool, const std::exception_ptr& failure) {
+    services_.history.add(*records, [this, records](bool, const std::exception_ptr& failure) {
         for (const Record& record : *records) {
             if (record.id.is_step())
                 continue;
             // The client need not wait for the disk to be mended.
             Record step = record;
             step.id = record.id.step(0);
-            clients_.tell(record.id, Letter::of(message::Ended{step, true, true}));
+            clients_.tell(record.id, Message::of(message::Ended{step, true, true}));
             clients_.take(record.id);
             if (failure)
                 retry([this, record] { file(record, !record.array); });

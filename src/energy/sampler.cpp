@@ -44,7 +44,7 @@ struct Sampler::Probe {
 };
 
 /// One round's work for a probe. Only the lane's thread touches it until it is done.
-struct Sampler::Errand {
+struct Sampler::TimedChild {
     struct Result {
         Reading reading;
         std::optional<std::string> problem;
@@ -174,25 +174,25 @@ void Sampler::end_round() {
 }
 
 void Sampler::send(Probe& probe, bool is_awaited) {
-    const auto errand = std::make_shared<Errand>();
-    errand->generation = probe.generation;
+    const auto child = std::make_shared<TimedChild>();
+    child->generation = probe.generation;
     if ((probe.meters.empty() || probe.kind.keeps_searching) &&
         *round_started_ >= probe.next_search)
-        errand->search = settings_;
+        child->search = settings_;
     else if (probe.meters.empty())
         return;
     for (const auto& [name, tracked] : probe.meters)
-        errand->meters[name] = {tracked.gauge.info, tracked.read};
+        child->meters[name] = {tracked.gauge.info, tracked.read};
 
     probe.busy_since = round_started_;
     if (is_awaited)
         awaited_.insert(&probe);
     Worker& lane = lanes_.try_emplace(probe.kind.lane, loop_).first->second;
-    lane.post([errand, &kind = probe.kind] { errand->run(kind); },
-              [this, errand, &probe](std::exception_ptr failure) {
+    lane.post([child, &kind = probe.kind] { child->run(kind); },
+              [this, child, &probe](std::exception_ptr failure) {
                   probe.busy_since.reset();
-                  if (errand->generation == probe.generation)
-                      receive(probe, *errand);
+                  if (child->generation == probe.generation)
+                      receive(probe, *child);
                   if (awaited_.erase(&probe) > 0 && awaited_.empty())
                       end_round();
                   if (failure)
@@ -200,19 +200,19 @@ void Sampler::send(Probe& probe, bool is_awaited) {
               });
 }
 
-void Sampler::receive(Probe& probe, Errand& errand) {
-    if (errand.search) {
+void Sampler::receive(Probe& probe, TimedChild& child) {
+    if (child.search) {
         // Drivers often load just after the service starts, so it looks again soon, then rarely.
         const Usec longest_pause = probe.kind.keeps_searching ? 1min : 10min;
-        const bool futile = errand.absence && errand.absence->kind() == ErrorKind::Unsupported;
+        const bool futile = child.absence && child.absence->kind() == ErrorKind::Unsupported;
         probe.next_search = monotonic_now() + (futile ? longest_pause : probe.search_pause);
         probe.search_pause = std::clamp(2 * probe.search_pause, settings_.interval, longest_pause);
-        if (errand.absence)
-            probe.absence = printable(errand.absence->what());
-        for (auto& named : errand.meters)
+        if (child.absence)
+            probe.absence = printable(child.absence->what());
+        for (auto& named : child.meters)
             adopt(probe, std::move(named.second));
     }
-    for (const auto& [name, result] : errand.results) {
+    for (const auto& [name, result] : child.results) {
         Tracked& tracked = probe.meters.at(name);
         Gauge& gauge = tracked.gauge;
         if (result.problem) {

@@ -33,7 +33,7 @@ public:
 
 private:
     struct Probe;
-    struct Errand;
+    struct TimedChild;
     struct Tracked;
 
     void schedule();
@@ -41,7 +41,7 @@ private:
     bool is_resuming() const;
     void end_round();
     void send(Probe& probe, bool is_awaited);
-    void receive(Probe& probe, Errand& errand);
+    void receive(Probe& probe, TimedChild& child);
     void adopt(Probe& probe, Meter meter);
     void forget(Probe& probe);
     void note_success(Tracked& tracked);

@@ -34,7 +34,7 @@ void Countdown::discount(Usec frozen) {
     arm();
 }
 
-/// After a thaw the timer is overdue, and the letter that leads to discount() is still unread.
+/// After a thaw the timer is overdue, and the message that leads to discount() is still unread.
 void Countdown::set_timer(Usec delay, EventLoop::Callback due) {
     timer_ = loop_.after(delay, [this, then = std::move(due)] { timer_ = loop_.after(2ms, then); });
 }

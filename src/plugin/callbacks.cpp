@@ -115,7 +115,7 @@ extern "C" int corral_job_ends(spank_t spank, int, char**) {
         for (const std::string& path :
              {socket_folder(Paths(Mode::System)) + "/" + over.job_id, std::string(summary_socket)})
             if (const Fd socket = connect_to(path))
-                send_or_drop(socket.get(), Letter::of(over));
+                send_or_drop(socket.get(), Message::of(over));
     });
 }
 

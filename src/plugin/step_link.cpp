@@ -15,8 +15,8 @@ namespace {
 
 const bus::Target manager{"org.corral.Node1", "/org/corral/Node1", "org.corral.Node1.Manager"};
 
-/// For the letters of some thousand tasks, while no keeper reads them yet.
-constexpr int room_for_letters = 4 << 20;
+/// For the messages of some thousand tasks, while no keeper reads them yet.
+constexpr int room_for_messages = 4 << 20;
 
 /// sd-bus applies a call's timeout only once it is connected, and a hung bus never lets it.
 void await_connection(sd_bus* bus, Usec deadline) {
@@ -63,7 +63,7 @@ Fd register_step(const Register& step, Usec deadline) {
     Fd socket = connect_to(socket_folder(Paths(Mode::System)) + "/" + daemon_socket);
     if (!socket)
         return register_over_bus(step, deadline);
-    send_or_drop(socket.get(), Letter::of(step));
+    send_or_drop(socket.get(), Message::of(step));
     return socket;
 }
 
@@ -73,15 +73,15 @@ Fd open_pidfd(pid_t pid) {
 
 } // namespace
 
-void StepLink::Line::send(Letter letter) {
-    send_or_drop(socket.get(), std::move(letter));
+void StepLink::Line::send(Message message) {
+    send_or_drop(socket.get(), std::move(message));
     ++unanswered;
 }
 
-std::optional<Letter> StepLink::Line::await(Usec& patience) {
+std::optional<Message> StepLink::Line::await(Usec& patience) {
     const Usec deadline = monotonic_now() + patience;
     for (Packet answer; unanswered > 0; patience = deadline - monotonic_now()) {
-        const Delivery delivery = receive_packet(socket.get(), largest_letter_packet, answer);
+        const Delivery delivery = receive_packet(socket.get(), largest_message_packet, answer);
         if (delivery == Delivery::Done && --unanswered == 0)
             return unseal(std::move(answer));
         if (delivery == Delivery::Done)
@@ -99,11 +99,11 @@ StepLink::StepLink(const Register& step, Usec patience)
       energy_patience_(patience) {
     const Usec deadline = monotonic_now() + patience;
     keeper_.socket = register_step(step, deadline);
-    setsockopt(keeper_.socket.get(), SOL_SOCKET, SO_SNDBUFFORCE, &room_for_letters,
-               sizeof room_for_letters);
+    setsockopt(keeper_.socket.get(), SOL_SOCKET, SO_SNDBUFFORCE, &room_for_messages,
+               sizeof room_for_messages);
     auto [ours, theirs] = make_socket_pair();
     energy_.socket = std::move(ours);
-    Letter hello = Letter::of(Hello{}, open_pidfd(stepd_));
+    Message hello = Message::of(Hello{}, open_pidfd(stepd_));
     hello.fds.push_back(std::move(theirs));
     send_or_drop(keeper_.socket.get(), std::move(hello));
     launch_patience_ = deadline - monotonic_now();
@@ -111,8 +111,8 @@ StepLink::StepLink(const Register& step, Usec patience)
 
 void StepLink::task_forked(int rank, pid_t pid) {
     has_tasks_ = true;
-    ask(Letter::of(TaskForked{is_extern_ ? 0 : rank, pid, monotonic_now()},
-                   open_pidfd(is_extern_ ? stepd_ : pid)),
+    ask(Message::of(TaskForked{is_extern_ ? 0 : rank, pid, monotonic_now()},
+                    open_pidfd(is_extern_ ? stepd_ : pid)),
         launch_patience_);
 }
 
@@ -121,14 +121,14 @@ void StepLink::task_exited(int rank, int wait_status) {
     // With contain_spank this runs in a child of slurmstepd's, which has reaped nothing.
     if (rusage children{}; getpid() == stepd_ && getrusage(RUSAGE_CHILDREN, &children) == 0)
         exited.max_rss = kibibyte * children.ru_maxrss;
-    ask(Letter::of(exited), exit_patience_);
+    ask(Message::of(exited), exit_patience_);
 }
 
 void StepLink::say_goodbye() {
     // A step without tasks has not waited yet, and the job's epilog must not overtake it.
     if (is_extern_ || asked_ == 0)
-        return ask(Letter::of(Goodbye{}), exit_patience_);
-    send_or_drop(keeper_.socket.get(), Letter::of(Goodbye{}));
+        return ask(Message::of(Goodbye{}), exit_patience_);
+    send_or_drop(keeper_.socket.get(), Message::of(Goodbye{}));
 }
 
 bool StepLink::is_kept() {
@@ -138,8 +138,8 @@ bool StepLink::is_kept() {
     return !has_tasks_ || keeper_.unanswered < asked_;
 }
 
-void StepLink::ask(Letter letter, Usec& patience) {
-    keeper_.send(std::move(letter));
+void StepLink::ask(Message message, Usec& patience) {
+    keeper_.send(std::move(message));
     ++asked_;
     if (!keeper_.await(patience))
         fail(ErrorKind::Unavailable, "the step's keeper does not answer");
@@ -153,10 +153,10 @@ energy::Interim StepLink::energy() {
     // A keeper that has missed one question is not waited for until it has answered that one.
     if (energy_.unanswered > 0)
         return {};
-    energy_.send(Letter::of(AskEnergy{}));
+    energy_.send(Message::of(AskEnergy{}));
     patience = energy_patience_;
-    const auto letter = energy_.await(patience);
-    const auto answer = letter ? letter->as<EnergySoFar>() : std::nullopt;
+    const auto message = energy_.await(patience);
+    const auto answer = message ? message->as<EnergySoFar>() : std::nullopt;
     return answer ? answer->figures : energy::Interim();
 }
 

@@ -25,17 +25,17 @@ public:
     energy::Interim energy();
 
 private:
-    /// A socket on which each letter gets one answer.
+    /// A socket on which each message gets one answer.
     struct Line {
         Fd socket;
         int unanswered = 0;
 
-        void send(Letter letter);
+        void send(Message message);
         /// The last answer, once all have come. Takes the time that it waits out of `patience`.
-        std::optional<Letter> await(Usec& patience);
+        std::optional<Message> await(Usec& patience);
     };
 
-    void ask(Letter letter, Usec& patience);
+    void ask(Message message, Usec& patience);
 
     pid_t stepd_;
     bool is_extern_;

@@ -20,7 +20,7 @@ constexpr JournalEvent no_summary{"e6a41c7d92b8405f8d3b5a07c1f94e28", Priority::
 const bus::Target node_manager{"org.corral.Node1", "/org/corral/Node1", "org.corral.Node1.Manager"};
 
 JobOver read_request() {
-    auto packet = await_packet(STDIN_FILENO, largest_letter_packet);
+    auto packet = await_packet(STDIN_FILENO, largest_message_packet);
     const auto job = packet ? unseal(std::move(*packet)).as<JobOver>() : std::nullopt;
     if (!job)
         fail_invalid("only corral-slurm-summary.socket starts this program");

@@ -17,25 +17,25 @@ std::string type_within_version_1(const Value& body) {
     return body["attach"] == true ? Attach::type : Update::type;
 }
 
-Letter to_version_1(Letter letter, Command command) {
+Message to_version_1(Message message, Command command) {
     // Its keepers die of a state that they do not know.
     if (auto* end = std::get_if<End>(&command); end && end->cause.state == State::Requeued) {
         end->cause.state = State::Cancelled;
-        letter.body = to_value(*end);
+        message.body = to_value(*end);
     }
     if (std::holds_alternative<Attach>(command))
-        letter.body.set("attach", true);
-    letter.type = version_1_type;
-    return letter;
+        message.body.set("attach", true);
+    message.type = version_1_type;
+    return message;
 }
 
 template <class... Kinds>
-void read_any(const Letter& letter, std::optional<std::variant<Kinds...>>& command) {
-    const auto take = [&](auto message) {
-        if (message)
-            command = std::move(*message);
+void read_any(const Message& message, std::optional<std::variant<Kinds...>>& command) {
+    const auto take = [&](auto read) {
+        if (read)
+            command = std::move(*read);
     };
-    (take(letter.as<Kinds>()), ...);
+    (take(message.as<Kinds>()), ...);
 }
 
 } // namespace
@@ -51,18 +51,19 @@ const Id& target_of(const Command& command) {
     return std::visit([](const auto& each) -> const Id& { return each.id; }, command);
 }
 
-std::optional<Command> read_command(const Letter& letter) {
-    if (letter.type == version_1_type)
-        return read_command({type_within_version_1(letter.body), letter.body, {}, letter.version});
+std::optional<Command> read_command(const Message& message) {
+    if (message.type == version_1_type)
+        return read_command(
+            {type_within_version_1(message.body), message.body, {}, message.version});
     std::optional<Command> command;
-    read_any(letter, command);
+    read_any(message, command);
     return command;
 }
 
-Letter write_command(const Command& command, Fd attachment, int version) {
-    Letter letter = std::visit(
-        [&](const auto& each) { return Letter::of(each, std::move(attachment)); }, command);
-    return version == 1 ? to_version_1(std::move(letter), command) : std::move(letter);
+Message write_command(const Command& command, Fd attachment, int version) {
+    Message message = std::visit(
+        [&](const auto& each) { return Message::of(each, std::move(attachment)); }, command);
+    return version == 1 ? to_version_1(std::move(message), command) : std::move(message);
 }
 
 } // namespace corral::message

@@ -100,9 +100,9 @@ using Command = std::variant<Cancel, End, Signal, Suspend, Attach, Explain, Upda
 
 const Id& target_of(const Command& command);
 
-/// The command in a letter of any version; nothing if the letter is something else.
-std::optional<Command> read_command(const Letter& letter);
+/// The command in a message of any version; nothing if the message is something else.
+std::optional<Command> read_command(const Message& message);
 /// In words that a peer of that version understands.
-Letter write_command(const Command& command, Fd attachment = {}, int version = protocol_version);
+Message write_command(const Command& command, Fd attachment = {}, int version = protocol_version);
 
 } // namespace corral::message

@@ -63,8 +63,8 @@ struct Setup {
     AddStep leader;
     /// False if the job's slice has yet to get its limits; Admit follows when it has them.
     bool limited = true;
-    /// The stored queue would start the job again if a reset took its markers away, so they must be
-    /// on the disk before anything of the job runs.
+    /// The stored queue would start the job again if a power loss took its markers away, so they
+    /// must be on the disk before anything of the job runs.
     bool from_queue = false;
 
     /// The first version that would run this job as it is meant.
@@ -245,7 +245,7 @@ struct Ended {
 
 // From the daemon to the client of a job that waits in the queue, and so has no keeper yet.
 
-/// The first letter. It carries a descriptor for the client to hold, by which a later daemon can
+/// The first message. It carries a descriptor for the client to hold, by which a later daemon can
 /// tell whether the client is still alive.
 struct Queued {
     static constexpr const char* type = "queued";

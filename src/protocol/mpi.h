@@ -8,7 +8,7 @@
 
 namespace corral::pmi {
 
-/// The server's one letter. When the keeper shuts its side, no task is left.
+/// The server's one message. When the keeper shuts its side, no task is left.
 struct Plan {
     static constexpr const char* type = "mpi";
 

@@ -70,7 +70,7 @@ struct Registration {
     }
 };
 
-/// The first letter on the daemon's socket, which the daemon then hands to the step's keeper.
+/// The first message on the daemon's socket, which the daemon then hands to the step's keeper.
 struct Register {
     static constexpr const char* type = "register";
     std::vector<std::string> command;
@@ -84,7 +84,7 @@ struct Register {
 
 // From the plugin to the step's keeper. A keeper may read them late, so they say when it was.
 
-/// The first letter. Carries slurmstepd's pidfd, and a socket for AskEnergy.
+/// The first message. Carries slurmstepd's pidfd, and a socket for AskEnergy.
 struct Hello {
     static constexpr const char* type = "hello";
     static void fields(auto&, auto&&) {}

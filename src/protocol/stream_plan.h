@@ -6,7 +6,7 @@
 
 namespace corral {
 
-/// Also the first letter from a step keeper to its helper.
+/// Also the first message from a step keeper to its helper.
 struct StreamPlan {
     static constexpr const char* type = "streams";
 

@@ -10,7 +10,7 @@ inline constexpr int keeper_socket = 3;
 /// The longest single argument that the kernel passes to a shell.
 inline constexpr size_t longest_command = (128 << 10) - 1;
 
-/// The keeper's first letter, which is there before the feeder starts. If the sweep has a client,
+/// The keeper's first message, which is there before the feeder starts. If the sweep has a client,
 /// it carries the client's stderr.
 struct Greeting {
     static constexpr const char* type = "greeting";

@@ -34,7 +34,7 @@ private:
     std::map<Id, std::string> running_;
 };
 
-/// Makes all that has been logged survive a reset. Blocks for the disk.
+/// Makes all that has been logged survive a power loss. Blocks for the disk.
 void sync_commands(const std::string& spool, const Id& sweep);
 
 /// Removes the log of a sweep whose commands have been filed. False if the disk will not have it.

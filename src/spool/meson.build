@@ -1,5 +1,5 @@
 spool_lib = static_library(
-  'spool', 'command_log.cpp', 'drain.cpp', 'refuge.cpp', 'slurm_notes.cpp', 'spool.cpp',
+  'spool', 'command_log.cpp', 'drain.cpp', 'fallback_spool.cpp', 'slurm_notes.cpp', 'spool.cpp',
   dependencies: job_dep,
 )
 spool_dep = declare_dependency(link_with: spool_lib, dependencies: job_dep)

@@ -98,7 +98,7 @@ Marker read_marker(const Directory& folder, const Id& id) {
             const Value line = parse_json(text);
             last = {from_value<Record>(line["record"]), line["boot_id"] == boot_id()};
         } catch (const Error&) {
-            break; // The end of the file, or a line that a reset cut short.
+            break; // The end of the file, or a line that a power loss cut short.
         }
     }
     return last;
@@ -175,7 +175,7 @@ void Spool::sync_markers(const std::vector<Id>& ids) const {
 }
 
 bool Spool::publish(const Record& record, bool sync) const {
-    if (refuge_.knows(record.id))
+    if (fallback_.knows(record.id))
         return false;
     try {
         if (!put_record(directory_, record, sync))
@@ -185,9 +185,9 @@ bool Spool::publish(const Record& record, bool sync) const {
             return false;
         event::about(
             record, event::fault,
-            format("{}; keeping it in {}, which a reboot empties", error.what(), refuge_.path()))
+            format("{}; keeping it in {}, which a reboot empties", error.what(), fallback_.path()))
             .send();
-        return put_record(refuge_.create(), record, false);
+        return put_record(fallback_.create(), record, false);
     }
     if (sync)
         directory_.sync();
@@ -198,8 +198,8 @@ Record Spool::finish(const Record& record, bool& spooled) const {
     try {
         // A sync would be much of a short step's life; the daemon makes one moments later.
         const bool first = publish(record, record.elapsed > 1s);
-        // Not for the refuge, of which a daemon of an earlier release knows nothing.
-        spooled = !refuge_.knows(record.id);
+        // Not for the fallback spool, of which a daemon of an earlier release knows nothing.
+        spooled = !fallback_.knows(record.id);
         if (!first)
             return read(record.id).value_or(record);
     } catch (const Error& error) {
@@ -235,25 +235,25 @@ Record Spool::as_lost(const Id& id) const {
 std::optional<Record> Spool::read(const Id& id) const {
     if (auto record = read_record(directory_, id))
         return record;
-    const auto refuge = refuge_.open();
-    return refuge ? read_record(*refuge, id) : std::nullopt;
+    const auto fallback = fallback_.open();
+    return fallback ? read_record(*fallback, id) : std::nullopt;
 }
 
 std::vector<Id> Spool::ids() const {
-    const auto refuge = refuge_.open();
-    std::set<Id> hidden = refuge ? ids_in(*refuge, {".filed"}) : std::set<Id>();
+    const auto fallback = fallback_.open();
+    std::set<Id> hidden = fallback ? ids_in(*fallback, {".filed"}) : std::set<Id>();
     std::erase_if(hidden, [this](const Id& id) { return finish_removal(id); });
     std::set<Id> found = ids_in(directory_, {".start", ".record"});
-    if (refuge)
-        found.merge(ids_in(*refuge, {".record"}));
+    if (fallback)
+        found.merge(ids_in(*fallback, {".record"}));
     std::erase_if(found, [&](const Id& id) { return hidden.contains(id); });
     return {found.begin(), found.end()};
 }
 
 void Spool::remove(const Id& id) const {
     if (!clear_from_disk(id))
-        refuge_.note_filed(id);
-    refuge_.remove_record(id);
+        fallback_.note_filed(id);
+    fallback_.remove_record(id);
 }
 
 bool Spool::clear_from_disk(const Id& id) const {
@@ -265,7 +265,7 @@ bool Spool::clear_from_disk(const Id& id) const {
 }
 
 bool Spool::finish_removal(const Id& id) const {
-    return refuge_.settle(
+    return fallback_.settle(
         id, [&] { return remove_commands(directory_.path(), id) && clear_from_disk(id); });
 }
 

@@ -4,13 +4,13 @@
 //   ID.reserve  disk space set aside for the record
 //   ID.record   the record; whoever renames theirs into place first has written it
 //
-// A record that the disk refuses goes to the refuge, which every call here covers too.
+// A record that the disk refuses goes to the fallback spool, which every call here covers too.
 #pragma once
 
 #include "base/directory.h"
 #include "base/paths.h"
 #include "job/record.h"
-#include "spool/refuge.h"
+#include "spool/fallback_spool.h"
 #include "spool/slurm_notes.h"
 
 namespace corral {
@@ -18,7 +18,7 @@ namespace corral {
 class Spool {
 public:
     explicit Spool(const Paths& paths)
-        : directory_(Directory::create(paths.spool(), 0700)), refuge_(paths.runtime + "/spool"),
+        : directory_(Directory::create(paths.spool(), 0700)), fallback_(paths.runtime + "/spool"),
           slurm_notes_(paths) {}
 
     /// Throws if the disk is full or read-only, and then leaves nothing.
@@ -35,7 +35,7 @@ public:
     /// The same for what has yet to run: if it fails, it throws as mark() does and removes them.
     void secure(const std::vector<Id>& ids) const;
 
-    /// False if there is a record already. Throws if not even the refuge takes it.
+    /// False if there is a record already. Throws if not even the fallback spool takes it.
     bool publish(const Record& record, bool sync) const;
     /// Publishes and logs a record, unless someone else has. Gives the one that counts; `spooled`
     /// is cleared if the disk would not take it.
@@ -59,7 +59,7 @@ private:
     bool finish_removal(const Id& id) const;
 
     Directory directory_;
-    Refuge refuge_;
+    FallbackSpool fallback_;
     SlurmNotes slurm_notes_;
 };
 

@@ -136,7 +136,7 @@ std::optional<Id> SubmitCommand::submit(Narrator& narrator) {
     validate(command_, request);
     validate(batch);
     named_descriptors(command_, true);
-    if (const auto obstacle = foresee(invocation_.mode, command_, request, &batch))
+    if (const auto obstacle = preflight(invocation_.mode, command_, request, &batch))
         fail_invalid("{}", obstacle->message);
 
     const Value options = options_of(command_, request, batch);

@@ -78,7 +78,7 @@ private:
     int changes_;
 };
 
-int tell_story(NodeClient& node, const Id& id) {
+int show_event_log(NodeClient& node, const Id& id) {
     const Id job = node.status(id).record.id.job();
     const Value entries = parse_json(node.call("GetStory", job).read().string());
     if (entries.array().empty())
@@ -137,7 +137,7 @@ int logs_command(Invocation& invocation) {
     if (events && follow)
         fail_invalid("--events does not go with --follow");
     if (events)
-        return tell_story(node, given);
+        return show_event_log(node, given);
     invocation.require_local("logs");
 
     const View view = follow ? await_start(invocation, node, given) : find_step(node, given);

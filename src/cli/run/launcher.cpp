@@ -91,9 +91,9 @@ int Launcher::launch(const std::vector<std::string>& command, Request request,
     // What is bound to fail does not wait for its turn. If it can start, it fails with a record.
     const auto obstacle =
         prepare ? std::nullopt
-                : foresee(invocation_.mode,
-                          request.rank_commands.empty() ? command : request.rank_commands[0],
-                          request, nullptr);
+                : preflight(invocation_.mode,
+                            request.rank_commands.empty() ? command : request.rank_commands[0],
+                            request, nullptr);
     request.immediate = request.immediate || obstacle;
 
     // Safe to repeat: a step whose socket never reached us cancels itself before any task starts.

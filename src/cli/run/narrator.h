@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/node_client.h"
-#include "cli/run/foresight.h"
+#include "cli/run/preflight.h"
 
 namespace corral::cli {
 

@@ -19,9 +19,9 @@ void StepClient::listen(Fd socket) {
     socket_watch_ = loop_.on_io(socket_.get(), EPOLLIN, [this] { on_packet(); });
     begun_ = false;
     // If the job is in the queue, that has been said already.
-    std::optional<Letter> first;
+    std::optional<Message> first;
     if (Packet packet;
-        receive_packet(socket_.get(), largest_letter_packet, packet) == Delivery::Done)
+        receive_packet(socket_.get(), largest_message_packet, packet) == Delivery::Done)
         first = unseal(std::move(packet));
     queued_ = first && first->as<message::Queued>();
     if (queued_)
@@ -33,7 +33,7 @@ void StepClient::listen(Fd socket) {
     else if (!begins_later)
         begin();
     if (first)
-        on_letter(*first);
+        on_message(*first);
 }
 
 void StepClient::run() {
@@ -87,22 +87,22 @@ void StepClient::say(ClientWord word, const std::vector<int>& fds) const {
 
 void StepClient::on_packet() {
     Packet packet;
-    const Delivery delivery = receive_packet(socket_.get(), largest_letter_packet, packet);
+    const Delivery delivery = receive_packet(socket_.get(), largest_message_packet, packet);
     // The socket closes once the step's CPUs are free, so the next command will find them so.
     if (delivery == Delivery::Closed)
         return on_hang_up();
     if (delivery == Delivery::Done)
-        on_letter(unseal(std::move(packet)));
+        on_message(unseal(std::move(packet)));
 }
 
-void StepClient::on_letter(const Letter& letter) {
-    if (const auto news = letter.as<message::Progressed>())
+void StepClient::on_message(const Message& message) {
+    if (const auto news = message.as<message::Progressed>())
         on_progress(*news);
-    else if (auto ended = letter.as<message::Ended>())
+    else if (auto ended = message.as<message::Ended>())
         result_ = std::move(ended);
-    else if (const auto wait = letter.as<message::Waiting>())
+    else if (const auto wait = message.as<message::Waiting>())
         on_pending(wait->reason, wait->detached);
-    else if (const auto remark = letter.as<Remark>())
+    else if (const auto remark = message.as<Remark>())
         remarks_.push_back(remark->text);
 }
 

@@ -47,7 +47,7 @@ private:
     void watch_signals();
     void begin();
     void on_packet();
-    void on_letter(const Letter& letter);
+    void on_message(const Message& message);
     void on_hang_up();
     void on_pending(const std::string& reason, bool may_leave);
     void on_progress(const message::Progressed& news);

@@ -1,8 +1,8 @@
 #include "corrald/keepers/job.h"
 
+#include "corrald/units/units.h"
 #include "job/events.h"
 #include "job/stopping.h"
-#include "corrald/units/units.h"
 
 #include <unistd.h>
 
@@ -11,7 +11,7 @@
 namespace corral {
 namespace {
 
-/// Letters that a keeper may leave unread before its job's users are turned away.
+/// Messages that a keeper may leave unread before its job's users are turned away.
 constexpr size_t longest_backlog = 8192;
 /// A step that is over by then costs systemd nothing more.
 constexpr Usec naming_delay = 500ms;
@@ -79,7 +79,7 @@ void Job::perform(running_life::Action action) {
     case running_life::Action::StopUnits:
         return stop_units();
     case running_life::Action::FileRemains:
-        return services_.archivist.reconcile(id_, INT_MAX, {});
+        return services_.history.reconcile(id_, INT_MAX, {});
     case running_life::Action::Report:
         return services_.over(id_);
     }
@@ -164,9 +164,9 @@ void Job::connect(Fd socket) {
     };
     keeper_ = std::make_shared<KeeperLink>(
         services_.loop, std::move(socket),
-        [alive](const Letter& letter) {
+        [alive](const Message& message) {
             if (const auto self = alive())
-                self->on_letter(letter);
+                self->on_message(message);
         },
         [alive] {
             if (const auto self = alive())
@@ -327,20 +327,20 @@ void Job::send(const message::Command& command, Fd attachment) {
         update->apply(step->second.status.record);
 }
 
-void Job::on_letter(const Letter& letter) {
-    if (const auto news = letter.as<message::Progressed>())
+void Job::on_message(const Message& message) {
+    if (const auto news = message.as<message::Progressed>())
         on_progress(*news);
-    else if (const auto added = letter.as<message::Added>())
+    else if (const auto added = message.as<message::Added>())
         on_added(*added);
-    else if (const auto spare = letter.as<message::Prepared>())
+    else if (const auto spare = message.as<message::Prepared>())
         on_prepared(*spare);
-    else if (const auto described = letter.as<message::Described>())
+    else if (const auto described = message.as<message::Described>())
         on_described(*described);
-    else if (const auto sweep = letter.as<message::CommandsEnded>())
-        services_.archivist.file_commands(sweep->id);
-    else if (auto ended = letter.as<message::Ended>())
+    else if (const auto sweep = message.as<message::CommandsEnded>())
+        services_.history.file_commands(sweep->id);
+    else if (auto ended = message.as<message::Ended>())
         on_ended(std::move(*ended));
-    else if (auto snapshot = stage_ == running_life::Stage::Asking ? letter.as<message::Snapshot>()
+    else if (auto snapshot = stage_ == running_life::Stage::Asking ? message.as<message::Snapshot>()
                                                                    : std::nullopt)
         on_snapshot(std::move(*snapshot));
 }
@@ -366,13 +366,13 @@ void Job::on_snapshot(message::Snapshot snapshot) {
         if (step.scope == Scope::Asked)
             make_scope(status.id(), status.keeper_pid);
         if (status.resources.sweep)
-            services_.archivist.file_commands(status.id());
+            services_.history.file_commands(status.id());
     }
     if (snapshot.spare)
         on_prepared(*snapshot.spare);
     if (!snapshot.limited && status_.grant)
         limit_slice();
-    services_.archivist.reconcile(id_, steps_made_, std::move(alive));
+    services_.history.reconcile(id_, steps_made_, std::move(alive));
     if (status_.grant)
         admit_steps();
     services_.kept(status_);
@@ -412,7 +412,7 @@ void Job::on_progress(const message::Progressed& news) {
         return;
     Status& status = news.id == id_ ? status_ : step->second.status;
     if (news.progress.start && !status.progress.start)
-        services_.archivist.secure_marker(news.id);
+        services_.history.secure_marker(news.id);
     const bool had_commands = !status.progress.commands.empty();
     status.progress = news.progress;
     if (news.progress.frozen && news.progress.phase == Phase::Completing)
@@ -473,8 +473,8 @@ void Job::name_units() {
 void Job::on_ended(message::Ended ended) {
     const Id id = ended.record.id;
     const State state = ended.record.state;
-    services_.archivist.file(id,
-                             ended.spooled ? std::nullopt : std::optional(std::move(ended.record)));
+    services_.history.file(id,
+                           ended.spooled ? std::nullopt : std::optional(std::move(ended.record)));
     steps_.erase(id);
     if (id.is_leader() && !status_.is_slurms())
         status_.progress.phase = Phase::Completing;

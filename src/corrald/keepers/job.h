@@ -1,12 +1,12 @@
 // The daemon's view of one job: its keeper, its units, and the admission of its steps.
 #pragma once
 
-#include "accounting/archivist.h"
+#include "accounting/history_writer.h"
 #include "base/channel.h"
 #include "cgroup/cgroup.h"
 #include "corrald/keepers/keeper_link.h"
-#include "corrald/machine.h"
 #include "corrald/keepers/running_life.h"
+#include "corrald/machine.h"
 #include "corrald/users/user_directory.h"
 #include "protocol/messages.h"
 #include "scheduler/step_admission.h"
@@ -29,7 +29,7 @@ struct JobServices {
     Mode mode;
     const Paths& paths;
     systemd::Manager& systemd;
-    Archivist& archivist;
+    HistoryWriter& history;
     const Machine& machine;
     JobObserver& observer;
     UserDirectory& users;
@@ -107,7 +107,7 @@ private:
     void start_keeper();
     void connect(Fd socket);
     void on_prepared(const message::Prepared& spare);
-    void on_letter(const Letter& letter);
+    void on_message(const Message& message);
     void on_snapshot(message::Snapshot snapshot);
     void on_added(const message::Added& added);
     void on_progress(const message::Progressed& news);

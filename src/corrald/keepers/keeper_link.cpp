@@ -4,19 +4,19 @@
 
 namespace corral {
 
-KeeperLink::KeeperLink(EventLoop& loop, Fd socket, std::function<void(const Letter&)> received,
+KeeperLink::KeeperLink(EventLoop& loop, Fd socket, std::function<void(const Message&)> received,
                        EventLoop::Callback closed)
     : channel_(
           loop, std::move(socket),
-          [this, pass_on = std::move(received)](const Letter& letter) {
-              version_ = letter.version;
+          [this, pass_on = std::move(received)](const Message& message) {
+              version_ = message.version;
               send_held();
-              pass_on(letter);
+              pass_on(message);
           },
           std::move(closed)) {}
 
 void KeeperLink::send_setup(const message::Setup& setup, Fd client) {
-    post({Letter::of(setup, std::move(client)), {}, setup.needs_version()});
+    post({Message::of(setup, std::move(client)), {}, setup.needs_version()});
 }
 
 void KeeperLink::send_command(const message::Command& command, Fd attachment) {
@@ -30,7 +30,7 @@ void KeeperLink::post(Outgoing outgoing) {
 
 void KeeperLink::send_held() {
     for (; !held_.empty(); held_.pop_front()) {
-        auto& [letter, command, needs_version] = held_.front();
+        auto& [message, command, needs_version] = held_.front();
         if (!version_ && (command || needs_version > 1))
             return;
         if (needs_version > version_.value_or(1)) {
@@ -39,8 +39,8 @@ void KeeperLink::send_held() {
             held_.clear();
             return channel_.expect_no_more();
         }
-        channel_.send(command ? message::write_command(*command, letter.take_fd(), *version_)
-                              : std::move(letter));
+        channel_.send(command ? message::write_command(*command, message.take_fd(), *version_)
+                              : std::move(message));
     }
 }
 

@@ -5,29 +5,29 @@
 
 namespace corral {
 
-/// A keeper's greeting gives its version. Until then, a letter whose words depend on the version is
-/// held back, and so are all that follow it.
+/// A keeper's greeting gives its version. Until then, a message whose words depend on the version
+/// is held back, and so are all that follow it.
 class KeeperLink {
 public:
     /// Either callback may destroy the link.
-    KeeperLink(EventLoop& loop, Fd socket, std::function<void(const Letter&)> received,
+    KeeperLink(EventLoop& loop, Fd socket, std::function<void(const Message&)> received,
                EventLoop::Callback closed);
 
     /// For a message that is the same in every version.
-    template <class Message>
-    void send(const Message& message, Fd attachment = {}) {
-        post({Letter::of(message, std::move(attachment)), {}, 1});
+    template <class Body>
+    void send(const Body& content, Fd attachment = {}) {
+        post({Message::of(content, std::move(attachment)), {}, 1});
     }
     /// A keeper that is too old for the job is not given it, and counts as closed.
     void send_setup(const message::Setup& setup, Fd client);
     void send_command(const message::Command& command, Fd attachment = {});
 
-    /// Letters that the keeper has not made room for.
+    /// Messages that the keeper has not made room for.
     size_t backlog() const { return held_.size() + channel_.backlog(); }
 
 private:
     struct Outgoing {
-        Letter letter;
+        Message message;
         std::optional<message::Command> command;
         int needs_version;
     };

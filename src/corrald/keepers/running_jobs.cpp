@@ -51,20 +51,20 @@ void log_submission(const Record& job) {
 RunningJobs::RunningJobs(const JobServices& services, const NodeConfig& config, int64_t highest_job)
     : services_(services), config_(config),
       ids_(services.paths.state + "/next-job", highest_job, [this](Fd file) {
-          services_.archivist.on_disk_thread(
+          services_.history.on_disk_thread(
               [shared = std::make_shared<Fd>(std::move(file))] { fsync(shared->get()); },
               [](const std::exception_ptr&) {});
       }) {}
 
 void RunningJobs::adopt_all() {
-    std::vector<Id> found = services_.archivist.spooled();
+    std::vector<Id> found = services_.history.spooled();
     for (const std::string& name : Directory::create(services_.paths.keeper_sockets(), 0700).list())
         if (const auto id = Id::try_parse(name))
             found.push_back(*id);
     for (const Id& id : found)
         if (auto& job = jobs_[id.job()]; !job)
             (job = std::make_shared<Job>(services_, id.job()))
-                ->adopt(services_.archivist.marked(id.job()));
+                ->adopt(services_.history.marked(id.job()));
 }
 
 void RunningJobs::launch(const std::shared_ptr<Job>& job, const Status& status,

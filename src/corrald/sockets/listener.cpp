@@ -6,13 +6,13 @@
 
 namespace corral {
 
-Door::Door(EventLoop& loop, Rules rules)
+Listener::Listener(EventLoop& loop, Rules rules)
     : loop_(loop), rules_(std::move(rules)), listener_(listen_at(rules_.path)),
       listening_(loop.on_io(listener_.get(), EPOLLIN, [this] { accept(); })) {
     check(chmod(rules_.path.c_str(), rules_.mode), "cannot open {} to its callers", rules_.path);
 }
 
-void Door::accept() {
+void Listener::accept() {
     Fd socket = accept_from(listener_.get());
     ucred who{};
     socklen_t size = sizeof who;
@@ -26,7 +26,7 @@ void Door::accept() {
     caller->watch = loop_.on_io(caller->socket.get(), EPOLLIN, [=, this] { read(who, caller); });
 }
 
-void Door::read(const ucred& who, std::list<Caller>::iterator caller) {
+void Listener::read(const ucred& who, std::list<Caller>::iterator caller) {
     Packet packet;
     const Delivery delivery = receive_packet(caller->socket.get(), rules_.largest_packet, packet);
     if (delivery == Delivery::WouldBlock)

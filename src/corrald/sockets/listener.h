@@ -11,7 +11,7 @@
 
 namespace corral {
 
-class Door {
+class Listener {
 public:
     struct Rules {
         std::string path;
@@ -23,7 +23,7 @@ public:
         std::function<void(const ucred& caller, Packet first, Fd socket)> heard;
     };
 
-    Door(EventLoop& loop, Rules rules);
+    Listener(EventLoop& loop, Rules rules);
 
 private:
     struct Caller {

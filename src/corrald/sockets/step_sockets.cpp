@@ -16,8 +16,8 @@ void keep_slurms_step(Node& node, Packet packet, Fd plugin) {
             log(Priority::Warning, "cannot keep a step of Slurm's: {}", error->what());
     };
     try {
-        const Letter letter = unseal(std::move(packet));
-        node.submit(read_slurms(letter.body["command"], letter.body["step"]), std::move(plugin),
+        const Message message = unseal(std::move(packet));
+        node.submit(read_slurms(message.body["command"], message.body["step"]), std::move(plugin),
                     report);
     } catch (const Error& error) {
         report({}, &error);
@@ -43,15 +43,15 @@ void launch_users_step(Node& node, const ucred& caller, std::string_view packet,
 
 } // namespace
 
-Door::Rules door_for_slurm(Node& node, const Paths& paths) {
+Listener::Rules socket_for_slurm(Node& node, const Paths& paths) {
     return {Directory::create(slurm::socket_folder(paths), 0700).path_of(slurm::daemon_socket),
-            0600, largest_letter_packet, [](uid_t user, size_t) { return user == 0; },
+            0600, largest_message_packet, [](uid_t user, size_t) { return user == 0; },
             [&node](const ucred&, Packet first, Fd socket) {
                 keep_slurms_step(node, std::move(first), std::move(socket));
             }};
 }
 
-Door::Rules door_for_users(Node& node, const Paths& paths) {
+Listener::Rules socket_for_users(Node& node, const Paths& paths) {
     const auto admits = [&node](uid_t user, size_t silent) {
         return silent < most_silent_callers &&
                std::ranges::any_of(node.running().all(), [user](const auto& each) {

@@ -11,9 +11,9 @@ class Node;
 /// For the Slurm plugin. Unlike a call on the bus, a step that has connected waits for no answer.
 /// So one that the daemon gets to late, even after the step has ended, still reaches a keeper with
 /// all that it had to say.
-Door::Rules door_for_slurm(Node& node, const Paths& paths);
+Listener::Rules socket_for_slurm(Node& node, const Paths& paths);
 
 /// For users' steps in their own running jobs (see protocol/step_call.h).
-Door::Rules door_for_users(Node& node, const Paths& paths);
+Listener::Rules socket_for_users(Node& node, const Paths& paths);
 
 } // namespace corral

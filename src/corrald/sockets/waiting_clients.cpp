@@ -19,18 +19,18 @@ WaitingClients::WaitingClients(EventLoop& loop, const std::string& folder, Handl
 void WaitingClients::add(const Id& job, uid_t uid, Fd socket) {
     if (mkfifoat(folder_.fd(), job.text().c_str(), 0600) < 0 && errno != EEXIST)
         check(-1, "cannot make {}", folder_.path_of(job.text()));
-    send_or_drop(socket.get(), Letter::of(message::Queued{}, folder_.open(job.text(), O_RDWR)));
+    send_or_drop(socket.get(), Message::of(message::Queued{}, folder_.open(job.text(), O_RDWR)));
     // With an offset, each peek goes on to the next packet.
     const int offset = 0;
     check(setsockopt(socket.get(), SOL_SOCKET, SO_PEEK_OFF, &offset, sizeof offset),
           "cannot set up a client's socket");
     clients_.erase(job);
     Watch watch =
-        loop_.on_io(socket.get(), EPOLLIN | EPOLLRDHUP | EPOLLET, [this, job] { overhear(job); });
+        loop_.on_io(socket.get(), EPOLLIN | EPOLLRDHUP | EPOLLET, [this, job] { peek(job); });
     clients_.emplace(job, Client{uid, std::move(socket), {}, std::move(watch)});
 }
 
-void WaitingClients::overhear(Id job) {
+void WaitingClients::peek(Id job) {
     while (is_connected(job)) {
         char bytes[ClientWord::size + 1];
         iovec content{bytes, sizeof bytes};
@@ -39,7 +39,7 @@ void WaitingClients::overhear(Id job) {
         header.msg_iovlen = 1;
         const ssize_t size =
             recvmsg(clients_.at(job).socket.get(), &header, MSG_PEEK | MSG_DONTWAIT);
-        // A client that closes with letters unread shows as a reset, ahead of its last words.
+        // A client that closes with messages unread shows as a reset, ahead of its last words.
         if (size < 0 && errno == ECONNRESET)
             continue;
         if (size < 0 && errno == EAGAIN)
@@ -84,9 +84,9 @@ bool WaitingClients::all_connected() const {
         clients_, [](const auto& each) { return static_cast<bool>(each.second.socket); });
 }
 
-void WaitingClients::tell(const Id& job, Letter letter) const {
+void WaitingClients::tell(const Id& job, Message message) const {
     if (is_connected(job))
-        send_or_drop(clients_.at(job).socket.get(), std::move(letter));
+        send_or_drop(clients_.at(job).socket.get(), std::move(message));
 }
 
 Fd WaitingClients::take(const Id& job) {

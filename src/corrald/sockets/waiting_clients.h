@@ -29,7 +29,7 @@ public:
     void await(const Id& job, uid_t uid);
     bool is_connected(const Id& job) const;
     bool all_connected() const;
-    void tell(const Id& job, Letter letter) const;
+    void tell(const Id& job, Message message) const;
     /// For the job's keeper, with all that the client has said still unread. Empty if there is
     /// none.
     Fd take(const Id& job);
@@ -48,7 +48,7 @@ private:
         Fd fifo;
         Watch watch;
     };
-    void overhear(Id job);
+    void peek(Id job);
 
     EventLoop& loop_;
     Directory folder_;

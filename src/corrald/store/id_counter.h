@@ -1,7 +1,7 @@
-// Hands out job ids that are never used twice, through restarts and resets alike.
+// Hands out job ids that are never used twice, through restarts and reboots alike.
 //
 // The next id is written without a sync, and trusted only within the same boot. A ceiling well
-// ahead of it is synced now and then; after a reset, ids go on from there.
+// ahead of it is synced now and then; after a power loss, ids go on from there.
 #pragma once
 
 #include "base/fd.h"

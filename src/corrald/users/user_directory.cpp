@@ -74,10 +74,10 @@ UserDirectory::User& UserDirectory::refresh(uid_t uid) {
         groups.push_back(name);
     auto [ours, theirs] = make_socket_pair();
     std::thread([uid, groups, socket = std::move(theirs)] {
-        send_or_drop(socket.get(), Letter::of(look_up_membership(uid, groups)));
+        send_or_drop(socket.get(), Message::of(look_up_membership(uid, groups)));
     }).detach();
-    const auto take = [this, &user](const Letter& letter) {
-        const Membership found = letter.as<Membership>().value();
+    const auto take = [this, &user](const Message& message) {
+        const Membership found = message.as<Membership>().value();
         user.name = found.name;
         user.objection = found.objection;
         user.limits = config_.limits_of(found.name, found.groups);

@@ -1,4 +1,4 @@
-// Compression and checksums: the only door to lz4, zlib, zstd and xxHash.
+// Compression and checksums: the only way to lz4, zlib, zstd and xxHash.
 #pragma once
 
 #include "helper/broadcast/buffer.h"

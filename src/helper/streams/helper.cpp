@@ -64,20 +64,20 @@ Fd Helper::input_for(size_t rank) {
 
 void Helper::on_keeper() {
     Packet packet;
-    const Delivery delivery = receive_packet(keeper_.get(), largest_letter_packet, packet);
+    const Delivery delivery = receive_packet(keeper_.get(), largest_message_packet, packet);
     if (delivery == Delivery::Done)
-        on_letter(unseal(std::move(packet)));
+        on_message(unseal(std::move(packet)));
     else if (delivery == Delivery::Closed)
         finish();
 }
 
-void Helper::on_letter(Letter letter) {
-    if (const auto remark = letter.as<Remark>()) {
+void Helper::on_message(Message message) {
+    if (const auto remark = message.as<Remark>()) {
         remarks_.push_back(printable(remark->text));
         if (terminal_ && remark->urgent)
             terminal_->show_remark(remarks_.back());
-    } else if (terminal_ && letter.as<AttachViewer>()) {
-        terminal_->attach(letter.take_fd());
+    } else if (terminal_ && message.as<AttachViewer>()) {
+        terminal_->attach(message.take_fd());
     }
 }
 

@@ -22,7 +22,7 @@ private:
     void prepare_rank(size_t rank);
     Fd input_for(size_t rank);
     void on_keeper();
-    void on_letter(Letter letter);
+    void on_message(Message message);
     void finish();
     void report(int exit_code, const std::string& message) const;
 

@@ -53,15 +53,15 @@ Feeder::Feeder(Options options)
         idle_.push_back(std::make_unique<Slot>(loop_, options_));
 }
 
-std::optional<Letter> Feeder::read_greeting() {
+std::optional<Message> Feeder::read_greeting() {
     Packet packet;
-    if (receive_packet(keeper_socket, largest_letter_packet, packet) != Delivery::Done)
+    if (receive_packet(keeper_socket, largest_message_packet, packet) != Delivery::Done)
         return std::nullopt;
     return unseal(std::move(packet));
 }
 
 /// From here on, this process's stderr is for corral's own words.
-Destinations Feeder::take_streams(std::optional<Letter>& greeting) {
+Destinations Feeder::take_streams(std::optional<Message>& greeting) {
     const Greeting files = greeting ? greeting->as<Greeting>().value_or(Greeting()) : Greeting();
     Destinations destinations(files.output, files.error);
     if (const Fd clients = greeting ? greeting->take_fd() : Fd())
@@ -162,7 +162,7 @@ void Feeder::order(int index, std::string command) {
 }
 
 void Feeder::on_result() {
-    auto packet = await_packet(keeper_socket, largest_letter_packet);
+    auto packet = await_packet(keeper_socket, largest_message_packet);
     if (!packet)
         fail(ErrorKind::Failed, "the step keeper has gone");
     const auto result = unseal(std::move(*packet)).as<Result>();

@@ -38,8 +38,8 @@ private:
     };
     /// Nothing from a keeper of an earlier release, which takes no receipts and only rising
     /// indices.
-    static std::optional<Letter> read_greeting();
-    static Destinations take_streams(std::optional<Letter>& greeting);
+    static std::optional<Message> read_greeting();
+    static Destinations take_streams(std::optional<Message>& greeting);
 
     void read_input();
     void fill_slots();
@@ -54,7 +54,7 @@ private:
     void clear_progress();
 
     Options options_;
-    std::optional<Letter> greeting_ = read_greeting();
+    std::optional<Message> greeting_ = read_greeting();
     Destinations destinations_ = take_streams(greeting_);
     EventLoop loop_;
     CommandList commands_;

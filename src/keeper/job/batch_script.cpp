@@ -25,7 +25,7 @@ Fd take_script(message::AddStep& step, const JobPolicy& policy) {
 }
 
 void install_script(const Fd& script, const std::string& path, const Identity& owner) {
-    unlink(path.c_str()); // A reset leaves the copy of an earlier run.
+    unlink(path.c_str()); // A power loss leaves the copy of an earlier run.
     const Fd copy(check(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0500),
                         "cannot make {}", path));
     off_t copied = 0;

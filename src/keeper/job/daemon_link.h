@@ -9,7 +9,7 @@ class DaemonLink {
 public:
     struct Handlers {
         EventLoop::Callback connected;
-        std::function<void(Letter)> received;
+        std::function<void(Message)> received;
         EventLoop::Callback gone;
     };
 
@@ -21,10 +21,10 @@ public:
     bool connected() const { return channel_.has_value(); }
 
     /// With no daemon, it is dropped: the next one learns all from the snapshot.
-    template <class Message>
-    void send(const Message& message) {
+    template <class Body>
+    void send(const Body& content) {
         if (channel_)
-            channel_->send(message);
+            channel_->send(content);
     }
 
 private:

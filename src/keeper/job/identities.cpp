@@ -41,18 +41,18 @@ void Identities::look_up(uid_t uid, Found found) {
         return found(identity, {});
     Lookup& lookup = lookups_[uid];
     lookup.waiting.push_back(std::move(found));
-    if (lookup.errand)
+    if (lookup.child)
         return;
     try {
-        lookup.errand.emplace(
+        lookup.child.emplace(
             loop_, reaper_, deadline, [uid] { print_identity(uid); },
-            [this, uid](const Errand::Result& result) { finish(uid, result); });
+            [this, uid](const TimedChild::Result& result) { finish(uid, result); });
     } catch (const Error& error) {
         finish(uid, {error.what(), {}});
     }
 }
 
-void Identities::finish(uid_t uid, const Errand::Result& result) {
+void Identities::finish(uid_t uid, const TimedChild::Result& result) {
     const std::vector<Found> waiting = std::move(lookups_.at(uid).waiting);
     lookups_.erase(uid);
     if (result.failure.empty())

@@ -1,7 +1,7 @@
-// The users that a job keeper has looked up. Each lookup is an errand, since NSS can hang.
+// The users that a job keeper has looked up. Each lookup is a timed child, since NSS can hang.
 #pragma once
 
-#include "keeper/process/errand.h"
+#include "keeper/process/timed_child.h"
 #include "protocol/messages.h"
 
 namespace corral {
@@ -22,10 +22,10 @@ public:
 
 private:
     struct Lookup {
-        std::optional<Errand> errand;
+        std::optional<TimedChild> child;
         std::vector<Found> waiting;
     };
-    void finish(uid_t uid, const Errand::Result& result);
+    void finish(uid_t uid, const TimedChild::Result& result);
 
     EventLoop& loop_;
     Reaper& reaper_;

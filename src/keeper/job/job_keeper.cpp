@@ -30,7 +30,7 @@ JobKeeper::JobKeeper(const Paths& paths, Fd listener)
           loop_.on_signal(SIGTERM, [this] { life_.raise(Event::End, stopped_by_systemd()); })),
       daemon_(loop_, std::move(listener),
               {[this] { daemon_.send(snapshot()); },
-               [this](Letter letter) { on_letter(std::move(letter)); },
+               [this](Message message) { on_message(std::move(message)); },
                [this] { life_.raise(Event::DaemonGone); }}),
       keepers_(reaper_, paths, [this](const message::Prepared& news) { daemon_.send(news); }) {}
 
@@ -50,28 +50,28 @@ message::Snapshot JobKeeper::snapshot() const {
     return snapshot;
 }
 
-void JobKeeper::on_letter(Letter letter) {
-    if (const auto prepare = letter.as<message::Prepare>()) {
+void JobKeeper::on_message(Message message) {
+    if (const auto prepare = message.as<message::Prepare>()) {
         if (takes_steps(life_.stage()))
             keepers_.make_spare(prepare->id);
-    } else if (const auto enter = letter.as<message::Enter>()) {
-        keepers_.tell_spare(enter->id, std::move(letter));
+    } else if (const auto enter = message.as<message::Enter>()) {
+        keepers_.tell_spare(enter->id, std::move(message));
     } else if (life_.stage() == Stage::Blank) {
-        on_letter_while_blank(std::move(letter));
-    } else if (auto step = letter.as<message::AddStep>()) {
-        add_step(std::move(*step), letter.take_fd());
-    } else if (const auto admission = letter.as<message::Admit>()) {
+        on_message_while_blank(std::move(message));
+    } else if (auto step = message.as<message::AddStep>()) {
+        add_step(std::move(*step), message.take_fd());
+    } else if (const auto admission = message.as<message::Admit>()) {
         admit(*admission);
-    } else if (const auto order = message::read_command(letter)) {
-        obey(*order, letter.take_fd());
+    } else if (const auto order = message::read_command(message)) {
+        obey(*order, message.take_fd());
     }
 }
 
-void JobKeeper::on_letter_while_blank(Letter letter) {
-    if (auto setup = letter.as<message::Setup>()) {
-        letter.body = {}; // It may hold a large script.
-        set_up(std::move(*setup), letter.take_fd());
-    } else if (const auto likely = letter.as<message::Expect>(); likely && !identities_.busy()) {
+void JobKeeper::on_message_while_blank(Message message) {
+    if (auto setup = message.as<message::Setup>()) {
+        message.body = {}; // It may hold a large script.
+        set_up(std::move(*setup), message.take_fd());
+    } else if (const auto likely = message.as<message::Expect>(); likely && !identities_.busy()) {
         expect(likely->uid);
     }
 }

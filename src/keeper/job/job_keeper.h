@@ -32,8 +32,8 @@ private:
 
     // What happens to it: job_keeper.cpp.
     message::Snapshot snapshot() const;
-    void on_letter(Letter letter);
-    void on_letter_while_blank(Letter letter);
+    void on_message(Message message);
+    void on_message_while_blank(Message message);
     void expect(uid_t uid);
     void set_up(message::Setup setup, Fd client);
     void follow_slurm(const message::AddStep& first);
@@ -86,7 +86,7 @@ private:
     std::optional<energy::Account> energy_;
     Identities identities_{loop_, reaper_};
     Watch expectation_;
-    std::unique_ptr<Errand> hastening_;
+    std::unique_ptr<TimedChild> hastening_;
     std::map<Id, Watch> cancel_deadlines_;
     KeeperSupply keepers_;
     std::map<Id, KeptStep> steps_;

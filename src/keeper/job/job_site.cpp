@@ -87,10 +87,10 @@ void JobSite::run_hook(const std::string& kind, const std::string& program,
                                                "CORRAL_CPUS=" + job.cpus.text(),
                                                "CORRAL_GPUS=" + join(job.gpus, ","),
                                                "CORRAL_SCRATCH=" + scratch()};
-    errand_.emplace(
+    child_.emplace(
         loop_, reaper_, facts_.policy.hook_timeout, [&] { execute({program}, environment); },
-        [this, kind, program, then = std::move(done)](Errand::Result result) {
-            errand_.reset();
+        [this, kind, program, then = std::move(done)](TimedChild::Result result) {
+            child_.reset();
             if (!result.failure.empty()) {
                 result.failure = format("the {} {} {}", kind, program, result.failure);
                 const std::string message = facts_.job.id.title() + ": " + result.failure;
@@ -126,10 +126,10 @@ void JobSite::remove_scratch(EventLoop::Callback done) {
                  "sh", scratch()},
                 {hook_path});
     };
-    errand_.emplace(
+    child_.emplace(
         loop_, reaper_, facts_.policy.hook_timeout, empty_as_owner,
-        [this, then = std::move(done)](const Errand::Result& result) {
-            errand_.reset();
+        [this, then = std::move(done)](const TimedChild::Result& result) {
+            child_.reset();
             if (rmdir(scratch().c_str()) < 0)
                 event::about(facts_.job, event::fault,
                              format("cannot remove {}: emptying it {}", scratch(), result.failure))

@@ -1,7 +1,7 @@
 // What the node does around a job: its scratch folder, its script, the prolog and the epilog.
 #pragma once
 
-#include "keeper/process/errand.h"
+#include "keeper/process/timed_child.h"
 #include "protocol/messages.h"
 
 namespace corral {
@@ -31,7 +31,7 @@ public:
 
     std::string scratch() const { return facts_.policy.scratch_of(facts_.job.id); }
     /// Whether a hook, or the emptying of the scratch folder, is running.
-    bool busy() const { return errand_.has_value(); }
+    bool busy() const { return child_.has_value(); }
 
     /// Each may call back before it returns. `done` gets what went wrong, or nothing.
     /// `script` is empty unless it is a batch job.
@@ -50,7 +50,7 @@ private:
     const Paths& paths_;
     Facts facts_;
     bool has_scratch_ = true;
-    std::optional<Errand> errand_;
+    std::optional<TimedChild> child_;
 };
 
 } // namespace corral

@@ -21,9 +21,9 @@ void KeeperSupply::on_exit(const Id& id) {
     news_({id});
 }
 
-void KeeperSupply::tell_spare(const Id& id, Letter letter) const {
+void KeeperSupply::tell_spare(const Id& id, Message message) const {
     if (spare_ && spare_->first == id)
-        send_or_drop(spare_->second.socket.get(), std::move(letter));
+        send_or_drop(spare_->second.socket.get(), std::move(message));
 }
 
 std::optional<message::Prepared> KeeperSupply::spare() const {

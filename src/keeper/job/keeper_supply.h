@@ -15,7 +15,7 @@ public:
         : reaper_(reaper), paths_(paths), news_(std::move(news)) {}
 
     void make_spare(const Id& id);
-    void tell_spare(const Id& id, Letter letter) const;
+    void tell_spare(const Id& id, Message message) const;
     void dismiss_spare() { spare_.reset(); }
     std::optional<message::Prepared> spare() const;
 

@@ -13,7 +13,7 @@ enum class Stage {
     Called,    ///< The grace is over; until it answers a roll call.
     Condemned, ///< It did not answer, and has been sent SIGKILL.
     Silent,    ///< Its socket closed without a record, but it may still be dumping core.
-    Reaped,    ///< It has exited, but its last letters have yet to be read.
+    Reaped,    ///< It has exited, but its last messages have yet to be read.
     Orphaned,  ///< It is gone; until what it left is dead.
     Done,
 };

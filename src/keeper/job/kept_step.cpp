@@ -4,7 +4,7 @@
 #include "job/signal_names.h"
 #include "keeper/custody.h"
 #include "keeper/roll_call.h"
-#include "keeper/slurm/letters.h"
+#include "keeper/slurm/messages.h"
 #include "spool/spool.h"
 
 #include <csignal>
@@ -31,7 +31,8 @@ KeptStep::KeptStep(EventLoop& loop, Reaper& reaper, const Paths& paths, StepProc
       handlers_(std::move(handlers)),
       life_(Stage::Held, [this](Action action, const Detail& job) { perform(action, job); }),
       keeper_(
-          loop, std::move(keeper.socket), [this](Letter letter) { on_letter(std::move(letter)); },
+          loop, std::move(keeper.socket),
+          [this](Message message) { on_message(std::move(message)); },
           [this] { raise_and_report(Event::SocketClosed); }) {
     // A step of Slurm's comes with a grant, but only Admit says that its scope has been made.
     status.grant.reset();
@@ -77,18 +78,18 @@ void KeptStep::raise_and_report(Event event) {
     tell(ended);
 }
 
-void KeptStep::on_letter(Letter letter) {
-    if (auto news = letter.as<message::Progressed>()) {
+void KeptStep::on_message(Message message) {
+    if (auto news = message.as<message::Progressed>()) {
         on_progress(std::move(news->progress));
-    } else if (letter.as<message::CommandsEnded>()) {
+    } else if (message.as<message::CommandsEnded>()) {
         handlers_.commands_ended();
-    } else if (letter.as<message::FirstStepEnding>()) {
+    } else if (message.as<message::FirstStepEnding>()) {
         handlers_.first_step_ending();
-    } else if (auto metered = letter.as<message::Metered>()) {
-        handlers_.metered(std::move(metered->opening), letter.take_fd());
-    } else if (letter.as<message::Present>()) {
+    } else if (auto metered = message.as<message::Metered>()) {
+        handlers_.metered(std::move(metered->opening), message.take_fd());
+    } else if (message.as<message::Present>()) {
         life_.raise(Event::Answered);
-    } else if (auto ended = letter.as<message::Ended>()) {
+    } else if (auto ended = message.as<message::Ended>()) {
         ended_ = std::move(*ended);
         raise_and_report(Event::Reported);
     }
@@ -205,7 +206,7 @@ void KeptStep::write_lost_record() {
     ended_.by_corral = true;
     ended_.record = Spool(paths_).finish(record, ended_.spooled);
     if (client_)
-        send_or_drop(client_.get(), Letter::of(ended_));
+        send_or_drop(client_.get(), Message::of(ended_));
 }
 
 } // namespace corral

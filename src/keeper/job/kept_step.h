@@ -59,7 +59,7 @@ private:
 
     /// For the events that can end the step, and so destroy this object.
     void raise_and_report(Event event);
-    void on_letter(Letter letter);
+    void on_message(Message message);
     void on_progress(Progress progress);
     void look_for_freeze();
     void on_keeper_exit(const Exit& exit);

@@ -21,21 +21,21 @@ void mask_termination(int how) {
 }
 
 void keep(const Paths& paths, Fd parent, Record& subject) {
-    std::optional<Enclosure> enclosure;
+    std::optional<CgroupTree> cgroups;
     mask_termination(SIG_UNBLOCK); // While it is blank it has nothing to put in order.
-    while (auto packet = await_packet(parent.get(), largest_letter_packet)) {
-        Letter letter = unseal(std::move(*packet));
-        if (const auto enter = letter.as<message::Enter>(); enter && !enclosure) {
+    while (auto packet = await_packet(parent.get(), largest_message_packet)) {
+        Message message = unseal(std::move(*packet));
+        if (const auto enter = message.as<message::Enter>(); enter && !cgroups) {
             subject.id = enter->id;
-            enclosure.emplace(enter->id.cgroup(enter->cgroup_root));
-        } else if (auto given = letter.as<message::Brief>()) {
+            cgroups.emplace(enter->id.cgroup(enter->cgroup_root));
+        } else if (auto given = message.as<message::Brief>()) {
             mask_termination(SIG_BLOCK);
             subject = given->step.status.record;
             StepBrief brief{paths, given->policy, given->cgroup_root, std::move(given->step),
-                            std::move(enclosure)};
+                            std::move(cgroups)};
             if (brief.step.status.is_slurms())
-                return SlurmKeeper(std::move(brief), std::move(parent), letter.take_fd()).run();
-            return StepKeeper(std::move(brief), std::move(parent), letter.take_fd()).run();
+                return SlurmKeeper(std::move(brief), std::move(parent), message.take_fd()).run();
+            return StepKeeper(std::move(brief), std::move(parent), message.take_fd()).run();
         }
     }
 }

@@ -5,7 +5,7 @@
 
 namespace corral {
 
-/// Asks NSS, which can hang: call it in an Errand.
+/// Asks NSS, which can hang: call it in a TimedChild.
 Identity look_up_identity(uid_t uid);
 
 /// Gives up root for good, and with it the keeper's exemption from the OOM killer.

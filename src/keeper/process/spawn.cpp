@@ -4,9 +4,9 @@
 #include "base/program.h"
 #include "base/text.h"
 #include "job/program_search.h"
-#include "keeper/process/errand.h"
 #include "keeper/process/identity.h"
 #include "keeper/process/inheritance.h"
+#include "keeper/process/timed_child.h"
 
 #include <fcntl.h>
 #include <linux/mempolicy.h>

@@ -104,8 +104,8 @@ void SlurmAllocation::spread_news() {
 }
 
 void SlurmAllocation::accept_epilog() {
-    const auto received = [this](const Letter& letter) {
-        const auto over = letter.as<slurm::JobOver>();
+    const auto received = [this](const Message& message) {
+        const auto over = message.as<slurm::JobOver>();
         if (!over)
             return;
         if (!over->nodes.empty())

@@ -67,8 +67,8 @@ void SlurmController::ask(Reply reply) {
         check(execve(command[0].c_str(), to_argv(command).data(), to_argv(environment).data()),
               "cannot run {}", command[0]);
     };
-    const auto done = [this, reply](Errand::Result result) {
-        errand_.reset();
+    const auto done = [this, reply](TimedChild::Result result) {
+        child_.reset();
         std::optional<slurm::Answer> answer;
         try {
             if (result.failure.empty())
@@ -79,7 +79,7 @@ void SlurmController::ask(Reply reply) {
         reply(answer ? &*answer : nullptr, "corral-slurm-query " + result.failure);
     };
     try {
-        errand_.emplace(loop_, reaper_, patience_with_controller, run, done);
+        child_.emplace(loop_, reaper_, patience_with_controller, run, done);
     } catch (const Error& error) {
         reply(nullptr, error.what());
     }

@@ -1,7 +1,7 @@
 // Asks slurmctld about one job, through corral-slurm-query, and never blocks the keeper for it.
 #pragma once
 
-#include "keeper/process/errand.h"
+#include "keeper/process/timed_child.h"
 #include "protocol/slurm.h"
 
 namespace corral {
@@ -16,7 +16,7 @@ public:
     /// As an earlier job's answer had it. All jobs share it, so that few have to ask.
     std::optional<slurm::NodeSize> known_node() const;
     void ask(Reply reply);
-    void withdraw_question() { errand_.reset(); }
+    void withdraw_question() { child_.reset(); }
 
 private:
     bool node_is_stale() const;
@@ -26,7 +26,7 @@ private:
     Reaper& reaper_;
     slurm::Registration job_;
     std::string node_file_;
-    std::optional<Errand> errand_;
+    std::optional<TimedChild> child_;
 };
 
 } // namespace corral

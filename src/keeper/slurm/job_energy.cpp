@@ -36,8 +36,8 @@ void SlurmJobEnergy::add_step(const Record& step, energy::Opening opening, Fd sl
     added.opening = std::move(opening);
     added.is_extern = step.slurm_step_id == "extern";
     has_extern_ = has_extern_ || added.is_extern;
-    const auto answer = [this, &added, id = step.id](const Letter& letter) {
-        if (!letter.as<slurm::AskEnergy>())
+    const auto answer = [this, &added, id = step.id](const Message& message) {
+        if (!message.as<slurm::AskEnergy>())
             return;
         const energy::Interim figures = figures_for_slurm(id);
         added.booked = figures.joules.value_or(0);

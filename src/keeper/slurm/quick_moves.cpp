@@ -9,14 +9,14 @@
 
 namespace corral {
 
-std::unique_ptr<Errand> hasten_moves(EventLoop& loop, Reaper& reaper,
-                                     const std::string& own_cgroup) {
+std::unique_ptr<TimedChild> hasten_moves(EventLoop& loop, Reaper& reaper,
+                                         const std::string& own_cgroup) {
     const auto move = [&own_cgroup, keeper = getpid()] {
         prctl(PR_SET_PDEATHSIG, SIGKILL); // So that the PID cannot have become another's.
         if (getppid() == keeper)
             Directory(own_cgroup).write("cgroup.procs", std::to_string(keeper));
     };
-    return std::make_unique<Errand>(loop, reaper, 5s, move, [](const Errand::Result&) {});
+    return std::make_unique<TimedChild>(loop, reaper, 5s, move, [](const TimedChild::Result&) {});
 }
 
 } // namespace corral

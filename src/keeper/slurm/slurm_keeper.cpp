@@ -6,7 +6,7 @@
 #include "job/slurm_states.h"
 #include "keeper/custody.h"
 #include "keeper/roll_call.h"
-#include "keeper/slurm/letters.h"
+#include "keeper/slurm/messages.h"
 #include "spool/spool.h"
 
 #include <csignal>
@@ -18,7 +18,7 @@ SlurmKeeper::SlurmKeeper(StepBrief brief, Fd parent, Fd plugin)
       life_(Stage::Waiting,
             [this](Action action, const Detail& detail) { perform(action, detail); }),
       parent_(
-          loop_, std::move(parent), [this](const Letter& letter) { on_parent(letter); },
+          loop_, std::move(parent), [this](const Message& message) { on_parent(message); },
           [this] {
               life_.raise(Event::End, {{State::Lost, "its job keeper died"}});
           }),
@@ -26,34 +26,34 @@ SlurmKeeper::SlurmKeeper(StepBrief brief, Fd parent, Fd plugin)
       terminate_(
           loop_.on_signal(SIGTERM, [this] { life_.raise(Event::End, {stopped_by_systemd()}); })) {}
 
-void SlurmKeeper::on_parent(const Letter& letter) {
-    if (const auto command = message::read_command(letter)) {
+void SlurmKeeper::on_parent(const Message& message) {
+    if (const auto command = message::read_command(message)) {
         if (const auto* update = std::get_if<message::Update>(&*command))
             update->apply(status_.record);
         else if (const auto* order = std::get_if<message::End>(&*command))
             life_.raise(Event::End, {order->cause});
-    } else if (const auto news = letter.as<message::Described>()) {
+    } else if (const auto news = message.as<message::Described>()) {
         status_.record.join_slurm_job(news->job.record);
-    } else if (letter.as<message::Go>()) {
+    } else if (message.as<message::Go>()) {
         show_in_title(status_.record);
         life_.raise(Event::Go);
-    } else if (letter.as<message::RollCall>()) {
+    } else if (message.as<message::RollCall>()) {
         parent_.send(message::Present{});
     }
 }
 
-void SlurmKeeper::on_plugin(Letter letter) {
-    if (letter.as<slurm::Hello>() && !stepd_ && !letter.fds.empty()) {
-        stepd_ = letter.take_fd();
-        if (letter.fds.size() > 1)
-            energy_socket_ = std::move(letter.fds[1]);
+void SlurmKeeper::on_plugin(Message message) {
+    if (message.as<slurm::Hello>() && !stepd_ && !message.fds.empty()) {
+        stepd_ = message.take_fd();
+        if (message.fds.size() > 1)
+            energy_socket_ = std::move(message.fds[1]);
         life_.raise(Event::Hello);
-    } else if (letter.as<slurm::Goodbye>()) {
+    } else if (message.as<slurm::Goodbye>()) {
         life_.raise(Event::Goodbye);
         plugin_->send(slurm::Noted{});
-    } else if (const auto forked = letter.as<slurm::TaskForked>()) {
-        on_task_forked(*forked, letter.take_fd());
-    } else if (const auto exited = letter.as<slurm::TaskExited>()) {
+    } else if (const auto forked = message.as<slurm::TaskForked>()) {
+        on_task_forked(*forked, message.take_fd());
+    } else if (const auto exited = message.as<slurm::TaskExited>()) {
         life_.raise(Event::TaskExited, {.exited = *exited});
         plugin_->send(slurm::Noted{});
     }
@@ -84,7 +84,7 @@ void SlurmKeeper::perform(Action action, const Detail& detail) {
     case Action::Listen:
         return listen();
     case Action::Enclose:
-        enclosure_.emplace(brief_.take_enclosure());
+        cgroups_.emplace(brief_.take_cgroups());
         return;
     case Action::StartMeasuring:
         return start_measuring(detail.forked);
@@ -130,7 +130,8 @@ void SlurmKeeper::perform(Action action, const Detail& detail) {
 
 void SlurmKeeper::listen() {
     plugin_.emplace(
-        loop_, std::move(plugin_socket_), [this](Letter letter) { on_plugin(std::move(letter)); },
+        loop_, std::move(plugin_socket_),
+        [this](Message message) { on_plugin(std::move(message)); },
         [this] {
             life_.raise(Event::PluginClosed,
                         {{State::Lost, "Slurm went on without corral, which was slow"}});
@@ -181,8 +182,8 @@ void SlurmKeeper::start_clock(const slurm::TaskForked& first) {
 }
 
 void SlurmKeeper::start_measuring(const slurm::TaskForked& first) {
-    if (enclosure_)
-        cgroup_.emplace(Directory(enclosure_->tasks().files().path()));
+    if (cgroups_)
+        cgroup_.emplace(Directory(cgroups_->tasks().files().path()));
     Record& record = status_.record;
     record.cpu_confinement = "slurm";
     energy::Opening opening{record.id.text(), record.uid, cgroup_->files().path(), {}};

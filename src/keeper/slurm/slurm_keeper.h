@@ -46,8 +46,8 @@ private:
     bool is_extern() const { return status_.record.slurm_step_id == "extern"; }
 
     // What happens to it.
-    void on_parent(const Letter& letter);
-    void on_plugin(Letter letter);
+    void on_parent(const Message& message);
+    void on_plugin(Message message);
     void on_task_forked(const slurm::TaskForked& forked, const Fd& pidfd);
     void on_stepd_exit();
 
@@ -81,7 +81,7 @@ private:
     Watch stepd_watch_;
     Watch terminate_;
 
-    std::optional<Enclosure> enclosure_; ///< Only if the tasks move into corral's scope.
+    std::optional<CgroupTree> cgroups_; ///< Only if the tasks move into corral's scope.
     std::optional<Cgroup> cgroup_;
     std::optional<Purge> purge_;
     std::optional<UsageProbe> probe_;

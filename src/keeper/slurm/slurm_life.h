@@ -6,7 +6,7 @@
 namespace corral::slurm_life {
 
 enum class Stage {
-    Waiting,   ///< For the go-ahead. Until then the plugin's letters are left unread.
+    Waiting,   ///< For the go-ahead. Until then the plugin's messages are left unread.
     Listening, ///< For the plugin's greeting.
     Greeted,   ///< For the first task.
     Watching,  ///< The tasks are in cgroups of Slurm's, and are Slurm's to keep.

@@ -13,15 +13,15 @@ void CommandSync::request() {
 
 void CommandSync::start() {
     due_.reset();
-    if (errand_)
+    if (child_)
         return request();
-    const auto done = [this](const Errand::Result& result) {
-        errand_.reset();
+    const auto done = [this](const TimedChild::Result& result) {
+        child_.reset();
         if (!result.failure.empty())
             report("syncing them " + result.failure);
     };
     try {
-        errand_.emplace(
+        child_.emplace(
             loop_, reaper_, 1h, [this] { sync(); }, done);
     } catch (const Error& error) {
         report(error.what());
@@ -30,7 +30,7 @@ void CommandSync::start() {
 
 void CommandSync::finish() {
     due_.reset();
-    errand_.reset();
+    child_.reset();
     try {
         sync();
     } catch (const Error& error) {
@@ -38,14 +38,14 @@ void CommandSync::finish() {
     }
 }
 
-/// The markers too: after a reset, it is by them that the daemon finds the commands.
+/// The markers too: after a power loss, it is by them that the daemon finds the commands.
 void CommandSync::sync() const {
     sync_commands(paths_.spool(), sweep_);
     Spool(paths_).sync_markers({sweep_.job(), sweep_});
 }
 
 void CommandSync::report(const std::string& failure) const {
-    log(Priority::Warning, "a reset could lose the latest commands of {}: {}", sweep_.title(),
+    log(Priority::Warning, "a power loss could lose the latest commands of {}: {}", sweep_.title(),
         failure);
 }
 

@@ -1,9 +1,9 @@
-// Makes the records of a sweep's commands survive a reset, whether or not the daemon is up.
+// Makes the records of a sweep's commands survive a power loss, whether or not the daemon is up.
 #pragma once
 
 #include "base/paths.h"
 #include "job/id.h"
-#include "keeper/process/errand.h"
+#include "keeper/process/timed_child.h"
 
 namespace corral {
 
@@ -27,7 +27,7 @@ private:
     const Paths& paths_;
     Id sweep_;
     Watch due_;
-    std::optional<Errand> errand_;
+    std::optional<TimedChild> child_;
 };
 
 } // namespace corral

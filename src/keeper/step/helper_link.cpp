@@ -14,7 +14,7 @@ HelperLink::HelperLink(EventLoop& loop, Spawner& spawner, Reaper& reaper, const 
     : spawner_(spawner), handlers_(std::move(handlers)),
       ranks_due_(static_cast<int>(plan.ranks.size())) {
     auto [ours, theirs] = make_socket_pair();
-    send_or_drop(ours.get(), Letter::of(plan));
+    send_or_drop(ours.get(), Message::of(plan));
     std::vector<int> fds = stdio;
     fds.push_back(theirs.get());
     const pid_t pid = spawner.spawn(
@@ -54,11 +54,11 @@ void HelperLink::on_exit(const Exit& exit) {
 }
 
 void HelperLink::attach(Fd viewer) const {
-    send_or_drop(socket_->socket(), Letter::of(AttachViewer{}, std::move(viewer)));
+    send_or_drop(socket_->socket(), Message::of(AttachViewer{}, std::move(viewer)));
 }
 
 void HelperLink::remark(const Remark& remark) const {
-    send_or_drop(socket_->socket(), Letter::of(remark));
+    send_or_drop(socket_->socket(), Message::of(remark));
 }
 
 void HelperLink::finish() {

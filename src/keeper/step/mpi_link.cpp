@@ -54,10 +54,10 @@ pmi::Room room_for_mpirun(const Paths& paths, const message::AddStep& step, cons
 
 } // namespace
 
-MpiLink::MpiLink(EventLoop& loop, Reaper& reaper, const Paths& paths, const Enclosure& enclosure,
+MpiLink::MpiLink(EventLoop& loop, Reaper& reaper, const Paths& paths, const CgroupTree& cgroups,
                  message::AddStep& step, const message::Go& go,
                  std::function<void(pmi::Fault)> failed)
-    : loop_(loop), reaper_(reaper), enclosure_(enclosure), identity_(go.identity),
+    : loop_(loop), reaper_(reaper), cgroups_(cgroups), identity_(go.identity),
       failed_(std::move(failed)) {
     std::vector<std::string>& environment = step.request.context.environment;
     pmi::forget_calling_step(environment);
@@ -69,7 +69,7 @@ MpiLink::MpiLink(EventLoop& loop, Reaper& reaper, const Paths& paths, const Encl
         mode == MpiMode::None || !has_ranks || (mode == MpiMode::Auto && size == 1);
     if (is_alone)
         pmi::add_singleton_variables(environment, go.scratch,
-                                     room_for_mpirun(paths, step, go, enclosure.has_cpuset()));
+                                     room_for_mpirun(paths, step, go, cgroups.has_cpuset()));
     // With srun's variables, though, Open MPI does not start without a server.
     const bool as_srun = step.request.as_slurm && has_ranks && mode != MpiMode::None;
     if (is_alone && !as_srun)
@@ -94,7 +94,7 @@ void MpiLink::start_server() {
     const Fd listener = std::move(listener_);
     const Fd null = open_null();
     auto [ours, theirs] = make_socket_pair();
-    send_or_drop(ours.get(), Letter::of(plan_));
+    send_or_drop(ours.get(), Message::of(plan_));
     const std::vector<std::string> settings = pmi::server_variables();
     spawner_.emplace(loop_, [this](Cause cause) {
         cause.outcome = {exit_corral_failed, {}};
@@ -105,7 +105,7 @@ void MpiLink::start_server() {
          .environment = to_argv(settings),
          .identity = identity_,
          .context = {"/", {}, false, 077, false, {}},
-         .cgroup = enclosure_.helper(),
+         .cgroup = cgroups_.helper(),
          .fds = {null.get(), null.get(), null.get(), theirs.get(), listener.get()}});
     running_ = true;
     reaper_.expect(pid, Reaper::Kind::Own,

@@ -5,7 +5,7 @@
 
 #include "keeper/process/reaper.h"
 #include "keeper/process/spawn.h"
-#include "keeper/step/enclosure.h"
+#include "keeper/step/cgroup_tree.h"
 #include "keeper/step/mpi_roll.h"
 #include "keeper/step/packet_watch.h"
 
@@ -14,7 +14,7 @@ namespace corral {
 class MpiLink {
 public:
     /// Adds to the step's environment what leads MPI here, if the step is to have a server.
-    MpiLink(EventLoop& loop, Reaper& reaper, const Paths& paths, const Enclosure& enclosure,
+    MpiLink(EventLoop& loop, Reaper& reaper, const Paths& paths, const CgroupTree& cgroups,
             message::AddStep& step, const message::Go& go, std::function<void(pmi::Fault)> failed);
 
     void add_rank_variables(int rank, std::vector<std::string>& variables) const;
@@ -31,7 +31,7 @@ private:
 
     EventLoop& loop_;
     Reaper& reaper_;
-    const Enclosure& enclosure_;
+    const CgroupTree& cgroups_;
     const Identity& identity_;
     std::function<void(pmi::Fault)> failed_;
     pmi::Plan plan_;

@@ -250,7 +250,7 @@ void StepKeeper::remark(std::string text) {
     const Remark words{std::move(text)};
     workload_->remark(words);
     if (client_)
-        send_or_drop(client_->socket(), Letter::of(words));
+        send_or_drop(client_->socket(), Message::of(words));
 }
 
 void StepKeeper::take_cause(Detail& detail) {
@@ -313,10 +313,10 @@ void StepKeeper::write_record() {
     message::Ended ended{.record = {}, .by_corral = cause_.has_value()};
     ended.record = Spool(brief_.paths).finish(record_, ended.spooled);
     // The client first: should this process die in between, the job keeper repeats the record.
-    Letter letter = Letter::of(ended);
+    Message message = Message::of(ended);
     if (client_)
-        send_or_drop(client_->socket(), {letter.type, letter.body, {}});
-    parent_.send(std::move(letter));
+        send_or_drop(client_->socket(), {message.type, message.body, {}});
+    parent_.send(std::move(message));
     parent_.flush(10s);
     loop_.stop();
 }
@@ -327,11 +327,11 @@ void StepKeeper::announce(Phase phase, std::string reason) {
     status_.progress.stopwatch = countdown_.stopwatch();
     message::Progressed news{status_.id(), status_.progress};
     parent_.send(news);
-    news.progress.commands.clear(); // A client has room for only a few small letters.
+    news.progress.commands.clear(); // A client has room for only a few small messages.
     const bool repeats =
         phase == Phase::Pending || status_.progress.stopwatch.suspended(monotonic_now()) > 0us;
     if (client_ && (!repeats || ++repeated_notices_ <= most_repeated_notices))
-        send_or_drop(client_->socket(), Letter::of(news));
+        send_or_drop(client_->socket(), Message::of(news));
 }
 
 } // namespace corral

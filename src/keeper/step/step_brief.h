@@ -1,7 +1,7 @@
 // What a step keeper starts from.
 #pragma once
 
-#include "keeper/step/enclosure.h"
+#include "keeper/step/cgroup_tree.h"
 #include "protocol/messages.h"
 
 namespace corral {
@@ -11,11 +11,11 @@ struct StepBrief {
     const JobPolicy& policy;
     std::string cgroup_root;
     message::AddStep step;
-    std::optional<Enclosure> prepared; ///< A spare has laid out its cgroups already.
+    std::optional<CgroupTree> prepared; ///< A spare has laid out its cgroups already.
 
     /// Once, after the go-ahead.
-    Enclosure take_enclosure() {
-        return prepared ? std::move(*prepared) : Enclosure(step.status.id().cgroup(cgroup_root));
+    CgroupTree take_cgroups() {
+        return prepared ? std::move(*prepared) : CgroupTree(step.status.id().cgroup(cgroup_root));
     }
 };
 

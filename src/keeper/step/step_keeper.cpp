@@ -19,7 +19,7 @@ StepKeeper::StepKeeper(StepBrief brief, Fd parent, Fd client)
       // The socket closes before a crashing parent has dumped core, so it tells sooner than a
       // pidfd.
       parent_(
-          loop_, std::move(parent), [this](Letter letter) { on_letter(std::move(letter)); },
+          loop_, std::move(parent), [this](Message message) { on_message(std::move(message)); },
           [this] {
               end({State::Lost, "its job keeper died"});
           }),
@@ -50,16 +50,16 @@ void StepKeeper::run() {
     }
 }
 
-void StepKeeper::on_letter(Letter letter) {
-    if (const auto command = message::read_command(letter))
-        obey(*command, std::move(letter.fds));
-    else if (auto go = letter.as<message::Go>())
+void StepKeeper::on_message(Message message) {
+    if (const auto command = message::read_command(message))
+        obey(*command, std::move(message.fds));
+    else if (auto go = message.as<message::Go>())
         life_.raise(Event::Go, {.go = std::move(go)});
-    else if (letter.as<message::RollCall>())
+    else if (message.as<message::RollCall>())
         parent_.send(message::Present{});
-    else if (const auto freeze = letter.as<message::WasFrozen>())
+    else if (const auto freeze = message.as<message::WasFrozen>())
         on_thaw(monotonic_now() - freeze->since);
-    else if (const auto step = letter.as<message::DetachedStep>(); step && step->alive)
+    else if (const auto step = message.as<message::DetachedStep>(); step && step->alive)
         detached_steps_.insert(step->id);
     else if (step)
         detached_steps_.erase(step->id);

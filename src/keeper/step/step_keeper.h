@@ -35,7 +35,7 @@ private:
     };
 
     // What happens to it: step_keeper.cpp.
-    void on_letter(Letter letter);
+    void on_message(Message message);
     void obey(const message::Command& command, std::vector<Fd> attachments);
     void on_thaw(Usec frozen);
     void on_client(Packet packet);

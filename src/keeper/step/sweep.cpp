@@ -81,8 +81,8 @@ void Sweep::greet_feeder(const StreamPlan& plan, const std::vector<Fd>& from_cli
     Fd errors =
         from_client.size() > STDERR_FILENO ? Fd::duplicate(from_client[STDERR_FILENO].get()) : Fd();
     send_or_drop(results_socket_.get(),
-                 Letter::of(sweep::Greeting{file_of(STDOUT_FILENO), file_of(STDERR_FILENO), true},
-                            std::move(errors)));
+                 Message::of(sweep::Greeting{file_of(STDOUT_FILENO), file_of(STDERR_FILENO), true},
+                             std::move(errors)));
 }
 
 std::optional<size_t> Sweep::slot_of(int index) const {
@@ -248,7 +248,7 @@ void Sweep::conclude(size_t slot) {
 }
 
 void Sweep::answer(const sweep::Result& result) {
-    results_.push_back(seal(Letter::of(result)));
+    results_.push_back(seal(Message::of(result)));
     send_results();
 }
 

@@ -9,17 +9,17 @@ namespace corral {
 Workload::Workload(EventLoop& loop, Reaper& reaper, StepBrief& brief, const message::Go& go,
                    Handlers handlers)
     : loop_(loop), reaper_(reaper), brief_(brief), go_(go), handlers_(std::move(handlers)),
-      spawner_(loop, handlers_.failed), enclosure_(brief.take_enclosure()) {
+      spawner_(loop, handlers_.failed), cgroups_(brief.take_cgroups()) {
     message::AddStep& step = brief.step;
     Record& record = step.status.record;
-    const Cgroup& tasks = enclosure_.tasks();
-    enclosure_.confine(go.grant, go.job_grant);
-    record.cpu_confinement = enclosure_.has_cpuset() ? "cpuset" : "affinity";
+    const Cgroup& tasks = cgroups_.tasks();
+    cgroups_.confine(go.grant, go.job_grant);
+    record.cpu_confinement = cgroups_.has_cpuset() ? "cpuset" : "affinity";
     population_.emplace(loop, tasks, "cgroup.events", handlers_.processes_changed);
     memory_events_.emplace(loop, tasks, "memory.events", handlers_.memory_changed);
     probe_.emplace(loop, tasks,
                    open_energy_account(brief.paths, record, go.grant, tasks.files().path()));
-    mpi_.emplace(loop, reaper, brief.paths, enclosure_, step, go, handlers_.mpi_failed);
+    mpi_.emplace(loop, reaper, brief.paths, cgroups_, step, go, handlers_.mpi_failed);
     ranks_.emplace(spawner_, reaper, tasks, step, go,
                    [this](int rank, int status) { on_rank_exit(rank, status); });
     if (step.status.resources.sweep)
@@ -53,7 +53,7 @@ void Workload::start_helper() {
                                    std::vector<std::string> variables) {
         handlers_.rank_ready({fds, std::move(variables)});
     };
-    helper_.emplace(loop_, spawner_, reaper_, enclosure_.helper(), go_.identity,
+    helper_.emplace(loop_, spawner_, reaper_, cgroups_.helper(), go_.identity,
                     brief_.step.request.context, plan_,
                     given.size() == 3 ? numbers_of(given) : std::vector(3, null_.get()),
                     HelperLink::Handlers{rank_ready, handlers_.failed});
@@ -112,7 +112,7 @@ void Workload::signal(const message::Signal& signal) {
 void Workload::set_frozen(bool frozen) {
     if (sweep_)
         sweep_->set_paused(frozen);
-    enclosure_.tasks().freeze(frozen);
+    cgroups_.tasks().freeze(frozen);
 }
 
 void Workload::discount(Usec frozen) {
@@ -154,14 +154,14 @@ void Workload::terminate(bool with_job) const {
             kill(pid, SIGTERM);
     }
     ranks_->hang_up_shell();
-    enclosure_.tasks().signal(SIGCONT);
-    enclosure_.tasks().freeze(false);
+    cgroups_.tasks().signal(SIGCONT);
+    cgroups_.tasks().freeze(false);
 }
 
 void Workload::kill_tasks() {
     start_no_more({State::Cancelled, "its sweep was interrupted"});
     if (tasks_populated())
-        enclosure_.tasks().kill();
+        cgroups_.tasks().kill();
 }
 
 void Workload::kill_helper() {
@@ -170,10 +170,10 @@ void Workload::kill_helper() {
 }
 
 void Workload::kill_all_helpers() {
-    enclosure_.helper().kill();
+    cgroups_.helper().kill();
     if (!helpers_death_)
         helpers_death_ = loop_.after(brief_.policy.unkillable_timeout, [this] {
-            if (enclosure_.helper().populated())
+            if (cgroups_.helper().populated())
                 handlers_.helpers_stuck();
         });
 }
@@ -187,10 +187,10 @@ void Workload::dismiss_helpers() {
 std::optional<std::pair<Cause, std::optional<int>>> Workload::memory_kill() const {
     // In a sweep, a command that runs out of memory ends alone.
     const char* events = sweep_ ? "0/memory.events" : "memory.events";
-    if (!(enclosure_.tasks().number(events, "oom_kill") > 0))
+    if (!(cgroups_.tasks().number(events, "oom_kill") > 0))
         return std::nullopt;
     const std::optional<int> rank = ranks_->killed_for_memory();
-    return std::pair(out_of_memory(enclosure_.tasks(), go_.grant.memory, rank), rank);
+    return std::pair(out_of_memory(cgroups_.tasks(), go_.grant.memory, rank), rank);
 }
 
 void Workload::take_readings(Record& record) {

@@ -68,10 +68,10 @@ public:
 
     /// Looks first at the tasks that their process groups stand in for.
     bool any_task_running();
-    bool tasks_populated() const { return enclosure_.tasks().populated(); }
+    bool tasks_populated() const { return cgroups_.tasks().populated(); }
     bool helpers_running() const { return (helper_ && helper_->running()) || mpi_->running(); }
-    std::vector<pid_t> task_processes() const { return enclosure_.tasks().processes(); }
-    std::vector<pid_t> helper_processes() const { return enclosure_.helper().processes(); }
+    std::vector<pid_t> task_processes() const { return cgroups_.tasks().processes(); }
+    std::vector<pid_t> helper_processes() const { return cgroups_.helper().processes(); }
     /// The cause, and the rank if it is known, once the kernel has killed a task for its memory.
     std::optional<std::pair<Cause, std::optional<int>>> memory_kill() const;
     /// Once the cgroup is empty.
@@ -88,7 +88,7 @@ private:
     const message::Go& go_;
     Handlers handlers_;
     Spawner spawner_;
-    Enclosure enclosure_;
+    CgroupTree cgroups_;
     StreamPlan plan_;
     std::vector<Fd> client_fds_; ///< Until the tasks have them.
     std::map<int, Fd> lent_;     ///< Likewise.

@@ -17,7 +17,7 @@ from harness.node import (STATE, attached, await_clean, await_state, configure, 
 from harness.users import finish, root, run, start
 
 HOSTILE = '=cmd|"x",\'y\'\nCORRAL_STATE=forged\x1b[2J\\'
-REFUGE = Path("/run/corral/spool")
+FALLBACK = Path("/run/corral/spool")
 FAULT = "MESSAGE_ID=ca35e7d1608b4f74923fa0b8c6e1d5b7"
 
 
@@ -244,7 +244,7 @@ def test_a_record_that_the_disk_refused_waits_for_the_daemon(small_disk):
     root("mount", "-o", "remount,rw", STATE)
     assert rows("-o", "ExitCode", job_of(client.step)) == ["4:0", "4:0"]
     await_clean()
-    assert not list(REFUGE.iterdir())
+    assert not list(FALLBACK.iterdir())
 
 
 def test_a_record_is_filed_once_though_its_marker_cannot_be_removed(small_disk):
@@ -261,7 +261,7 @@ def test_a_record_is_filed_once_though_its_marker_cannot_be_removed(small_disk):
     root("umount", STATE / "spool")
     await_clean()
     assert not journal.entries(f"CORRAL_JOB_ID={job_of(client.step)}", "CORRAL_STATE=lost")
-    assert not list(REFUGE.iterdir())
+    assert not list(FALLBACK.iterdir())
 
 
 @pytest.mark.parametrize("damage", ["garbage", "newer"])

@@ -13,22 +13,22 @@ NO_BUS = {"DBUS_SYSTEM_BUS_ADDRESS": "unix:path=/nonexistent"}
 # Sends its stdin as one packet, and prints the answer.
 CALL = """
 import socket, sys
-door = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
-door.connect("/run/corral/steps")
+caller = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+caller.connect("/run/corral/steps")
 try:
-    door.send(sys.stdin.buffer.read())
-    print(door.recv(64).decode())
+    caller.send(sys.stdin.buffer.read())
+    print(caller.recv(64).decode())
 except ConnectionError:
     pass
 """
 # Opens connections that say nothing, and prints how many the daemon has kept.
 SILENT = """
 import select, socket, sys
-doors = [socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) for _ in range(300)]
-for door in doors:
-    door.connect("/run/corral/steps")
-select.select(doors[-1:], [], [])
-print(len(doors) - len(select.select(doors, [], [], 0)[0]), flush=True)
+callers = [socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) for _ in range(300)]
+for caller in callers:
+    caller.connect("/run/corral/steps")
+select.select(callers[-1:], [], [])
+print(len(callers) - len(select.select(callers, [], [], 0)[0]), flush=True)
 sys.stdin.read()
 """
 

@@ -14,16 +14,16 @@ TEST(Channel, DeliversAnySizeInOrderAndThenCloses) {
     std::vector<size_t> received;
     std::optional<Channel> writer;
     writer.emplace(
-        loop, std::move(ends.first), [](Letter) {}, [] {});
+        loop, std::move(ends.first), [](Message) {}, [] {});
     for (size_t i = 0; i < 200; ++i) {
         sent.push_back(i % 50 == 7 ? 3'000'000 : 20'000 + i);
-        writer->send(Letter{"text", std::string(sent.back(), 'x'), {}});
+        writer->send(Message{"text", std::string(sent.back(), 'x'), {}});
     }
     EXPECT_GT(writer->backlog(), 0U);
     const Channel reader(
         loop, std::move(ends.second),
-        [&](Letter letter) {
-            received.push_back(letter.body.string().size());
+        [&](Message message) {
+            received.push_back(message.body.string().size());
             if (writer && writer->backlog() == 0)
                 writer.reset();
         },

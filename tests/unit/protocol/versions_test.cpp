@@ -1,8 +1,8 @@
 // messages-1.jsonl is what the build that spoke version 1 put on the wire, as JSON.
 #include "base/directory.h"
 #include "base/text.h"
-#include "fixtures.h"
 #include "corrald/keepers/keeper_link.h"
+#include "fixtures.h"
 #include "protocol/slurm.h"
 #include "protocol/stream_plan.h"
 #include "stored_folder.h"
@@ -10,14 +10,14 @@
 namespace corral {
 namespace {
 
-std::vector<Letter> version_1(std::string_view type) {
-    std::vector<Letter> letters;
+std::vector<Message> version_1(std::string_view type) {
+    std::vector<Message> messages;
     const std::string lines = read_file(CORRAL_STORED "/messages-1.jsonl").value();
     for (const std::string& line : split(trim(lines), '\n'))
         if (const Value sent = parse_json(line); sent["type"].string() == type)
-            letters.push_back(
+            messages.push_back(
                 {std::string(type), sent["body"], {}, from_value<int>(sent["version"])});
-    return letters;
+    return messages;
 }
 
 /// As version 1 reads it: what is null or false counts as absent, but for "suspend".
@@ -31,10 +31,10 @@ std::map<std::string, std::string> said_in(const Value& body) {
 
 TEST(Versions, EachCommandOfVersion1IsUnderstoodAndSaidBackTheSame) {
     std::vector<std::string> types;
-    for (const Letter& old : version_1("control")) {
+    for (const Message& old : version_1("control")) {
         const message::Command command = message::read_command(old).value();
         types.push_back(message::write_command(command).type);
-        const Letter again = message::write_command(command, {}, old.version);
+        const Message again = message::write_command(command, {}, old.version);
         EXPECT_EQ(again.type, "control");
         EXPECT_EQ(said_in(again.body), said_in(old.body));
     }
@@ -63,10 +63,10 @@ TEST(Versions, Version1IsNeverToldOfAStateThatItLacks) {
     EXPECT_EQ(message::write_command(end).body["end"]["state"], "requeued");
 }
 
-TEST(Versions, AValueOfALaterVersionCostsOnlyItsLetter) {
-    Letter letter = message::write_command(message::End{Id(7), {State::Failed, "why"}});
-    letter.body.set("end", Value().set("state", "teleported"));
-    EXPECT_FALSE(message::read_command(letter));
+TEST(Versions, AValueOfALaterVersionCostsOnlyItsMessage) {
+    Message message = message::write_command(message::End{Id(7), {State::Failed, "why"}});
+    message.body.set("end", Value().set("state", "teleported"));
+    EXPECT_FALSE(message::read_command(message));
 }
 
 /// Gives the types that a keeper of that version gets, when the daemon speaks before its greeting.
@@ -76,7 +76,7 @@ std::vector<std::string> heard_by_keeper(int version, bool from_queue) {
     bool closed = false;
     KeeperLink link(
         loop, std::move(ours),
-        [&](const Letter&) {
+        [&](const Message&) {
             if (!from_queue || version > 1)
                 loop.stop();
         },
@@ -89,13 +89,13 @@ std::vector<std::string> heard_by_keeper(int version, bool from_queue) {
     link.send_setup(setup, {});
     link.send_command(message::Signal{Id(7), 10});
     link.send(message::Admit{Id(7), {}});
-    Letter greeting = Letter::of(message::Snapshot{});
+    Message greeting = Message::of(message::Snapshot{});
     greeting.version = version;
     send_or_drop(theirs.get(), std::move(greeting));
     loop.run();
     std::vector<std::string> types;
     for (Packet packet;
-         receive_packet(theirs.get(), largest_letter_packet, packet) == Delivery::Done;)
+         receive_packet(theirs.get(), largest_message_packet, packet) == Delivery::Done;)
         types.push_back(unseal(std::move(packet)).type);
     if (closed)
         types.emplace_back("(closed)");

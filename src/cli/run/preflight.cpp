@@ -1,4 +1,4 @@
-#include "cli/run/foresight.h"
+#include "cli/run/preflight.h"
 
 #include "base/program.h"
 #include "base/text.h"
@@ -111,8 +111,8 @@ bool has_prolog(Mode mode) {
 
 } // namespace
 
-std::optional<Obstacle> foresee(Mode mode, const std::vector<std::string>& command,
-                                const Request& request, const Batch* batch) {
+std::optional<Obstacle> preflight(Mode mode, const std::vector<std::string>& command,
+                                  const Request& request, const Batch* batch) {
     if (request.job || !Dependency::parse(request.queueing.dependency).terms.empty())
         return std::nullopt;
     auto found = first_obstacle(command, request, batch);

@@ -14,9 +14,9 @@
 
 namespace corral {
 
-class Archivist {
+class HistoryWriter {
 public:
-    Archivist(EventLoop& loop, const Paths& paths, FaultLog& faults);
+    HistoryWriter(EventLoop& loop, const Paths& paths, FaultLog& faults);
 
     /// For start-up, before any other call; they block.
     std::vector<Id> spooled() const { return spool_.ids(); }
@@ -30,7 +30,7 @@ public:
     void reconcile(const Id& job, int steps_made, std::set<Id> alive);
     /// A sweep that is still running has spooled more of its commands' records.
     void file_commands(const Id& sweep) { next_batch().running_sweeps.insert(sweep); }
-    /// Makes the marker survive a reset of the machine.
+    /// Makes the marker survive a power loss.
     void secure_marker(const Id& id);
     /// Also tries a broken history again.
     void set_max_age(std::optional<Usec> age);

@@ -1,4 +1,4 @@
-#include "keeper/step/enclosure.h"
+#include "keeper/step/cgroup_tree.h"
 
 #include "base/error.h"
 #include "base/text.h"
@@ -37,7 +37,7 @@ void apply_limits(const Cgroup& cgroup, const Grant& grant) {
         set_limit(cgroup, "--pids", "pids.max", *grant.pids);
 }
 
-Enclosure::Enclosure(const std::string& scope_path)
+CgroupTree::CgroupTree(const std::string& scope_path)
     : scope_(enter_scope(scope_path)), tasks_(scope_.make_child("tasks")) {
     if (!tasks_.files().has("cgroup.kill"))
         fail(ErrorKind::Unsupported,
@@ -45,7 +45,7 @@ Enclosure::Enclosure(const std::string& scope_path)
     tasks_.delegate({"memory"});
 }
 
-void Enclosure::confine(const Grant& step, const Grant& job) {
+void CgroupTree::confine(const Grant& step, const Grant& job) {
     apply_limits(tasks_, step);
     has_cpuset_ = tasks_.files().has("cpuset.cpus");
     if (has_cpuset_)

@@ -1,4 +1,4 @@
-#include "accounting/archivist.h"
+#include "accounting/history_writer.h"
 
 #include "base/error.h"
 #include "base/text.h"
@@ -25,12 +25,12 @@ void log_failure(const char* deed, const std::exception_ptr& failure) {
 
 } // namespace
 
-Archivist::Archivist(EventLoop& loop, const Paths& paths, FaultLog& faults)
+HistoryWriter::HistoryWriter(EventLoop& loop, const Paths& paths, FaultLog& faults)
     : loop_(loop), faults_(faults), path_(paths.history()), spool_path_(paths.spool()),
       spool_(paths), upkeep_(loop.every(10min, [this] { set_max_age(max_age_); })), worker_(loop) {}
 
 template <class Work>
-auto Archivist::with_history(Work work) {
+auto HistoryWriter::with_history(Work work) {
     try {
         if (!history_)
             history_.emplace(path_);
@@ -46,7 +46,7 @@ auto Archivist::with_history(Work work) {
     }
 }
 
-int64_t Archivist::highest_job() {
+int64_t HistoryWriter::highest_job() {
     try {
         return with_history([](History& history) { return history.highest_job(); });
     } catch (const Error& error) {
@@ -55,7 +55,7 @@ int64_t Archivist::highest_job() {
     }
 }
 
-Archivist::Batch& Archivist::next_batch() {
+HistoryWriter::Batch& HistoryWriter::next_batch() {
     if (!batch_) {
         batch_ = std::make_shared<Batch>();
         batch_timer_ = loop_.after(batch_delay, [this] { post_batch(); });
@@ -63,28 +63,28 @@ Archivist::Batch& Archivist::next_batch() {
     return *batch_;
 }
 
-void Archivist::file(const Id& id, std::optional<Record> unspooled) {
+void HistoryWriter::file(const Id& id, std::optional<Record> unspooled) {
     if (unspooled)
         next_batch().unspooled.push_back(std::move(*unspooled));
     else
         next_batch().ids.insert(id);
 }
 
-void Archivist::reconcile(const Id& job, int steps_made, std::set<Id> alive) {
+void HistoryWriter::reconcile(const Id& job, int steps_made, std::set<Id> alive) {
     next_batch().reckonings.emplace(job, Reckoning{steps_made, std::move(alive)});
 }
 
-void Archivist::secure_marker(const Id& id) {
+void HistoryWriter::secure_marker(const Id& id) {
     next_batch().markers.push_back(id);
 }
 
-void Archivist::set_max_age(std::optional<Usec> age) {
+void HistoryWriter::set_max_age(std::optional<Usec> age) {
     max_age_ = age;
     next_batch();
     expire(0);
 }
 
-void Archivist::expire(int64_t so_far) {
+void HistoryWriter::expire(int64_t so_far) {
     if (!max_age_)
         return finish_expiry(so_far);
     // In pieces, so that records and questions get their turn in between.
@@ -98,7 +98,7 @@ void Archivist::expire(int64_t so_far) {
         });
 }
 
-void Archivist::finish_expiry(int64_t removed) {
+void HistoryWriter::finish_expiry(int64_t removed) {
     if (removed == 0)
         return;
     worker_.post([this] { with_history([](History& history) { history.shrink(); }); },
@@ -113,7 +113,7 @@ void Archivist::finish_expiry(int64_t removed) {
                  });
 }
 
-void Archivist::post_batch() {
+void HistoryWriter::post_batch() {
     batch_timer_.reset();
     if (!batch_)
         return;
@@ -130,7 +130,7 @@ void Archivist::post_batch() {
 }
 
 /// Adds the batch to the backlog, and writes a lost record for each marker that is left alone.
-void Archivist::gather(Batch& batch) {
+void HistoryWriter::gather(Batch& batch) {
     for (const Id& id : batch.reckonings.empty() ? std::vector<Id>() : spool_.ids()) {
         const auto [first, last] = batch.reckonings.equal_range(id.job());
         for (auto each = first; each != last; ++each) {
@@ -148,7 +148,7 @@ void Archivist::gather(Batch& batch) {
             backlog_.unspooled.push_back(std::move(record));
 }
 
-void Archivist::process(Batch& batch) {
+void HistoryWriter::process(Batch& batch) {
     gather(batch);
     std::erase_if(batch.markers, [this](const Id& id) { return backlog_.ids.contains(id); });
     if (!batch.markers.empty())
@@ -176,7 +176,7 @@ void Archivist::process(Batch& batch) {
 }
 
 template <class Answer>
-void Archivist::ask(std::function<Answer()> question, Reply<Answer> reply) {
+void HistoryWriter::ask(std::function<Answer()> question, Reply<Answer> reply) {
     post_batch();
     const auto answer = std::make_shared<Answer>();
     worker_.post([answer, run = std::move(question)] { *answer = run(); },
@@ -185,16 +185,16 @@ void Archivist::ask(std::function<Answer()> question, Reply<Answer> reply) {
                  });
 }
 
-std::optional<Record> Archivist::latest_record(const Id& id) {
+std::optional<Record> HistoryWriter::latest_record(const Id& id) {
     auto waiting = spool_.read(id);
     return waiting ? waiting : with_history([&](History& history) { return history.find(id); });
 }
 
-void Archivist::find(const Id& id, Reply<std::optional<Record>> reply) {
+void HistoryWriter::find(const Id& id, Reply<std::optional<Record>> reply) {
     ask<std::optional<Record>>([this, id] { return latest_record(id); }, std::move(reply));
 }
 
-void Archivist::find_all(std::vector<Id> jobs, Reply<Found> reply) {
+void HistoryWriter::find_all(std::vector<Id> jobs, Reply<Found> reply) {
     ask<Found>(
         [this, wanted = std::move(jobs)] {
             Found found;
@@ -206,13 +206,13 @@ void Archivist::find_all(std::vector<Id> jobs, Reply<Found> reply) {
         std::move(reply));
 }
 
-void Archivist::is_filed(const Id& job, Reply<bool> reply) {
+void HistoryWriter::is_filed(const Id& job, Reply<bool> reply) {
     next_batch(); // Tries what is left over again.
     ask<bool>([this, job] { return std::ranges::count(spool_.ids(), job, &Id::job) == 0; },
               std::move(reply));
 }
 
-void Archivist::add(std::vector<Record> records, Reply<bool> reply) {
+void HistoryWriter::add(std::vector<Record> records, Reply<bool> reply) {
     ask<bool>(
         [this, added = std::move(records)] {
             with_history([&](History& history) { history.add(added); });
@@ -221,7 +221,8 @@ void Archivist::add(std::vector<Record> records, Reply<bool> reply) {
         std::move(reply));
 }
 
-void Archivist::query(HistoryQuery query, std::optional<uid_t> owner, Reply<HistoryPage> reply) {
+void HistoryWriter::query(HistoryQuery query, std::optional<uid_t> owner,
+                          Reply<HistoryPage> reply) {
     if (faults_.active().contains("the history"))
         next_batch(); // There may be room by now for what is left over.
     ask<HistoryPage>(

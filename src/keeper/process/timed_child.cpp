@@ -1,4 +1,4 @@
-#include "keeper/process/errand.h"
+#include "keeper/process/timed_child.h"
 
 #include "base/error.h"
 #include "base/text.h"
@@ -43,10 +43,10 @@ void reset_signals() {
     sigprocmask(SIG_SETMASK, &none, nullptr);
 }
 
-Errand::Errand(EventLoop& loop, Reaper& reaper, Usec deadline, const std::function<void()>& work,
-               std::function<void(Result)> done)
+TimedChild::TimedChild(EventLoop& loop, Reaper& reaper, Usec deadline,
+                       const std::function<void()>& work, std::function<void(Result)> done)
     : reaper_(reaper), done_(std::move(done)),
-      output_(check(memfd_create("errand", MFD_CLOEXEC), "cannot make a file in memory")),
+      output_(check(memfd_create("child", MFD_CLOEXEC), "cannot make a file in memory")),
       pid_(check(fork(), "cannot fork")) {
     if (pid_ == 0)
         run_child(output_.get(), work);
@@ -60,7 +60,7 @@ Errand::Errand(EventLoop& loop, Reaper& reaper, Usec deadline, const std::functi
     });
 }
 
-void Errand::abandon() {
+void TimedChild::abandon() {
     if (pid_ <= 0)
         return;
     kill(-pid_, SIGKILL);
@@ -68,7 +68,7 @@ void Errand::abandon() {
     reaper_.forget(std::exchange(pid_, 0));
 }
 
-void Errand::finish(std::string failure) {
+void TimedChild::finish(std::string failure) {
     deadline_.reset();
     const off_t size = std::max<off_t>(lseek(output_.get(), 0, SEEK_END), 0);
     std::string output(static_cast<size_t>(std::min(size, most_output)), '\0');

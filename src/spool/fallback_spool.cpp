@@ -1,4 +1,4 @@
-#include "spool/refuge.h"
+#include "spool/fallback_spool.h"
 
 #include "base/error.h"
 
@@ -7,21 +7,21 @@
 
 namespace corral {
 
-bool Refuge::knows(const Id& id) const {
+bool FallbackSpool::knows(const Id& id) const {
     const auto folder = open();
     return folder && (folder->has(id.text() + ".record") || folder->has(id.text() + ".filed"));
 }
 
-void Refuge::remove_record(const Id& id) const {
+void FallbackSpool::remove_record(const Id& id) const {
     if (const auto folder = open())
         folder->remove(id.text() + ".record");
 }
 
-void Refuge::note_filed(const Id& id) const {
+void FallbackSpool::note_filed(const Id& id) const {
     create().open(id.text() + ".filed", O_WRONLY | O_CREAT);
 }
 
-bool Refuge::settle(const Id& id, const std::function<bool()>& clear) const {
+bool FallbackSpool::settle(const Id& id, const std::function<bool()>& clear) const {
     const auto folder = open();
     if (!folder)
         return true;

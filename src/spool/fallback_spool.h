@@ -12,9 +12,9 @@
 
 namespace corral {
 
-class Refuge {
+class FallbackSpool {
 public:
-    explicit Refuge(std::string path) : path_(std::move(path)) {}
+    explicit FallbackSpool(std::string path) : path_(std::move(path)) {}
 
     const std::string& path() const { return path_; }
     std::optional<Directory> open() const { return Directory::open_if_exists(path_); }

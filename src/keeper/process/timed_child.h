@@ -6,7 +6,7 @@
 
 namespace corral {
 
-class Errand {
+class TimedChild {
 public:
     struct Result {
         /// Like "exited with code 1: no such user" or "took longer than 30s"; empty on success.
@@ -15,12 +15,12 @@ public:
     };
 
     /// `work` runs in the child, with stdout and stderr captured; it returns, throws or execs.
-    /// At the deadline the child's process group is killed. `done` may destroy the errand.
-    Errand(EventLoop& loop, Reaper& reaper, Usec deadline, const std::function<void()>& work,
-           std::function<void(Result)> done);
-    Errand(const Errand&) = delete;
-    Errand& operator=(const Errand&) = delete;
-    ~Errand() { abandon(); }
+    /// At the deadline the child's process group is killed. `done` may destroy the object.
+    TimedChild(EventLoop& loop, Reaper& reaper, Usec deadline, const std::function<void()>& work,
+               std::function<void(Result)> done);
+    TimedChild(const TimedChild&) = delete;
+    TimedChild& operator=(const TimedChild&) = delete;
+    ~TimedChild() { abandon(); }
 
 private:
     void abandon();

@@ -14,7 +14,7 @@ struct Obstacle {
 
 /// Nothing if another job, or an earlier step, could still make what is missing. If the node's
 /// prolog could, it only warns. `batch` is null unless the command is a batch script.
-std::optional<Obstacle> foresee(Mode mode, const std::vector<std::string>& command,
-                                const Request& request, const Batch* batch);
+std::optional<Obstacle> preflight(Mode mode, const std::vector<std::string>& command,
+                                  const Request& request, const Batch* batch);
 
 } // namespace corral::cli

@@ -10,10 +10,10 @@
 
 namespace corral {
 
-class Enclosure {
+class CgroupTree {
 public:
     /// Moves this process, which systemd has put in the scope, down into keeper/.
-    explicit Enclosure(const std::string& scope_path);
+    explicit CgroupTree(const std::string& scope_path);
 
     /// Limits tasks/. Throws if a limit that was asked for cannot be enforced.
     void confine(const Grant& step, const Grant& job);
