@@ -13,14 +13,13 @@
 
 namespace corral {
 
-/// The version that this build speaks. docs/architecture.md says what each one added.
+/// It only shows in the log: messages gain fields, and never change.
 inline constexpr int protocol_version = 2;
 
 struct Message {
     std::string type;
     Value body;
     std::vector<Fd> fds;
-    /// The newest that its sender understands. Whoever answers must not say anything newer.
     int version = protocol_version;
 
     template <class Body>

@@ -100,9 +100,8 @@ using Command = std::variant<Cancel, End, Signal, Suspend, Attach, Explain, Upda
 
 const Id& target_of(const Command& command);
 
-/// The command in a message of any version; nothing if the message is something else.
+/// Nothing if the message is something else.
 std::optional<Command> read_command(const Message& message);
-/// In words that a peer of that version understands.
-Message write_command(const Command& command, Fd attachment = {}, int version = protocol_version);
+Message write_command(const Command& command, Fd attachment = {});
 
 } // namespace corral::message

@@ -67,9 +67,6 @@ struct Setup {
     /// must be on the disk before anything of the job runs.
     bool from_queue = false;
 
-    /// The first version that would run this job as it is meant.
-    int needs_version() const { return from_queue || leader.batch || leader.slurm ? 2 : 1; }
-
     static void fields(auto& self, auto&& visit) {
         visit("from_queue", self.from_queue);
         visit("job", self.job);

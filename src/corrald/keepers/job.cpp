@@ -130,7 +130,7 @@ void Job::launch(message::Setup setup, Fd client, Acceptance accepted) {
         setup.limited = false;
         late_limits_ = status_.grant;
     }
-    keeper_->send_setup(setup, std::move(client));
+    keeper_->send(setup, std::move(client));
     release(begin_step(std::move(setup.leader.status), std::move(accepted)));
     if (status_.grant)
         admit_steps();
@@ -162,7 +162,7 @@ void Job::connect(Fd socket) {
         const auto self = weak.lock();
         return self && self->keeper_ ? self : nullptr;
     };
-    keeper_ = std::make_shared<KeeperLink>(
+    keeper_ = std::make_shared<Channel>(
         services_.loop, std::move(socket),
         [alive](const Message& message) {
             if (const auto self = alive())
@@ -299,7 +299,7 @@ void Job::release(const Step& step) {
 
 void Job::tell(const message::Command& command) {
     if (keeper_)
-        keeper_->send_command(command);
+        keeper_->send(message::write_command(command));
 }
 
 void Job::end(const Id& id, const Cause& cause) {
@@ -312,7 +312,7 @@ void Job::send(const message::Command& command, Fd attachment) {
         fail(ErrorKind::Busy, "{} has lost its keeper, and is being ended", id_.title());
     if (keeper_->backlog() > longest_backlog)
         fail(ErrorKind::Busy, "the keeper of {} is not keeping up; try again later", id_.title());
-    keeper_->send_command(command, std::move(attachment));
+    keeper_->send(message::write_command(command, std::move(attachment)));
     if (const auto* order = std::get_if<message::Suspend>(&command); order && !order->suspended)
         for (const auto& [id, step] : steps_)
             if (step.status.progress.frozen && order->id.covers(id))
@@ -420,8 +420,6 @@ void Job::on_progress(const message::Progressed& news) {
     if (had_commands) // Some may be among those that are waited for.
         services_.observer.ended(news.id.command(0), State::Completed);
     name_units_soon();
-    if (news.id.is_step() && status_.record.slurm_step_id) // The job is that one step.
-        status_.progress.cgroup = news.progress.cgroup;
     if (late_limits_ && news.id.is_step() && news.progress.phase == Phase::Running)
         limit_slice();
     services_.observer.changed(status);

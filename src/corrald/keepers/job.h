@@ -4,7 +4,6 @@
 #include "accounting/history_writer.h"
 #include "base/channel.h"
 #include "cgroup/cgroup.h"
-#include "corrald/keepers/keeper_link.h"
 #include "corrald/keepers/running_life.h"
 #include "corrald/machine.h"
 #include "corrald/users/user_directory.h"
@@ -145,7 +144,7 @@ private:
     Watch spare_timer_;
     std::string subject_; ///< As a step's.
     Watch naming_timer_;
-    std::shared_ptr<KeeperLink> keeper_;
+    std::shared_ptr<Channel> keeper_;
     std::optional<Cgroup> remains_;
     std::optional<CgroupWatch> population_;
 };

@@ -1,1 +1,1 @@
-corrald_parts += files('job.cpp', 'keeper_link.cpp', 'running_jobs.cpp', 'running_life.cpp')
+corrald_parts += files('job.cpp', 'running_jobs.cpp', 'running_life.cpp')

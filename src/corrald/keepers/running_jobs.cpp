@@ -112,9 +112,8 @@ void RunningJobs::add_step(Submission submission, Fd client, Acceptance accepted
 void RunningJobs::keep_slurms(Submission step, Fd plugin, Acceptance accepted) {
     for (const auto& [id, job] : jobs_) {
         const Status& status = job->status();
-        // A keeper of an earlier release has a job for each step, which its record then names.
         if (job->known() && status.record.slurm_job_id == step.slurm->job_id &&
-            status.record.uid == step.uid && !status.record.slurm_step_id &&
+            status.record.uid == step.uid &&
             status.progress.phase != Phase::Completing)
             return job->add_step(describe_step(job->next_step_id(), std::move(step), status),
                                  std::move(plugin), std::move(accepted));
