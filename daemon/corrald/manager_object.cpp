@@ -310,13 +310,12 @@ void ManagerObject::GetStory(Result<std::string>&& result, std::string id) {
 
 void ManagerObject::GetNode(Result<std::string>&& result) {
     gate_.accept(std::move(result), [this](const auto& call) {
-        Value ended;
-        for (const std::string_view state : names_of(State()))
-            ended.set(state, steps_ended_[parse_enum<State>(state)]);
         const UserLimits* limits = node_.users().limits_of(call.uid());
-        call.reply(to_json(view_node(node_, limits ? *limits : node_.config().limits)
-                               .set("version", Version())
-                               .set("steps_ended", ended)));
+        NodeReport report = view_node(node_, limits ? *limits : node_.config().limits);
+        report.version = Version();
+        for (const std::string_view state : names_of(State()))
+            report.steps_ended.set(state, steps_ended_[parse_enum<State>(state)]);
+        call.reply(to_json(to_value(report)));
     });
 }
 

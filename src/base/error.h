@@ -28,23 +28,37 @@ constexpr auto names_of(ErrorKind) {
                                             "LimitExceeded", "Busy", "Unsupported", "Unavailable"});
 }
 
+/// Names one refusal among those of its kind. They are listed in base/error_code.h.
+enum class ErrorCode;
+
 class Error : public std::runtime_error {
 public:
     Error(ErrorKind kind, const std::string& message, int error_number = 0)
         : std::runtime_error(message), kind_(kind), error_number_(error_number) {}
 
+    Error(ErrorKind kind, ErrorCode code, const std::string& message)
+        : std::runtime_error(message), kind_(kind), code_(code) {}
+
+    ErrorCode code() const { return code_; }
     ErrorKind kind() const { return kind_; }
     /// The errno behind this error, or 0.
     int error_number() const { return error_number_; }
 
 private:
     ErrorKind kind_;
-    int error_number_;
+    ErrorCode code_{};
+    int error_number_ = 0;
 };
 
 template <class... Args>
 [[noreturn]] void fail(ErrorKind kind, FormatString<Args...> message, Args&&... args) {
     throw Error(kind, format(message, std::forward<Args>(args)...));
+}
+
+template <class... Args>
+[[noreturn]] void fail(ErrorKind kind, ErrorCode code, FormatString<Args...> message,
+                       Args&&... args) {
+    throw Error(kind, code, format(message, std::forward<Args>(args)...));
 }
 
 template <class... Args>

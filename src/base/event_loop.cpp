@@ -204,11 +204,14 @@ void EventLoop::run() {
     const auto goes_on = [this] { return !stopped_ && !failure_; };
     while (goes_on()) {
         gather();
+        const Usec began = timed_ ? monotonic_now() : 0us;
         for (size_t left = ready.size(); left > 0 && goes_on(); --left) {
             const uint64_t id = ready.front();
             ready.pop_front();
             dispatch(id);
         }
+        if (timed_)
+            timed_(monotonic_now() - began);
     }
     stopped_ = false;
     if (failure_)

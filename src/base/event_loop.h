@@ -64,6 +64,9 @@ public:
     /// Runs a callback from another library's dispatcher under this loop's rule for exceptions.
     void guard(const Callback& callback) noexcept;
 
+    /// Gets the time that each turn took, without its wait.
+    void after_each_turn(std::function<void(Usec)> timed) { timed_ = std::move(timed); }
+
     /// Runs until stop(). It can be run again afterwards.
     void run();
     void stop() { stopped_ = true; }
@@ -77,6 +80,7 @@ private:
     void dispatch(uint64_t id);
 
     std::shared_ptr<Sources> sources_; ///< Shared with the watches, which may outlast the loop.
+    std::function<void(Usec)> timed_;
     bool stopped_ = false;
     bool survive_errors_ = false;
     std::exception_ptr failure_;

@@ -111,8 +111,7 @@ T from_value(const Value& value) {
     }
 }
 
-/// Only the fields that differ from their defaults, so that an older daemon is sent no option that
-/// it does not know unless that option is really used.
+/// Only the fields that differ from their defaults, which is all that from_value() needs.
 template <class T>
 Value changed_from_default(const T& source) {
     static const Value& defaults = *new Value(to_value(T{})); // A thread may outlast main().

@@ -1,5 +1,6 @@
 #include "corrald/intake.h"
 
+#include "base/error_code.h"
 #include "base/text.h"
 #include "base/variables.h"
 #include "jobs/endings.h"
@@ -19,8 +20,8 @@ void lead_back_to_session(Variables& environment) {
 
 void require_element(const Term& term, const std::optional<IndexSet>& indices) {
     if (term.index && !(indices && indices->has(*term.index)))
-        fail(ErrorKind::NotFound, "--dependency: {} has no element {}", term.job->title(),
-             *term.index);
+        fail(ErrorKind::NotFound, ErrorCode::BadDependency, "--dependency: {} has no element {}",
+             term.job->title(), *term.index);
 }
 
 } // namespace
@@ -71,8 +72,8 @@ void Intake::join(const std::shared_ptr<Pending>& pending) {
     if (!entry || (entry->stage != life::Stage::Waiting && entry->stage != life::Stage::Claimed))
         return add_step(pending);
     if (entry->kind == Entry::Kind::Batch || parts_.queue.obstacle(*entry) || request.immediate)
-        fail(ErrorKind::Busy, "{} has not started, so it has no room for a step yet",
-             entry->id.title());
+        fail(ErrorKind::Busy, ErrorCode::Pending,
+             "{} has not started, so it has no room for a step yet", entry->id.title());
     parts_.stored.hand_to_keeper(entry->id, then(pending, &Intake::add_step));
 }
 
@@ -102,7 +103,7 @@ void Intake::verify(const Dependency& dependency, std::function<void(const Error
                 std::rethrow_exception(failure);
             for (const Term& term : ended) {
                 if (!found.contains(*term.job))
-                    fail(ErrorKind::NotFound,
+                    fail(ErrorKind::NotFound, ErrorCode::BadDependency,
                          "--dependency: there is no {} (see \"corral list\" and \"corral acct\")",
                          term.job->title());
                 require_element(term, IndexSet::parse(found.at(*term.job)));
@@ -170,7 +171,8 @@ void Intake::make_job(const std::shared_ptr<Pending>& pending) {
         verdict = dispatcher_.try_at_once(std::move(entry));
     }
     if (!verdict.grant && submission.request.immediate)
-        fail(ErrorKind::Busy, "cannot start at once: it would wait for {}", verdict.waits_for);
+        fail(ErrorKind::Busy, ErrorCode::WouldWait, "cannot start at once: it would wait for {}",
+             verdict.waits_for);
     if (!verdict.grant)
         return enqueue(*pending, std::move(job), demand, *limits);
     job.grant = std::move(verdict.grant);
@@ -184,7 +186,7 @@ void Intake::enqueue(Pending& pending, Status job, const SharedDemand& demand,
     parts_.disk.require_usable();
     const Queue::Load load = parts_.queue.load_of(job.record.uid);
     if (limits.max_waiting_jobs && load.jobs >= *limits.max_waiting_jobs)
-        fail(ErrorKind::LimitExceeded,
+        fail(ErrorKind::LimitExceeded, ErrorCode::UserLimit,
              "you have {} in the queue, which is the most (MaxWaitingJobsPerUser=); an array "
              "counts as one",
              count_of(static_cast<size_t>(load.jobs), "job"));

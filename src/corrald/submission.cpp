@@ -1,6 +1,6 @@
 #include "corrald/submission.h"
 
-#include "base/error.h"
+#include "base/error_code.h"
 #include "base/host.h"
 #include "base/text.h"
 #include "scheduler/step_admission.h"
@@ -156,14 +156,16 @@ void fit_to_node(Labels& labels, const NodeConfig& config) {
         const auto asked = split(*labels.partition, ',');
         const auto listed = std::ranges::find_first_of(asked, config.partitions);
         if (listed == asked.end())
-            fail_invalid("there is no partition \"{}\" (this node has {})", join(asked, ","),
-                         join(config.partitions, ", "));
+            fail(ErrorKind::InvalidArgument, ErrorCode::NoSuchPartition,
+                 "there is no partition \"{}\" (this node has {})", join(asked, ","),
+                 join(config.partitions, ", "));
         labels.partition = *listed;
     }
     if (const auto& asked = labels.constraint;
         asked && !config.features.empty() && !meets_constraint(*asked, config.features))
-        fail_invalid("this node does not meet the constraint \"{}\" (it has {})", *asked,
-                     join(config.features, ", "));
+        fail(ErrorKind::InvalidArgument, ErrorCode::NoSuchFeature,
+             "this node does not meet the constraint \"{}\" (it has {})", *asked,
+             join(config.features, ", "));
 }
 
 void fit_to_node(Submission& submission, const NodeConfig& config) {
@@ -174,7 +176,7 @@ void fit_to_node(Submission& submission, const NodeConfig& config) {
     if (const auto& batch = submission.batch;
         batch && !batch->array.empty() &&
         ArraySpec::parse(batch->array).indices.size() > config.max_array_size)
-        fail(ErrorKind::LimitExceeded,
+        fail(ErrorKind::LimitExceeded, ErrorCode::BadArray,
              "an array may have {} elements at the most on this node (MaxArraySize=)",
              config.max_array_size);
     if (!parse_mail_events(notes.mail.events).empty() &&

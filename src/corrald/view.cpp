@@ -2,8 +2,8 @@
 
 #include "base/host.h"
 #include "base/text.h"
-#include "job/imposed_limits.h"
 #include "corrald/node.h"
+#include "job/imposed_limits.h"
 #include "scheduler/cpu_choice.h"
 #include "spool/command_log.h"
 
@@ -21,7 +21,7 @@ void add_waiting(Node& node, const Entry& entry, Shown& shown) {
     const Resources& asked = entry.demand->resources;
     shown.status.progress.reason = "waiting for " + reason.text;
     WaitingFields& waiting = shown.waiting.emplace();
-    waiting.waits_for = name_of(reason.kind);
+    waiting.waits_for = reason.kind;
     waiting.estimated_start = node.dispatcher().estimated_start(entry);
     if (entry.begin > 0us)
         waiting.begin = entry.begin;
@@ -179,14 +179,19 @@ Value view_briefly(Record record) {
     return view;
 }
 
-Value view_commands(const Status& sweep) {
-    Value all = Value::Array();
+SweepFields commands_of(const Status& sweep) {
+    SweepFields all;
     for (const RunningCommand& command : sweep.progress.commands)
-        all.push(Value()
-                     .set("id", sweep.id().command(command.index).text())
-                     .set("line", command.line)
-                     .set("start_usec", to_value(command.start)));
+        all.running.push_back({sweep.id().command(command.index), command.line, command.start});
     return all;
+}
+
+template <class Fields>
+void append_fields(Value& view, const Fields& fields, Verbosity verbosity) {
+    const Value members =
+        verbosity == Verbosity::Brief ? changed_from_default(fields) : to_value(fields);
+    for (const auto& [key, value] : members.object())
+        view.append(key, value);
 }
 
 int64_t count_pending(const Node& node) {
@@ -293,17 +298,15 @@ Value view_status(const Shown& shown, const std::string& cgroup_root, Access acc
     const Usec elapsed = status.progress.stopwatch.elapsed(monotonic_now());
     const auto time_to_go = record.tally ? record.tally->time_to_go(elapsed) : std::nullopt;
     Value view = brief ? view_briefly(std::move(record)) : to_value(record);
-    view.set("state", name_of(phase)).set("unit", id.unit()).set("pids", to_value(pids));
-    view.set("memory_anon_bytes", memory ? to_value(memory->anonymous) : Value());
-    view.set("time_to_go_usec", to_value(time_to_go));
+    view.set("state", name_of(phase));
+    append_fields(view,
+                  LiveFields{id.unit(), std::move(pids),
+                             memory ? std::optional(memory->anonymous) : std::nullopt, time_to_go},
+                  verbosity);
     if (in_full && status.resources.sweep && id.is_step())
-        view.set("running_commands", view_commands(status));
-    if (shown.waiting) {
-        const Value fields =
-            brief ? changed_from_default(*shown.waiting) : to_value(*shown.waiting);
-        for (const auto& [key, value] : fields.object())
-            view.append(key, value);
-    }
+        append_fields(view, commands_of(status), Verbosity::Whole);
+    if (shown.waiting)
+        append_fields(view, *shown.waiting, verbosity);
     if (id.is_step() && status.grant && in_full) {
         Value::Array tasks;
         for (const TaskBinding& binding : status.grant->bindings) {
@@ -318,55 +321,47 @@ Value view_status(const Shown& shown, const std::string& cgroup_root, Access acc
     return view;
 }
 
-Value view_node(const Node& node, const UserLimits& limits) {
-    const Hardware& hardware = node.machine().hardware();
-    Value holders = Value::Array();
-    for (const Status* job : holders_of(node)) {
-        Value holder;
-        holder.set("id", job->id().text())
-            .set("uid", to_value(job->record.uid))
-            .set("cpus", job->grant->held.text());
-        holder.set("gpus", to_value(job->record_now().gpus))
-            .set("memory_bytes",
-                 to_value(job->grant->memory ? job->grant->memory : job->grant->memory_reserved));
-        holders.push(std::move(holder));
-    }
-    Value faults = Value::Array();
+NodeReport view_node(const Node& node, const UserLimits& limits) {
+    NodeReport report;
+    report.node = host_name();
+    for (const Status* job : holders_of(node))
+        report.holders.push_back(
+            {job->id(), job->record.uid, job->grant->held, job->record_now().gpus,
+             job->grant->memory ? job->grant->memory : job->grant->memory_reserved});
     for (const auto& [subject, fault] : node.faults().active())
-        faults.push(Value()
-                        .set("subject", subject)
-                        .set("message", fault.message)
-                        .set("count", fault.count));
+        report.faults.push_back({subject, fault.message, fault.count});
+    if (const auto& drain = node.drain().state()) {
+        report.state = report.holders.empty() ? NodeState::Drained : NodeState::Draining;
+        report.drain_reason = drain->reason;
+        report.drained = drain->since;
+    }
+    if (const auto& planned = node.drain().planned()) {
+        report.planned_drain_reason = planned->reason;
+        report.planned_drain = planned->since;
+    }
+    report.pending_jobs = count_pending(node);
+    report.summary = summarize(node);
+    report.next_job = node.running().spare();
 
-    const std::optional<Drain>& drain = node.drain().state();
-    const std::optional<Drain>& planned = node.drain().planned();
-    Value view;
-    view.set("node", host_name())
-        .set("state", !drain                    ? "up"
-                      : holders.array().empty() ? "drained"
-                                                : "draining");
-    view.set("drain_reason", drain ? Value(drain->reason) : Value());
-    view.set("drained_usec", drain ? to_value(drain->since) : Value());
-    view.set("planned_drain_reason", planned ? Value(planned->reason) : Value());
-    view.set("planned_drain_usec", planned ? to_value(planned->since) : Value());
-    view.set("pending_jobs", count_pending(node));
-    view.set("summary", summarize(node)).set("topology", to_value(hardware.topology));
-    view.set("reserved_cpus", node.config().reserved_cpus.text())
-        .set("gpus", to_value(hardware.gpus))
-        .set("withheld_gpus", to_value(hardware.withheld_gpus))
-        .set("gpu_outsiders", to_value(hardware.gpu_outsiders));
-    view.set("max_cpus_per_user", to_value(limits.max_cpus));
+    const Hardware& hardware = node.machine().hardware();
+    report.topology = hardware.topology;
+    report.gpus = hardware.gpus;
+    report.withheld_gpus = hardware.withheld_gpus;
+    report.gpu_outsiders = hardware.gpu_outsiders;
+    report.controllers = node.machine().controllers();
+
+    report.max_cpus_per_user = limits.max_cpus;
+    report.max_time = limits.max_time;
+    report.default_time = limits.default_time;
+    report.default_memory_per_cpu = limits.default_memory_per_cpu;
+
     const NodeConfig& config = node.config();
-    view.set("max_time_usec", to_value(limits.max_time))
-        .set("default_time_usec", to_value(limits.default_time))
-        .set("default_memory_per_cpu_bytes", to_value(limits.default_memory_per_cpu))
-        .set("max_array_size", config.max_array_size)
-        .set("kill_wait_usec", to_value(config.policy.kill_wait))
-        .set("partitions", to_value(config.partitions))
-        .set("features", to_value(config.features));
-    view.set("next_job", to_value(node.running().spare()));
-    view.set("controllers", to_value(node.machine().controllers()));
-    return view.set("holders", std::move(holders)).set("faults", std::move(faults));
+    report.reserved_cpus = config.reserved_cpus;
+    report.max_array_size = config.max_array_size;
+    report.kill_wait = config.policy.kill_wait;
+    report.partitions = config.partitions;
+    report.features = config.features;
+    return report;
 }
 
 std::string summarize(const Node& node) {

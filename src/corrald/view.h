@@ -4,39 +4,11 @@
 #include "base/value.h"
 #include "job/config.h"
 #include "job/status.h"
+#include "protocol/replies.h"
 
 namespace corral {
 
 class Node;
-
-/// What only a waiting job has.
-struct WaitingFields {
-    std::string waits_for;
-    std::optional<Usec> estimated_start;
-    std::optional<Usec> begin;
-    std::optional<std::string> dependency;
-    std::optional<std::string> unmet_dependency;
-    bool held = false;
-    bool held_by_admin = false;
-    int nice = 0;
-    int cpus = 0;
-    int gpus = 0;
-    std::optional<Bytes> memory;
-
-    static void fields(auto& self, auto&& visit) {
-        visit("waits_for", self.waits_for);
-        visit("estimated_start_usec", self.estimated_start);
-        visit("begin_usec", self.begin);
-        visit("dependency", self.dependency);
-        visit("unmet_dependency", self.unmet_dependency);
-        visit("held", self.held);
-        visit("held_by_admin", self.held_by_admin);
-        visit("nice", self.nice);
-        visit("requested_cpus", self.cpus);
-        visit("requested_gpus", self.gpus);
-        visit("requested_memory_bytes", self.memory);
-    }
-};
 
 /// A copy of all that is shown of it, so that another thread can make the JSON.
 struct Shown {
@@ -83,7 +55,7 @@ Value view_status(const Shown& shown, const std::string& cgroup_root, Access acc
                   Verbosity verbosity);
 
 /// `limits` are the caller's.
-Value view_node(const Node& node, const UserLimits& limits);
+NodeReport view_node(const Node& node, const UserLimits& limits);
 /// "2 jobs running, 1 pending".
 std::string summarize(const Node& node);
 

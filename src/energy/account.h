@@ -6,7 +6,7 @@
 #pragma once
 
 #include "base/paths.h"
-#include "energy/figures.h"
+#include "job/energy_figures.h"
 
 #include <sys/types.h>
 

@@ -9,19 +9,6 @@ namespace corral {
 
 inline constexpr const char* gpu_survey_path = "/run/corral-gpus/survey";
 
-/// A process that computes on a GPU, and is in no job of corral's or Slurm's.
-struct GpuOutsider {
-    std::string gpu;
-    pid_t pid = 0;
-    uid_t uid = 0;
-
-    static void fields(auto& self, auto&& visit) {
-        visit("gpu", self.gpu);
-        visit("pid", self.pid);
-        visit("uid", self.uid);
-    }
-};
-
 struct GpuSurvey {
     int version = 1;
     std::vector<Gpu> gpus;

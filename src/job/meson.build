@@ -2,7 +2,7 @@ job_lib = static_library(
   'job',
   'batch.cpp', 'config.cpp', 'dependency.cpp', 'events.cpp', 'id.cpp', 'imposed_limits.cpp',
   'index_set.cpp', 'mail.cpp', 'program_search.cpp', 'record.cpp', 'request.cpp', 'signal_names.cpp',
-  'slurm_words.cpp', 'status.cpp',
+  'slurm_words.cpp', 'status.cpp', 'target.cpp',
   dependencies: [cgroup_dep, topology_dep],
 )
 job_dep = declare_dependency(link_with: job_lib, dependencies: [cgroup_dep, topology_dep])

@@ -3,7 +3,7 @@
 
 #include "base/fields.h"
 #include "cgroup/usage.h"
-#include "energy/figures.h"
+#include "job/energy_figures.h"
 #include "job/grant.h"
 #include "job/id.h"
 #include "job/mail.h"

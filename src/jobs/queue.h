@@ -2,7 +2,7 @@
 // It is only memory: it reads no clock, and says which entries the disk has yet to get.
 #pragma once
 
-#include "scheduler/reason.h"
+#include "job/wait.h"
 #include "jobs/standing.h"
 
 #include <functional>

@@ -1,6 +1,6 @@
 #include "scheduler/cpu_choice.h"
 
-#include "base/error.h"
+#include "base/error_code.h"
 #include "base/text.h"
 
 namespace corral {
@@ -39,7 +39,7 @@ void require_cpus(const Topology& topology, const Resources& asked, const CpuSet
                      owner, all);
     const int available = usable_threads(topology, asked, all).count();
     if (available == 0 || (listed.empty() && !asked.overcommit && asked.cpu_count() > available))
-        fail(ErrorKind::LimitExceeded,
+        fail(ErrorKind::LimitExceeded, ErrorCode::TooManyCpus,
              "this needs {} and {} has only {} (ask for fewer, or share CPUs with -O)",
              count_of(static_cast<size_t>(asked.cpu_count()), "CPU"), owner, available);
 }

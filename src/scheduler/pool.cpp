@@ -1,6 +1,6 @@
 #include "scheduler/pool.h"
 
-#include "base/error.h"
+#include "base/error_code.h"
 #include "base/text.h"
 #include "scheduler/cpu_choice.h"
 
@@ -196,7 +196,6 @@ bool Pool::is_hindered(const Claimant& job, const Grant& smallest, uid_t other,
 }
 
 void Pool::require_allowed(const Claimant& job) const {
-    const auto refuse = [](const std::string& why) { fail(ErrorKind::LimitExceeded, "{}", why); };
     const UserLimits& limits = job.limits;
     Resources asked = job.demand.resources;
     if (job.demand.memory_if_enforceable)
@@ -208,18 +207,23 @@ void Pool::require_allowed(const Claimant& job) const {
                        "MaxPidsPerJob=", "pids");
     if (limits.max_time && !job.demand.time_lifted &&
         job.demand.time_limit.value_or(Usec::max()) > *limits.max_time)
-        refuse(format("--time may be {} at the most on this node (MaxTimeSec=)",
-                      format_duration(*limits.max_time)));
+        fail(ErrorKind::LimitExceeded, ErrorCode::TimeLimit,
+             "--time may be {} at the most on this node (MaxTimeSec=)",
+             format_duration(*limits.max_time));
     require_cpus(hardware_->topology, asked, usable_, "the node");
     if (asked.gpus > static_cast<int>(hardware_->gpus.size()))
-        refuse(format("--gpus {} is more than the node's {}", *asked.gpus, hardware_->gpus.size()));
+        fail(ErrorKind::LimitExceeded,
+             hardware_->gpus.empty() ? ErrorCode::NoGpus : ErrorCode::TooManyGpus,
+             "--gpus {} is more than the node's {}", *asked.gpus, hardware_->gpus.size());
     if (const size_t named = gpus_of_type(hardware_->gpus, asked.gpu_type).size();
         asked.gpus > static_cast<int>(named))
-        refuse(format("--gpus {}:{} is more than the node's {} of that type", asked.gpu_type,
-                      *asked.gpus, named));
+        fail(ErrorKind::LimitExceeded, ErrorCode::TooManyGpus,
+             "--gpus {}:{} is more than the node's {} of that type", asked.gpu_type, *asked.gpus,
+             named);
     if (const int most = limits.max_pids_per_job.value_or(hardware_->default_pids);
         asked.pids > most)
-        refuse(format("--pids {} is more than MaxPidsPerJob={}", *asked.pids, most));
+        fail(ErrorKind::LimitExceeded, ErrorCode::TooManyPids,
+             "--pids {} is more than MaxPidsPerJob={}", *asked.pids, most);
 }
 
 Grant Pool::smallest_grant(const Claimant& job) const {
@@ -228,12 +232,14 @@ Grant Pool::smallest_grant(const Claimant& job) const {
     const Bytes memory = std::exchange(empty.free_memory_, Bytes(INT64_MAX));
     Verdict verdict = empty.place(job);
     if (!verdict.grant)
-        fail(ErrorKind::LimitExceeded, "even the empty node lacks {}", verdict.waits_for);
+        fail(ErrorKind::LimitExceeded, ErrorCode::NeverFits, "even the empty node lacks {}",
+             verdict.waits_for);
     if (memory_of(*verdict.grant) > memory)
-        fail(ErrorKind::LimitExceeded, "this needs {} of memory and the node has only {}",
-             memory_of(*verdict.grant), memory);
+        fail(ErrorKind::LimitExceeded, ErrorCode::TooMuchMemory,
+             "this needs {} of memory and the node has only {}", memory_of(*verdict.grant), memory);
     if (const auto cap = empty.over_cap(job, *verdict.grant))
-        fail(ErrorKind::LimitExceeded, "this is more than one user may have: {}", cap->setting);
+        fail(ErrorKind::LimitExceeded, ErrorCode::UserLimit,
+             "this is more than one user may have: {}", cap->setting);
     if (!job.demand.resources.allocate)
         plan_binding(hardware_->topology, verdict.grant->cpus, job.demand.resources.binding());
     return std::move(*verdict.grant);

@@ -1,7 +1,6 @@
 // The node's free CPUs, GPUs and memory at one moment, and where a job would go among them.
 #pragma once
 
-#include "gpus/survey.h"
 #include "job/config.h"
 #include "job/grant.h"
 #include "job/request.h"

@@ -4,8 +4,8 @@
 // starts. Another job starts ahead of it only if it ends in time, or takes nothing that it needs.
 #pragma once
 
+#include "job/wait.h"
 #include "scheduler/lines.h"
-#include "scheduler/reason.h"
 #include "scheduler/recent_use.h"
 
 #include <functional>

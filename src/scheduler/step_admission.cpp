@@ -1,6 +1,6 @@
 #include "scheduler/step_admission.h"
 
-#include "base/error.h"
+#include "base/error_code.h"
 #include "base/text.h"
 #include "scheduler/cpu_choice.h"
 
@@ -106,19 +106,19 @@ Verdict StepAdmission::consider(const Status& step) {
     asked.overcommit = asked.overcommit || job_.held.empty();
     require_cpus(topology_, asked, job_.cpus & topology_.cpus, job);
     if (asked.gpus > static_cast<int>(job_.gpus.size()))
-        fail(ErrorKind::LimitExceeded, "--gpus {} is more than the {} of {}", *asked.gpus,
-             job_.gpus.size(), job);
+        fail(ErrorKind::LimitExceeded, ErrorCode::TooManyGpus,
+             "--gpus {} is more than the {} of {}", *asked.gpus, job_.gpus.size(), job);
     const std::optional<Grant> alone = place(step, {}).grant;
     if (!alone)
         fail(ErrorKind::LimitExceeded, "{} has fewer than {} of the type {}", job,
              count_of(static_cast<size_t>(asked.gpus.value_or(0)), "GPU"), asked.gpu_type);
     const Grant& smallest = *alone;
     if (job_.memory && smallest.memory > job_.memory)
-        fail(ErrorKind::LimitExceeded, "this needs {} of memory and {} has only {}",
-             *smallest.memory, job, *job_.memory);
+        fail(ErrorKind::LimitExceeded, ErrorCode::TooMuchMemory,
+             "this needs {} of memory and {} has only {}", *smallest.memory, job, *job_.memory);
     if (smallest.pids > job_.pids && job_.pids)
-        fail(ErrorKind::LimitExceeded, "--pids {} is more than the {} of {}", *smallest.pids,
-             *job_.pids, job);
+        fail(ErrorKind::LimitExceeded, ErrorCode::TooManyPids,
+             "--pids {} is more than the {} of {}", *smallest.pids, *job_.pids, job);
 
     // A step launched from one that holds CPUs goes ahead: the queue may be waiting for its parent.
     const auto parent = asked.parent ? holdings_.find(*asked.parent) : holdings_.end();

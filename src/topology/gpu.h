@@ -4,6 +4,8 @@
 #include "base/bytes.h"
 #include "base/cpu_set.h"
 
+#include <sys/types.h>
+
 #include <array>
 #include <optional>
 
@@ -79,5 +81,18 @@ std::vector<Gpu> gpus_of_type(const std::vector<Gpu>& all, std::string_view type
 std::vector<std::string> devices_allowed(const std::vector<Gpu>& all,
                                          const std::vector<Gpu>& granted,
                                          const std::vector<DeviceNode>& displays);
+
+/// A process that computes on a GPU, and is in no job of corral's or Slurm's.
+struct GpuOutsider {
+    std::string gpu;
+    pid_t pid = 0;
+    uid_t uid = 0;
+
+    static void fields(auto& self, auto&& visit) {
+        visit("gpu", self.gpu);
+        visit("pid", self.pid);
+        visit("uid", self.uid);
+    }
+};
 
 } // namespace corral

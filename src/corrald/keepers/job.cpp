@@ -1,5 +1,6 @@
 #include "corrald/keepers/job.h"
 
+#include "base/error_code.h"
 #include "corrald/units/units.h"
 #include "job/events.h"
 #include "job/stopping.h"
@@ -204,12 +205,13 @@ std::vector<const Status*> Job::steps() const {
 
 void Job::add_step(message::AddStep step, Fd client, Acceptance accepted) {
     if (!keeper_ || status_.progress.phase == Phase::Completing)
-        fail(ErrorKind::NotFound, "{} is ending", id_.title());
+        fail(ErrorKind::NotFound, ErrorCode::Ending, "{} is ending", id_.title());
     const Verdict verdict = step.slurm      ? Verdict{step.status.grant, {}}
                             : status_.grant ? admit_steps().consider(step.status)
                                             : Verdict{{}, "its job to start"};
     if (!verdict.grant && step.request.immediate)
-        fail(ErrorKind::Busy, "cannot start at once: it would wait for {}", verdict.waits_for);
+        fail(ErrorKind::Busy, ErrorCode::WouldWait, "cannot start at once: it would wait for {}",
+             verdict.waits_for);
     keeper_->send(step, std::move(client));
     Step& added = begin_step(std::move(step.status), std::move(accepted));
     added.status.grant = verdict.grant;

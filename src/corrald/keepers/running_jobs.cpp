@@ -1,5 +1,6 @@
 #include "corrald/keepers/running_jobs.h"
 
+#include "base/error_code.h"
 #include "base/overloaded.h"
 #include "job/events.h"
 #include "job/signal_names.h"
@@ -113,8 +114,7 @@ void RunningJobs::keep_slurms(Submission step, Fd plugin, Acceptance accepted) {
     for (const auto& [id, job] : jobs_) {
         const Status& status = job->status();
         if (job->known() && status.record.slurm_job_id == step.slurm->job_id &&
-            status.record.uid == step.uid &&
-            status.progress.phase != Phase::Completing)
+            status.record.uid == step.uid && status.progress.phase != Phase::Completing)
             return job->add_step(describe_step(job->next_step_id(), std::move(step), status),
                                  std::move(plugin), std::move(accepted));
     }
@@ -177,7 +177,7 @@ void RunningJobs::send(message::Command command, uid_t by, Fd attachment) {
     const Id id = message::target_of(command);
     const Status* status = find(id);
     if (!status)
-        fail(ErrorKind::NotFound, "{} is not running", id.title());
+        fail(ErrorKind::NotFound, ErrorCode::NoSuchJob, "{} is not running", id.title());
     if (id.is_command() && !std::holds_alternative<message::Cancel>(command))
         fail_invalid("a sweep's command can be cancelled, but not {} alone", describe(command));
     const Phase phase = status->progress.phase;
@@ -204,7 +204,8 @@ Job* RunningJobs::find_job(const Id& id) const {
 const Job& RunningJobs::job(const Id& id) const {
     const auto found = jobs_.find(id.job());
     if (found == jobs_.end())
-        fail(ErrorKind::NotFound, "{} is not running (see \"corral list\")", id.job().title());
+        fail(ErrorKind::NotFound, ErrorCode::NoSuchJob, "{} is not running (see \"corral list\")",
+             id.job().title());
     if (!found->second->known())
         fail(ErrorKind::Busy, "the keeper of {} does not answer (see \"systemctl status {}\")",
              id.job().title(), id.keeper_unit());

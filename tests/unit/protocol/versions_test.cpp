@@ -10,7 +10,7 @@ namespace corral {
 namespace {
 
 void expect_within(const Value& released, const Value& present, const std::string& path) {
-    if (!released.is_object()) {
+    if (!released.is<Value::Object>()) {
         // A list of structs gains fields too, so only what holds none is compared.
         if (to_json(released).find('{') == std::string::npos) {
             EXPECT_EQ(to_json(present), to_json(released)) << path;

@@ -1,0 +1,38 @@
+// The refusals that a program may need to tell apart, such as to answer in Slurm's words.
+#pragma once
+
+#include "base/error.h"
+
+namespace corral {
+
+enum class ErrorCode {
+    None,
+    BadArray,
+    BadDependency,
+    NoSuchPartition,
+    NoSuchFeature,
+    TimeLimit,
+    UserLimit,
+    NoGpus,
+    TooManyGpus,
+    TooManyPids,
+    TooMuchMemory,
+    TooManyCpus,
+    NeverFits,
+    WouldWait,
+    NoSuchJob,
+    Pending,
+    NotPending,
+    Ending,
+    NoRequeue,
+};
+
+constexpr auto names_of(ErrorCode) {
+    return std::to_array<std::string_view>(
+        {"none", "bad-array", "bad-dependency", "no-such-partition", "no-such-feature",
+         "time-limit", "user-limit", "no-gpus", "too-many-gpus", "too-many-pids", "too-much-memory",
+         "too-many-cpus", "never-fits", "would-wait", "no-such-job", "pending", "not-pending",
+         "ending", "no-requeue"});
+}
+
+} // namespace corral

@@ -1,0 +1,47 @@
+// The bus's Control: one command for many jobs, steps and elements of arrays.
+#pragma once
+
+#include "base/error_code.h"
+#include "job/target.h"
+
+namespace corral {
+
+enum class Verb { Cancel, Hold, Release, Requeue, RequeueHeld, Suspend, Resume, Signal, Update };
+
+constexpr auto names_of(Verb) {
+    return std::to_array<std::string_view>({"cancel", "hold", "release", "requeue", "requeue-held",
+                                            "suspend", "resume", "signal", "update"});
+}
+
+inline constexpr size_t most_targets_a_call = 10'000;
+
+/// The options of Verb::Signal. Those of Verb::Update are the bus's Update's.
+struct SignalOptions {
+    int number = 0;
+    /// For each task itself, and not for its process group.
+    bool process_only = false;
+
+    static void fields(auto& self, auto&& visit) {
+        visit("signal", self.number);
+        visit("process_only", self.process_only);
+    }
+};
+
+/// Control replies with a JSON array of these: one for each target that it could not act on.
+struct Refused {
+    Target target;
+    ErrorKind kind = ErrorKind::Failed;
+    ErrorCode code = ErrorCode::None;
+    std::string message;
+
+    Error error() const { return {kind, code, message}; }
+
+    static void fields(auto& self, auto&& visit) {
+        visit("id", self.target);
+        visit("error", self.kind);
+        visit("code", self.code);
+        visit("message", self.message);
+    }
+};
+
+} // namespace corral
