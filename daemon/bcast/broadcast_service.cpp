@@ -1,7 +1,7 @@
 #include "broadcast_service.h"
 
+#include "corrald/transfers/transfers.h"
 #include "org.corral.Node1.Broadcast.h"
-#include "transfers.h"
 
 #include <sys/socket.h>
 
@@ -121,7 +121,7 @@ class BroadcastService::Object final
       private Transfers::Observer {
 public:
     Object(bus::Service& service, bus::Gate& gate, systemd::Manager& systemd, Mode mode,
-           FindJob find_job)
+           FindBroadcastJob find_job)
         : AdaptorInterfaces(service.objects(), sdbus::ObjectPath(node_path)), service_(service),
           gate_(gate), transfers_(service.calls(), systemd, mode, std::move(find_job), *this) {
         transfers_.restore();
@@ -193,7 +193,7 @@ private:
 };
 
 BroadcastService::BroadcastService(bus::Service& service, bus::Gate& gate,
-                                   systemd::Manager& systemd, Mode mode, FindJob find_job)
+                                   systemd::Manager& systemd, Mode mode, FindBroadcastJob find_job)
     : object_(std::make_unique<Object>(service, gate, systemd, mode, std::move(find_job))) {}
 
 BroadcastService::~BroadcastService() = default;

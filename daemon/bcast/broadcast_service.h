@@ -3,24 +3,16 @@
 #pragma once
 
 #include "bus/gate.h"
+#include "corrald/transfers/broadcast_job.h"
 #include "systemd/manager.h"
 
 namespace corral {
 
-struct BroadcastJob {
-    uid_t owner;
-    std::string keeper_unit; ///< Lives exactly as long as the job.
-    std::string scratch;     ///< The user's own, and emptied when the job ends.
-};
-
 class BroadcastService {
 public:
-    /// Throws NotFound.
-    using FindJob = std::function<BroadcastJob(const std::string& job_id)>;
-
     /// Takes up the transfers that an earlier daemon left running.
     BroadcastService(bus::Service& service, bus::Gate& gate, systemd::Manager& systemd, Mode mode,
-                     FindJob find_job);
+                     FindBroadcastJob find_job);
     ~BroadcastService();
 
 private:

@@ -1,6 +1,8 @@
 // corral-bcast: the sender, the relay on each host, and the receiver in each transfer's unit.
 #include "base/program.h"
-#include "roles.h"
+#include "cli/broadcast/command.h"
+#include "cli/broadcast/receiver_start.h"
+#include "helper/broadcast/receiver_unit.h"
 
 #include <malloc.h>
 #include <unistd.h>

@@ -1,7 +1,6 @@
 executable(
-  'corral-bcast',
-  'command.cpp', 'display.cpp', 'main.cpp', 'receiver_start.cpp', 'receiver_unit.cpp',
-  dependencies: [broadcast_dep, cli_dep],
+  'corral-bcast', 'main.cpp',
+  dependencies: [cli_broadcast_dep, receiver_unit_dep],
   install: true,
   install_dir: libexecdir,
 )
@@ -10,7 +9,8 @@ executable(
 broadcast_xml = files('../../dbus/org.corral.Node1.Broadcast.xml')
 broadcast_service_lib = static_library(
   'broadcast-service',
-  'broadcast_service.cpp', 'transfers.cpp', bus_adaptors.process(broadcast_xml),
+  'broadcast_service.cpp', '../../src/corrald/transfers/transfers.cpp',
+  bus_adaptors.process(broadcast_xml),
   dependencies: [bus_service_dep, systemd_dep],
 )
 broadcast_service_dep = declare_dependency(

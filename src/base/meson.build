@@ -4,8 +4,8 @@ format_lib = static_library('format', 'format.cpp', dependencies: fmt)
 base_lib = static_library(
   'base',
   'bytes.cpp', 'channel.cpp', 'config_file.cpp', 'cpu_set.cpp', 'directory.cpp', 'duration.cpp',
-  'error.cpp', 'event_loop.cpp', 'fair_queue.cpp', 'fd.cpp', 'host.cpp', 'journal.cpp',
-  'journal_reader.cpp', 'limit_text.cpp', 'paths.cpp', 'program.cpp',
+  'error.cpp', 'event_loop.cpp', 'fair_queue.cpp', 'fd.cpp', 'host.cpp', 'hostlist.cpp',
+  'journal.cpp', 'journal_reader.cpp', 'limit_text.cpp', 'paths.cpp', 'program.cpp',
   'socket.cpp', 'text.cpp', 'value.cpp', 'value_codec.cpp', 'variables.cpp', 'worker.cpp',
   cpp_args: ['-DCORRAL_LIBEXECDIR="@0@"'.format(libexecdir), '-DCORRAL_DATADIR="@0@"'.format(datadir)],
   include_directories: src_inc,

@@ -9,6 +9,7 @@ cli_lib = static_library(
 )
 cli_dep = declare_dependency(link_with: cli_lib, dependencies: bus_dep)
 
+subdir('broadcast')
 subdir('energy')
 
 commands_deps = [cli_dep, cli_energy_dep, job_dep]
@@ -33,7 +34,7 @@ commands_lib = static_library(
   dependencies: commands_deps,
 )
 commands_dep = declare_dependency(
-  link_with: [commands_lib, energy_account_lib, hostlist_lib, query_lib],
+  link_with: [commands_lib, energy_account_lib, query_lib],
   dependencies: [cli_dep, protocol_dep, spool_dep],
 )
 

@@ -39,7 +39,7 @@ if cpp.has_header('slurm/spank.h', required: get_option('slurm'))
   )
   executable(
     'corral-slurm-summary', 'summary_main.cpp', 'summary_tree.cpp',
-    link_with: [hostlist_lib, query_lib],
+    link_with: query_lib,
     dependencies: [bus_dep, job_dep, libslurm],
     install: true,
     install_dir: libexecdir,

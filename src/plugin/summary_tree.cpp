@@ -2,8 +2,8 @@
 
 #include "base/directory.h"
 #include "base/error.h"
+#include "base/hostlist.h"
 #include "base/text.h"
-#include "helper/broadcast/hostlist.h"
 
 #include <arpa/inet.h>
 #include <poll.h>
@@ -63,7 +63,7 @@ std::string receive_part(int listener) {
 } // namespace
 
 SummaryTree::SummaryTree(const Paths& paths, const JobOver& job)
-    : nodes_(broadcast::expand_hostlist(job.nodes)),
+    : nodes_(expand_hostlist(job.nodes)),
       own_(static_cast<size_t>(std::ranges::find(nodes_, job.node) - nodes_.begin())),
       path_(Directory::create(socket_folder(paths), 0700).path_of(job.job_id + ".parts")) {
     if (own_ == nodes_.size())

@@ -1,10 +1,10 @@
 #include "cli/history/slurm_jobs.h"
 
 #include "base/host.h"
+#include "base/hostlist.h"
 #include "base/program.h"
 #include "base/text.h"
 #include "cli/history/slurm_hosts.h"
-#include "helper/broadcast/hostlist.h"
 
 #include <algorithm>
 
@@ -49,7 +49,7 @@ bool is_whole(const std::vector<View>& merged) {
 
 SlurmJobs::SlurmJobs(Invocation& invocation, Flags& flags) : invocation_(invocation) {
     flags.option("-w,--nodelist", "HOSTS", "Merge a Slurm job's records from these nodes, over ssh",
-                 [this](const std::string& text) { hosts_ = broadcast::expand_hostlist(text); });
+                 [this](const std::string& text) { hosts_ = expand_hostlist(text); });
 }
 
 /// On a node of Slurm's a bare id is Slurm's too, unless a job of corral's own has it.
@@ -123,8 +123,7 @@ std::vector<View> SlurmJobs::find_in_database(const SlurmId& id) {
             if (row.record.start && row.record.node.find(' ') == std::string::npos)
                 nodes.push_back(row.record.node); // And not "None assigned".
         if (!nodes.empty())
-            jobs_nodes_ =
-                broadcast::compress_hostlist(broadcast::expand_hostlist(join(nodes, ",")));
+            jobs_nodes_ = compress_hostlist(expand_hostlist(join(nodes, ",")));
         std::vector<View> merged =
             id.step || id.run ? std::vector<View>() : merge_slurm_rows(id, rows);
         const std::string name = merged.empty() ? "" : read_slurms_name(id.job_text());

@@ -1,7 +1,7 @@
 #include "cli/history/slurm_merge.h"
 
+#include "base/hostlist.h"
 #include "base/text.h"
-#include "helper/broadcast/hostlist.h"
 
 #include <algorithm>
 #include <map>
@@ -80,7 +80,7 @@ View merge(const Parts& parts, bool steps_as_job = false) {
         nodes.push_back(node);
         all.allocated_cpus += cpus;
     }
-    all.node = broadcast::compress_hostlist(nodes);
+    all.node = compress_hostlist(nodes);
     if (nodes.size() > 1)
         all.cpus = {};
     if (nodes.size() > 1 && all.reason && !all.slurm.state)
@@ -157,7 +157,7 @@ View total_of(const SlurmId& id, const std::vector<View>& merged, std::optional<
     for (const View* run : runs)
         allocated += run->record.elapsed.value_or(0us) * run->record.allocated_cpus;
     all.elapsed = allocated / std::max(all.allocated_cpus, 1);
-    all.node = broadcast::compress_hostlist(broadcast::expand_hostlist(join(nodes, ",")));
+    all.node = compress_hostlist(expand_hostlist(join(nodes, ",")));
     if (all.reason)
         all.reason = format("{}: {}", telling.record.label(), *all.reason);
     all.slurm_job_id = id.job;

@@ -1,10 +1,10 @@
 #include "cli/slurm/job_options.h"
 
 #include "base/host.h"
+#include "base/hostlist.h"
 #include "base/paths.h"
 #include "base/text.h"
 #include "base/variables.h"
-#include "helper/broadcast/hostlist.h"
 
 #include <algorithm>
 #include <map>
@@ -33,7 +33,7 @@ struct Translation {
 bool names_this_node(const std::string& list) {
     const std::string host = host_name();
     return !list.empty() && list.find('/') == std::string::npos &&
-           std::ranges::any_of(broadcast::expand_hostlist(list), [&](const std::string& name) {
+           std::ranges::any_of(expand_hostlist(list), [&](const std::string& name) {
                return name == host || name == cut(host, '.').first || name == "localhost";
            });
 }

@@ -1,4 +1,5 @@
 // scontrol show.
+#include "base/hostlist.h"
 #include "base/text.h"
 #include "cli/slurm/commands.h"
 #include "cli/slurm/node_facts.h"
@@ -6,7 +7,6 @@
 #include "cli/slurm/selection.h"
 #include "cli/slurm_syntax.h"
 #include "cli/table.h"
-#include "helper/broadcast/hostlist.h"
 #include "job/slurm_words.h"
 
 #include <sys/utsname.h>
@@ -218,9 +218,8 @@ int show_hosts(std::string_view entity, const std::vector<std::string>& words) {
     const std::string list = words.empty() ? environment_or("SLURM_JOB_NODELIST", "") : words[0];
     if (list.empty())
         fail_invalid("host list is empty");
-    const broadcast::Hosts hosts = broadcast::expand_hostlist(list);
-    print((entity.starts_with("hostl") ? broadcast::compress_hostlist(hosts) : join(hosts, "\n")) +
-          "\n");
+    const Hosts hosts = expand_hostlist(list);
+    print((entity.starts_with("hostl") ? compress_hostlist(hosts) : join(hosts, "\n")) + "\n");
     return 0;
 }
 
@@ -236,7 +235,7 @@ int show_of_node(const NodeFacts& node, const Arguments& given, const std::strin
         print(describe_settings(node));
     } else if (abbreviates(entity, "nodes", 1) || entity == "nodename") {
         if (!names.empty() && names[0] != "localhost" &&
-            std::ranges::count(broadcast::expand_hostlist(names[0]), node.name) == 0)
+            std::ranges::count(expand_hostlist(names[0]), node.name) == 0)
             return not_found("Node", names[0]);
         print_block(given, node_block(node));
     } else if (abbreviates(entity, "partitions", 1) || entity == "partitionname") {

@@ -1,9 +1,9 @@
 #include "cli/slurm/selection.h"
 
+#include "base/hostlist.h"
 #include "base/text.h"
 #include "cli/describe.h"
 #include "cli/history/search.h"
-#include "helper/broadcast/hostlist.h"
 #include "job/slurm_words.h"
 
 #include <unistd.h>
@@ -100,7 +100,7 @@ Selection::Selection(const Arguments& given) {
     by(given.list("reservation"),
        [](const Row& row) { return row.record->labels.reservation.value_or(""); });
     if (const auto nodes = given.last("nodelist"); nodes && nodes != "localhost")
-        by(broadcast::expand_hostlist(*nodes), [](const Row& row) { return row.node(); });
+        by(expand_hostlist(*nodes), [](const Row& row) { return row.node(); });
     if (given.has("me"))
         users.insert(getuid());
     for (const std::string& name : given.list("user")) {

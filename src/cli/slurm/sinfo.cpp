@@ -1,9 +1,9 @@
 // sinfo.
+#include "base/hostlist.h"
 #include "cli/slurm/commands.h"
 #include "cli/slurm/figures.h"
 #include "cli/slurm/layout.h"
 #include "cli/slurm/node_facts.h"
-#include "helper/broadcast/hostlist.h"
 
 #include <map>
 
@@ -137,7 +137,7 @@ bool is_selected(const Arguments& given, Part part) {
     return !given.has("dead") && (!given.has("list-reasons") || is_drained(node)) &&
            (!given.has("states") || std::ranges::any_of(given.list("states"), names_its_state)) &&
            (!given.has("nodes") ||
-            std::ranges::count(broadcast::expand_hostlist(*given.last("nodes")), node.name) > 0);
+            std::ranges::count(expand_hostlist(*given.last("nodes")), node.name) > 0);
 }
 
 std::string info_screen(const Arguments& given, const NodeFacts& node) {

@@ -1,6 +1,3 @@
-# Apart, so that the client does not load the codecs.
-hostlist_lib = static_library('hostlist', 'hostlist.cpp', dependencies: base_dep)
-
 xxhash = dependency('libxxhash')
 # On x86, the library may be able to choose its vector instructions at run time.
 dispatches = cpp.has_function(
@@ -19,4 +16,10 @@ broadcast_lib = static_library(
     dependency('liblz4'), xxhash, dependency('libzstd'), dependency('zlib'),
   ],
 )
-broadcast_dep = declare_dependency(link_with: [broadcast_lib, hostlist_lib], dependencies: [base_dep, threads])
+broadcast_dep = declare_dependency(link_with: broadcast_lib, dependencies: [base_dep, threads])
+
+# Apart, since only it needs the bus.
+receiver_unit_dep = declare_dependency(
+  sources: files('receiver_unit.cpp'),
+  dependencies: [broadcast_dep, bus_dep],
+)

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "base/duration.h"
+#include "base/hostlist.h"
 #include "helper/broadcast/frame.h"
-#include "helper/broadcast/hostlist.h"
 #include "helper/broadcast/placement.h"
 
 #include <functional>

@@ -1,4 +1,4 @@
-unit_sources += files('effort_test.cpp', 'hostlist_test.cpp', 'transfer_test.cpp')
+unit_sources += files('effort_test.cpp', 'launcher_test.cpp', 'transfer_test.cpp')
 unit_deps += broadcast_dep
 
 executable(

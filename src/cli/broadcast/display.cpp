@@ -1,4 +1,4 @@
-#include "display.h"
+#include "cli/broadcast/display.h"
 
 #include "base/host.h"
 #include "base/paths.h"

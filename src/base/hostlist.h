@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-namespace corral::broadcast {
+namespace corral {
 
 using Hosts = std::vector<std::string>;
 
@@ -20,4 +20,4 @@ Hosts parse_host_file(std::string_view content);
 /// The shortest usual form, sorted.
 std::string compress_hostlist(const Hosts& hosts);
 
-} // namespace corral::broadcast
+} // namespace corral

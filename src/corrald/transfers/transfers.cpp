@@ -1,4 +1,4 @@
-#include "transfers.h"
+#include "corrald/transfers/transfers.h"
 
 #include "base/journal.h"
 #include "base/text.h"
@@ -61,7 +61,7 @@ void check_path(const std::string& path, const char* role) {
 } // namespace
 
 Transfers::Transfers(bus::Connection& bus, systemd::Manager& systemd, Mode mode,
-                     BroadcastService::FindJob find_job, Observer& observer)
+                     FindBroadcastJob find_job, Observer& observer)
     : bus_(bus), systemd_(systemd), mode_(mode), find_job_(std::move(find_job)),
       observer_(observer),
       records_(Directory::create(Paths(mode).runtime, 0755).make_child("transfers", 0700)),

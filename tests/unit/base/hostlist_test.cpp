@@ -1,11 +1,10 @@
+#include "base/hostlist.h"
 #include "fixtures.h"
-#include "helper/broadcast/hostlist.h"
-#include "helper/broadcast/launcher.h"
 
 #include <random>
 #include <set>
 
-namespace corral::broadcast {
+namespace corral {
 namespace {
 
 TEST(Hostlist, ExpandsAsSlurmDoes) {
@@ -57,17 +56,5 @@ TEST(HostFile, ReadsWhatEditorsAndMpiLaunchersWrite) {
     EXPECT_THAT(error_of([] { parse_host_file("\xFF\xFEn"); }), HasSubstr("UTF-16"));
 }
 
-TEST(Launcher, PutsTheHostWhereItIsAskedFor) {
-    const auto command = [](const char* rsh) {
-        return launch_command(make_launcher(rsh, "corral", ""), "n1");
-    };
-    EXPECT_THAT(command("rsh -l 'a b'"),
-                ElementsAre("rsh", "-l", "a b", "n1", "corral", "bcast", "--as-relay"));
-    EXPECT_THAT(command("ssh %h-ib"), ElementsAre("ssh", "n1-ib", "corral", "bcast", "--as-relay"));
-    EXPECT_THAT(command("/opt/bin/srun"), testing::Contains("--nodelist=n1"));
-    EXPECT_THAT(error_of([&] { command("ssh 'x"); }), HasSubstr("closing quote"));
-    EXPECT_THAT(error_of([] { make_launcher("ssh", "corral;x", ""); }), HasSubstr("plain path"));
-}
-
 } // namespace
-} // namespace corral::broadcast
+} // namespace corral

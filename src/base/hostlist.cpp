@@ -1,4 +1,4 @@
-#include "helper/broadcast/hostlist.h"
+#include "base/hostlist.h"
 
 #include "base/error.h"
 #include "base/text.h"
@@ -7,10 +7,10 @@
 #include <map>
 #include <unordered_set>
 
-namespace corral::broadcast {
+namespace corral {
 namespace {
 
-constexpr size_t longest_name = 253;
+constexpr size_t longest_host_name = 253;
 constexpr size_t most_digits = 18;
 /// A host file may name each host once for every task.
 constexpr size_t most_repeated_names = 64 * most_hosts;
@@ -20,12 +20,12 @@ constexpr const char* digits = "0123456789";
     fail(ErrorKind::LimitExceeded, "a hostlist may name at most {} hosts", most_hosts);
 }
 
-void check_name(const std::string& name) {
+void check_host_name(const std::string& name) {
     const auto allowed = [](char letter) {
         return (letter > 0 && std::isalnum(letter)) || letter == '.' || letter == '-' ||
                letter == '_';
     };
-    if (name.size() > longest_name || name.starts_with('-') ||
+    if (name.size() > longest_host_name || name.starts_with('-') ||
         !std::all_of(name.begin(), name.end(), allowed))
         fail_invalid("\"{}\" is not a host name (letters, digits, \".\", \"-\" and \"_\")",
                      ellipsize(printable(name), 60));
@@ -67,7 +67,7 @@ Hosts expand_pattern(std::string_view pattern) {
         Hosts longer;
         for (const std::string& name : names)
             for (const std::string& ending : endings)
-                check_name(longer.emplace_back(name + ending));
+                check_host_name(longer.emplace_back(name + ending));
         names = std::move(longer);
     }
     return names;
@@ -90,7 +90,7 @@ std::vector<std::string_view> patterns_in(std::string_view text) {
     return patterns;
 }
 
-class Collector {
+class HostCollector {
 public:
     void add(const std::vector<std::string_view>& patterns) {
         for (const std::string_view pattern : patterns)
@@ -148,7 +148,7 @@ std::vector<std::string_view> without_counts(std::vector<std::string_view> patte
 } // namespace
 
 Hosts expand_hostlist(std::string_view text) {
-    Collector hosts;
+    HostCollector hosts;
     hosts.add(patterns_in(text));
     return hosts.take();
 }
@@ -157,7 +157,7 @@ Hosts parse_host_file(std::string_view content) {
     if (content.starts_with("\xFF\xFE") || content.starts_with("\xFE\xFF"))
         fail_invalid("it is in UTF-16 (save it as UTF-8)");
     content = without_byte_order_mark(content);
-    Collector hosts;
+    HostCollector hosts;
     const char line_end = content.find('\n') == std::string_view::npos ? '\r' : '\n';
     for (int number = 1; !content.empty(); ++number) {
         const auto lines = cut(content, line_end);
@@ -201,4 +201,4 @@ std::string compress_hostlist(const Hosts& hosts) {
     return join(patterns, ",");
 }
 
-} // namespace corral::broadcast
+} // namespace corral

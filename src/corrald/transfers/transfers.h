@@ -2,8 +2,13 @@
 #pragma once
 
 #include "base/directory.h"
-#include "broadcast_service.h"
-#include "transfer.h"
+#include "base/fair_queue.h"
+#include "corrald/transfers/broadcast_job.h"
+#include "helper/broadcast/transfer.h"
+#include "systemd/manager.h"
+
+#include <deque>
+#include <map>
 
 namespace corral::broadcast {
 
@@ -45,8 +50,8 @@ public:
         ~Observer() = default;
     };
 
-    Transfers(bus::Connection& bus, systemd::Manager& systemd, Mode mode,
-              BroadcastService::FindJob find_job, Observer& observer);
+    Transfers(bus::Connection& bus, systemd::Manager& systemd, Mode mode, FindBroadcastJob find_job,
+              Observer& observer);
 
     /// Reads the records of an earlier daemon.
     void restore();
@@ -67,7 +72,7 @@ private:
     bus::Connection& bus_;
     systemd::Manager& systemd_;
     Mode mode_;
-    BroadcastService::FindJob find_job_;
+    FindBroadcastJob find_job_;
     Observer& observer_;
     Directory records_;
     int64_t last_id_ = 0;

@@ -1,10 +1,11 @@
-// The two processes of a transfer's unit: the receiver, and the sweeper that follows it.
+#include "helper/broadcast/receiver_unit.h"
+
 #include "base/journal.h"
+#include "bus/connection.h"
 #include "helper/broadcast/origin.h"
 #include "helper/broadcast/receiver.h"
 #include "helper/broadcast/stage.h"
-#include "roles.h"
-#include "transfer.h"
+#include "helper/broadcast/transfer.h"
 
 #include <unistd.h>
 

@@ -1,7 +1,7 @@
-// Gets a sender or relay the socket to a receiver on its own node.
+#include "cli/broadcast/receiver_start.h"
+
 #include "helper/broadcast/stage.h"
-#include "roles.h"
-#include "transfer.h"
+#include "helper/broadcast/transfer.h"
 
 namespace corral::broadcast {
 namespace {

@@ -1,11 +1,12 @@
-// "corral bcast": from flags to a plan, and from a summary to an exit status.
+#include "cli/broadcast/command.h"
+
 #include "base/host.h"
 #include "base/program.h"
 #include "base/text.h"
-#include "display.h"
+#include "cli/broadcast/display.h"
+#include "cli/broadcast/receiver_start.h"
 #include "helper/broadcast/launcher.h"
 #include "helper/broadcast/libraries.h"
-#include "roles.h"
 
 #include <fcntl.h>
 #include <unistd.h>
