@@ -1,11 +1,10 @@
-// Declares and parses one command's flags.
+// Declares the flags of one of corral's commands, each with what it sets.
 #pragma once
 
+#include "cli/options.h"
+
 #include <functional>
-#include <memory>
-#include <optional>
-#include <string>
-#include <vector>
+#include <map>
 
 namespace corral::cli {
 
@@ -17,8 +16,7 @@ public:
     using Setter = std::function<void(const std::string&)>;
 
     /// `usage` is like "corral cancel [OPTIONS] ID...".
-    Flags(const std::string& usage, const std::string& summary);
-    ~Flags();
+    Flags(std::string usage, std::string summary);
 
     /// `names` is like "-n,--ntasks". An error from a setter is reported with the flag's name.
     void option(const std::string& names, const std::string& value_name, const std::string& help,
@@ -44,8 +42,22 @@ public:
     std::vector<std::string> parse_until_command(const std::vector<std::string>& arguments);
 
 private:
-    struct Parser;
-    std::unique_ptr<Parser> parser_;
+    struct Declared {
+        std::string synopsis; ///< Like "-n,--ntasks N".
+        Setter set;
+        std::optional<std::string> given = {};
+    };
+
+    void declare(const std::string& names, Takes takes, const std::string& value_name,
+                 const std::string& help, Setter set);
+    std::vector<std::string> parse(const std::vector<std::string>& arguments, Flagging flagging);
+    std::string help() const;
+
+    std::string usage_;
+    std::string summary_;
+    std::string examples_;
+    std::vector<Option> table_;
+    std::map<std::string, Declared> declared_; ///< By the name that each goes by.
 };
 
 } // namespace corral::cli

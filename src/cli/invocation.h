@@ -4,6 +4,8 @@
 #include "bus/connection.h"
 #include "cli/flags.h"
 
+#include <memory>
+
 namespace corral::cli {
 
 class Invocation {

@@ -3,9 +3,10 @@ cli_lib = static_library(
   'colour.cpp',
   'flags.cpp',
   'invocation.cpp',
+  'options.cpp',
   'screen.cpp',
   'table.cpp',
-  dependencies: [bus_dep, dependency('CLI11')],
+  dependencies: bus_dep,
 )
 cli_dep = declare_dependency(link_with: cli_lib, dependencies: bus_dep)
 
@@ -29,7 +30,7 @@ commands_lib = static_library(
   'run/launcher.cpp', 'run/multi_prog.cpp', 'run/narrator.cpp', 'run/own_streams.cpp',
   'run/request_flags.cpp', 'run/run.cpp', 'run/size_flags.cpp', 'run/step_client.cpp',
   'run/terminal_view.cpp',
-  'slurm/job_option_table.cpp', 'slurm/job_options.cpp', 'slurm/options.cpp',
+  'slurm/job_option_table.cpp', 'slurm/job_options.cpp',
   'sweep/earlier_sweep.cpp', 'sweep/map.cpp', 'sweep/typed_sweep.cpp',
   dependencies: commands_deps,
 )

@@ -13,7 +13,7 @@ namespace {
     slurm::refuse_heterogeneous({word == "hetjob" || word == "packjob" ? ":" : word});
     const bool typographic =
         word.starts_with("–") || word.starts_with("—") || word.starts_with("\xc2\xa0");
-    throw slurm::UsageError(
+    throw UsageError(
         format("Invalid directive found in batch script: {} ({})", ellipsize(printable(word), 40),
                typographic
                    ? "it starts with a typographic dash or space; type it again"
@@ -21,8 +21,8 @@ namespace {
 }
 
 void read_sbatch(const std::vector<std::string>& words, Directives& into) {
-    static const std::vector<slurm::Option> table = slurm::job_options(slurm::Sbatch);
-    const slurm::Arguments found = read_options(table, words, slurm::Flagging::BeforeCommand);
+    static const std::vector<Option> table = slurm::job_options(slurm::Sbatch);
+    const Arguments found = read_options(table, words, Flagging::BeforeCommand);
     if (!found.rest.empty())
         refuse_stray_word(found.rest[0]);
     if (found.has("wrap"))
@@ -48,8 +48,8 @@ int read_lines(std::string_view script, std::string_view marker, LineReader read
         size_t first = into.given.size();
         try {
             read(words_of_line(line.substr(marker.size())), into);
-        } catch (const slurm::UsageError& error) {
-            throw slurm::UsageError(format("{}: {}", place, error.what()));
+        } catch (const UsageError& error) {
+            throw UsageError(format("{}: {}", place, error.what()));
         } catch (const Error& error) {
             fail(error.kind(), "{}: {}", place, error.what());
         }
@@ -68,7 +68,7 @@ Directives read_directives(std::string_view script, bool with_pbs) {
             format("#SBATCH lines count only before the first command, so line {} and those "
                    "after it have no effect",
                    late));
-    if (with_pbs && std::ranges::count(found.given, "ignore-pbs", &slurm::Given::name) == 0)
+    if (with_pbs && std::ranges::count(found.given, "ignore-pbs", &Given::name) == 0)
         read_lines(script, "#PBS", read_pbs, found);
     return found;
 }

@@ -1,13 +1,13 @@
 // Reads a script's #SBATCH and #PBS lines as sbatch does.
 #pragma once
 
-#include "cli/slurm/options.h"
+#include "cli/options.h"
 
 namespace corral::cli {
 
 struct Directives {
     /// As options of sbatch, in the order in which they count.
-    std::vector<slurm::Given> given;
+    std::vector<Given> given;
     /// What the user should know of them, for the job's stderr.
     std::vector<std::string> notices;
 };

@@ -91,8 +91,8 @@ void SubmitCommand::load(std::vector<std::string> command, const std::optional<s
         command_[0] = "stdin";
 }
 
-slurm::Arguments SubmitCommand::gather(const slurm::Arguments& command_line) {
-    slurm::Arguments later{options_of_environment(job_options(slurm::Sbatch), command_line), {}};
+Arguments SubmitCommand::gather(const Arguments& command_line) {
+    Arguments later{options_of_environment(job_options(slurm::Sbatch), command_line), {}};
     later.options.insert(later.options.end(), command_line.options.begin(),
                          command_line.options.end());
     Directives directives;
@@ -100,12 +100,12 @@ slurm::Arguments SubmitCommand::gather(const slurm::Arguments& command_line) {
         interpreter_of(batch.script);
         if (!wraps_)
             directives = read_directives(batch.script, !later.has("ignore-pbs"));
-    } catch (const slurm::UsageError& error) {
-        throw slurm::UsageError(format("{}: {}", command_[0], error.what()));
+    } catch (const UsageError& error) {
+        throw UsageError(format("{}: {}", command_[0], error.what()));
     } catch (const Error& error) {
         fail(error.kind(), "{}: {}", command_[0], error.what());
     }
-    for (slurm::Given& each : directives.given)
+    for (Given& each : directives.given)
         each.place = format("{}: {}", command_[0], each.place);
     asked.request.notes.notices = std::move(directives.notices);
     later.options.insert(later.options.begin(), directives.given.begin(), directives.given.end());

@@ -1,9 +1,9 @@
 // corral submit, for those who set its flags in other words.
 #pragma once
 
+#include "cli/options.h"
 #include "cli/run/narrator.h"
 #include "cli/run/request_flags.h"
-#include "cli/slurm/options.h"
 #include "job/batch.h"
 
 namespace corral::cli {
@@ -15,7 +15,7 @@ public:
     /// Reads the script that the first word names, unless there is a command to wrap.
     void load(std::vector<std::string> command, const std::optional<std::string>& wrap);
     /// The script's directives, then the variables', and then those options: later ones win.
-    slurm::Arguments gather(const slurm::Arguments& command_line);
+    Arguments gather(const Arguments& command_line);
     /// Once the flags are set. Nothing for --test-only, whose answer goes to the narrator.
     std::optional<Id> submit(Narrator& narrator);
 

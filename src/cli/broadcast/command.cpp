@@ -100,7 +100,7 @@ void add_route_flags(cli::Flags& flags, Request& request) {
                opening.route.direct);
 }
 
-/// The library would read sbcast's "-Clz4" as four flags.
+/// The parser would read sbcast's "-Clz4" as four flags.
 void spell_out_codec(std::vector<std::string>& arguments) {
     for (auto word = arguments.begin(); word != arguments.end() && *word != "--"; ++word) {
         const std::string codec = word->starts_with("-C") ? word->substr(2) : "";

@@ -18,7 +18,7 @@ std::string help_of(const Option& option, const Command& command, Invocation& in
                : option.takes == Takes::MaybeValue ? "[=VALUE]"
                                                    : "");
     return help_entry(flag, option.help.empty() ? command.describe(invocation, option.name())
-                                                : std::string(option.help));
+                                                : option.help);
 }
 
 std::string help_of(const Command& command, Invocation& invocation) {

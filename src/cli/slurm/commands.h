@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/invocation.h"
-#include "cli/slurm/options.h"
+#include "cli/options.h"
 
 namespace corral::cli::slurm {
 

@@ -187,8 +187,8 @@ std::vector<Option> job_options(Launching command) {
     for (const JobOption& row : rows) {
         if (!(row.commands & command))
             continue;
-        Option& option =
-            table.emplace_back(Option{row.names, row.letter, row.takes, row.use, row.help});
+        Option& option = table.emplace_back(
+            Option{std::string(row.names), row.letter, row.takes, row.use, std::string(row.help)});
         if (command == Srun && row.sruns_variable)
             option.variable = row.sruns_variable;
         else if (command != Srun && row.variable)

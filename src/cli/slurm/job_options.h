@@ -1,8 +1,8 @@
 // The flags of sbatch, srun and salloc, and what each becomes among corral's.
 #pragma once
 
+#include "cli/options.h"
 #include "cli/run/request_flags.h"
-#include "cli/slurm/options.h"
 
 namespace corral::cli::slurm {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/text.h"
-#include "cli/slurm/options.h"
+#include "cli/options.h"
 
 #include <algorithm>
 #include <cstring>

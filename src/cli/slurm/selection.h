@@ -1,7 +1,7 @@
 // Which jobs and steps a command means, by Slurm's ids and filters.
 #pragma once
 
-#include "cli/slurm/options.h"
+#include "cli/options.h"
 #include "cli/slurm/row.h"
 
 #include <set>

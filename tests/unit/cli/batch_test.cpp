@@ -11,7 +11,7 @@ namespace {
 
 std::string directives_in(const std::string& lines) {
     std::vector<std::string> said;
-    for (const slurm::Given& each : read_directives("#!/bin/bash\n" + lines).given)
+    for (const Given& each : read_directives("#!/bin/bash\n" + lines).given)
         said.push_back(each.name + "=" + each.value);
     return join(said, " | ");
 }
@@ -76,7 +76,7 @@ TEST(Directives, ThatHaveNoEffectAreNoted) {
 
 TEST(Directives, EachThatWorksIsAFlagOfTheCommand) {
     Invocation invocation({});
-    for (const slurm::Option& option : job_options(slurm::Sbatch)) {
+    for (const Option& option : job_options(slurm::Sbatch)) {
         SubmitCommand command(invocation);
         try {
             apply_job_options(slurm::Sbatch, {{{std::string(option.name()), "1"}}, {}},

@@ -1,2 +1,4 @@
-unit_sources += files('batch_test.cpp', 'history_commands_test.cpp', 'odd_topology_test.cpp')
+unit_sources += files(
+  'batch_test.cpp', 'flags_test.cpp', 'history_commands_test.cpp', 'odd_topology_test.cpp',
+)
 unit_deps += commands_dep

@@ -1,4 +1,4 @@
-// Reads flags as Slurm's commands do, by a table that says what becomes of each.
+// The option parser, for corral's commands and Slurm's. A table says what becomes of each flag.
 #pragma once
 
 #include "base/error.h"
@@ -8,13 +8,15 @@
 #include <string>
 #include <vector>
 
-namespace corral::cli::slurm {
+namespace corral::cli {
 
 enum class Takes {
     Nothing,
     Value,
     /// Only if it is joined on, as in --nice=5 or -I5.
     MaybeValue,
+    /// Only as in --nice=5, -I=5 or -I5, so that -Kl is two flags.
+    MaybeNumber,
 };
 
 enum class Use {
@@ -26,16 +28,16 @@ enum class Use {
 
 struct Option {
     /// With blanks between. The first is the one that it goes by.
-    std::string_view names;
+    std::string names;
     char letter;
     Takes takes;
     Use use;
     /// Without it, an option that works is corral's flag of the same name.
-    std::string_view help = {};
+    std::string help = {};
     /// The variable that stands in for it.
     std::string variable = {};
 
-    std::string_view name() const { return names.substr(0, names.find(' ')); }
+    std::string_view name() const { return std::string_view(names).substr(0, names.find(' ')); }
 };
 
 struct Given {
@@ -62,11 +64,14 @@ struct UsageError : Error {
 };
 
 enum class Flagging { Anywhere, BeforeCommand };
+/// Slurm takes any beginning of a name, if it is that of only one option. corral does not, since a
+/// new flag would then break scripts.
+enum class Spelling { MayBeShort, InFull };
 
-/// Any beginning of a name will do, if it is that of only one option. Throws for a refused one.
+/// Throws for an option that is refused.
 Arguments read_options(std::span<const Option> table, const std::vector<std::string>& words,
-                       Flagging flagging);
+                       Flagging flagging, Spelling spelling = Spelling::MayBeShort);
 /// Those that variables give, and `given` lacks.
 std::vector<Given> options_of_environment(std::span<const Option> table, const Arguments& given);
 
-} // namespace corral::cli::slurm
+} // namespace corral::cli
