@@ -25,14 +25,42 @@ enum class ErrorCode {
     NotPending,
     Ending,
     NoRequeue,
+    NoSuchNode,
+    SeveralNodes,
+    EmptyScript,
+    NoInterpreter,
+    DosLineEnds,
+    NulByte,
+    Unreachable,
 };
 
 constexpr auto names_of(ErrorCode) {
-    return std::to_array<std::string_view>(
-        {"none", "bad-array", "bad-dependency", "no-such-partition", "no-such-feature",
-         "time-limit", "user-limit", "no-gpus", "too-many-gpus", "too-many-pids", "too-much-memory",
-         "too-many-cpus", "never-fits", "would-wait", "no-such-job", "pending", "not-pending",
-         "ending", "no-requeue"});
+    return std::to_array<std::string_view>({"none",
+                                            "bad-array",
+                                            "bad-dependency",
+                                            "no-such-partition",
+                                            "no-such-feature",
+                                            "time-limit",
+                                            "user-limit",
+                                            "no-gpus",
+                                            "too-many-gpus",
+                                            "too-many-pids",
+                                            "too-much-memory",
+                                            "too-many-cpus",
+                                            "never-fits",
+                                            "would-wait",
+                                            "no-such-job",
+                                            "pending",
+                                            "not-pending",
+                                            "ending",
+                                            "no-requeue",
+                                            "no-such-node",
+                                            "several-nodes",
+                                            "empty-script",
+                                            "no-interpreter",
+                                            "dos-line-ends",
+                                            "nul-byte",
+                                            "unreachable"});
 }
 
 } // namespace corral

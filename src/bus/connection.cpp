@@ -1,9 +1,15 @@
 #include "bus/connection.h"
 
+#include "base/enum_names.h"
+#include "base/error_code.h"
+
 #include <sys/socket.h>
 
 namespace corral::bus {
 namespace {
+
+constexpr const char* error_interface = "org.corral.Error";
+constexpr const char* error_code_signal = "Code";
 
 int dispatch(sd_bus_message* raw, void* data, sd_bus_error*) {
     Message message(raw);
@@ -94,6 +100,17 @@ Message Connection::call(const Message& request, Usec timeout) const {
     return reply;
 }
 
+ErrorCode Connection::take_error_code() const {
+    ErrorCode code = ErrorCode::None;
+    for (sd_bus_message* raw = nullptr; sd_bus_process(bus_, &raw) > 0;
+         raw = sd_bus_message_unref(raw))
+        if (const char* name = nullptr;
+            raw && sd_bus_message_is_signal(raw, error_interface, error_code_signal) > 0 &&
+            sd_bus_message_read_basic(raw, 's', &name) > 0)
+            code = find_enum<ErrorCode>(name).value_or(ErrorCode::None);
+    return code;
+}
+
 Subscription Connection::own(sd_bus_slot* slot, Handler handler) {
     sd_bus_slot_set_userdata(slot, new Handler([this, run = std::move(handler)](Message& message) {
                                  loop_->guard([&] { run(message); });
@@ -134,6 +151,18 @@ Subscription Connection::before_each_call(Handler received) {
         if (sd_bus_message_is_method_call(message.raw(), nullptr, nullptr) > 0)
             run(message);
     });
+}
+
+void send_error_code(const Message& call, ErrorCode code) {
+    sd_bus_message* signal = nullptr;
+    // Without it, the caller still has the error itself.
+    if (sd_bus_message_new_signal(sd_bus_message_get_bus(call.raw()), &signal,
+                                  sd_bus_message_get_path(call.raw()), error_interface,
+                                  error_code_signal) >= 0 &&
+        sd_bus_message_set_destination(signal, sd_bus_message_get_sender(call.raw())) >= 0 &&
+        sd_bus_message_append(signal, "s", name_of(code).c_str()) >= 0)
+        sd_bus_send(nullptr, signal, nullptr);
+    sd_bus_message_unref(signal);
 }
 
 std::string signal_rule(const Target& source, const std::string& member) {

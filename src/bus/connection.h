@@ -44,6 +44,9 @@ public:
     Message method(const Target& target, const char* member) const;
     /// Blocks. Throws RemoteError.
     Message call(const Message& request, Usec timeout = 2min) const;
+    /// The code of the error that call() has just thrown. It drops the messages that have arrived
+    /// meanwhile, so it is not for a connection that is attached.
+    ErrorCode take_error_code() const;
     /// `replied` gets the reply or an error reply. The bus allows 128 unanswered calls, so each
     /// kind of caller bounds its own with a FairQueue.
     void call_async(const Message& request, Handler replied, Usec timeout = 25s);
@@ -72,6 +75,10 @@ private:
     Watch timeout_;
     Watch preparation_;
 };
+
+/// Sends the code to the caller alone, as a signal just before the error reply. It is no second
+/// argument of the reply, because GLib's clients would then lose the message.
+void send_error_code(const Message& call, ErrorCode code);
 
 /// The match rule for one signal of a target, or for all of its interface.
 std::string signal_rule(const Target& source, const std::string& member = {});

@@ -1,5 +1,6 @@
 #include "bus/gate.h"
 
+#include "base/error_code.h"
 #include "base/fields.h"
 #include "base/journal.h"
 #include "base/text.h"
@@ -94,6 +95,8 @@ void Call::attempt(const std::function<void()>& work) const {
 void Call::fail(const std::exception& error) const {
     const auto* own = dynamic_cast<const Error*>(&error);
     const std::string name = "org.corral.Error." + name_of(own ? own->kind() : ErrorKind::Failed);
+    if (own && own->code() != ErrorCode::None)
+        send_error_code(message_, own->code());
     sd_bus_reply_method_errorf(message_.raw(), name.c_str(), "%s",
                                ellipsize(printable(error.what()), 2000).c_str());
 }

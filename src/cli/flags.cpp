@@ -53,7 +53,7 @@ void Flags::set(std::string_view name, const std::string& value) {
     try {
         flag.set(value);
     } catch (const Error& error) {
-        fail_invalid("--{}: {}", name, error.what());
+        throw BadValue(name, error.what(), error.code());
     }
     flag.given = value;
 }

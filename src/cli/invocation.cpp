@@ -1,5 +1,6 @@
 #include "cli/invocation.h"
 
+#include "base/error_code.h"
 #include "bus/retry.h"
 
 #include <poll.h>
@@ -72,29 +73,40 @@ bus::Connection& Invocation::bus() {
     return *bus_;
 }
 
-bus::Message Invocation::call(const bus::Message& request, Usec timeout) {
+bus::Message Invocation::call_once(const bus::Message& request, Usec timeout) {
+    sd_bus_message_set_allow_interactive_authorization(request.raw(), agent_ ? 1 : 0);
     try {
         return bus().call(request, timeout);
     } catch (const bus::RemoteError& error) {
-        if (!error.name().starts_with("org.corral."))
-            fail(error.kind(), "cannot reach {}{}: {} (run \"corral doctor\")",
-                 sd_bus_message_get_destination(request.raw()), host.empty() ? "" : " on " + host,
-                 error.what());
-        if (error.kind() != ErrorKind::AccessDenied || no_password_ || !host.empty() ||
-            tcgetpgrp(STDIN_FILENO) != getpgrp())
+        if (error.name().starts_with("org.corral."))
+            throw Error(error.kind(), bus_->take_error_code(), error.what());
+        fail(error.kind(), ErrorCode::Unreachable, "cannot reach {}{}: {} (run \"corral doctor\")",
+             sd_bus_message_get_destination(request.raw()), host.empty() ? "" : " on " + host,
+             error.what());
+    }
+}
+
+bool Invocation::start_password_agent() {
+    if (agent_ || no_password_ || !host.empty() || tcgetpgrp(STDIN_FILENO) != getpgrp())
+        return false;
+    agent_ = std::make_unique<PasswordAgent>();
+    return true;
+}
+
+bus::Message Invocation::call(const bus::Message& request, Usec timeout) {
+    try {
+        return call_once(request, timeout);
+    } catch (const Error& error) {
+        if (error.kind() != ErrorKind::AccessDenied || !start_password_agent())
             throw;
     }
-    // The agent costs more than a launch does, so it starts only once it is known to be needed.
-    if (!agent_)
-        agent_ = std::make_unique<PasswordAgent>();
     sd_bus_message* sent = request.raw();
     const bus::Target target{sd_bus_message_get_destination(sent), sd_bus_message_get_path(sent),
                              sd_bus_message_get_interface(sent)};
     const bus::Message again = bus().method(target, sd_bus_message_get_member(sent));
-    sd_bus_message_set_allow_interactive_authorization(again.raw(), 1);
     sd_bus_message_rewind(sent, 1);
     check_sd(sd_bus_message_copy(again.raw(), sent, 1), "cannot repeat a bus call");
-    return bus().call(again, timeout);
+    return call_once(again, timeout);
 }
 
 bus::Message Invocation::call_across_restarts(const bus::Target& target, const char* method,

@@ -25,6 +25,9 @@ public:
     /// Asks again if the daemon or the bus goes away first, so the call must be safe to repeat.
     bus::Message call_across_restarts(const bus::Target& target, const char* method,
                                       const Arguments& arguments = {}, Usec timeout = 2min);
+    /// Lets later calls prompt for a password. False if they cannot, or could already. The agent
+    /// costs more than a launch does, so it starts only once a call has been denied.
+    bool start_password_agent();
     /// For a command that runs long and needs no daemon meanwhile. bus() connects again.
     void disconnect();
     /// The job that this command runs in, unless that is the other daemon's. Empty if none.
@@ -38,6 +41,8 @@ public:
 
 private:
     class PasswordAgent;
+
+    bus::Message call_once(const bus::Message& request, Usec timeout);
 
     bool no_password_ = false;
     std::unique_ptr<bus::Connection> bus_;

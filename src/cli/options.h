@@ -63,6 +63,14 @@ struct UsageError : Error {
     explicit UsageError(const std::string& message) : Error(ErrorKind::InvalidArgument, message) {}
 };
 
+/// A value that a flag does not take.
+struct BadValue : Error {
+    BadValue(std::string_view name, const std::string& problem, ErrorCode cause = {})
+        : Error(ErrorKind::InvalidArgument, cause, format("--{}: {}", name, problem)), flag(name) {}
+
+    std::string flag;
+};
+
 enum class Flagging { Anywhere, BeforeCommand };
 /// Slurm takes any beginning of a name, if it is that of only one option. corral does not, since a
 /// new flag would then break scripts.

@@ -1,9 +1,9 @@
 #include "cli/slurm_syntax.h"
 
-#include "base/error.h"
 #include "base/limit_text.h"
 #include "base/text.h"
 #include "base/variables.h"
+#include "cli/options.h"
 #include "job/signal_names.h"
 
 #include <algorithm>
@@ -198,9 +198,10 @@ static std::vector<std::string> export_items(std::string_view text) {
             end = close - 1;
         }
         if (value > end && std::isdigit(static_cast<unsigned char>(rest[0])))
-            fail_invalid("--export: \"{}\" is no variable's name (for a value with commas, write "
-                         "--export='ALL,NAME=\"a,b\"')",
-                         rest.substr(0, end));
+            throw BadValue("export",
+                           format("\"{}\" is no variable's name (for a value with commas, write "
+                                  "--export='ALL,NAME=\"a,b\"')",
+                                  rest.substr(0, end)));
         items.push_back(rest.substr(0, end));
         rest.erase(0, end + 1);
     }

@@ -1,5 +1,6 @@
 #include "cli/batch/directives.h"
 
+#include "base/error_place.h"
 #include "base/text.h"
 #include "cli/slurm/job_options.h"
 #include "cli/slurm_syntax.h"
@@ -46,13 +47,7 @@ int read_lines(std::string_view script, std::string_view marker, LineReader read
             return number;
         const std::string place = format("line {}", number);
         size_t first = into.given.size();
-        try {
-            read(words_of_line(line.substr(marker.size())), into);
-        } catch (const UsageError& error) {
-            throw UsageError(format("{}: {}", place, error.what()));
-        } catch (const Error& error) {
-            fail(error.kind(), "{}: {}", place, error.what());
-        }
+        with_place(place, [&] { read(words_of_line(line.substr(marker.size())), into); });
         for (; first < into.given.size(); ++first)
             into.given[first].place = place;
     }

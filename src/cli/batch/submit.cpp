@@ -1,5 +1,6 @@
 #include "cli/batch/submit.h"
 
+#include "base/error_place.h"
 #include "base/program.h"
 #include "base/random.h"
 #include "base/text.h"
@@ -96,15 +97,11 @@ Arguments SubmitCommand::gather(const Arguments& command_line) {
     later.options.insert(later.options.end(), command_line.options.begin(),
                          command_line.options.end());
     Directives directives;
-    try {
+    with_place(command_[0], [&] {
         interpreter_of(batch.script);
         if (!wraps_)
             directives = read_directives(batch.script, !later.has("ignore-pbs"));
-    } catch (const UsageError& error) {
-        throw UsageError(format("{}: {}", command_[0], error.what()));
-    } catch (const Error& error) {
-        fail(error.kind(), "{}: {}", command_[0], error.what());
-    }
+    });
     for (Given& each : directives.given)
         each.place = format("{}: {}", command_[0], each.place);
     asked.request.notes.notices = std::move(directives.notices);

@@ -1,6 +1,6 @@
 #include "cli/run/request_flags.h"
 
-#include "base/error.h"
+#include "base/error_code.h"
 #include "base/host.h"
 #include "base/paths.h"
 #include "base/text.h"
@@ -113,7 +113,8 @@ void RequestFlags::add_task_flags(Flags& flags) {
     flags.option("-n,--ntasks", "N", "Number of tasks", count_setter(asked.ntasks, 1, most_tasks));
     flags.option("-N,--nodes", "1", "corral runs on one node", [](const std::string& text) {
         if (text != "1" && !text.starts_with("1-"))
-            fail_invalid("corral runs on one node; for {}, use Slurm's \"srun -N {}\"", text, text);
+            fail(ErrorKind::InvalidArgument, ErrorCode::SeveralNodes,
+                 "corral runs on one node; for {}, use Slurm's \"srun -N {}\"", text, text);
     });
     flags.option("--signal", "SIG[@SECS]", "Send SIG that long (60 s) before the time limit",
                  [this](const std::string& text) { request.warning = parse_warning(text); });

@@ -1,5 +1,6 @@
 #include "cli/run/size_flags.h"
 
+#include "base/error_code.h"
 #include "base/text.h"
 
 #include <algorithm>
@@ -119,9 +120,9 @@ void SizeFlags::finish(Request& request) const {
     if (!asked.ntasks)
         asked.ntasks = per_node;
     if (per_node && asked.ntasks > per_node)
-        fail_invalid(
-            "{} tasks with --ntasks-per-node={} need several nodes, and corral runs on one",
-            *asked.ntasks, *per_node);
+        fail(ErrorKind::InvalidArgument, ErrorCode::SeveralNodes,
+             "{} tasks with --ntasks-per-node={} need several nodes, and corral runs on one",
+             *asked.ntasks, *per_node);
     finish_gpus(request);
     const int gpus = std::min(asked.gpus.value_or(0), most_gpus);
     if ((cpus_per_gpu_ || memory_per_gpu) && gpus == 0)

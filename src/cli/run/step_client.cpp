@@ -1,5 +1,6 @@
 #include "cli/run/step_client.h"
 
+#include "base/error_code.h"
 #include "base/program.h"
 #include "protocol/helper.h"
 #include "protocol/signal_mark.h"
@@ -39,8 +40,8 @@ void StepClient::listen(Fd socket) {
 void StepClient::run() {
     if (options_.patience)
         patience_ = loop_.after(*options_.patience, [this] {
-            fail(ErrorKind::Busy, "{} could not start within {}", options_.id.title(),
-                 format_duration(*options_.patience));
+            fail(ErrorKind::Busy, ErrorCode::WouldWait, "{} could not start within {}",
+                 options_.id.title(), format_duration(*options_.patience));
         });
     listen(std::move(socket_));
     loop_.run();

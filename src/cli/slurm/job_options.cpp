@@ -1,5 +1,7 @@
 #include "cli/slurm/job_options.h"
 
+#include "base/error_code.h"
+#include "base/error_place.h"
 #include "base/host.h"
 #include "base/hostlist.h"
 #include "base/paths.h"
@@ -43,13 +45,15 @@ void take_nodelist(const Translation& option) {
     if (option.given.value.empty() || names_this_node(option.given.value))
         return;
     if (option.given.place.empty())
-        fail_invalid("there is no node {} here (this is {})", option.given.value, host_name());
+        fail(ErrorKind::InvalidArgument, ErrorCode::NoSuchNode,
+             "there is no node {} here (this is {})", option.given.value, host_name());
     option.note(format("--nodelist has no effect here: the job runs on {}", host_name()));
 }
 
 void take_exclude(const Translation& option) {
     if (names_this_node(option.given.value))
-        fail_invalid("--exclude names this node, and corral runs on one node");
+        fail(ErrorKind::InvalidArgument, ErrorCode::SeveralNodes,
+             "--exclude names this node, and corral runs on one node");
 }
 
 void take_tres_per_task(const Translation& option) {
@@ -158,18 +162,15 @@ void apply_job_options(Launching command, const Arguments& given, Flags& flags,
     const std::vector<Option> table = job_options(command);
     for (const Given& each : given.options) {
         const auto option = std::ranges::find(table, each.name, &Option::name);
-        try {
-            if (option != table.end())
-                translate(*option, {each, given, flags, asked});
-        } catch (const Error& error) {
-            fail(error.kind(), "{}{}{}", each.place, each.place.empty() ? "" : ": ", error.what());
-        }
+        if (option != table.end())
+            with_place(each.place, [&] { translate(*option, {each, given, flags, asked}); });
     }
 }
 
 void refuse_heterogeneous(const std::vector<std::string>& words) {
     if (std::ranges::count(words, ":") > 0)
-        fail(ErrorKind::Unsupported, "corral runs on one node, and has no heterogeneous jobs");
+        fail(ErrorKind::Unsupported, ErrorCode::SeveralNodes,
+             "corral runs on one node, and has no heterogeneous jobs");
 }
 
 void add_flag_variables(const Flags& flags, Request& request) {

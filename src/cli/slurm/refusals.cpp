@@ -1,88 +1,94 @@
 #include "cli/slurm/refusals.h"
 
+#include "base/error_code.h"
 #include "cli/slurm/commands.h"
+
+#include <algorithm>
 
 namespace corral::cli::slurm {
 namespace {
 
-struct Counterpart {
-    /// A part of corral's message. The first row that has one counts.
-    std::string_view ours;
-    std::string_view slurms;
-    bool from_controller;
-    /// Slurm's words if it is a step that is refused.
+struct Wording {
+    std::string_view text;
+    /// Slurm's controller would have said it, and the command would put its own words before.
+    bool from_controller = true;
+    /// In place of the text, if it is a step that is refused.
     std::string_view for_step = {};
 };
 
 constexpr std::string_view unavailable = "Requested node configuration is not available";
 constexpr std::string_view bad_gres = "Invalid generic resource (gres) specification";
 constexpr std::string_view too_wide = "More processors requested than permitted";
+constexpr Wording bad_array{"Invalid job array specification"};
+constexpr Wording bad_dependency{"Job dependency problem"};
+constexpr Wording bad_number{"Invalid numeric value", false};
+constexpr Wording no_access{"Access/permission denied"};
 
 // clang-format off
-constexpr Counterpart counterparts[] = {
-    {"the script is empty", "Batch script is empty!", false},
-    {"Windows line ends", R"(Batch script contains DOS line breaks (\r\n))", false},
-    {"the script holds a NUL", "The Slurm controller does not allow scripts that contain a NULL character", false},
-    {"the script's first line", "This does not look like a batch script.", false},
-    {"byte order mark", "This does not look like a batch script.", false},
-    {"-per-task: \"", "Invalid numeric value", false},
-    {"--ntasks: ", "Invalid numeric value", false},
-    {"--array: ", "Invalid job array specification", true},
-    {"MaxArraySize=", "Invalid job array specification", true},
-    {"--dependency: ", "Job dependency problem", true},
-    {"--gres: ", bad_gres, false},
-    {"there is no partition", "Invalid partition name specified", true},
-    {"does not meet the constraint", "Invalid feature specification", true},
-    {"there is no node", "Invalid node name specified", true},
-    {"runs on one", unavailable, true, too_wide},
-    {"MaxTimeSec=", "Requested time limit is invalid (missing or exceeds some limit)", true},
-    {"more than one user may have", "Job violates accounting/QOS policy (job submit limit, user's size and/or time limits)", true},
-    {"MaxWaitingJobsPerUser=", "Job violates accounting/QOS policy (job submit limit, user's size and/or time limits)", true},
-    {"is more than the node's 0", bad_gres, true},
-    {"is more than the ", unavailable, true, bad_gres},
-    {"of memory and ", unavailable, true, "Memory required by task is not available"},
-    {"this needs ", unavailable, true, too_wide},
-    {"even the empty node lacks", unavailable, true},
-    {"cannot start at once", "Requested nodes are busy", true},
-    {"could not start within", "Requested nodes are busy", true},
-    {"is not running", "Invalid job id specified", true},
-    {"has not started", "Job is pending execution", true},
-    {"is ending", "Job/step already completing or completed", true},
-    {"cannot reach", "Unable to contact slurm controller (connect failure)", true},
+constexpr std::pair<ErrorCode, Wording> wordings_by_code[] = {
+    {ErrorCode::BadArray, bad_array},
+    {ErrorCode::BadDependency, bad_dependency},
+    {ErrorCode::DosLineEnds, {R"(Batch script contains DOS line breaks (\r\n))", false}},
+    {ErrorCode::EmptyScript, {"Batch script is empty!", false}},
+    {ErrorCode::Ending, {"Job/step already completing or completed"}},
+    {ErrorCode::NeverFits, {unavailable}},
+    {ErrorCode::NoGpus, {bad_gres}},
+    {ErrorCode::NoInterpreter, {"This does not look like a batch script.", false}},
+    {ErrorCode::NoRequeue, {"Requested operation is presently disabled"}},
+    {ErrorCode::NoSuchFeature, {"Invalid feature specification"}},
+    {ErrorCode::NoSuchJob, {"Invalid job id specified"}},
+    {ErrorCode::NoSuchNode, {"Invalid node name specified"}},
+    {ErrorCode::NoSuchPartition, {"Invalid partition name specified"}},
+    {ErrorCode::NotPending, {"Job is no longer pending execution"}},
+    {ErrorCode::NulByte, {"The Slurm controller does not allow scripts that contain a NULL character", false}},
+    {ErrorCode::Pending, {"Job is pending execution"}},
+    {ErrorCode::SeveralNodes, {unavailable, true, too_wide}},
+    {ErrorCode::TimeLimit, {"Requested time limit is invalid (missing or exceeds some limit)"}},
+    {ErrorCode::TooManyCpus, {unavailable, true, too_wide}},
+    {ErrorCode::TooManyGpus, {unavailable, true, bad_gres}},
+    {ErrorCode::TooMuchMemory, {unavailable, true, "Memory required by task is not available"}},
+    {ErrorCode::Unreachable, {"Unable to contact slurm controller (connect failure)"}},
+    {ErrorCode::UserLimit, {"Job violates accounting/QOS policy (job submit limit, user's size and/or time limits)"}},
+    {ErrorCode::WouldWait, {"Requested nodes are busy"}},
 };
 // clang-format on
 
-/// The "--time" of "job.sh: line 3: --time: …".
-std::string_view flag_at_fault(std::string_view message) {
-    const size_t start = message.find("--");
-    const size_t end = message.find_first_of(": ", start);
-    return end != std::string_view::npos && message[end] == ':' ? message.substr(start, end - start)
-                                                                : "";
+/// For a bad value of any other flag, Slurm says "Invalid --FLAG specification".
+constexpr std::pair<std::string_view, Wording> wordings_by_flag[] = {
+    {"array", bad_array},          {"cpus-per-task", bad_number}, {"dependency", bad_dependency},
+    {"gpus-per-task", bad_number}, {"gres", {bad_gres, false}},   {"ntasks", bad_number}};
+
+const Wording* find_wording(const auto& table, const auto& key) {
+    const auto* row = std::ranges::find(table, key, [](const auto& each) { return each.first; });
+    return row == std::end(table) ? nullptr : &row->second;
+}
+
+const Wording* wording_of(const Error& error, const BadValue* bad) {
+    if (error.kind() == ErrorKind::AccessDenied)
+        return &no_access;
+    const Wording* coded = find_wording(wordings_by_code, error.code());
+    return coded || !bad ? coded : find_wording(wordings_by_flag, std::string_view(bad->flag));
 }
 
 } // namespace
 
-Refusal refusal_for(const Error& error, bool of_step) {
-    const std::string_view message = error.what();
-    if (error.kind() == ErrorKind::AccessDenied && error.error_number() == 0)
-        return {"Access/permission denied", 1, true};
-    for (const Counterpart& row : counterparts)
-        if (message.find(row.ours) != std::string_view::npos)
-            return {std::string(of_step && !row.for_step.empty() ? row.for_step : row.slurms), 1,
-                    row.from_controller};
-    if (const std::string_view flag = flag_at_fault(message);
-        !flag.empty() && error.kind() == ErrorKind::InvalidArgument)
-        return {format("Invalid {} specification", flag), 255};
-    return {{}, dynamic_cast<const UsageError*>(&error) ? 255 : 1};
+std::string_view words_for(ErrorCode code) {
+    const Wording* wording = find_wording(wordings_by_code, code);
+    return wording ? wording->text : "";
 }
 
 int refuse(const Error& error, std::string_view preamble, bool of_step) {
-    const Refusal refusal = refusal_for(error, of_step);
     say_error(error.what());
-    if (!refusal.text.empty())
-        say_error(refusal.from_controller ? format("{}: {}", preamble, refusal.text)
-                                          : refusal.text);
-    return refusal.exit_status;
+    const auto* bad = dynamic_cast<const BadValue*>(&error);
+    if (const Wording* wording = wording_of(error, bad)) {
+        const std::string_view text =
+            of_step && !wording->for_step.empty() ? wording->for_step : wording->text;
+        say_error(wording->from_controller ? format("{}: {}", preamble, text) : std::string(text));
+        return 1;
+    }
+    if (bad)
+        say_error(format("Invalid --{} specification", bad->flag));
+    return bad || dynamic_cast<const UsageError*>(&error) ? 255 : 1;
 }
 
 } // namespace corral::cli::slurm

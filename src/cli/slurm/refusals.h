@@ -1,21 +1,15 @@
-// Slurm's words for why a job was not taken, which tools look for.
+// Slurm's words for why something was refused, which tools look for.
 #pragma once
 
 #include "base/error.h"
 
 namespace corral::cli::slurm {
 
-struct Refusal {
-    /// Empty if Slurm has no words for it.
-    std::string text;
-    int exit_status = 1;
-    /// Slurm's controller would have said it, and the command would put its own words before.
-    bool from_controller = false;
-};
+/// Empty if Slurm has none.
+std::string_view words_for(ErrorCode code);
 
-Refusal refusal_for(const Error& error, bool of_step);
-
-/// Prints corral's explanation, and then Slurm's words. Gives the exit status.
+/// For a job or step that was not taken: prints corral's explanation, and then Slurm's words. Gives
+/// the exit status.
 int refuse(const Error& error, std::string_view preamble, bool of_step = false);
 
 } // namespace corral::cli::slurm
