@@ -1,8 +1,9 @@
 #include "base/config_file.h"
 
 #include "base/directory.h"
-#include "base/error.h"
+#include "base/error_place.h"
 #include "base/text.h"
+#include "base/text_file.h"
 
 #include <fcntl.h>
 
@@ -22,8 +23,6 @@ struct Assignment {
 Assignment parse_line(const std::string& section, std::string_view line) {
     if (line.size() > longest_line)
         fail_invalid("the line is longer than {} bytes", longest_line);
-    if (line.find('\0') != std::string_view::npos)
-        fail_invalid("this is not UTF-8 text (was it saved as UTF-16?)");
     if (line.empty() || line.starts_with('#') || line.starts_with(';'))
         return {{}, {}, section};
     if (const size_t end = line.find(']'); line.starts_with('[') && end != std::string_view::npos)
@@ -64,12 +63,12 @@ void assign(const Assignment& line, const Setters& setters) {
 void read_one(const Directory& directory, const std::string& name, const std::string& wanted,
               const Setters& setters, const NamedSetters& named) {
     const Fd file = directory.open(name, O_RDONLY | O_NONBLOCK);
+    const std::string path = directory.path_of(name);
+    const std::vector<std::string> lines =
+        with_place(path, [&] { return text_lines(read_all(file.get(), largest_file)); });
     std::string section;
-    int number = 1;
-    try {
-        const std::string content(without_byte_order_mark(read_all(file.get(), largest_file)));
-        const char line_end = content.find('\n') == std::string::npos ? '\r' : '\n';
-        for (const std::string& text : split(content, line_end)) {
+    for (int number = 1; const std::string& text : lines)
+        with_place(format("{}:{}", path, number++), [&] {
             const Assignment line = parse_line(section, trim(text));
             section = line.section;
             if (line.key && section.empty())
@@ -85,11 +84,7 @@ void read_one(const Directory& directory, const std::string& name, const std::st
                 assign(line, named(std::string(kind), std::string(trim(whose))));
             if (line.key && section == wanted)
                 assign(line, setters);
-            ++number;
-        }
-    } catch (const Error& error) {
-        fail_invalid("{}:{}: {}", directory.path_of(name), number, error.what());
-    }
+        });
 }
 
 } // namespace

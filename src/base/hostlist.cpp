@@ -1,7 +1,8 @@
 #include "base/hostlist.h"
 
-#include "base/error.h"
+#include "base/error_place.h"
 #include "base/text.h"
+#include "base/text_file.h"
 
 #include <algorithm>
 #include <map>
@@ -154,21 +155,11 @@ Hosts expand_hostlist(std::string_view text) {
 }
 
 Hosts parse_host_file(std::string_view content) {
-    if (content.starts_with("\xFF\xFE") || content.starts_with("\xFE\xFF"))
-        fail_invalid("it is in UTF-16 (save it as UTF-8)");
-    content = without_byte_order_mark(content);
     HostCollector hosts;
-    const char line_end = content.find('\n') == std::string_view::npos ? '\r' : '\n';
-    for (int number = 1; !content.empty(); ++number) {
-        const auto lines = cut(content, line_end);
-        content = lines.second;
-        try {
-            const std::string names = without_slots(cut(lines.first, '#').first);
-            hosts.add(without_counts(patterns_in(names)));
-        } catch (const Error& error) {
-            fail(error.kind(), "line {}: {}", number, error.what());
-        }
-    }
+    for (int number = 1; const std::string& line : text_lines(content))
+        with_place(format("line {}", number++), [&] {
+            hosts.add(without_counts(patterns_in(without_slots(cut(line, '#').first))));
+        });
     return hosts.take();
 }
 

@@ -13,30 +13,42 @@ bool is_continuation(char byte) {
     return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80;
 }
 
-/// Bytes in the character that starts the text, or 0 if it is malformed or unsafe to show.
-size_t safe_character_size(std::string_view text) {
+struct CodePoint {
+    char32_t code = 0;
+    size_t size = 0; ///< In bytes; 0 if it is malformed.
+
+    bool within(char32_t low, char32_t high) const { return code >= low && code <= high; }
+};
+
+CodePoint first_code_point(std::string_view text) {
     const auto lead = static_cast<unsigned char>(text[0]);
     if (lead < 0x80)
-        return lead >= 0x20 && lead != 0x7F ? 1 : 0;
+        return {lead, 1};
     const size_t size = lead >= 0xF8   ? 0
                         : lead >= 0xF0 ? 4
                         : lead >= 0xE0 ? 3
                         : lead >= 0xC0 ? 2
                                        : 0;
     if (size == 0 || text.size() < size)
-        return 0;
-    char32_t code = lead & (0x7FU >> size);
+        return {};
+    CodePoint point{lead & (0x7FU >> size), size};
     for (const char byte : text.substr(1, size - 1)) {
         if (!is_continuation(byte))
-            return 0;
-        code = code << 6U | (static_cast<unsigned char>(byte) & 0x3FU);
+            return {};
+        point.code = point.code << 6U | (static_cast<unsigned char>(byte) & 0x3FU);
     }
-    const auto within = [code](char32_t low, char32_t high) { return code >= low && code <= high; };
-    constexpr char32_t least[] = {0, 0, 0xA0, 0x800, 0x10000};
-    const bool malformed = !within(least[size], 0x10FFFF) || within(0xD800, 0xDFFF);
-    const bool refused_by_dbus = within(0xFDD0, 0xFDEF) || (code & 0xFFFEU) == 0xFFFE;
-    const bool rearranges_line = within(0x2028, 0x202E) || within(0x2066, 0x2069);
-    return malformed || refused_by_dbus || rearranges_line ? 0 : size;
+    constexpr char32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
+    return point.within(least[size], 0x10FFFF) && !point.within(0xD800, 0xDFFF) ? point
+                                                                                : CodePoint();
+}
+
+/// Bytes in the character that starts the text, or 0 if it is malformed or unsafe to show.
+size_t safe_character_size(std::string_view text) {
+    const CodePoint point = first_code_point(text);
+    const bool is_control = point.code < 0x20 || point.within(0x7F, 0x9F);
+    const bool refused_by_dbus = point.within(0xFDD0, 0xFDEF) || (point.code & 0xFFFEU) == 0xFFFE;
+    const bool rearranges_line = point.within(0x2028, 0x202E) || point.within(0x2066, 0x2069);
+    return is_control || refused_by_dbus || rearranges_line ? 0 : point.size;
 }
 
 std::string shift_case(std::string_view text, char from, char to) {
@@ -56,16 +68,14 @@ std::string_view trim(std::string_view text) {
     return text.substr(first, text.find_last_not_of(white_space) - first + 1);
 }
 
-std::string_view without_byte_order_mark(std::string_view text) {
-    constexpr std::string_view mark = "\xEF\xBB\xBF";
-    return text.substr(text.starts_with(mark) ? mark.size() : 0);
-}
-
-void require_plain_line(std::string_view line, int64_t number) {
-    if (line.find('\0') != std::string_view::npos)
-        fail_invalid("line {} holds a NUL byte (is the file a program, or UTF-16?)", number);
-    if (line.find('\r') != std::string_view::npos)
-        fail_invalid("line {} holds a carriage return (lines must end in LF or CRLF)", number);
+bool is_utf8(std::string_view bytes) {
+    while (!bytes.empty()) {
+        const size_t size = first_code_point(bytes).size;
+        if (size == 0)
+            return false;
+        bytes.remove_prefix(size);
+    }
+    return true;
 }
 
 std::string lowercase(std::string_view text) {

@@ -11,10 +11,7 @@
 namespace corral {
 
 std::string_view trim(std::string_view text);
-/// Without the mark with which some editors start a UTF-8 file.
-std::string_view without_byte_order_mark(std::string_view text);
-/// Throws if a line of a user's file, without its ending, shows that the file is not plain text.
-void require_plain_line(std::string_view line, int64_t number);
+bool is_utf8(std::string_view bytes);
 std::string lowercase(std::string_view text);
 std::string uppercase(std::string_view text);
 

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/fd.h"
 #include "base/text.h"
+#include "base/text_file.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -34,21 +35,6 @@ std::pair<std::string, int> search(const std::string& program,
     return {{}, worst};
 }
 
-const char* fault_in_head(std::string_view head) {
-    if (head.starts_with("\xEF\xBB\xBF#!"))
-        return "it starts with a byte order mark (save it as UTF-8 without one)";
-    if (head.starts_with("\xFF\xFE") || head.starts_with("\xFE\xFF"))
-        return "it is UTF-16 (save it as UTF-8)";
-    // Only in a program's name is a carriage return sure to do harm: Perl's "-w\r" works.
-    const std::string_view line = cut(head, '\n').first;
-    const std::string_view before = cut(line, '\r').first;
-    const auto named = words(before.substr(std::min<size_t>(before.size(), 2)));
-    if (line.starts_with("#!") && before != line && !before.ends_with(' ') &&
-        (named.size() == 1 || (named.size() == 2 && named[0].ends_with("/env"))))
-        return "it has Windows line ends (convert it with dos2unix)";
-    return nullptr;
-}
-
 } // namespace
 
 int exit_status_for_exec(int error_number) {
@@ -78,10 +64,12 @@ std::optional<std::string> script_fault(const std::string& program,
     const Fd file(failure == 0 ? open(path.c_str(), O_RDONLY | O_CLOEXEC) : -1);
     char head[256]; // As much as the kernel looks at.
     const ssize_t size = file ? read(file.get(), head, sizeof head) : 0;
-    const char* fault = fault_in_head({head, static_cast<size_t>(std::max<ssize_t>(size, 0))});
-    if (!fault)
+    try {
+        require_runnable_head({head, static_cast<size_t>(std::max<ssize_t>(size, 0))});
         return std::nullopt;
-    return format("cannot run {}: {}", program.substr(0, 512), fault);
+    } catch (const Error& error) {
+        return format("cannot run {}: {}", program.substr(0, 512), error.what());
+    }
 }
 
 std::optional<std::string> search_path_of_environment() {

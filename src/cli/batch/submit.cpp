@@ -4,6 +4,7 @@
 #include "base/program.h"
 #include "base/random.h"
 #include "base/text.h"
+#include "base/text_file.h"
 #include "cli/batch/directives.h"
 #include "cli/batch/login_environment.h"
 #include "cli/commands.h"
@@ -13,22 +14,13 @@
 #include "cli/table.h"
 #include "job/index_set.h"
 
-#include <fcntl.h>
-#include <unistd.h>
+#include <set>
 
 namespace corral::cli {
 namespace {
 
 std::string read_input(const std::string& path) {
-    const Fd file = path == "-" || path == "/dev/stdin"
-                        ? Fd::duplicate(STDIN_FILENO)
-                        : Fd(check(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY),
-                                   "cannot read {}", path));
-    try {
-        return read_all(file.get(), static_cast<size_t>(largest_script.count()));
-    } catch (const Error& error) {
-        fail(error.kind(), "{}: {}", path, error.what());
-    }
+    return read_named_file(path, static_cast<size_t>(largest_script.count()));
 }
 
 Value options_of(const std::vector<std::string>& command, const Request& request,

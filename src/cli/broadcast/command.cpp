@@ -1,14 +1,15 @@
 #include "cli/broadcast/command.h"
 
+#include "base/error_place.h"
 #include "base/host.h"
 #include "base/program.h"
 #include "base/text.h"
+#include "base/text_file.h"
 #include "cli/broadcast/display.h"
 #include "cli/broadcast/receiver_start.h"
 #include "helper/broadcast/launcher.h"
 #include "helper/broadcast/libraries.h"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <climits>
@@ -33,14 +34,8 @@ struct Request {
 };
 
 Hosts read_host_file(const std::string& path) {
-    const Fd file = path == "-" ? Fd::duplicate(STDIN_FILENO)
-                                : Fd(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY));
-    check(file.get(), "cannot read {}", path);
-    try {
-        return parse_host_file(read_all(file.get(), largest_host_file));
-    } catch (const Error& error) {
-        fail(error.kind(), "{}: {}", path, error.what());
-    }
+    const std::string content = read_named_file(path, largest_host_file);
+    return with_place(path, [&] { return parse_host_file(content); });
 }
 
 void add_copy_flags(cli::Flags& flags, Request& request) {

@@ -1,11 +1,10 @@
 #include "cli/run/multi_prog.h"
 
-#include "base/fd.h"
+#include "base/error_place.h"
 #include "base/text.h"
+#include "base/text_file.h"
 #include "cli/slurm_syntax.h"
 #include "job/index_set.h"
-
-#include <fcntl.h>
 
 #include <algorithm>
 
@@ -50,26 +49,20 @@ void assign_line(const std::vector<std::string>& line, RankCommands& commands, b
 } // namespace
 
 RankCommands parse_rank_commands(std::string_view text, std::optional<int> ntasks) {
-    const std::vector<std::string> lines = split(without_byte_order_mark(text), '\n');
-    // Before any is parsed: a blank first line of UTF-16 holds no NUL, only the mark.
-    for (int checked = 0; const std::string& line : lines)
-        require_plain_line(trim(line), ++checked);
     RankCommands commands(static_cast<size_t>(ntasks.value_or(1)));
     std::string joined;
     int number = 0;
-    for (const std::string& line : lines) {
+    for (const std::string& line : text_lines(text)) {
         ++number;
         joined += trim(line);
         if (joined.ends_with('\\')) {
             joined.back() = ' ';
             continue;
         }
-        try {
+        with_place(format("line {}", number), [&] {
             if (const auto given = words_of_line(std::exchange(joined, {})); !given.empty())
                 assign_line(given, commands, !ntasks);
-        } catch (const Error& error) {
-            fail_invalid("line {}: {}", number, error.what());
-        }
+        });
     }
     for (size_t rank = 0; rank < commands.size(); ++rank)
         if (commands[rank].empty())
@@ -79,15 +72,10 @@ RankCommands parse_rank_commands(std::string_view text, std::optional<int> ntask
 
 void assign_rank_commands(const std::vector<std::string>& command, Request& request) {
     std::optional<int>& ntasks = request.resources.ntasks;
-    const Fd file(
-        check(open(command[0].c_str(), O_RDONLY | O_CLOEXEC), "cannot read {}", command[0]));
-    try {
-        request.rank_commands =
-            parse_rank_commands(read_all(file.get(), largest_rank_file),
-                                ntasks ? ntasks : request.notes.ntasks_per_node);
-    } catch (const Error& error) {
-        fail(error.kind(), "{}: {}", command[0], error.what());
-    }
+    const std::string content = read_named_file(command[0], largest_rank_file);
+    request.rank_commands = with_place(command[0], [&] {
+        return parse_rank_commands(content, ntasks ? ntasks : request.notes.ntasks_per_node);
+    });
     for (std::vector<std::string>& each : request.rank_commands)
         each.insert(each.end(), command.begin() + 1, command.end());
     ntasks = static_cast<int>(request.rank_commands.size());

@@ -130,7 +130,7 @@ TEST(Script, NamesItsInterpreterOrWhatIsWrongWithIt) {
                                             {"\n#!/bin/sh\n", "first line"},
                                             {"\xEF\xBB\xBF#!/bin/sh\n", "byte order mark"},
                                             {"#!/bin/sh\r\nls\r\n", "Windows"},
-                                            {"#!/bin/sh\rls\r", "carriage returns"},
+                                            {"#!/bin/sh\rls\r", "a carriage return"},
                                             {"\xFF\xFE#", "UTF-16"}}) {
         const std::string text = script;
         EXPECT_THAT(error_of([&] { interpreter_of(text); }), HasSubstr(cause));

@@ -18,9 +18,9 @@ std::vector<std::string> commands_in(std::string_view input, size_t piece) {
 }
 
 TEST(CommandList, ReadsAnUntidyFileLikeACleanOneHoweverItArrives) {
-    const std::string input = "\xef\xbb\xbf# first\r\n\r\n a #b\r\n \t\n  # note\n\xff\nlast";
+    const std::string input = "\xef\xbb\xbf# first\r\n\r\n a #b\r\n \t\n  # note\né\nlast";
     for (size_t piece = 1; piece <= input.size(); ++piece)
-        EXPECT_THAT(commands_in(input, piece), ElementsAre(" a #b", "\xff", "last")) << piece;
+        EXPECT_THAT(commands_in(input, piece), ElementsAre(" a #b", "é", "last")) << piece;
 }
 
 TEST(CommandList, NamesALineThatCannotBeACommand) {
