@@ -24,36 +24,32 @@ bus::Message NodeClient::call(const char* method, const Id& id, Usec timeout) {
         method, [&](bus::Message& request) { request.append("s", id.text().c_str()); }, timeout);
 }
 
-void NodeClient::list(const Filter& filter, const std::function<void(View)>& each) {
+NodeClient::Ask NodeClient::asker() {
+    return [this](const char* method, const Value& options) {
+        return call(method, [&](bus::Message& request) { request.append_options(options); });
+    };
+}
+
+void NodeClient::list_by(const Ask& ask, const Filter& filter,
+                         const std::function<void(View)>& each) {
     constexpr int page_size = 500;
-    Value options = Value().set("job_id", to_value(filter.job)).set("mine", filter.mine);
-    if (filter.brief)
-        options.set("brief", true);
-    const auto read_page = [&] {
-        Value page =
-            parse_json(call("List", [&](bus::Message& request) { request.append_options(options); })
-                           .read()
-                           .string());
-        int jobs = 0;
-        for (Value& json : page.take_elements()) {
+    Value options;
+    options.set("mine", filter.mine).set("waiting", filter.waiting).set("brief", filter.brief);
+    // One job comes whole, with its elements.
+    filter.job ? options.set("job_id", filter.job->text()) : options.set("limit", page_size);
+    for (int jobs = page_size; jobs == page_size;) {
+        jobs = 0;
+        for (Value& json : parse_json(ask("List", options).read().string()).take_elements()) {
             View view(std::move(json));
-            jobs += view.record.id.is_step() ? 0 : 1;
+            jobs += view.record.id.is_step() || filter.job ? 0 : 1;
             options.set("after", view.record.id.job().text());
             each(std::move(view));
         }
-        return jobs;
-    };
-    // First without pages, which an older daemon does not have.
-    try {
-        read_page();
-        return;
-    } catch (const Error& error) {
-        if (error.kind() != ErrorKind::LimitExceeded || filter.job)
-            throw;
     }
-    options.set("limit", page_size).set("waiting", filter.waiting);
-    while (read_page() == page_size) {
-    }
+}
+
+void NodeClient::list(const Filter& filter, const std::function<void(View)>& each) {
+    list_by(asker(), filter, each);
 }
 
 std::vector<View> NodeClient::list(const Filter& filter) {
@@ -102,20 +98,24 @@ void NodeClient::warn_of_unfiled_records() {
         complain("jobs that have ended lately may be missing here: " + *fault);
 }
 
-std::string NodeClient::read_history(const Value& query,
-                                     const std::function<void(const Value&)>& each) {
+std::string NodeClient::read_history_by(const Ask& ask, const Value& query,
+                                        const std::function<void(const Value&)>& each) {
     for (Value options = query;;) {
-        bus::Message reply =
-            call("QueryHistory", [&](bus::Message& request) { request.append_options(options); });
+        bus::Message reply = ask("QueryHistory", options);
         const Value page = parse_json(reply.read().string());
         for (const Value& record : page.array())
             each(record);
         options.set("cursor", reply.read());
-        if (!reply.read().boolean()) {
-            warn_of_unfiled_records();
+        if (!reply.read().boolean())
             return options["cursor"].string();
-        }
     }
+}
+
+std::string NodeClient::read_history(const Value& query,
+                                     const std::function<void(const Value&)>& each) {
+    std::string cursor = read_history_by(asker(), query, each);
+    warn_of_unfiled_records();
+    return cursor;
 }
 
 std::vector<Id> parse_ids(const std::vector<std::string>& words) {

@@ -32,12 +32,12 @@ public:
     struct Filter {
         std::optional<Id> job = {};
         bool mine = false;
-        /// False lets the daemon leave out the jobs of a long queue.
+        /// False leaves out the jobs that wait in the queue.
         bool waiting = true;
         /// Each view's `json` may lack the fields that are at their defaults.
         bool brief = false;
     };
-    /// Each job, followed by its steps; a long queue comes a page at a time.
+    /// Each job, followed by its steps; they come a page at a time.
     void list(const Filter& filter, const std::function<void(View)>& each);
     std::vector<View> list(const Filter& filter);
     View status(const Id& id);
@@ -53,7 +53,15 @@ public:
     /// Warns on stderr if the history lacks records that it could not take.
     std::string read_history(const Value& query, const std::function<void(const Value&)>& each);
 
+    /// list() and read_history() over a connection of the caller's own.
+    using Ask = std::function<bus::Message(const char* method, const Value& options)>;
+    static void list_by(const Ask& ask, const Filter& filter,
+                        const std::function<void(View)>& each);
+    static std::string read_history_by(const Ask& ask, const Value& query,
+                                       const std::function<void(const Value&)>& each);
+
 private:
+    Ask asker();
     void warn_of_unfiled_records();
 
     Invocation& invocation_;

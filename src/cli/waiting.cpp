@@ -40,20 +40,10 @@ void persist(Invocation& invocation, EventLoop& loop, const std::function<bool()
     }
 }
 
-/// Empty if the daemon is of an earlier release, or on another host, whence no socket can come.
 Fd ask_for_socket(Invocation& invocation, const char* occasion, const std::string& id) {
-    if (!invocation.host.empty())
-        return {};
-    try {
-        return NodeClient(invocation)
-            .call("Watch",
-                  [&](bus::Message& request) { request.append("ss", occasion, id.c_str()); })
-            .read_fd();
-    } catch (const Error& error) {
-        if (error.kind() != ErrorKind::Unsupported)
-            throw;
-        return {};
-    }
+    return NodeClient(invocation)
+        .call("Watch", [&](bus::Message& request) { request.append("ss", occasion, id.c_str()); })
+        .read_fd();
 }
 
 /// False if the daemon went away instead.
@@ -69,12 +59,12 @@ bool await_news(Invocation& invocation, const Fd& socket, EventLoop& loop) {
     }
 }
 
-/// Without a socket, `wait_on_bus` does the waiting.
+/// No socket can come from another host, so there `wait_on_bus` does the waiting.
 void await_occasion(Invocation& invocation, const char* occasion, const std::string& id,
                     EventLoop& loop, const std::function<void()>& wait_on_bus) {
     persist(invocation, loop, [&] {
-        if (const Fd socket = ask_for_socket(invocation, occasion, id))
-            return await_news(invocation, socket, loop);
+        if (invocation.host.empty())
+            return await_news(invocation, ask_for_socket(invocation, occasion, id), loop);
         wait_on_bus();
         return true;
     });
@@ -94,11 +84,6 @@ void await_state(Invocation& invocation, const Id& id, const std::function<bool(
         const Fd socket = ask_for_socket(invocation, "change", id.text());
         if (done())
             return true;
-        if (!socket)
-            fail(ErrorKind::Unsupported,
-                 "cannot follow {}: corrald is older than this command (an administrator must "
-                 "restart it)",
-                 id.title());
         await_news(invocation, socket, loop);
         return false;
     });

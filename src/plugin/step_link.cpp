@@ -58,7 +58,7 @@ Fd register_over_bus(const Register& step, Usec deadline) {
 }
 
 /// The daemon's socket needs no answer, however slow the daemon is. The bus starts a daemon that
-/// is not running, and reaches one that is too old to have a socket.
+/// is not running.
 Fd register_step(const Register& step, Usec deadline) {
     Fd socket = connect_to(socket_folder(Paths(Mode::System)) + "/" + daemon_socket);
     if (!socket)

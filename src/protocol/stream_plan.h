@@ -25,7 +25,7 @@ struct StreamPlan {
     std::optional<std::string> search_path;
     /// Whether to make the missing folders of the output files.
     bool makes_folders = false;
-    /// If not, the tasks get the files themselves. A keeper of version 1 never sets it.
+    /// If not, the tasks get the files themselves.
     bool relays_files = false;
     /// The caller's limit on the size of files, which holds for those written on the tasks' behalf.
     std::optional<int64_t> largest_file = {};

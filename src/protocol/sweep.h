@@ -17,10 +17,8 @@ struct Greeting {
     /// The files to which the sweep's stdout and stderr lead, or empty.
     std::string output;
     std::string error;
-    bool takes_counts = false;
 
     static void fields(auto& self, auto&& visit) {
-        visit("takes_counts", self.takes_counts);
         visit("output", self.output);
         visit("error", self.error);
     }
@@ -40,7 +38,7 @@ struct Order {
     std::vector<std::string> output_files;
 };
 
-/// From the feeder, if the Greeting allows it: how many commands it expects to order in all.
+/// From the feeder: how many commands it expects to order in all.
 struct Count {
     static std::optional<Count> decode(std::string_view packet);
     std::string encode() const;
@@ -68,7 +66,7 @@ struct Result {
 };
 
 /// The feeder's answer to a Result, once the command's output is written or lost. The command's
-/// record waits for it. Only for a keeper that has sent a Greeting. It carries no descriptor.
+/// record waits for it. It carries no descriptor.
 struct Receipt {
     /// Throws on anything that encode() would not give.
     static Receipt decode(std::string_view packet);

@@ -71,44 +71,28 @@ private:
     bus::Connection connection_;
 };
 
-std::vector<View> read_history_of(HostLink& link, const HistoryQuery& query) {
-    std::vector<View> found;
-    for (Value options = changed_from_default(query);;) {
-        bus::Message reply = link.call("QueryHistory", options);
-        const Value page = parse_json(reply.read().string());
-        for (const Value& record : page.array())
-            found.emplace_back(record);
-        options.set("cursor", reply.read());
-        if (!reply.read().boolean())
-            return found;
-    }
-}
-
-std::vector<View> ask_host(const std::string& host, HistoryQuery query) {
+std::vector<View> ask_host(const std::string& host, const HistoryQuery& query) {
     HostLink link(host);
+    const auto ask = [&](const char* method, const Value& options) {
+        return link.call(method, options);
+    };
     // Asked first: what ends in between is then found twice, rather than not at all.
-    const Value running = parse_json(link.call("List", Value::Object()).read().string());
-    std::vector<View> found;
-    try {
-        found = read_history_of(link, query);
-    } catch (const Error& error) {
-        if (error.kind() != ErrorKind::InvalidArgument)
-            throw;
-        query.slurm_members = false; // A daemon of an earlier release has none.
-        found = read_history_of(link, query);
-    }
-    std::set<Id> ended;
-    for (const View& view : found)
-        ended.insert(view.record.id);
-    for (const Value& json : running.array()) {
-        View view(json);
+    std::vector<View> running;
+    NodeClient::list_by(ask, {.waiting = false}, [&](View view) {
         const Record& record = view.record;
         const bool hidden = record.command.empty();
-        if (!hidden && !ended.contains(record.id) &&
-            (record.slurm_job_id == query.slurm_job_id ||
-             record.slurm.leader() == query.slurm_job_id))
+        if (!hidden && (record.slurm_job_id == query.slurm_job_id ||
+                        record.slurm.leader() == query.slurm_job_id))
+            running.push_back(std::move(view));
+    });
+    std::vector<View> found;
+    std::set<Id> ended;
+    NodeClient::read_history_by(ask, changed_from_default(query), [&](const Value& record) {
+        ended.insert(found.emplace_back(record).record.id);
+    });
+    for (View& view : running)
+        if (!ended.contains(view.record.id))
             found.push_back(std::move(view));
-    }
     return found;
 }
 

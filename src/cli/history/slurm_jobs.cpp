@@ -27,18 +27,6 @@ HistoryQuery query_for(const SlurmId& id) {
     return query;
 }
 
-std::vector<View> records_on_node(Invocation& invocation, const SlurmId& id) {
-    HistoryQuery query = query_for(id);
-    try {
-        return search_node(invocation, query);
-    } catch (const Error& error) {
-        if (error.kind() != ErrorKind::InvalidArgument)
-            throw;
-    }
-    query.slurm_members = false; // A daemon of an earlier release has none.
-    return search_node(invocation, query);
-}
-
 bool is_whole(const std::vector<View>& merged) {
     return !merged.empty() && std::ranges::all_of(merged, [](const View& view) {
         return describe_part(view).empty();
@@ -101,7 +89,7 @@ std::vector<View> SlurmJobs::find_without_hosts(const SlurmId& id, bool surely) 
     std::vector<View> here;
     std::exception_ptr no_daemon;
     try {
-        here = merge_slurm_steps(id, records_on_node(invocation_, id));
+        here = merge_slurm_steps(id, search_node(invocation_, query_for(id)));
     } catch (const Error&) {
         no_daemon = std::current_exception(); // A login node needs none.
     }

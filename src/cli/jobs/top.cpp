@@ -53,8 +53,8 @@ std::optional<Bytes> memory_of(const View& job) {
 /// Remembers the last readings, to show the use of CPUs since then.
 class Screen {
 public:
-    std::vector<View> read(NodeClient& node) {
-        std::vector<View> jobs = node.list({.waiting = false});
+    std::vector<View> read(NodeClient& node, bool waiting) {
+        std::vector<View> jobs = node.list({.waiting = waiting});
         std::erase_if(
             jobs, [](const View& view) { return view.record.id.is_step() || view.record.array; });
         std::map<Id, Reading> readings;
@@ -216,7 +216,7 @@ int top_command(Invocation& invocation) {
     }
     EventLoop loop;
     const auto update = [&] {
-        const std::vector<View> jobs = screen.read(node);
+        const std::vector<View> jobs = screen.read(node, json || !on_terminal);
         if (json) {
             Value all = Value::Array();
             for (const View& job : jobs)

@@ -16,6 +16,13 @@ void tell_keeper(const std::string& packet, const std::vector<int>& fds = {}) {
         fail(ErrorKind::Failed, "the step keeper has gone");
 }
 
+Message hear_keeper() {
+    auto packet = await_packet(keeper_socket, largest_message_packet);
+    if (!packet)
+        fail(ErrorKind::Failed, "the step keeper has gone");
+    return unseal(std::move(*packet));
+}
+
 /// Only a regular file can be read ahead, and only a modest one is worth the wait.
 std::optional<int> count_commands(int input) {
     constexpr off_t largest_counted = 64 << 20;
@@ -47,24 +54,18 @@ Feeder::Slot::Slot(EventLoop& loop, const Options& options)
 }
 
 Feeder::Feeder(Options options)
-    : options_(std::move(options)), numbering_(options_.recall(), greeting_.has_value()),
+    : options_(std::move(options)), numbering_(options_.recall()),
       ahead_(count_commands(STDIN_FILENO)) {
     for (int slot = 0; slot < options_.slots; ++slot)
         idle_.push_back(std::make_unique<Slot>(loop_, options_));
 }
 
-std::optional<Message> Feeder::read_greeting() {
-    Packet packet;
-    if (receive_packet(keeper_socket, largest_message_packet, packet) != Delivery::Done)
-        return std::nullopt;
-    return unseal(std::move(packet));
-}
-
 /// From here on, this process's stderr is for corral's own words.
-Destinations Feeder::take_streams(std::optional<Message>& greeting) {
-    const Greeting files = greeting ? greeting->as<Greeting>().value_or(Greeting()) : Greeting();
+Destinations Feeder::take_streams() {
+    Message greeting = hear_keeper();
+    const Greeting files = greeting.as<Greeting>().value();
     Destinations destinations(files.output, files.error);
-    if (const Fd clients = greeting ? greeting->take_fd() : Fd())
+    if (const Fd clients = greeting.take_fd())
         check(dup2(clients.get(), STDERR_FILENO), "cannot take the client's stderr");
     return destinations;
 }
@@ -142,8 +143,7 @@ void Feeder::fill_slots() {
 }
 
 void Feeder::tell_count() {
-    if (keeper_takes_counts_ && ahead_ &&
-        std::exchange(count_told_, ordered_ + *ahead_) != ordered_ + *ahead_)
+    if (ahead_ && std::exchange(count_told_, ordered_ + *ahead_) != ordered_ + *ahead_)
         tell_keeper(Count{*count_told_}.encode());
 }
 
@@ -162,10 +162,7 @@ void Feeder::order(int index, std::string command) {
 }
 
 void Feeder::on_result() {
-    auto packet = await_packet(keeper_socket, largest_message_packet);
-    if (!packet)
-        fail(ErrorKind::Failed, "the step keeper has gone");
-    const auto result = unseal(std::move(*packet)).as<Result>();
+    const auto result = hear_keeper().as<Result>();
     if (!result || !running_.contains(result->index))
         return;
     Slot& slot = *running_.at(result->index);
@@ -205,8 +202,7 @@ void Feeder::pass_output_on(Slot& slot, const Result& result) {
 
 void Feeder::conclude(Result result, const Error* unwritten) {
     const Receipt receipt{result.index, unwritten ? std::max(unwritten->error_number(), 1) : 0};
-    if (greeting_)
-        tell_keeper(receipt.encode());
+    tell_keeper(receipt.encode());
     if (receipt.error == EPIPE)
         raise(SIGPIPE); // As any writer does whose reader has had enough.
     if (unwritten) {

@@ -36,10 +36,7 @@ private:
         CommandOutput output;
         std::optional<CommandOutput> error; ///< Without it, stderr goes to stdout's file.
     };
-    /// Nothing from a keeper of an earlier release, which takes no receipts and only rising
-    /// indices.
-    static std::optional<Message> read_greeting();
-    static Destinations take_streams(std::optional<Message>& greeting);
+    static Destinations take_streams();
 
     void read_input();
     void fill_slots();
@@ -54,8 +51,7 @@ private:
     void clear_progress();
 
     Options options_;
-    std::optional<Message> greeting_ = read_greeting();
-    Destinations destinations_ = take_streams(greeting_);
+    Destinations destinations_ = take_streams();
     EventLoop loop_;
     CommandList commands_;
     Numbering numbering_;
@@ -66,8 +62,6 @@ private:
     int ordered_ = 0;
     std::optional<int> ahead_;
     std::optional<int> count_told_;
-    bool keeper_takes_counts_ =
-        greeting_ && greeting_->as<Greeting>().value_or(Greeting()).takes_counts;
     std::optional<std::string> failure_;
     std::optional<int> interruption_;
     bool refused_ = false; ///< The keeper starts no more.

@@ -14,9 +14,6 @@ constexpr size_t line_overhead = 96;
 
 } // namespace
 
-Numbering::Numbering(Past past, bool follows_moves)
-    : past_(std::move(past)), follows_moves_(follows_moves && !past_.commands.empty()) {}
-
 std::optional<NumberedCommand> Numbering::next(CommandList& list) {
     if (ahead_.empty() && !read_ahead(list))
         return std::nullopt;
@@ -26,12 +23,12 @@ std::optional<NumberedCommand> Numbering::next(CommandList& list) {
         return std::nullopt;
 
     const size_t fingerprint = ahead_.front().fingerprint;
-    const size_t index = follows_moves_ ? choose(fingerprint) : place_;
+    const size_t index = resumes() ? choose(fingerprint) : place_;
     if (index >= INT_MAX)
         fail(ErrorKind::LimitExceeded, "a sweep has at most {} commands", INT_MAX);
     const bool done =
         fingerprint != 0 && fingerprint_at(index) == fingerprint && past_.commands[index].completed;
-    if (follows_moves_)
+    if (resumes())
         take(index);
     renumbered_ = renumbered_ || index != place_;
     ++place_;
@@ -48,7 +45,7 @@ bool Numbering::read_ahead(CommandList& list) {
     std::optional<std::string> text = list.next();
     if (!text)
         return false;
-    const size_t fingerprint = past_.commands.empty() ? 0 : past_.fingerprint(*text);
+    const size_t fingerprint = resumes() ? past_.fingerprint(*text) : 0;
     ++count_ahead_[fingerprint];
     bytes_ahead_ += text->size() + line_overhead;
     ahead_.push_back({std::move(*text), fingerprint});
@@ -83,7 +80,7 @@ bool Numbering::is_still_to_come(size_t index) {
 bool Numbering::in_doubt() {
     const size_t earlier = fingerprint_at(place_);
     const size_t own = ahead_.front().fingerprint;
-    return follows_moves_ && earlier != 0 && earlier != own && indices_left_for(own).empty() &&
+    return earlier != 0 && earlier != own && indices_left_for(own).empty() &&
            !is_still_to_come(place_) && bytes_ahead_ < most_bytes_ahead;
 }
 

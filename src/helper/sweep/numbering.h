@@ -33,8 +33,7 @@ public:
         std::function<size_t(const std::string& text)> fingerprint;
     };
 
-    /// Without `follows_moves`, every index is the command's place.
-    Numbering(Past past, bool follows_moves);
+    explicit Numbering(Past past) : past_(std::move(past)) {}
 
     /// Nothing until the list has more. Throws as the list does.
     std::optional<NumberedCommand> next(CommandList& list);
@@ -47,6 +46,7 @@ private:
         size_t fingerprint;
     };
 
+    bool resumes() const { return !past_.commands.empty(); }
     bool read_ahead(CommandList& list);
     bool is_taken(size_t index) const { return index < taken_.size() && taken_[index]; }
     size_t fingerprint_at(size_t index) const;
@@ -57,7 +57,6 @@ private:
     void take(size_t index);
 
     Past past_;
-    bool follows_moves_;
     size_t place_ = 0;
     std::vector<bool> taken_;
     size_t lowest_free_ = 0;

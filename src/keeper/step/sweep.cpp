@@ -81,7 +81,7 @@ void Sweep::greet_feeder(const StreamPlan& plan, const std::vector<Fd>& from_cli
     Fd errors =
         from_client.size() > STDERR_FILENO ? Fd::duplicate(from_client[STDERR_FILENO].get()) : Fd();
     send_or_drop(results_socket_.get(),
-                 Message::of(sweep::Greeting{file_of(STDOUT_FILENO), file_of(STDERR_FILENO), true},
+                 Message::of(sweep::Greeting{file_of(STDOUT_FILENO), file_of(STDERR_FILENO)},
                              std::move(errors)));
 }
 

@@ -20,9 +20,8 @@ Numbering::Past past_of(std::string_view letters) {
 }
 
 /// The input has one letter a line, and arrives a line at a time.
-std::vector<NumberedCommand> number(std::string_view before, std::string_view input,
-                                    bool follows_moves = true) {
-    Numbering numbering(past_of(before), follows_moves);
+std::vector<NumberedCommand> number(std::string_view before, std::string_view input) {
+    Numbering numbering(past_of(before));
     CommandList list;
     std::vector<NumberedCommand> commands;
     for (size_t at = 0; at <= input.size(); ++at) {
@@ -33,9 +32,9 @@ std::vector<NumberedCommand> number(std::string_view before, std::string_view in
     return commands;
 }
 
-std::string what_runs(std::string_view before, std::string_view input, bool follows_moves = true) {
+std::string what_runs(std::string_view before, std::string_view input) {
     std::vector<std::string> run;
-    for (const NumberedCommand& command : number(before, input, follows_moves))
+    for (const NumberedCommand& command : number(before, input))
         if (!command.done)
             run.push_back(format("{}{}", command.text, command.index));
     return join(run, " ");
@@ -63,10 +62,6 @@ TEST(Numbering, AnEditedLineKeepsItsIndex) {
 TEST(Numbering, RemovingOrShufflingLinesRunsNothingAgain) {
     EXPECT_EQ(what_runs("abC", "bcd"), "c2 d3");
     EXPECT_EQ(what_runs("abcd", "dcba"), "");
-}
-
-TEST(Numbering, GoesByPlaceAloneForAKeeperThatNeedsRisingIndices) {
-    EXPECT_EQ(what_runs("abc", "axbc", false), "x1 b2 c3");
 }
 
 TEST(Numbering, NoIndexIsGivenTwiceAndOnlyWhatCompletedIsSkipped) {
