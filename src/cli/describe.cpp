@@ -114,7 +114,7 @@ std::string describe_tally(const View& view) {
         format("{}{} done", tally->completed, tally->total ? format(" of {}", *tally->total) : "");
     text += tally->failed > 0 ? format(", {} failed", tally->failed) : "";
     text += tally->running > 0 ? format(", {} running", tally->running) : "";
-    const auto left = from_value<std::optional<Usec>>(view.json["time_to_go_usec"]);
+    const std::optional<Usec> left = view.live.time_to_go;
     return left ? text + format("; {} to go", show_roughly(*left)) : text;
 }
 

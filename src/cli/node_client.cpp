@@ -13,6 +13,11 @@ View::View(Value shown)
         json.take("state"); // A record has no such state.
     record = from_value<Record>(json);
     json.set("state", state);
+    if (alive) {
+        live = from_value<LiveFields>(json);
+        waiting = from_value<WaitingFields>(json);
+        sweep = from_value<SweepFields>(json);
+    }
 }
 
 bus::Message NodeClient::call(const char* method, const Arguments& arguments, Usec timeout) {
@@ -79,15 +84,18 @@ void NodeClient::cancel_many(const std::vector<Id>& ids) {
     }
 }
 
-Value NodeClient::node() {
+NodeReport NodeClient::node() {
+    return from_value<NodeReport>(node_as_json());
+}
+
+Value NodeClient::node_as_json() {
     return parse_json(call("GetNode").read().string());
 }
 
 std::optional<std::string> NodeClient::fault_of(std::string_view subject) {
-    const Value view = node();
-    for (const Value& fault : view["faults"].array())
-        if (fault["subject"].string() == subject)
-            return fault["message"].string();
+    for (const NodeReport::Fault& fault : node().faults)
+        if (fault.subject == subject)
+            return fault.message;
     return std::nullopt;
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/invocation.h"
-#include "job/record.h"
+#include "protocol/replies.h"
 
 namespace corral::cli {
 
@@ -13,10 +13,14 @@ inline const bus::Target node_manager{"org.corral.Node1", "/org/corral/Node1",
 struct View {
     explicit View(Value shown);
 
-    Value json;
+    Value json;    ///< For printing.
     Record record; ///< Its `state` means nothing while it is alive.
     std::string state;
     bool alive;
+    // At their defaults where they do not apply.
+    LiveFields live;
+    WaitingFields waiting;
+    SweepFields sweep;
 };
 
 class NodeClient {
@@ -45,7 +49,8 @@ public:
     View wait(const Id& id);
     /// With one write to the disk for thousands. Those that have ended are passed over.
     void cancel_many(const std::vector<Id>& ids);
-    Value node();
+    NodeReport node();
+    Value node_as_json();
     /// What the daemon says is wrong with that, like "the history".
     std::optional<std::string> fault_of(std::string_view subject);
 

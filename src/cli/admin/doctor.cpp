@@ -160,12 +160,12 @@ private:
 
     void check_daemon() {
         bus::Connection& bus = invocation_.bus();
-        const Value node =
-            parse_json(bus.call(bus.method(node_manager, "GetNode"), 30s).read().string());
-        note(true, Grade::Ok, "daemon",
-             format("corrald {}: {}", node["version"].string(), node["summary"].string()), "", "");
-        for (const Value& fault : node["faults"].array())
-            findings_.push_back({Grade::Failure, "daemon", fault["message"].string(), ""});
+        const auto node = from_value<NodeReport>(
+            parse_json(bus.call(bus.method(node_manager, "GetNode"), 30s).read().string()));
+        note(true, Grade::Ok, "daemon", format("corrald {}: {}", node.version, node.summary), "",
+             "");
+        for (const NodeReport::Fault& fault : node.faults)
+            findings_.push_back({Grade::Failure, "daemon", fault.message, ""});
         for (const auto& [gpu, use] : Holders(node).outside)
             findings_.push_back({Grade::Warning, "GPUs", format("{} is {}", gpu, use),
                                  "end that process, and consider ConfineLogins="});

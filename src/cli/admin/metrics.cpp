@@ -18,8 +18,12 @@
 namespace corral::cli {
 namespace {
 
-std::optional<double> number_of(const Value& value, double scale = 1) {
-    return value.is_null() ? std::nullopt : std::optional(value.number() / scale);
+std::optional<double> number_of(std::optional<Usec> time) {
+    return time ? std::optional(to_seconds(*time)) : std::nullopt;
+}
+
+std::optional<double> number_of(std::optional<Bytes> size) {
+    return size ? std::optional(static_cast<double>(size->count())) : std::nullopt;
 }
 
 /// Gives the number of kinds of trouble that have been seen lately.
@@ -46,35 +50,31 @@ int add_slurm(std::string& out) {
     return recent;
 }
 
-void add_node(std::string& out, const Value& node, const std::vector<View>& jobs,
+void add_node(std::string& out, const NodeReport& node, const std::vector<View>& jobs,
               int slurm_faults) {
-    const auto topology = from_value<Topology>(node["topology"]);
     int held_cpus = 0;
     int held_gpus = 0;
-    for (const Value& holder : node["holders"].array()) {
-        held_cpus += CpuSet::parse(holder["cpus"].string()).count();
-        held_gpus += static_cast<int>(holder["gpus"].array().size());
+    for (const NodeReport::Holder& holder : node.holders) {
+        held_cpus += holder.cpus.count();
+        held_gpus += static_cast<int>(holder.gpus.size());
     }
-    Metric(out, "node_drained", "Whether the node is drained.")
-        .add(!node["drain_reason"].is_null());
+    Metric(out, "node_drained", "Whether the node is drained.").add(node.drain_reason.has_value());
     Metric(out, "node_faults", "Faults that have not cleared.")
-        .add(static_cast<int>(node["faults"].array().size()) + slurm_faults);
+        .add(static_cast<int>(node.faults.size()) + slurm_faults);
     Metric(out, "node_cpus", "CPUs that jobs can have.")
-        .add((topology.cpus - CpuSet::parse(node["reserved_cpus"].string())).count());
+        .add((node.topology.cpus - node.reserved_cpus).count());
     Metric(out, "node_cpus_allocated", "CPUs that jobs hold.").add(held_cpus);
-    Metric(out, "node_gpus", "GPUs that jobs can have.").add(node["gpus"].array().size());
+    Metric(out, "node_gpus", "GPUs that jobs can have.").add(node.gpus.size());
     Metric(out, "node_gpus_allocated", "GPUs that jobs hold.").add(held_gpus);
     Metric(out, "node_gpus_used_outside", "GPUs on which a process outside any job computes.")
         .add(Holders(node).outside.size());
     Metric in_state(out, "jobs", "Jobs in each state.");
-    for (const std::string_view phase : names_of(Phase())) {
-        const auto queued = phase == "pending" ? number_of(node["pending_jobs"]) : std::nullopt;
-        in_state.add(
-            queued.value_or(static_cast<double>(std::ranges::count(jobs, phase, &View::state))),
-            prometheus_label("state", phase));
-    }
+    for (const std::string_view phase : names_of(Phase()))
+        in_state.add(phase == "pending" ? node.pending_jobs
+                                        : std::ranges::count(jobs, phase, &View::state),
+                     prometheus_label("state", phase));
     Metric ended(out, "steps_ended_total", "Steps that have ended since the daemon started.");
-    for (const auto& [state, count] : node["steps_ended"].object())
+    for (const auto& [state, count] : node.steps_ended.object())
         ended.add(count.number(), prometheus_label("state", state));
 }
 
@@ -97,25 +97,28 @@ void add_jobs(std::string& out, const std::vector<View>& jobs, bool with_names) 
         info.add(1, id_of(job) + "," + prometheus_label("user", owner_of(job)) +
                         slurm_labels(job.record) +
                         (with_names ? "," + prometheus_label("name", job.record.name) : ""));
-    struct Figure {
-        const char* name;
-        const char* field;
-        const char* help;
-    };
-    for (const Figure& figure : std::initializer_list<Figure>{
-             {"job_cpus", "allocated_cpus", "CPUs that the job is charged for."},
-             {"job_elapsed_seconds", "elapsed_usec", "Time that the job has run."},
-             {"job_cpu_user_seconds_total", "cpu_user_usec", "CPU time in user mode."},
-             {"job_cpu_system_seconds_total", "cpu_system_usec", "CPU time in the kernel."},
-             {"job_memory_anon_bytes", "memory_anon_bytes", "Memory in use, without page cache."},
-             {"job_memory_limit_bytes", "memory_limit_bytes", "The job's memory limit."},
-             {"job_io_read_bytes_total", "io_read_bytes", "Read from disks."},
-             {"job_io_written_bytes_total", "io_write_bytes", "Written to disks."}}) {
-        Metric metric(out, figure.name, figure.help);
-        const double scale = std::string_view(figure.field).ends_with("_usec") ? 1e6 : 1;
+    const auto add = [&](const char* name, const char* help, auto figure) {
+        Metric metric(out, name, help);
         for (const View& job : jobs)
-            metric.add(number_of(job.json[figure.field], scale), id_of(job));
-    }
+            metric.add(figure(job), id_of(job));
+    };
+    using Job = const View&;
+    add("job_cpus", "CPUs that the job is charged for.",
+        [](Job job) { return job.record.allocated_cpus; });
+    add("job_elapsed_seconds", "Time that the job has run.",
+        [](Job job) { return number_of(job.record.elapsed); });
+    add("job_cpu_user_seconds_total", "CPU time in user mode.",
+        [](Job job) { return number_of(job.record.usage.cpu_user); });
+    add("job_cpu_system_seconds_total", "CPU time in the kernel.",
+        [](Job job) { return number_of(job.record.usage.cpu_system); });
+    add("job_memory_anon_bytes", "Memory in use, without page cache.",
+        [](Job job) { return number_of(job.live.memory_anonymous); });
+    add("job_memory_limit_bytes", "The job's memory limit.",
+        [](Job job) { return number_of(job.record.memory_limit); });
+    add("job_io_read_bytes_total", "Read from disks.",
+        [](Job job) { return number_of(job.record.usage.io_read); });
+    add("job_io_written_bytes_total", "Written to disks.",
+        [](Job job) { return number_of(job.record.usage.io_write); });
 }
 
 } // namespace

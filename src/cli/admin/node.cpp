@@ -14,13 +14,13 @@
 namespace corral::cli {
 namespace {
 
-std::string describe_node(const Value& node) {
-    const auto topology = from_value<Topology>(node["topology"]);
+std::string describe_node(const NodeReport& node) {
+    const Topology& topology = node.topology;
     const Holders holders(node);
     const CpuSet usable = topology.cpus - holders.reserved;
-    std::string text = printable(node["node"].string()) + "\n";
-    text += labelled("State", node["state"].string());
-    text += labelled("Jobs", node["summary"].string());
+    std::string text = printable(node.node) + "\n";
+    text += labelled("State", name_of(node.state));
+    text += labelled("Jobs", node.summary);
     text += labelled(
         "CPUs", format("{} of {} free{}", (usable - holders.taken).count(), usable.count(),
                        holders.reserved.empty()
@@ -29,14 +29,13 @@ std::string describe_node(const Value& node) {
                                     holders.reserved.count() > 1 ? "s" : "", holders.reserved)));
     text += labelled("Memory", format("{} of {} not reserved", topology.memory() - holders.memory,
                                       topology.memory()));
-    if (const size_t gpus = node["gpus"].array().size(); gpus > 0)
+    if (const size_t gpus = node.gpus.size(); gpus > 0)
         text += labelled("GPUs", format("{} of {} free", gpus - holders.of_gpu.size(), gpus));
     for (const auto& [gpu, use] : holders.outside)
         text += labelled("Warning", format("{} is {}", gpu, use));
-    for (const Value& fault : node["faults"].array())
-        text += labelled("Fault",
-                         format("{} ({})", fault["message"].string(),
-                                count_of(static_cast<size_t>(fault["count"].integer()), "time")));
+    for (const NodeReport::Fault& fault : node.faults)
+        text += labelled("Fault", format("{} ({})", fault.message,
+                                         count_of(static_cast<size_t>(fault.count), "time")));
     return text;
 }
 
@@ -78,7 +77,7 @@ int node_command(Invocation& invocation) {
     else if (!verb.empty() && verb != "topology")
         fail_invalid("\"{}\" is not one of drain, undrain, topology, reload", verb);
     else if (json)
-        print_json(node.node());
+        print_json(node.node_as_json());
     else
         print(verb.empty() ? describe_node(node.node()) : draw_topology(node.node()));
     if (const auto warning = verb == "reload" ? node.fault_of("a setting") : std::nullopt)

@@ -1,11 +1,9 @@
 #include "cli/admin/topology_view.h"
 
-#include "base/fields.h"
 #include "base/text.h"
 #include "cli/describe.h"
 #include "cli/screen.h"
 #include "cli/table.h"
-#include "gpus/survey.h"
 #include "topology/topology.h"
 
 namespace corral::cli {
@@ -53,26 +51,22 @@ std::string draw_gpu(const Gpu& gpu, const Holders& holders) {
 
 } // namespace
 
-Holders::Holders(const Value& node) : reserved(CpuSet::parse(node["reserved_cpus"].string())) {
-    for (const Value& holder : node["holders"].array()) {
-        const std::string& id = holder["id"].string();
-        const CpuSet held = CpuSet::parse(holder["cpus"].string());
-        taken = taken | held;
-        memory =
-            memory + from_value<std::optional<Bytes>>(holder["memory_bytes"]).value_or(Bytes(0));
-        for (const int cpu : held.members())
-            of_cpu[cpu] = id;
-        for (const Value& gpu : holder["gpus"].array())
-            of_gpu[gpu.string()] = id;
+Holders::Holders(const NodeReport& node) : reserved(node.reserved_cpus) {
+    for (const NodeReport::Holder& holder : node.holders) {
+        taken = taken | holder.cpus;
+        memory = memory + holder.memory.value_or(Bytes(0));
+        for (const int cpu : holder.cpus.members())
+            of_cpu[cpu] = holder.id.text();
+        for (const std::string& gpu : holder.gpus)
+            of_gpu[gpu] = holder.id.text();
     }
-    if (!node["gpu_outsiders"].is_null())
-        for (const GpuOutsider& each : from_value<std::vector<GpuOutsider>>(node["gpu_outsiders"]))
-            outside.try_emplace(each.gpu, format("in use outside any job, by process {} of {}",
-                                                 each.pid, user_name(each.uid)));
+    for (const GpuOutsider& each : node.gpu_outsiders)
+        outside.try_emplace(each.gpu, format("in use outside any job, by process {} of {}",
+                                             each.pid, user_name(each.uid)));
 }
 
-std::string draw_topology(const Value& node) {
-    const auto topology = from_value<Topology>(node["topology"]);
+std::string draw_topology(const NodeReport& node) {
+    const Topology& topology = node.topology;
     const Holders holders(node);
     std::string text;
     for (size_t i = 0; i < topology.packages.size(); ++i) {
@@ -90,9 +84,8 @@ std::string draw_topology(const Value& node) {
     for (const NumaNode& numa : topology.numa_nodes)
         if (numa.cpus.empty())
             text += format("NUMA node {}, {}, no CPUs\n", numa.number, numa.memory);
-    for (const char* list : {"gpus", "withheld_gpus"})
-        for (const Gpu& gpu :
-             from_value<std::vector<Gpu>>(node[list].is_null() ? Value::Array() : node[list]))
+    for (const auto* list : {&node.gpus, &node.withheld_gpus})
+        for (const Gpu& gpu : *list)
             text += draw_gpu(gpu, holders);
     return text + "Each core is [CPU:JOB ...]; - is free, and sys is kept for the system.\n";
 }

@@ -1,9 +1,7 @@
-// The node's CPUs and GPUs, with the job on each. `node` is what GetNode gives.
+// The node's CPUs and GPUs, with the job on each.
 #pragma once
 
-#include "base/bytes.h"
-#include "base/cpu_set.h"
-#include "base/value.h"
+#include "protocol/replies.h"
 
 #include <map>
 
@@ -11,7 +9,7 @@ namespace corral::cli {
 
 /// Who holds each CPU and GPU.
 struct Holders {
-    explicit Holders(const Value& node);
+    explicit Holders(const NodeReport& node);
 
     CpuSet reserved;
     CpuSet taken;
@@ -22,6 +20,6 @@ struct Holders {
     std::map<std::string, std::string> outside;
 };
 
-std::string draw_topology(const Value& node);
+std::string draw_topology(const NodeReport& node);
 
 } // namespace corral::cli

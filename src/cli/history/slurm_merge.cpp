@@ -98,7 +98,8 @@ View merge(const Parts& parts, bool steps_as_job = false) {
     const int found = static_cast<int>(nodes.size());
     View merged = view_of(all, telling.state, found, all.slurm.node_count);
     merged.json.set("nodes_counted", found).set("parts", std::move(originals));
-    merged.json.set("pids", parts.size() == 1 ? telling.json["pids"] : Value());
+    merged.live.pids = parts.size() == 1 ? telling.live.pids : std::nullopt;
+    merged.json.set("pids", to_value(merged.live.pids));
     return merged;
 }
 

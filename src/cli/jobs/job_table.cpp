@@ -24,7 +24,7 @@ std::string id_cell(const Record& record, bool whole) {
 }
 
 std::string reason_with_start(const View& view) {
-    const auto start = estimated_start(view);
+    const auto start = view.waiting.estimated_start;
     const char* pattern = start < midnight(wall_now(), 1) ? "at %R" : "on %F at %R";
     return view.record.reason.value_or("") +
            (start ? format("; expected {}", format_time(*start, pattern)) : "");
@@ -32,7 +32,7 @@ std::string reason_with_start(const View& view) {
 
 std::string brief_tally(const View& view) {
     const Tally& tally = *view.record.tally;
-    const auto left = from_value<std::optional<Usec>>(view.json["time_to_go_usec"]);
+    const std::optional<Usec> left = view.live.time_to_go;
     return format(
         "{}/{}{}{}, {} running", tally.completed, tally.total ? std::to_string(*tally.total) : "?",
         tally.failed > 0 ? format(", {} failed", tally.failed) : "",
@@ -41,8 +41,8 @@ std::string brief_tally(const View& view) {
 
 std::string brief_reason(const View& view) {
     const std::string reason = view.record.reason.value_or("");
-    if (view.json["waits_for"] == Value("dependency") && !view.json["dependency"].is_null())
-        return view.json["dependency"].string();
+    if (view.waiting.waits_for == Wait::Dependency && view.waiting.dependency)
+        return *view.waiting.dependency;
     if (reason == "waiting for its release")
         return "held";
     return reason.starts_with("waiting for ") ? "needs " + reason.substr(12) : reason;
@@ -55,7 +55,7 @@ std::string note_cell(const View& view) {
         tally && tally->completed + tally->failed + tally->running > 0)
         return screen_width() < roomy ? brief_tally(view) : describe_tally(view);
     std::string why = brief_reason(view);
-    if (const auto start = estimated_start(view))
+    if (const auto start = view.waiting.estimated_start)
         return format("starts by {}; {}",
                       format_time(*start, *start < midnight(wall_now(), 1) ? "%R" : "%b %-d %R"),
                       why);
@@ -75,10 +75,8 @@ Size& Size::operator+=(const Size& other) {
 
 Size size_of(const View& view) {
     const Record& record = view.record;
-    if (const Value& cpus = view.json["requested_cpus"]; !cpus.is_null())
-        return {cpus.integer(),
-                from_value<std::optional<Bytes>>(view.json["requested_memory_bytes"]),
-                from_value<std::optional<int64_t>>(view.json["requested_gpus"]).value_or(0)};
+    if (const WaitingFields& asked = view.waiting; asked.cpus > 0)
+        return {asked.cpus, asked.memory, asked.gpus};
     return {record.allocated_cpus,
             record.memory_limit ? record.memory_limit : record.memory_reserved,
             std::ssize(record.gpus)};
@@ -88,10 +86,6 @@ std::string describe_size(const Size& size) {
     return count_of(static_cast<size_t>(size.cpus), "CPU") +
            (size.memory ? ", " + show(size.memory) : "") +
            (size.gpus > 0 ? ", " + count_of(static_cast<size_t>(size.gpus), "GPU") : "");
-}
-
-std::optional<Usec> estimated_start(const View& view) {
-    return from_value<std::optional<Usec>>(view.json["estimated_start_usec"]);
 }
 
 const std::string& JobTable::owner(const View& view) {

@@ -20,7 +20,6 @@ struct Size {
 Size size_of(const View& view);
 /// "2 CPUs, 4.0G, 1 GPU".
 std::string describe_size(const Size& size);
-std::optional<Usec> estimated_start(const View& view);
 
 /// A terminal gets counts and times to go. A pipe gets the columns that scripts rely on.
 class JobTable {

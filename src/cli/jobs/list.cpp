@@ -59,8 +59,9 @@ public:
             arrays_[record.id];
         else if (record.array && record.array->waiting.empty())
             return;
+        view.json = Value(); // Most of its size, and a whole queue may be kept.
         if (folds_ || as_tree)
-            kept_.push_back(trimmed(std::move(view)));
+            kept_.push_back(std::move(view));
         else
             table_.add(view);
     }
@@ -79,22 +80,11 @@ public:
     bool as_tree = false;
 
 private:
-    static View trimmed(View view) {
-        Value needed;
-        for (const char* key :
-             {"requested_cpus", "requested_gpus", "requested_memory_bytes", "estimated_start_usec",
-              "time_to_go_usec", "dependency", "waits_for"})
-            needed.set(key, view.json[key]);
-        view.json = std::move(needed);
-        return view;
-    }
-
     /// The latest of the earlier rows that it waits for, or a step's job. None is Id().
     static Id parent_of(const View& view, const std::set<Id>& shown) {
         Id parent = view.record.id.is_step() ? view.record.id.job() : Id();
-        if (const Value& dependency = view.json["dependency"];
-            !dependency.is_null() && parent == Id())
-            for (const Term& term : Dependency::parse(dependency.string()).terms)
+        if (const auto& dependency = view.waiting.dependency; dependency && parent == Id())
+            for (const Term& term : Dependency::parse(*dependency).terms)
                 if (term.job && shown.contains(*term.job))
                     parent = std::max(parent, *term.job);
         return shown.contains(parent) ? parent : Id();

@@ -27,13 +27,13 @@ std::string describe_queueing(const View& view) {
     const auto add = [&](const char* label, const std::string& value) {
         text += value.empty() ? "" : labelled(label, ellipsize(value, 400));
     };
-    if (const auto start = estimated_start(view))
+    if (const auto start = view.waiting.estimated_start)
         add("Expected", format_time(*start, "%F %T %Z"));
     if (record.array_job && record.array_job != record.id)
         add("Own id", record.id.text());
     add("Progress", describe_tally(view));
-    add("After", view.json["dependency"].is_null() ? "" : view.json["dependency"].string());
-    add("Asked for", view.json["requested_cpus"].is_null() ? "" : describe_size(size_of(view)));
+    add("After", view.waiting.dependency.value_or(""));
+    add("Asked for", view.waiting.cpus > 0 ? describe_size(size_of(view)) : "");
     if (record.array) {
         add("Elements", record.array->indices);
         add("Waiting", record.array->waiting);
@@ -58,13 +58,11 @@ std::string table_of_tasks(const Record& step) {
     return table.take();
 }
 
-std::string table_of_commands(const Value& running) {
+std::string table_of_commands(const SweepFields& sweep) {
     Table table({"RUNNING", ">TIME", "~COMMAND"});
-    for (const Value& command : running.array())
-        table.add({command["id"].string(),
-                   show_roughly(wall_now() - from_value<Usec>(command["start_usec"])),
-                   command["line"].string()});
-    return running.array().empty() ? "" : "\n" + table.take();
+    for (const SweepFields::Command& command : sweep.running)
+        table.add({command.id.text(), show_roughly(wall_now() - command.start), command.line});
+    return table.take();
 }
 
 std::string describe(const View& view) {
@@ -91,15 +89,14 @@ std::string describe(const View& view) {
                          record.cpus.text() +
                              (record.cpu_confinement == "affinity" ? " (by affinity only)" : ""));
     text += describe_use(record);
-    if (const auto pids = from_value<std::optional<std::vector<pid_t>>>(view.json["pids"]);
-        pids && !pids->empty()) {
+    if (const auto& pids = view.live.pids; pids && !pids->empty()) {
         std::vector<std::string> numbers;
         for (const pid_t pid : *pids)
             numbers.push_back(std::to_string(pid));
         text += labelled("PIDs", join(numbers, " "));
     }
-    if (const Value& running = view.json["running_commands"]; !running.is_null())
-        return text + table_of_commands(running);
+    if (!view.sweep.running.empty())
+        return text + "\n" + table_of_commands(view.sweep);
     return record.tasks.empty() || TypedSweep::of(record) ? text
                                                           : text + "\n" + table_of_tasks(record);
 }

@@ -42,41 +42,41 @@ struct MachineUse {
     Bytes memory;
 };
 
-std::optional<double> busy(const View& job) {
-    return from_value<std::optional<double>>(job.json["cpu_percent"]);
-}
+struct BusyJob : View {
+    explicit BusyJob(View view) : View(std::move(view)) {}
 
-std::optional<Bytes> memory_of(const View& job) {
-    return from_value<std::optional<Bytes>>(job.json["memory_anon_bytes"]);
-}
+    /// Since the last reading.
+    std::optional<double> cpu_percent;
+};
 
 /// Remembers the last readings, to show the use of CPUs since then.
 class Screen {
 public:
-    std::vector<View> read(NodeClient& node, bool waiting) {
-        std::vector<View> jobs = node.list({.waiting = waiting});
-        std::erase_if(
-            jobs, [](const View& view) { return view.record.id.is_step() || view.record.array; });
+    std::vector<BusyJob> read(NodeClient& node, bool waiting) {
+        std::vector<BusyJob> jobs;
+        node.list({.waiting = waiting}, [&](View view) {
+            if (!view.record.id.is_step() && !view.record.array)
+                jobs.emplace_back(std::move(view));
+        });
         std::map<Id, Reading> readings;
-        for (View& job : jobs) {
+        for (BusyJob& job : jobs) {
             const Record& record = job.record;
             const Reading now{record.elapsed.value_or(0us) + record.suspended.value_or(0us),
                               record.usage.cpu().value_or(0us)};
             const Reading before = last_[record.id];
-            const bool measured = record.usage.cpu() && now.time > before.time;
-            job.json.set("cpu_percent", measured ? Value(100 * to_seconds(now.cpu - before.cpu) /
-                                                         to_seconds(now.time - before.time))
-                                                 : Value());
+            if (record.usage.cpu() && now.time > before.time)
+                job.cpu_percent =
+                    100 * to_seconds(now.cpu - before.cpu) / to_seconds(now.time - before.time);
+            job.json.set("cpu_percent", to_value(job.cpu_percent));
             readings[record.id] = now;
         }
         last_ = std::move(readings);
-        std::stable_sort(jobs.begin(), jobs.end(),
-                         [](const View& a, const View& b) { return busy(a) > busy(b); });
+        std::ranges::stable_sort(jobs, std::greater(), &BusyJob::cpu_percent);
         return jobs;
     }
 
     /// On this machine. The first time, the CPUs' figure is not known.
-    std::string describe_outside(const std::vector<View>& jobs) {
+    std::string describe_outside(const std::vector<BusyJob>& jobs) {
         const MachineUse now = MachineUse::read();
         const auto before = std::exchange(machine_, now);
         const auto slice = Cgroup::open(cgroup_mount() + "/corral.slice");
@@ -84,12 +84,13 @@ public:
         const Usec since = in_jobs - std::exchange(cpu_in_jobs_, in_jobs);
         std::optional<Bytes> memory = now.memory;
         double slurms = 0; // Their tasks may be in Slurm's cgroups.
-        for (const View& job : jobs) {
+        for (const BusyJob& job : jobs) {
             if (job.record.start)
-                memory = memory && memory_of(job)
-                             ? std::optional(std::max(*memory - *memory_of(job), Bytes(0)))
-                             : std::nullopt;
-            slurms += job.record.slurm_job_id ? busy(job).value_or(0) / 100 : 0;
+                memory =
+                    memory && job.live.memory_anonymous
+                        ? std::optional(std::max(*memory - *job.live.memory_anonymous, Bytes(0)))
+                        : std::nullopt;
+            slurms += job.record.slurm_job_id ? job.cpu_percent.value_or(0) / 100 : 0;
         }
         if (!before)
             return {};
@@ -110,17 +111,16 @@ private:
     Usec cpu_in_jobs_{};
 };
 
-std::string describe_idle_gpus(const Value& node, const std::vector<View>& jobs) {
+std::string describe_idle_gpus(const NodeReport& node, const std::vector<BusyJob>& jobs) {
     constexpr double least_busy_percent = 5;
     const auto report = energy::read_status(Paths(Mode::System));
     std::vector<std::string> idle;
-    for (const Gpu& gpu :
-         report ? from_value<std::vector<Gpu>>(node["gpus"]) : std::vector<Gpu>()) {
+    for (const Gpu& gpu : report ? node.gpus : std::vector<Gpu>()) {
         const auto is_idle = [&](const energy::MeterReport& meter) {
             return meter.pci_address == lowercase(gpu.pci_address) && meter.gpu_busy_percent &&
                    meter.gpu_busy_percent < least_busy_percent;
         };
-        for (const View& job : jobs)
+        for (const BusyJob& job : jobs)
             if (std::ranges::count(job.record.gpus, gpu.name) > 0 &&
                 std::ranges::any_of(report->meters, is_idle))
                 idle.push_back(
@@ -129,19 +129,20 @@ std::string describe_idle_gpus(const Value& node, const std::vector<View>& jobs)
     return idle.empty() ? "" : paragraph("GPUs held but idle: ", join(idle, ", "), 2);
 }
 
-std::string table_of(const std::vector<View>& jobs) {
+std::string table_of(const std::vector<BusyJob>& jobs) {
     Table table({"JOB", "~USER", "~NAME", "STATE", ">CPUS", ">CPU%", ">MEMORY", "?>LIMIT", ">GPUS",
                  ">TIME"});
     const bool on_terminal = screen_width().has_value();
-    for (const View& job : jobs) {
+    for (const BusyJob& job : jobs) {
         if (on_terminal && job.state == "pending")
             continue;
         const Record& record = job.record;
         const std::string name = printable(record.name);
         table.add({record.label(), owner_of(job), on_terminal ? name : ellipsize(name, 20),
                    job.state, std::to_string(record.allocated_cpus),
-                   busy(job) ? format("{:.0f}", *busy(job)) : "-", show(memory_of(job)),
-                   show(record.memory_limit), std::to_string(record.gpus.size()),
+                   job.cpu_percent ? format("{:.0f}", *job.cpu_percent) : "-",
+                   show(job.live.memory_anonymous), show(record.memory_limit),
+                   std::to_string(record.gpus.size()),
                    on_terminal ? show_roughly(record.elapsed) : show(record.elapsed)});
     }
     return table.take();
@@ -216,21 +217,19 @@ int top_command(Invocation& invocation) {
     }
     EventLoop loop;
     const auto update = [&] {
-        const std::vector<View> jobs = screen.read(node, json || !on_terminal);
+        const std::vector<BusyJob> jobs = screen.read(node, json || !on_terminal);
         if (json) {
             Value all = Value::Array();
-            for (const View& job : jobs)
+            for (const BusyJob& job : jobs)
                 all.push(job.json);
             print(to_json(all) + "\n");
         } else {
-            const Value view = node.node();
-            std::string text =
-                paragraph("",
-                          format("{} {}: {}", view["node"].string(), format_time(wall_now(), "%T"),
-                                 view["summary"].string()),
-                          2);
+            const NodeReport report = node.node();
+            std::string text = paragraph(
+                "", format("{} {}: {}", report.node, format_time(wall_now(), "%T"), report.summary),
+                2);
             if (is_local)
-                text += screen.describe_outside(jobs) + describe_idle_gpus(view, jobs);
+                text += screen.describe_outside(jobs) + describe_idle_gpus(report, jobs);
             text += "\n" + table_of(jobs);
             print(on_terminal ? fit_to_window(text) : text);
         }

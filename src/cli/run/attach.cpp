@@ -35,9 +35,7 @@ int attach_command(Invocation& invocation) {
         left = left || view.detached();
     }
     // The terminal closes when the tasks have gone, and also when someone else attaches.
-    if (const View now = node.status(id);
-        left ||
-        (now.alive && now.json["pids"].is<Value::Array>() && !now.json["pids"].array().empty())) {
+    if (const View now = node.status(id); left || (now.live.pids && !now.live.pids->empty())) {
         complain(format("detached from {}, which goes on", id.title()));
         return 0;
     }

@@ -104,8 +104,7 @@ std::string submit_line(Cited row) {
 
 std::string pids_of(Cited row) {
     std::vector<std::string> pids;
-    for (const int pid : from_value<std::optional<std::vector<int>>>(row.view->json["pids"])
-                             .value_or(std::vector<int>()))
+    for (const pid_t pid : row.pids())
         pids.push_back(std::to_string(pid));
     return join(pids, ",");
 }
@@ -260,10 +259,9 @@ std::string accounted_state(const Row& row) {
 
 std::optional<Bytes> largest_rss(const Row& step) {
     std::optional<Bytes> largest = step.record->max_task_rss;
-    const Value& pids = step.view->json["pids"];
-    for (const Value& pid : pids.is_null() ? Value::Array() : pids.array()) {
+    for (const pid_t pid : step.pids()) {
         const std::vector<std::string> status =
-            words(read_file(format("/proc/{}/status", pid.integer())).value_or(""));
+            words(read_file(format("/proc/{}/status", pid)).value_or(""));
         if (const auto peak = std::ranges::find(status, "VmHWM:"); status.end() - peak > 1)
             largest = std::max(largest.value_or(Bytes(0)),
                                kibibyte * to_integer<int64_t>(peak[1]).value_or(0));

@@ -16,17 +16,14 @@ int each_of(size_t parts, size_t wholes) {
 
 } // namespace
 
-NodeFacts::NodeFacts(Value shown)
-    : json(std::move(shown)), name(cut(json["node"].string(), '.').first),
-      topology(from_value<Topology>(json["topology"])),
-      cpus((topology.cpus - CpuSet::parse(json["reserved_cpus"].string())).count()),
-      gpus(static_cast<int>(json["gpus"].array().size())) {
-    for (const Value& job : json["holders"].array()) {
-        has_jobs = true;
-        held_cpus += CpuSet::parse(job["cpus"].string()).count();
-        held_gpus += static_cast<int>(job["gpus"].array().size());
-        held_memory =
-            held_memory + from_value<std::optional<Bytes>>(job["memory_bytes"]).value_or(Bytes(0));
+NodeFacts::NodeFacts(NodeReport shown)
+    : report(std::move(shown)), name(cut(report.node, '.').first),
+      cpus((report.topology.cpus - report.reserved_cpus).count()),
+      gpus(static_cast<int>(report.gpus.size())), has_jobs(!report.holders.empty()) {
+    for (const NodeReport::Holder& job : report.holders) {
+        held_cpus += job.cpus.count();
+        held_gpus += static_cast<int>(job.gpus.size());
+        held_memory = held_memory + job.memory.value_or(Bytes(0));
     }
     struct sysinfo system {};
     check(sysinfo(&system), "cannot ask for the load");
@@ -36,13 +33,13 @@ NodeFacts::NodeFacts(Value shown)
 }
 
 std::string NodeFacts::state() const {
-    if (json["state"].string() != "up")
-        return json["state"].string();
+    if (report.state != NodeState::Up)
+        return name_of(report.state);
     return held_cpus >= cpus ? "allocated" : has_jobs ? "mixed" : "idle";
 }
 
 std::vector<std::string> NodeFacts::partitions(const std::vector<std::string>& asked) const {
-    auto listed = from_value<std::vector<std::string>>(json["partitions"]);
+    std::vector<std::string> listed = report.partitions;
     if (listed.empty())
         return asked.empty() ? std::vector<std::string>{default_partition} : asked;
     std::erase_if(listed, [&](const std::string& each) {
@@ -52,28 +49,23 @@ std::vector<std::string> NodeFacts::partitions(const std::vector<std::string>& a
 }
 
 std::string NodeFacts::features() const {
-    const auto listed = from_value<std::vector<std::string>>(json["features"]);
-    return listed.empty() ? "(null)" : join(listed, ",");
+    return report.features.empty() ? "(null)" : join(report.features, ",");
 }
 
 std::string NodeFacts::gres(int count) {
     return count > 0 ? format("gpu:{}", count) : "(null)";
 }
 
-std::optional<Usec> NodeFacts::span(const char* key) const {
-    return from_value<std::optional<Usec>>(json[key]);
-}
-
 int NodeFacts::sockets() const {
-    return each_of(topology.packages.size(), 1);
+    return each_of(report.topology.packages.size(), 1);
 }
 
 int NodeFacts::cores_per_socket() const {
-    return each_of(topology.cores.size(), topology.packages.size());
+    return each_of(report.topology.cores.size(), report.topology.packages.size());
 }
 
 int NodeFacts::threads_per_core() const {
-    return each_of(static_cast<size_t>(topology.cpus.count()), topology.cores.size());
+    return each_of(static_cast<size_t>(report.topology.cpus.count()), report.topology.cores.size());
 }
 
 int64_t whole_mebibytes(Bytes size) {

@@ -2,12 +2,11 @@
 #pragma once
 
 #include "cli/node_client.h"
-#include "topology/topology.h"
 
 namespace corral::cli::slurm {
 
 struct NodeFacts {
-    explicit NodeFacts(Value shown);
+    explicit NodeFacts(NodeReport shown);
 
     /// "idle", "mixed", "allocated", "draining" or "drained".
     std::string state() const;
@@ -17,14 +16,12 @@ struct NodeFacts {
     /// "(null)" for none.
     std::string features() const;
     static std::string gres(int count);
-    std::optional<Usec> span(const char* key) const;
     int sockets() const;
     int cores_per_socket() const;
     int threads_per_core() const;
 
-    Value json;
+    NodeReport report;
     std::string name;
-    Topology topology;
     /// Those that jobs can have.
     int cpus = 0;
     int gpus = 0;

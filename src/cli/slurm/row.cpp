@@ -19,9 +19,9 @@ constexpr std::pair<std::string_view, std::string_view> state_codes[] = {
     {"RESV_DEL_HOLD", "RD"}, {"REQUEUE_FED", "RF"},    {"REQUEUE_HOLD", "RH"}, {"REVOKED", "RV"},
     {"SIGNALING", "SI"},     {"SPECIAL_EXIT", "SE"},   {"STAGE_OUT", "SO"},    {"STOPPED", "ST"}};
 
-/// By corral's state, or by its word for what a job waits for.
-std::string translated(const std::string& ours,
-                       std::initializer_list<std::pair<std::string_view, const char*>> words,
+/// By corral's state, or by what a job waits for.
+template <class Key>
+std::string translated(const Key& ours, std::initializer_list<std::pair<Key, const char*>> words,
                        const std::string& otherwise) {
     for (const auto& [word, slurms] : words)
         if (word == ours)
@@ -45,10 +45,6 @@ std::string indices_text(const IndexSet& indices) {
                 pieces.push_back(std::to_string(index));
     }
     return join(pieces, ",");
-}
-
-std::optional<Usec> moment_in(const Value& field) {
-    return from_value<std::optional<Usec>>(field);
 }
 
 } // namespace
@@ -87,34 +83,35 @@ std::string Row::state() const {
         (record->outcome.signal ||
          (record->state != State::Completed && record->state != State::Failed)))
         return "CANCELLED";
-    return translated(
+    return translated<std::string_view>(
         view->state,
         {{"starting", "RUNNING"}, {"out-of-memory", "OUT_OF_MEMORY"}, {"lost", "NODE_FAIL"}},
         uppercase(view->state));
 }
 
 std::string Row::reason() const {
-    if (view->json["held_by_admin"] == Value(true))
+    if (view->waiting.held_by_admin)
         return "JobHeldAdmin";
-    if (const Value& wait = view->json["waits_for"]; !wait.is_null())
-        return translated(wait.string(),
-                          {{"resources", "Resources"},
-                           {"turn", "Priority"},
-                           {"user-limit", "QOSResourceLimit"},
-                           {"node", "ReqNodeNotAvail"},
-                           {"impossible", "PartitionConfig"},
-                           {"held", "JobHeldUser"},
-                           {"begin-time", "BeginTime"},
-                           {"dependency", "Dependency"},
-                           {"dependency-failed", "DependencyNeverSatisfied"},
-                           {"array-limit", "JobArrayTaskLimit"}},
+    if (const auto wait = view->waiting.waits_for)
+        return translated(*wait,
+                          {{Wait::Resources, "Resources"},
+                           {Wait::Turn, "Priority"},
+                           {Wait::UserLimit, "QOSResourceLimit"},
+                           {Wait::Node, "ReqNodeNotAvail"},
+                           {Wait::Impossible, "PartitionConfig"},
+                           {Wait::Held, "JobHeldUser"},
+                           {Wait::BeginTime, "BeginTime"},
+                           {Wait::Dependency, "Dependency"},
+                           {Wait::DependencyFailed, "DependencyNeverSatisfied"},
+                           {Wait::ArrayLimit, "JobArrayTaskLimit"}},
                           "None");
-    return translated(view->state,
-                      {{"failed", record->outcome.signal ? "RaisedSignal" : "NonZeroExitCode"},
-                       {"timeout", "TimeLimit"},
-                       {"out-of-memory", "OutOfMemory"},
-                       {"lost", "NodeDown"}},
-                      "None");
+    return translated<std::string_view>(
+        view->state,
+        {{"failed", record->outcome.signal ? "RaisedSignal" : "NonZeroExitCode"},
+         {"timeout", "TimeLimit"},
+         {"out-of-memory", "OutOfMemory"},
+         {"lost", "NodeDown"}},
+        "None");
 }
 
 std::string Row::exit_code() const {
@@ -152,8 +149,8 @@ std::string Row::node() const {
 }
 
 std::optional<Usec> Row::expected_start() const {
-    const auto estimate = moment_in(view->json["estimated_start_usec"]);
-    return start() ? start() : estimate ? estimate : moment_in(view->json["begin_usec"]);
+    const auto estimate = view->waiting.estimated_start;
+    return start() ? start() : estimate ? estimate : view->waiting.begin;
 }
 
 std::optional<Usec> Row::expected_end() const {
@@ -167,15 +164,11 @@ std::optional<Usec> Row::eligible() const {
     const std::string why = reason();
     if (why.starts_with("JobHeld") || why.starts_with("Dependency"))
         return std::nullopt;
-    return moment_in(view->json["begin_usec"]).value_or(record->submitted);
-}
-
-int64_t Row::nice() const {
-    return from_value<std::optional<int64_t>>(view->json["nice"]).value_or(0);
+    return view->waiting.begin.value_or(record->submitted);
 }
 
 int64_t Row::priority() const {
-    return view->json["held"] == Value(true) ? 0 : std::max<int64_t>(10'000 - nice(), 1);
+    return view->waiting.held ? 0 : std::max<int64_t>(10'000 - nice(), 1);
 }
 
 int Row::cpus() const {
@@ -276,8 +269,7 @@ std::string describe_dependency(const Row& row, NodeClient& node) {
             });
         return entry->second;
     };
-    const Value& unmet = row.view->json["unmet_dependency"];
-    std::string text = unmet.is_null() ? "" : unmet.string();
+    std::string text = row.view->waiting.unmet_dependency.value_or("");
     for (size_t end = 0; (end = text.find('(', end)) != std::string::npos; end += 3) {
         const size_t start = text.rfind(':', end) + 1;
         if (const auto job = to_integer<int64_t>(std::string_view(text).substr(start, end - start));

@@ -48,7 +48,8 @@ struct Row {
     std::optional<Usec> expected_start() const;
     std::optional<Usec> expected_end() const;
     std::optional<Usec> eligible() const;
-    int64_t nice() const;
+    int64_t nice() const { return view->waiting.nice; }
+    std::vector<pid_t> pids() const { return view->live.pids.value_or(std::vector<pid_t>()); }
     /// Only --nice and a hold show in it; users' turns do not.
     int64_t priority() const;
 

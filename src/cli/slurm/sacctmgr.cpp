@@ -3,7 +3,6 @@
 #include "cli/history/search.h"
 #include "cli/slurm/commands.h"
 #include "cli/slurm/figures.h"
-#include "cli/slurm/node_facts.h"
 #include "cli/slurm/scontrol.h"
 #include "cli/slurm/sheet.h"
 #include "cli/slurm_syntax.h"
@@ -105,7 +104,7 @@ std::set<std::string> accounts_of(NodeClient& node, const std::string& user) {
 }
 
 std::vector<Association> associations_for(NodeClient& node, char entity, const Conditions& asked) {
-    const std::optional<Usec> most_time = NodeFacts(node.node()).span("max_time_usec");
+    const std::optional<Usec> most_time = node.node().max_time;
     const auto or_else = [](const std::vector<std::string>& some, const std::string& one) {
         return some.empty() ? std::vector{one} : some;
     };

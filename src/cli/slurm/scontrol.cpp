@@ -43,12 +43,10 @@ int list_pids(NodeClient& node, const std::vector<std::string>& words) {
     selection.specs = parse_specs(words.empty() || words[0] == "*" ? std::vector<std::string>()
                                                                    : std::vector{words[0]});
     std::string text;
-    for (const Row& step : current_rows(node, selection, false)) {
-        const Value& pids = step.view->json["pids"];
-        for (const Value& pid : pids.is_null() ? Value::Array() : pids.array())
-            text += format("{:<8} {:<8} {:<8} {:<7} {:<8}\n", pid.integer(),
-                           step.record->id.job().text(), slurm_step_name(*step.record), "-", "-");
-    }
+    for (const Row& step : current_rows(node, selection, false))
+        for (const pid_t pid : step.pids())
+            text += format("{:<8} {:<8} {:<8} {:<7} {:<8}\n", pid, step.record->id.job().text(),
+                           slurm_step_name(*step.record), "-", "-");
     if (text.empty())
         return bare_error("No job steps exist on this node.");
     print("PID      JOBID    STEPID   LOCALID GLOBALID\n" + text);

@@ -144,31 +144,31 @@ Block node_block(const NodeFacts& node) {
     const std::string use = node.held_cpus >= node.cpus ? "ALLOCATED"
                             : node.has_jobs             ? "MIXED"
                                                         : "IDLE";
-    return {format("NodeName={} Arch={} CoresPerSocket={}", node.name, system.machine,
-                   node.cores_per_socket()),
-            format("CPUAlloc={} CPUEfctv={} CPUTot={} CPULoad={:.2f}", node.held_cpus, node.cpus,
-                   node.topology.cpus.count(), node.load),
-            "AvailableFeatures=" + node.features(),
-            "ActiveFeatures=" + node.features(),
-            "Gres=" + NodeFacts::gres(node.gpus),
-            format("NodeAddr={0} NodeHostName={0} Version={1}", node.name, slurm_version),
-            format("OS={} {} {}", system.sysname, system.release, system.version),
-            format("RealMemory={} AllocMem={} FreeMem={} Sockets={} Boards=1",
-                   whole_mebibytes(node.topology.memory()), whole_mebibytes(node.held_memory),
-                   whole_mebibytes(node.free_memory), node.sockets()),
-            format("State={}{} ThreadsPerCore={} TmpDisk=0 Weight=1 Owner=N/A MCS_label=N/A", use,
-                   drains ? "+DRAIN" : "", node.threads_per_core()),
-            "Partitions=" + join(node.partitions(), ","),
-            "BootTime=" + date_or(node.booted, ""),
-            "CfgTRES=" + node_resources(node.cpus, node.topology.memory(), node.gpus),
-            "AllocTRES=" + (node.has_jobs
-                                ? node_resources(node.held_cpus, node.held_memory, node.held_gpus)
-                                : ""),
-            drains ? "Reason=" + node.json["drain_reason"].string() : ""};
+    return {
+        format("NodeName={} Arch={} CoresPerSocket={}", node.name, system.machine,
+               node.cores_per_socket()),
+        format("CPUAlloc={} CPUEfctv={} CPUTot={} CPULoad={:.2f}", node.held_cpus, node.cpus,
+               node.report.topology.cpus.count(), node.load),
+        "AvailableFeatures=" + node.features(),
+        "ActiveFeatures=" + node.features(),
+        "Gres=" + NodeFacts::gres(node.gpus),
+        format("NodeAddr={0} NodeHostName={0} Version={1}", node.name, slurm_version),
+        format("OS={} {} {}", system.sysname, system.release, system.version),
+        format("RealMemory={} AllocMem={} FreeMem={} Sockets={} Boards=1",
+               whole_mebibytes(node.report.topology.memory()), whole_mebibytes(node.held_memory),
+               whole_mebibytes(node.free_memory), node.sockets()),
+        format("State={}{} ThreadsPerCore={} TmpDisk=0 Weight=1 Owner=N/A MCS_label=N/A", use,
+               drains ? "+DRAIN" : "", node.threads_per_core()),
+        "Partitions=" + join(node.partitions(), ","),
+        "BootTime=" + date_or(node.booted, ""),
+        "CfgTRES=" + node_resources(node.cpus, node.report.topology.memory(), node.gpus),
+        "AllocTRES=" +
+            (node.has_jobs ? node_resources(node.held_cpus, node.held_memory, node.held_gpus) : ""),
+        drains ? "Reason=" + node.report.drain_reason.value_or("") : ""};
 }
 
 std::string default_memory(const NodeFacts& node) {
-    const auto each = from_value<std::optional<Bytes>>(node.json["default_memory_per_cpu_bytes"]);
+    const auto each = node.report.default_memory_per_cpu;
     return each ? format("DefMemPerCPU={}", whole_mebibytes(*each)) : "DefMemPerNode=UNLIMITED";
 }
 
@@ -177,15 +177,16 @@ Block partition_block(const NodeFacts& node, const std::string& name) {
             "AllowGroups=ALL AllowAccounts=ALL AllowQos=ALL",
             format("AllocNodes=ALL Default={} QoS=N/A", node.is_default(name) ? "YES" : "NO"),
             format("DefaultTime={} DisableRootJobs=NO ExclusiveUser=NO GraceTime=0 Hidden=NO",
-                   clock_or(node.span("default_time_usec"), "NONE")),
+                   clock_or(node.report.default_time, "NONE")),
             format("MaxNodes=UNLIMITED MaxTime={} MinNodes=0 LLN=NO MaxCPUsPerNode=UNLIMITED",
-                   clock_or(node.span("max_time_usec"), "UNLIMITED")),
+                   clock_or(node.report.max_time, "UNLIMITED")),
             "Nodes=" + node.name,
             "PriorityJobFactor=1 PriorityTier=1 RootOnly=NO ReqResv=NO OverSubscribe=NO",
             "OverTimeLimit=NONE PreemptMode=OFF",
             format("State=UP TotalCPUs={} TotalNodes=1 SelectTypeParameters=NONE", node.cpus),
             default_memory(node) + " MaxMemPerNode=UNLIMITED",
-            format("TRES={},node=1", node_resources(node.cpus, node.topology.memory(), node.gpus))};
+            format("TRES={},node=1",
+                   node_resources(node.cpus, node.report.topology.memory(), node.gpus))};
 }
 
 /// Those of Slurm's settings that tools read, with the values that describe corral.
@@ -199,8 +200,8 @@ std::string describe_settings(const NodeFacts& node) {
              {split(default_memory(node), '=')[0], split(default_memory(node), '=')[1]},
              {"GresTypes", node.gpus > 0 ? "gpu" : "(null)"},
              {"JobAcctGatherType", "jobacct_gather/cgroup"},
-             {"KillWait", seconds(node.span("kill_wait_usec").value_or(0us))},
-             {"MaxArraySize", std::to_string(node.json["max_array_size"].integer())},
+             {"KillWait", seconds(node.report.kill_wait)},
+             {"MaxArraySize", std::to_string(node.report.max_array_size)},
              {"MaxTasksPerNode", std::to_string(most_tasks)},
              {"MinJobAge", seconds(ended_jobs_stay)},
              {"MpiDefault", "pmix"},

@@ -32,7 +32,7 @@ bool is_drained(const NodeFacts& node) {
 std::string cpu_counts(Part part) {
     const NodeFacts& node = *part.node;
     const int free = is_drained(node) ? 0 : node.cpus - node.held_cpus;
-    const int all = node.topology.cpus.count();
+    const int all = node.report.topology.cpus.count();
     return format("{}/{}/{}/{}", node.held_cpus, free, all - node.held_cpus - free, all);
 }
 
@@ -40,13 +40,12 @@ std::string node_counts(Part part) {
     return part.node->has_jobs ? "1/0/0/1" : is_drained(*part.node) ? "0/0/1/1" : "0/1/0/1";
 }
 
-std::string span_or(Part part, const char* key, const char* absent) {
-    const auto span = part.node->span(key);
+std::string span_or(std::optional<Usec> span, const char* absent) {
     return span ? short_clock(*span) : absent;
 }
 
 std::string drain_reason(Part part) {
-    return is_drained(*part.node) ? part.node->json["drain_reason"].string() : "none";
+    return is_drained(*part.node) ? part.node->report.drain_reason.value_or("") : "none";
 }
 
 std::string node_name(Part part) {
@@ -65,10 +64,10 @@ constexpr Field<Partition> partition_fields[] = {
     {'V', "Cluster", "CLUSTER", "N/A"},
     {0, "Comment", "COMMENT", "(null)"},
     {'Y', "Cores", "CORES", [](Part part) { return std::to_string(part.node->cores_per_socket()); }},
-    {'c', "CPUs", "CPUS", [](Part part) { return std::to_string(part.node->topology.cpus.count()); }},
+    {'c', "CPUs", "CPUS", [](Part part) { return std::to_string(part.node->report.topology.cpus.count()); }},
     {'O', "CPUsLoad", "CPU_LOAD", [](Part part) { return format("{:.2f}", part.node->load); }},
     {'C', "CPUsState", "CPUS(A/I/O/T)", cpu_counts},
-    {'L', "DefaultTime", "DEFAULTTIME", [](Part part) { return span_or(part, "default_time_usec", "n/a"); }},
+    {'L', "DefaultTime", "DEFAULTTIME", [](Part part) { return span_or(part.node->report.default_time, "n/a"); }},
     {'d', "Disk", "TMP_DISK", "0"},
     {0, "Extra", "EXTRA", "(null)"},
     {'f', "Features", "AVAIL_FEATURES", node_features},
@@ -78,7 +77,7 @@ constexpr Field<Partition> partition_fields[] = {
     {0, "GresUsed", "GRES_USED", [](Part part) { return part.node->gpus > 0 ? format("gpu:{}", part.node->held_gpus) : "(null)"; }},
     {'g', "Groups", "GROUPS", "all"},
     {'B', "MaxCPUsPerNode", "MAX_CPUS_PER_NODE", "UNLIMITED"},
-    {'m', "Memory", "MEMORY", [](Part part) { return std::to_string(whole_mebibytes(part.node->topology.memory())); }},
+    {'m', "Memory", "MEMORY", [](Part part) { return std::to_string(whole_mebibytes(part.node->report.topology.memory())); }},
     {'o', "NodeAddr", "NODE_ADDR", node_name},
     {'A', "NodeAI", "NODES(A/I)", [](Part part) { return node_counts(part).substr(0, 3); }},
     {'F', "NodeAIOT", "NODES(A/I/O/T)", node_counts},
@@ -101,8 +100,8 @@ constexpr Field<Partition> partition_fields[] = {
     {0, "StateComplete", "STATECOMPLETE", [](Part part) { return part.node->state(); }},
     {'T', "StateLong", "STATE", [](Part part) { return part.node->state(); }},
     {'Z', "Threads", "THREADS", [](Part part) { return std::to_string(part.node->threads_per_core()); }},
-    {'l', "Time", "TIMELIMIT", [](Part part) { return span_or(part, "max_time_usec", "infinite"); }},
-    {'H', "TimeStamp", "TIMESTAMP", [](Part part) { return date_or(part.node->span("drained_usec"), "Unknown"); }},
+    {'l', "Time", "TIMELIMIT", [](Part part) { return span_or(part.node->report.max_time, "infinite"); }},
+    {'H', "TimeStamp", "TIMESTAMP", [](Part part) { return date_or(part.node->report.drained, "Unknown"); }},
     {'u', "User", "USER", "Unknown"},
     {'U', "UserLong", "USER", "Unknown"},
     {'v', "Version", "VERSION", slurm_version},

@@ -24,14 +24,13 @@ constexpr Bytes feeder_memory = mebibyte * 32;
 int available_cpus(NodeClient& node, const std::optional<Id>& job) {
     if (job)
         return node.status(*job).record.cpus.count();
-    const Value view = node.node();
-    const CpuSet usable = CpuSet::parse(view["topology"]["cpus"].string()) -
-                          CpuSet::parse(view["reserved_cpus"].string());
+    const NodeReport report = node.node();
+    const CpuSet usable = report.topology.cpus - report.reserved_cpus;
     CpuSet free = usable;
-    for (const Value& holder : view["holders"].array())
-        free = free - CpuSet::parse(holder["cpus"].string());
+    for (const NodeReport::Holder& holder : report.holders)
+        free = free - holder.cpus;
     return std::min((free.empty() ? usable : free).count(),
-                    from_value<std::optional<int>>(view["max_cpus_per_user"]).value_or(most_tasks));
+                    report.max_cpus_per_user.value_or(most_tasks));
 }
 
 /// The flags were each command's; the step needs as much for each slot.

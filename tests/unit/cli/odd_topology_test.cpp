@@ -63,10 +63,9 @@ TEST(OddTopology, EveryCpuIsGivenOutBoundToAndDrawnOnce) {
                 used = used | task.cpus;
             EXPECT_EQ(used.text(), tree.cpus.text()) << how;
         }
-        Value node;
-        node.set("topology", to_value(tree)).set("reserved_cpus", "");
-        const std::string drawn =
-            draw_topology(node.set("holders", Value::Array()).set("gpus", Value::Array()));
+        NodeReport node;
+        node.topology = tree;
+        const std::string drawn = draw_topology(node);
         EXPECT_EQ(std::ranges::count(drawn, ':') - 1, tree.cpus.count()); // One is the legend's.
     }
 }
