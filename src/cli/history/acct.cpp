@@ -18,7 +18,7 @@ namespace {
 
 struct Options {
     Search search;
-    std::vector<Column> columns; ///< Empty for the usual ones.
+    Columns<View> columns; ///< Empty for the usual ones.
     RowStyle style = RowStyle::Table;
     bool no_headings = false;
     bool list_columns = false;
@@ -136,33 +136,26 @@ void complete_search(Options& options) {
     }
 }
 
-/// On a narrow terminal, free text is cut. Only columns that nobody has asked for are left out.
-std::string marks_of(const Column& column, bool usual) {
-    if (column.numeric)
-        return usual && column.name != "Elapsed" && column.name != "ExitCode" ? "?>" : ">";
-    const bool is_exact = column.width || column.name.starts_with("JobID") ||
-                          std::ranges::count(words("State Submit Start End"), column.name) > 0;
-    return is_exact ? "" : "~";
+/// On a narrow terminal, only columns that nobody has asked for are left out.
+Columns<View> usual_history_columns() {
+    Columns<View> columns =
+        parse_columns("JobID,JobName,User,AllocCPUS,State,ExitCode,Elapsed,TotalCPU,MaxRSS");
+    for (Heading& column : columns)
+        if (column.marks == ">" && column.name != "Elapsed" && column.name != "ExitCode")
+            column.marks = "?>";
+    return columns;
 }
 
 std::string print_rows(NodeClient& node, const Options& options) {
-    const bool usual = options.columns.empty();
-    const std::vector<Column> columns =
-        usual ? parse_columns("JobID,JobName,User,AllocCPUS,State,ExitCode,Elapsed,TotalCPU,MaxRSS")
-              : options.columns;
-    std::vector<std::string> headings;
-    headings.reserve(columns.size());
-    for (const Column& column : columns)
-        headings.push_back(marks_of(column, usual) + column.name);
-    RowWriter writer(options.style, headings, !options.no_headings);
+    const Columns<View> columns =
+        options.columns.empty() ? usual_history_columns() : options.columns;
+    RowWriter writer(options.style, columns.marked_titles(), !options.no_headings);
     std::string cursor = options.each_record(node, [&](const View& view) {
         writer.add(view.json, [&] {
-            std::vector<std::string> cells(columns.size());
-            std::ranges::transform(columns, cells.begin(), [&](const Column& column) {
-                return column.width && options.style == RowStyle::Table
-                           ? cut_to(printable(column.text(view)), *column.width)
-                           : column.text(view);
-            });
+            std::vector<std::string> cells = columns.cells_of(view);
+            for (size_t i = 0; i < cells.size(); ++i)
+                if (columns[i].width > 0 && options.style == RowStyle::Table)
+                    cells[i] = cut_to(printable(cells[i]), static_cast<size_t>(columns[i].width));
             return cells;
         });
     });

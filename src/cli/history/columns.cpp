@@ -4,8 +4,6 @@
 #include "cli/describe.h"
 #include "cli/slurm_syntax.h"
 
-#include <algorithm>
-
 namespace corral::cli {
 namespace {
 
@@ -27,89 +25,86 @@ std::string moment(Usec time) {
     return format_time(time);
 }
 
-std::vector<Column> all_columns() {
+std::string field_text(const View& view, std::string_view key) {
+    const Value& value = view.json[key];
+    return value.is_null() ? "" : value.is<std::string>() ? value.string() : to_json(value);
+}
+
+Columns<View> all_columns() {
     using V = const View&;
     const auto allocated = [](V v) { return std::to_string(v.record.allocated_cpus); };
-    std::vector<Column> columns{
-        {"JobID", false, [](V v) { return v.record.label(); }},
-        {"JobIDRaw", false, [](V v) { return v.record.id.text(); }},
-        {"JobName", false, [](V v) { return v.record.name; }},
-        {"User", false, owner_of},
-        {"Account", false,
+    Columns<View> columns{
+        {"", "JobID", [](V v) { return v.record.label(); }},
+        {"", "JobIDRaw", [](V v) { return v.record.id.text(); }},
+        {"~", "JobName", [](V v) { return v.record.name; }},
+        {"~", "User", owner_of},
+        {"~", "Account",
          [](V v) { return v.record.slurm_account.value_or(v.record.labels.account.value_or("")); }},
-        {"NodeList", false, [](V v) { return v.record.node; }},
-        {"WorkDir", false, [](V v) { return v.record.cwd; }},
-        {"SubmitLine", false, [](V v) { return command_line_of(v.record); }},
-        {"AllocCPUS", true, allocated},
-        {"NCPUS", true, allocated},
-        {"State", false, [](V v) { return v.state; }},
-        {"ExitCode", true,
+        {"~", "NodeList", [](V v) { return v.record.node; }},
+        {"~", "WorkDir", [](V v) { return v.record.cwd; }},
+        {"~", "SubmitLine", [](V v) { return command_line_of(v.record); }},
+        {">", "AllocCPUS", allocated},
+        {">", "NCPUS", allocated},
+        {"", "State", [](V v) { return v.state; }},
+        {">", "ExitCode",
          [](V v) {
              return format("{}:{}", v.record.outcome.exit_code.value_or(0),
                            v.record.outcome.signal.value_or(0));
          }},
-        {"Submit", false, [](V v) { return moment(v.record.submitted); }},
-        {"Start", false, [](V v) { return or_empty(v.record.start, moment); }},
-        {"End", false, [](V v) { return or_empty(v.record.end, moment); }},
-        {"Elapsed", true, [](V v) { return or_empty(v.record.elapsed, format_clock); }},
-        {"ElapsedRaw", true,
+        {"", "Submit", [](V v) { return moment(v.record.submitted); }},
+        {"", "Start", [](V v) { return or_empty(v.record.start, moment); }},
+        {"", "End", [](V v) { return or_empty(v.record.end, moment); }},
+        {">", "Elapsed", [](V v) { return or_empty(v.record.elapsed, format_clock); }},
+        {">", "ElapsedRaw",
          [](V v) {
              return or_empty(v.record.elapsed, [](Usec time) { return std::to_string(time / 1s); });
          }},
-        {"Suspended", true, [](V v) { return or_empty(v.record.suspended, format_clock); }},
-        {"Timelimit", true,
+        {">", "Suspended", [](V v) { return or_empty(v.record.suspended, format_clock); }},
+        {">", "Timelimit",
          [](V v) {
              return v.record.time_limit ? format_clock(*v.record.time_limit) : "UNLIMITED";
          }},
-        {"CPUTime", true,
+        {">", "CPUTime",
          [](V v) {
              return or_empty(v.record.elapsed, [&](Usec time) {
                  return format_clock(time * v.record.allocated_cpus);
              });
          }},
-        {"TotalCPU", true, [](V v) { return or_empty(v.record.usage.cpu(), cpu_clock); }},
-        {"UserCPU", true, [](V v) { return or_empty(v.record.usage.cpu_user, cpu_clock); }},
-        {"SystemCPU", true, [](V v) { return or_empty(v.record.usage.cpu_system, cpu_clock); }},
-        {"MaxRSS", true, [](V v) { return or_empty(v.record.max_task_rss, kibibytes); }},
-        {"ReqMem", true, [](V v) { return or_empty(v.record.memory_limit, kibibytes); }},
-        {"ConsumedEnergy", true,
+        {">", "TotalCPU", [](V v) { return or_empty(v.record.usage.cpu(), cpu_clock); }},
+        {">", "UserCPU", [](V v) { return or_empty(v.record.usage.cpu_user, cpu_clock); }},
+        {">", "SystemCPU", [](V v) { return or_empty(v.record.usage.cpu_system, cpu_clock); }},
+        {">", "MaxRSS", [](V v) { return or_empty(v.record.max_task_rss, kibibytes); }},
+        {">", "ReqMem", [](V v) { return or_empty(v.record.memory_limit, kibibytes); }},
+        {">", "ConsumedEnergy",
          [](V v) {
              return or_empty(v.record.energy.joules,
                              [](double joules) { return format("{:.0f}", joules); });
          }},
     };
-    const Value fields = to_value(Record());
+    static const Value fields = to_value(Record()); // The columns refer to its keys.
     for (const Value::Member& field : fields.object()) {
         const bool numeric = field.key.ends_with("_usec") || field.key.ends_with("_bytes") ||
                              field.key.ends_with("_joules");
-        columns.push_back({field.key, numeric, [key = field.key](V v) {
-                               const Value& value = v.json[key];
-                               return value.is_null()           ? ""
-                                      : value.is<std::string>() ? value.string()
-                                                                : to_json(value);
-                           }});
+        columns.emplace_back(numeric ? ">" : "~", field.key, field_text);
     }
     return columns;
 }
 
 } // namespace
 
-std::vector<Column> parse_columns(const std::string& list) {
-    const std::vector<Column> all = all_columns();
-    std::vector<Column> chosen;
+Columns<View> parse_columns(const std::string& list) {
+    const Columns<View> all = all_columns();
+    Columns<View> chosen;
     for (const std::string& item : words(join(split(list, ','), " "))) {
-        const std::string name = lowercase(cut(item, '%').first);
-        const auto found = std::find_if(all.begin(), all.end(), [&](const Column& column) {
-            return lowercase(column.name) == name;
-        });
-        if (found == all.end())
+        const Column<View>* found = find_column<View>(all, cut(item, '%').first);
+        if (!found)
             fail_invalid("there is no column \"{}\" (see \"corral acct --helpformat\")", item);
         chosen.push_back(*found);
         // sacct aligns to the left with a minus.
         if (const std::string_view width = cut(item, '%').second; !width.empty())
-            if (const int given = parse_count(width.substr(width.starts_with('-')), 0, 4096);
-                given > 0)
-                chosen.back().width = given;
+            chosen.back().width = parse_count(width.substr(width.starts_with('-')), 0, 4096);
+        if (chosen.back().width > 0 && chosen.back().marks == "~")
+            chosen.back().marks = {};
     }
     if (chosen.empty())
         fail_invalid("name at least one column");
@@ -118,8 +113,8 @@ std::vector<Column> parse_columns(const std::string& list) {
 
 std::vector<std::string> column_names() {
     std::vector<std::string> names;
-    for (const Column& column : all_columns())
-        names.push_back(column.name);
+    for (const Heading& column : all_columns())
+        names.emplace_back(column.name);
     return names;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/accrue.h"
 #include "base/text.h"
+#include "cli/column.h"
 #include "cli/describe.h"
 #include "cli/slurm_syntax.h"
 
@@ -64,6 +65,47 @@ std::string note_cell(const View& view) {
     return show_roughly(std::max(*record.time_limit - *record.elapsed, 0us)) + " left";
 }
 
+/// A line of the table.
+struct Listed {
+    const View& view;
+    std::string id;
+    const std::string& owner;
+    /// What the running elements of a folded array hold.
+    std::optional<Size> of_elements;
+
+    const Record& record() const { return view.record; }
+    std::string name() const { return record().name.empty() ? "-" : printable(record().name); }
+    Size size() const { return of_elements ? *of_elements : size_of(view); }
+};
+
+const Columns<Listed>& listed_columns(bool for_terminal) {
+    using Job = const Listed&;
+    // clang-format off
+    static const Columns<Listed> for_scripts{
+        {"", "ID", [](Job job) { return job.id; }},
+        {"", "USER", [](Job job) { return job.owner; }},
+        {"", "NAME", [](Job job) { return ellipsize(job.name(), 24); }},
+        {"", "STATE", [](Job job) { return job.view.state; }},
+        {">", "TIME", [](Job job) { return show(job.record().elapsed); }},
+        {">", "LIMIT", [](Job job) { return show(job.record().time_limit); }},
+        {">", "TASKS", [](Job job) { return std::to_string(job.record().ntasks); }},
+        {"", "CPUS", [](Job job) { return job.record().cpus.empty() ? "-" : job.record().cpus.text(); }},
+        {"", "REASON", [](Job job) { return reason_with_start(job.view); }}};
+    static const Columns<Listed> for_people{
+        {"~", "ID", [](Job job) { return job.id; }},
+        {"~", "USER", [](Job job) { return job.owner; }},
+        {"", "NAME", [](Job job) { return cut_to(job.name(), std::max<size_t>(*screen_width() / 6, 12)); }},
+        {"", "STATE", [](Job job) { return job.of_elements ? "running" : job.view.state; }},
+        {">", "CPUS", [](Job job) { return std::to_string(job.size().cpus); }},
+        {">", "MEM", [](Job job) { return show(job.size().memory); }},
+        {">", "GPUS", [](Job job) { return job.size().gpus > 0 ? std::to_string(job.size().gpus) : "-"; }},
+        {">", "TIME", [](Job job) { return show_roughly(job.record().elapsed); }},
+        {">", "LIMIT", [](Job job) { return show_roughly(job.record().time_limit); }},
+        {"~", "NOTE", [](Job job) { return note_cell(job.view); }}};
+    // clang-format on
+    return for_terminal ? for_people : for_scripts;
+}
+
 } // namespace
 
 Size& Size::operator+=(const Size& other) {
@@ -95,28 +137,14 @@ const std::string& JobTable::owner(const View& view) {
 
 void JobTable::add(const View& view, const std::string& branches, std::optional<Size> folded) {
     const Record& record = view.record;
-    const std::string id = branches + id_cell(record, folded.has_value());
-    const std::string name = record.name.empty() ? "-" : printable(record.name);
-    if (!for_terminal_) {
-        rows_.push_back({id, owner(view), ellipsize(name, 24), view.state, show(record.elapsed),
-                         show(record.time_limit), std::to_string(record.ntasks),
-                         record.cpus.empty() ? "-" : record.cpus.text(), reason_with_start(view)});
-        return;
-    }
-    const bool runs = folded && record.tally && record.tally->running > 0;
-    const Size size = runs ? *folded : size_of(view);
-    rows_.push_back({id, owner(view), cut_to(name, std::max<size_t>(*screen_width() / 6, 12)),
-                     runs ? "running" : view.state, std::to_string(size.cpus), show(size.memory),
-                     size.gpus > 0 ? std::to_string(size.gpus) : "-", show_roughly(record.elapsed),
-                     show_roughly(record.time_limit), note_cell(view)});
+    const bool runs = record.tally && record.tally->running > 0;
+    rows_.push_back(listed_columns(for_terminal_)
+                        .cells_of({view, branches + id_cell(record, folded.has_value()),
+                                   owner(view), runs ? folded : std::nullopt}));
 }
 
 std::string JobTable::take() {
-    std::vector<std::string> headings{"ID",     "USER",   "NAME", "STATE", ">TIME",
-                                      ">LIMIT", ">TASKS", "CPUS", "REASON"};
-    if (for_terminal_)
-        headings = {"~ID",  "~USER", "NAME",  "STATE",  ">CPUS",
-                    ">MEM", ">GPUS", ">TIME", ">LIMIT", "~NOTE"};
+    std::vector<std::string> headings = listed_columns(for_terminal_).marked_titles();
     // A terminal is spared the columns that are empty, and a narrow one those that NOTE implies.
     for (size_t column = headings.size() - 1; for_terminal_ && --column > state_column + 1;) {
         if (std::ranges::any_of(rows_, [&](const auto& row) { return row[column] != "-"; }) &&

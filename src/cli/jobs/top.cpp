@@ -2,6 +2,7 @@
 #include "base/fields.h"
 #include "base/text.h"
 #include "cgroup/cgroup.h"
+#include "cli/column.h"
 #include "cli/commands.h"
 #include "cli/describe.h"
 #include "cli/run/keyboard_relay.h"
@@ -130,21 +131,26 @@ std::string describe_idle_gpus(const NodeReport& node, const std::vector<BusyJob
 }
 
 std::string table_of(const std::vector<BusyJob>& jobs) {
-    Table table({"JOB", "~USER", "~NAME", "STATE", ">CPUS", ">CPU%", ">MEMORY", "?>LIMIT", ">GPUS",
-                 ">TIME"});
-    const bool on_terminal = screen_width().has_value();
-    for (const BusyJob& job : jobs) {
-        if (on_terminal && job.state == "pending")
-            continue;
-        const Record& record = job.record;
-        const std::string name = printable(record.name);
-        table.add({record.label(), owner_of(job), on_terminal ? name : ellipsize(name, 20),
-                   job.state, std::to_string(record.allocated_cpus),
-                   job.cpu_percent ? format("{:.0f}", *job.cpu_percent) : "-",
-                   show(job.live.memory_anonymous), show(record.memory_limit),
-                   std::to_string(record.gpus.size()),
-                   on_terminal ? show_roughly(record.elapsed) : show(record.elapsed)});
-    }
+    using Job = const BusyJob&;
+    // clang-format off
+    const Columns<BusyJob> columns{
+        {"", "JOB", [](Job job) { return job.record.label(); }},
+        {"~", "USER", [](Job job) { return owner_of(job); }},
+        {"~", "NAME", [](Job job) {
+             return screen_width() ? job.record.name : ellipsize(printable(job.record.name), 20); }},
+        {"", "STATE", [](Job job) { return job.state; }},
+        {">", "CPUS", [](Job job) { return std::to_string(job.record.allocated_cpus); }},
+        {">", "CPU%", [](Job job) { return job.cpu_percent ? format("{:.0f}", *job.cpu_percent) : "-"; }},
+        {">", "MEMORY", [](Job job) { return show(job.live.memory_anonymous); }},
+        {"?>", "LIMIT", [](Job job) { return show(job.record.memory_limit); }},
+        {">", "GPUS", [](Job job) { return std::to_string(job.record.gpus.size()); }},
+        {">", "TIME", [](Job job) {
+             return screen_width() ? show_roughly(job.record.elapsed) : show(job.record.elapsed); }}};
+    // clang-format on
+    Table table(columns.marked_titles());
+    for (const BusyJob& job : jobs)
+        if (job.state != "pending" || !screen_width())
+            table.add(columns.cells_of(job));
     return table.take();
 }
 

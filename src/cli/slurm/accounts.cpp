@@ -278,7 +278,7 @@ Columns<Accounted> accounting_columns(const Arguments& given, std::string_view u
         else
             std::ranges::copy(words(accounting_column_names()), std::back_inserter(items));
     }
-    return {accounting_table, items};
+    return choose_columns<Accounted>(accounting_table, items);
 }
 
 std::string accounting_column_names() {

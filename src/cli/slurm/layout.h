@@ -1,7 +1,7 @@
 // The -o and -O formats of squeue and sinfo, and their -S.
 #pragma once
 
-#include "base/text.h"
+#include "cli/column.h"
 #include "cli/options.h"
 
 #include <algorithm>
@@ -30,37 +30,10 @@ std::vector<Cell> parse_name_format(std::string_view text);
 /// By the last of the options format and Format; or else by `usual`, which has letters.
 std::vector<Cell> chosen_format(const Arguments& given, std::string_view usual);
 
-/// A field's text: the same for all, or a function of the subject.
-template <class Subject>
-class Text {
-public:
-    constexpr Text(const char* fixed) : fixed_(fixed) {}
-    template <std::invocable<const Subject&> Function>
-    constexpr Text(Function function) : function_(function) {}
-
-    std::string operator()(const Subject& subject) const {
-        return function_ ? function_(subject) : fixed_;
-    }
-
-private:
-    const char* fixed_ = "";
-    std::string (*function_)(const Subject&) = nullptr;
-};
-
-template <class Subject>
-struct Field {
-    char letter;
-    std::string_view name;
-    std::string_view heading;
-    Text<Subject> text;
-    /// To sort by, where the text would mislead.
-    int64_t (*rank)(const Subject&) = nullptr;
-};
-
 template <class Subject>
 class Layout {
 public:
-    using Fields = std::span<const Field<Subject>>;
+    using Fields = std::span<const Column<Subject>>;
 
     /// Throws if a cell names no field.
     Layout(Fields fields, const std::vector<Cell>& cells) : fields_(fields) {
@@ -75,10 +48,10 @@ public:
     }
 
     std::string heading() const {
-        return line([](const Field<Subject>& field) { return std::string(field.heading); });
+        return line([](const Column<Subject>& field) { return std::string(field.title); });
     }
     std::string line_of(const Subject& subject) const {
-        return line([&](const Field<Subject>& field) { return field.text(subject); });
+        return line([&](const Column<Subject>& field) { return field.text(subject); });
     }
 
     /// By a list like "P,-t,i".
@@ -91,22 +64,23 @@ public:
     }
 
 private:
-    const Field<Subject>& find(const std::string& name, bool by_letter) const {
-        for (const Field<Subject>& field : fields_)
-            if (by_letter ? name == std::string{field.letter}
-                          : lowercase(field.name) == lowercase(name))
+    const Column<Subject>& find(const std::string& name, bool by_letter) const {
+        for (const Column<Subject>& field : by_letter ? fields_ : Fields())
+            if (name == std::string{field.letter})
                 return field;
+        if (const Column<Subject>* field = by_letter ? nullptr : find_column(fields_, name))
+            return *field;
         fail_invalid("Invalid job format specification: {}", name);
     }
 
-    std::string line(const std::function<std::string(const Field<Subject>&)>& text_of) const {
+    std::string line(const std::function<std::string(const Column<Subject>&)>& text_of) const {
         std::string text;
         for (const auto& [cell, field] : cells_)
             text += cell.show(field ? text_of(*field) : "");
         return text + "\n";
     }
 
-    static void sort_by(std::vector<Subject>& subjects, const Field<Subject>& field, bool down) {
+    static void sort_by(std::vector<Subject>& subjects, const Column<Subject>& field, bool down) {
         struct Key {
             int64_t rank;
             std::string text;
@@ -131,7 +105,7 @@ private:
     }
 
     Fields fields_;
-    std::vector<std::pair<Cell, const Field<Subject>*>> cells_;
+    std::vector<std::pair<Cell, const Column<Subject>*>> cells_;
 };
 
 /// Shows it once, or with --iterate again and again. With that or --long, the date comes first.

@@ -57,12 +57,12 @@ class Statement {
 public:
     Statement(const Arguments& given, const Selection& selection)
         : given_(given), selection_(selection),
-          columns_(accounting_columns(given, usual_account_format(given))),
-          sheet_(columns_.headings, given), units_(chosen_units(given)) {}
+          columns_(accounting_columns(given, usual_account_format(given))), sheet_(columns_, given),
+          units_(chosen_units(given)) {}
 
     bool needs_steps() const {
         return !given_.has("allocations") ||
-               std::ranges::count(columns_.headings, "DerivedExitCode", &Heading::name) > 0;
+               std::ranges::count(columns_, "DerivedExitCode", &Heading::name) > 0;
     }
 
     void add(const View& view) {

@@ -149,12 +149,12 @@ int run_sacctmgr(Invocation& invocation, const Arguments& given) {
         if (!asks || !abbreviates(words[1], entity.word, entity.least))
             continue;
         const Conditions asked({words.begin() + 2, words.end()});
-        Columns<Association> columns(association_table, asked.format.empty()
-                                                            ? split(entity.usual_format, ',')
-                                                            : asked.format);
-        for (Heading& heading : columns.headings)
-            heading.name = heading.name == "DefaultAccount" ? "Def Acct" : heading.name;
-        const Sheet sheet(columns.headings, given);
+        auto columns = choose_columns<Association>(
+            association_table,
+            asked.format.empty() ? split(entity.usual_format, ',') : asked.format);
+        for (Heading& heading : columns)
+            heading.title = heading.name == "DefaultAccount" ? "Def Acct" : heading.title;
+        const Sheet sheet(columns, given);
         NodeClient node(invocation);
         std::string text = sheet.top();
         for (const Association& tie : associations_for(node, entity.letter, asked))

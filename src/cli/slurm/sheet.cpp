@@ -34,7 +34,7 @@ std::string Sheet::top() const {
     std::vector<std::string> names;
     std::vector<std::string> dashes;
     for (const Heading& heading : headings_) {
-        names.push_back(delimiter_ ? heading.name : heading.name.substr(0, width_of(heading)));
+        names.emplace_back(delimiter_ ? heading.title : heading.title.substr(0, width_of(heading)));
         dashes.emplace_back(width_of(heading), '-');
     }
     return !has_top_ ? "" : delimiter_ ? line(names) : line(names) + line(dashes);

@@ -57,7 +57,7 @@ std::string node_features(Part part) {
 }
 
 // clang-format off
-constexpr Field<Partition> partition_fields[] = {
+constexpr Column<Partition> partition_fields[] = {
     {0, "AllocMem", "ALLOCMEM", [](Part part) { return std::to_string(whole_mebibytes(part.node->held_memory)); }},
     {'S', "AllocNodes", "ALLOCNODES", "all"},
     {'a', "Available", "AVAIL", "up"},

@@ -52,7 +52,7 @@ std::string stream_of(Line job, std::string Asked::*stream) {
 }
 
 // clang-format off
-constexpr Field<Queued> queue_fields[] = {
+constexpr Column<Queued> queue_fields[] = {
     {'a', "Account", "ACCOUNT", [](Line job) { return or_null(job.record->labels.account); }},
     {0, "AccrueTime", "ACCRUE_TIME", [](Line job) { return date_or(job.eligible(), "N/A"); }},
     {0, "AllocNodes", "ALLOC_NODES", [](Line job) { return job.record->node; }},

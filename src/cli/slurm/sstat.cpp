@@ -45,9 +45,9 @@ int run_sstat(Invocation& invocation, const Arguments& given) {
         fail_invalid("You didn't give me any jobs to stat.");
     auto columns = accounting_columns(given, given.has("pidformat") ? "JobID,NodeList%20,Pids"
                                                                     : usual_status_format);
-    for (Heading& heading : columns.headings)
-        heading.name = heading.name == "NodeList" ? "Nodelist" : heading.name;
-    const Sheet sheet(columns.headings, given);
+    for (Heading& heading : columns)
+        heading.title = heading.name == "NodeList" ? "Nodelist" : heading.title;
+    const Sheet sheet(columns, given);
     print(sheet.top());
     NodeClient node(invocation);
     for (const JobSpec& spec : specs)
