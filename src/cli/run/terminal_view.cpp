@@ -1,6 +1,7 @@
 #include "cli/run/terminal_view.h"
 
 #include "base/socket.h"
+#include "cli/run/keyboard_relay.h"
 #include "helper/streams/terminal.h"
 
 #include <unistd.h>
@@ -8,6 +9,15 @@
 #include <csignal>
 
 namespace corral::cli {
+namespace {
+
+/// To read the terminal or change its settings would then stop this process. Under timeout(1), no
+/// shell would ever bring it to the foreground.
+bool is_in_background() {
+    return isatty(STDIN_FILENO) && !in_foreground(STDIN_FILENO);
+}
+
+} // namespace
 
 std::optional<winsize> window_size() {
     winsize size{};
@@ -29,17 +39,19 @@ TerminalView::TerminalView(EventLoop& loop, Fd socket, bool detachable, EventLoo
 }
 
 void TerminalView::make_raw() {
-    if (termios settings{}; !saved_ && tcgetattr(STDIN_FILENO, &settings) == 0) {
+    if (termios settings{};
+        !saved_ && !is_in_background() && tcgetattr(STDIN_FILENO, &settings) == 0) {
         saved_ = settings;
         cfmakeraw(&settings);
         tcsetattr(STDIN_FILENO, TCSADRAIN, &settings);
     }
+    keys_watch_.reset();
     send_size();
     flush();
 }
 
 void TerminalView::restore() {
-    if (const auto settings = std::exchange(saved_, std::nullopt))
+    if (const auto settings = std::exchange(saved_, std::nullopt); settings && !is_in_background())
         tcsetattr(STDIN_FILENO, TCSADRAIN, &*settings);
 }
 
@@ -60,6 +72,8 @@ void TerminalView::drain() {
 
 void TerminalView::read_keys() {
     constexpr char escape_key = 0x1d;
+    if (is_in_background())
+        return make_raw();
     char keys[4096];
     const ssize_t count = read(STDIN_FILENO, keys, sizeof keys);
     if (count < 0 && errno == EAGAIN)
@@ -95,7 +109,18 @@ void TerminalView::flush() {
     if (!unsent_.empty() || keys_ended_)
         keys_watch_.reset();
     else if (!keys_watch_)
-        keys_watch_ = loop_.on_readable(STDIN_FILENO, [this] { read_keys(); });
+        keys_watch_ = watch_keys();
+}
+
+Watch TerminalView::watch_keys() {
+    if (!is_in_background())
+        return loop_.on_readable(STDIN_FILENO, [this] { read_keys(); });
+    // "fg" sends no signal to a process that runs, so only keys tell of it. Edge-triggered, since
+    // those that are left for the shell must not wake us again.
+    return loop_.on_io(STDIN_FILENO, EPOLLIN | EPOLLET, [this] {
+        if (!is_in_background())
+            make_raw();
+    });
 }
 
 } // namespace corral::cli

@@ -1,4 +1,5 @@
-// Shows a step's terminal on ours, which is raw meanwhile and restored afterwards.
+// Shows a step's terminal on ours, which is raw meanwhile and restored afterwards. In the
+// background it only shows the output.
 #pragma once
 
 #include "base/event_loop.h"
@@ -29,6 +30,7 @@ public:
     void make_raw();
 
 private:
+    Watch watch_keys();
     void read_keys();
     void send(std::string packet);
     void send_size();

@@ -265,3 +265,20 @@ def test_a_detached_step_that_its_job_leaves_behind_is_pointed_to_submit(folder)
 def test_one_that_was_waited_for_draws_no_notice():
     script = "corral wait $(corral run -d -o none true)"
     assert corral("alloc", "-O", "sh", "-c", script).stderr == ""
+
+
+@pytest.mark.parametrize("limit, command, status", [(600, "true", 0), (2, "sleep 600", 124)])
+def test_a_step_with_a_terminal_ends_under_timeout_in_a_script(terminal, limit, command, status):
+    settings = terminal.settings()
+    terminal.type(f"sh -c 'timeout {limit} corral run --pty {command}; echo status=$?'\n")
+    assert terminal.expect(r"status=(\d+)\s")[1] == str(status)
+    assert terminal.settings() == settings
+
+
+def test_a_step_with_a_terminal_starts_in_the_background_and_gets_keys_after_fg(terminal):
+    terminal.type("""corral run --pty sh -c 'echo re""ady; read x; echo "got $x"' &\n""")
+    terminal.expect("ready")
+    terminal.type("fg\n")
+    terminal.expect("corral run --pty")
+    terminal.type("keys\n")
+    terminal.expect("got keys")
