@@ -20,16 +20,22 @@ int main(int argc, char** argv) {
         // What follows "--" is only for the record.
         for (auto word = arguments.begin(); word != arguments.end() && *word != "--"; ++word)
             given.emplace(cut(*word, '='));
+        // A sweep that was stored with them as arguments, like --name=, has no such variables.
+        const auto private_option = [&](const char* name) {
+            return environment_or(format("{}{}", sweep::option_prefix, name).c_str(),
+                                  given["--" + lowercase(name)]);
+        };
 
         sweep::Feeder::Options options;
         options.sweep.id = Id::parse(environment_or("CORRAL_STEP_ID", ""));
         options.sweep.node = host_name();
         options.sweep.user = environment_or("USER", std::to_string(getuid()));
         options.sweep.cwd = std::filesystem::current_path();
-        options.sweep.name = given["--name"];
+        options.sweep.name = private_option("NAME");
+        options.file = private_option("FILE");
         options.slots = parse_count(given["--jobs"], 1, most_tasks);
-        options.output = given["--output"];
-        options.error = given["--error"];
+        options.output = private_option("OUTPUT");
+        options.error = private_option("ERROR");
         options.recall = [&] {
             if (!given.contains("--resume"))
                 return sweep::Numbering::Past();

@@ -1,6 +1,7 @@
 #include "cli/invocation.h"
 
 #include "base/error_code.h"
+#include "base/program.h"
 #include "bus/retry.h"
 
 #include <poll.h>
@@ -20,6 +21,11 @@ Mode inherited_mode() {
 }
 
 } // namespace
+
+void hide_arguments_in_job(const std::string& title) {
+    if (!environment_or("CORRAL_JOB_ID", "").empty())
+        set_process_title(title);
+}
 
 /// polkit's terminal agent, for as long as this lives.
 class Invocation::PasswordAgent {

@@ -8,6 +8,10 @@
 
 namespace corral::cli {
 
+/// Inside a job, "systemctl status" shows anyone this process's command line, with any name or
+/// comment in it. There, this leaves only the title. Call it once the arguments have been copied.
+void hide_arguments_in_job(const std::string& title);
+
 class Invocation {
 public:
     explicit Invocation(std::vector<std::string> words);

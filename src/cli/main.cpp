@@ -71,6 +71,7 @@ int dispatch(std::vector<std::string> arguments) {
     }
     if (words.empty())
         fail_invalid("name a command (see \"corral --help\")");
+    hide_arguments_in_job("corral " + words.front());
     invocation.arguments.assign(words.begin() + 1, words.end());
     for (const Command& command : commands)
         if (command.name == words.front())

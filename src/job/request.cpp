@@ -49,8 +49,9 @@ size_t size_of_command(const std::vector<std::string>& command) {
 
 void validate_commands(const std::vector<std::string>& command, const Request& request) {
     const Resources& asked = request.resources;
+    const std::optional<int> ranks = asked.sweep ? 1 : asked.ntasks; // A sweep's is its feeder.
     if (!request.rank_commands.empty() &&
-        (asked.allocate || asked.sweep || std::ssize(request.rank_commands) != asked.ntasks))
+        (asked.allocate || std::ssize(request.rank_commands) != ranks))
         fail_invalid("rank_commands needs a step with ntasks, and a command for each rank");
     size_t size = size_of_command(command) + size_for_exec(request.context.environment);
     for (const std::vector<std::string>& each : request.rank_commands)

@@ -7,6 +7,9 @@ namespace corral::sweep {
 
 /// The feeder's descriptor for it.
 inline constexpr int keeper_socket = 3;
+/// Its private options are variables with this before their names, like CORRAL_SWEEP_NAME, since
+/// anyone can read a command line. The sweep's commands do not get them.
+inline constexpr std::string_view option_prefix = "CORRAL_SWEEP_";
 /// The longest single argument that the kernel passes to a shell.
 inline constexpr size_t longest_command = (128 << 10) - 1;
 

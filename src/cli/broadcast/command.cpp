@@ -279,6 +279,7 @@ private:
 } // namespace
 
 int run_command(cli::Invocation& invocation) {
+    cli::hide_arguments_in_job("corral bcast");
     return Command(invocation).run();
 }
 

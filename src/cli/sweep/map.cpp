@@ -1,10 +1,12 @@
 // corral map.
 #include "base/text.h"
+#include "base/variables.h"
 #include "cli/commands.h"
 #include "cli/run/launcher.h"
 #include "cli/slurm_syntax.h"
 #include "cli/sweep/earlier_sweep.h"
 #include "protocol/stream_plan.h"
+#include "protocol/sweep.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -80,15 +82,18 @@ bool is_per_command(const std::string& pattern) {
     return expand_file_name(pattern, {}, 0) != expand_file_name(pattern, {}, 1);
 }
 
+void tell_feeder(Request& request, std::string_view option, const std::string& value) {
+    set_variable(request.context.environment, format("{}{}", sweep::option_prefix, option), value);
+}
+
 /// Patterns that name a file for each command are the feeder's to open, not the step's.
-void hand_over_output(Streams& streams, std::vector<std::string>& feeder) {
-    if (is_per_command(streams.output)) {
-        if (streams.error.empty())
-            streams.error = streams.output;
-        feeder.push_back("--output=" + std::exchange(streams.output, {}));
-    }
-    if (is_per_command(streams.error))
-        feeder.push_back("--error=" + std::exchange(streams.error, {}));
+void hand_over_output(Request& request) {
+    Streams& streams = request.streams;
+    if (streams.error.empty() && is_per_command(streams.output))
+        streams.error = streams.output;
+    for (const auto& [option, pattern] :
+         {std::pair{"OUTPUT", &streams.output}, {"ERROR", &streams.error}})
+        tell_feeder(request, option, is_per_command(*pattern) ? std::exchange(*pattern, {}) : "");
 }
 
 void replace_stdin(const std::string& text) {
@@ -175,12 +180,16 @@ int MapCommand::run(const std::vector<std::string>& files, const TypedSweep& typ
     multiply_out(request, *slots_);
 
     std::vector<std::string> feeder{internal_program(std::string(feeder_program)),
-                                    format("--jobs={}", *slots_), "--name=" + request.name};
-    hand_over_output(request.streams, feeder);
+                                    format("--jobs={}", *slots_)};
+    tell_feeder(request, "NAME", request.name);
+    tell_feeder(request, "FILE", files[0] == "-" ? "stdin" : files[0]);
+    hand_over_output(request);
     if (resumed_) {
         feeder.push_back(format("{}{}", resume_flag, find_ended_sweep(node, *resumed_).id));
         request.streams.append = true;
     }
+    // What was typed is for the record alone, and not for the command line that anyone can read.
+    request.rank_commands = {feeder};
     typed.append_to(feeder);
     return launcher_.launch(feeder, std::move(request), asked_);
 }

@@ -1,4 +1,4 @@
-// How a sweep was asked for. Its record keeps that at the end of its feeder's arguments.
+// How a sweep was asked for. Its record keeps that after its feeder's arguments.
 #pragma once
 
 #include "job/record.h"

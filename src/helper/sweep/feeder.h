@@ -16,6 +16,7 @@ public:
     struct Options {
         Record sweep; ///< What file name patterns need.
         int slots = 1;
+        std::string file; ///< What errors call the input.
         /// Patterns for a file per command, or empty.
         std::string output;
         std::string error;
@@ -53,7 +54,7 @@ private:
     Options options_;
     Destinations destinations_ = take_streams();
     EventLoop loop_;
-    CommandList commands_;
+    CommandList commands_{options_.file};
     Numbering numbering_;
     std::vector<std::unique_ptr<Slot>> idle_;
     std::map<int, std::unique_ptr<Slot>> running_;

@@ -148,11 +148,15 @@ void Sweep::start(size_t slot) {
     variables.push_back(format("CORRAL_INDEX={}", command.order.index));
     for (std::string& variable : environment_.of_rank(slot))
         variables.push_back(std::move(variable));
+    std::vector<char*> environment = environment_.with(variables);
+    std::erase_if(environment, [](const char* variable) {
+        return variable && std::string_view(variable).starts_with(sweep::option_prefix);
+    });
     std::vector<std::string> words = shell_;
     words.push_back(command.order.command);
     attempt.pid =
         spawner_.spawn({.command = words,
-                        .environment = environment_.with(variables),
+                        .environment = environment,
                         .identity = go_.identity,
                         .context = brief_.step.request.context,
                         .cgroup = attempt.cgroup,

@@ -1,13 +1,16 @@
 """What systemctl, systemd-cgls and loginctl show of jobs, and do to them."""
 
+import os
+import shutil
 import signal
+from subprocess import DEVNULL
 
 import pytest
 
 from harness import journal
 from harness.node import (MANAGER, attached, await_spare_job, await_state, batch, corral, job_of,
                           read_line, record, scope_of, status, submit, until)
-from harness.users import finish, root, run
+from harness.users import finish, root, run, start
 
 
 def slice_of(step):
@@ -31,6 +34,34 @@ def test_units_say_whose_they_are_but_not_their_name(queued):
     tree = run("systemd-cgls", "--full", "--unit", "corral.slice", user="bob").stdout
     assert f"corral-keeper {job} of alice" in tree and f"corral-keeper {job}.0 of alice" in tree
     assert "secret" not in tree + run("systemctl", "status", *units, user="bob").stdout
+
+
+SECRETS = "-J secret-name --comment secret-comment"
+SWEEP = f"corral map -j 1 {SECRETS} -o secret-%x-%a secret-list"
+
+
+@pytest.mark.parametrize("line, own_process", [
+    (SWEEP, "corral-sweep"),
+    (f"echo '{SWEEP}' >script; corral alloc sh script", "corral map"),
+    (f"echo 'corral run -l -o secret-%t {SECRETS} sh -s <secret-list' >script; "
+     "corral alloc sh script", "corral run"),
+], ids=["map", "map in a job", "run in a job"])
+def test_others_read_nothing_private_in_corrals_own_processes(folder, line, own_process):
+    wait = "env >seen; echo $CORRAL_JOB_ID >ready; exec sleep 600\n"
+    (folder / "secret-list").write_text(wait)
+    os.mkfifo(folder / "ready")
+    shutil.chown(folder / "ready", "alice")
+    client = start("sh", "-c", line, cwd=folder, stdin=DEVNULL)
+    job = run("cat", "ready", cwd=folder).stdout.strip()
+    units = [slice_of(job), f"corral-{job}-*.scope", f"corral-keeper-{job}.service"]
+    shown = run("systemctl", "status", "--full", *units, user="bob").stdout
+    properties = run("systemctl", "show", *units, user="bob").stdout
+    assert own_process in shown and "sleep 600" in shown and "ControlGroup=" in properties
+    assert "secret" not in shown + properties
+    assert "CORRAL_SWEEP" not in (folder / "seen").read_text()
+    assert (folder / "secret-secret-name-0").exists() == ("map" in line)
+    corral("cancel", job)
+    finish(client, status=None)
 
 
 @pytest.mark.parametrize("number", [signal.SIGUSR1, signal.SIGHUP, signal.SIGRTMIN + 3])
