@@ -25,7 +25,7 @@ commands_lib = static_library(
   'history/row_writer.cpp', 'history/search.cpp', 'history/slurm_hosts.cpp',
   'history/slurm_id.cpp', 'history/slurm_jobs.cpp', 'history/slurm_merge.cpp', 'history/totals.cpp',
   'jobs/control.cpp', 'jobs/job_table.cpp', 'jobs/list.cpp', 'jobs/logs.cpp', 'jobs/output_files.cpp',
-  'jobs/status.cpp', 'jobs/top.cpp', 'jobs/update_flags.cpp',
+  'jobs/selection.cpp', 'jobs/status.cpp', 'jobs/top.cpp', 'jobs/update_flags.cpp',
   'run/attach.cpp', 'run/caught_signals.cpp', 'run/preflight.cpp', 'run/keyboard_relay.cpp',
   'run/launcher.cpp', 'run/multi_prog.cpp', 'run/narrator.cpp', 'run/own_streams.cpp',
   'run/request_flags.cpp', 'run/run.cpp', 'run/size_flags.cpp', 'run/step_client.cpp',

@@ -5,6 +5,9 @@
 #include "base/text.h"
 #include "cli/waiting.h"
 
+#include <algorithm>
+#include <span>
+
 namespace corral::cli {
 
 View::View(Value shown)
@@ -74,14 +77,35 @@ View NodeClient::wait(const Id& id) {
     return View(parse_json(call("Wait", id, longest_duration).read().string()));
 }
 
-void NodeClient::cancel_many(const std::vector<Id>& ids) {
-    constexpr size_t most_at_once = 10'000;
-    for (size_t first = 0; first < ids.size(); first += most_at_once) {
-        std::vector<std::string> some;
-        for (size_t i = first; i < std::min(ids.size(), first + most_at_once); ++i)
-            some.push_back(ids[i].text());
-        call("CancelMany", [&](bus::Message& request) { request.append_strings(some); });
+std::vector<Refused> NodeClient::control_once(Verb verb, const std::vector<Target>& targets,
+                                              const Value& options) {
+    std::vector<Refused> refusals;
+    for (std::span rest = targets; !rest.empty();) {
+        std::vector<std::string> some(std::min(rest.size(), most_targets_a_call));
+        std::ranges::transform(rest.first(some.size()), some.begin(), &Target::text);
+        rest = rest.subspan(some.size());
+        bus::Message reply = call("Control", [&](bus::Message& request) {
+            request.append("s", name_of(verb).c_str()).append_strings(some).append_options(options);
+        });
+        std::ranges::move(from_value<std::vector<Refused>>(parse_json(reply.read().string())),
+                          std::back_inserter(refusals));
     }
+    return refusals;
+}
+
+std::vector<Refused> NodeClient::control(Verb verb, const std::vector<Target>& targets,
+                                         const Value& options) {
+    std::vector<Refused> refusals = control_once(verb, targets, options);
+    const auto is_denied = [](const Refused& each) { return each.kind == ErrorKind::AccessDenied; };
+    std::vector<Target> denied;
+    for (const Refused& each : refusals)
+        if (is_denied(each))
+            denied.push_back(each.target);
+    if (!denied.empty() && invocation_.start_password_agent()) {
+        std::erase_if(refusals, is_denied);
+        std::ranges::move(control_once(verb, denied, options), std::back_inserter(refusals));
+    }
+    return refusals;
 }
 
 NodeReport NodeClient::node() {
@@ -126,11 +150,26 @@ std::string NodeClient::read_history(const Value& query,
     return cursor;
 }
 
+std::vector<std::string> split_ids(const std::vector<std::string>& words) {
+    std::vector<std::string> ids;
+    for (const std::string& word : words) {
+        bool in_brackets = false;
+        ids.emplace_back();
+        for (const char letter : word) {
+            in_brackets = letter == '[' || (in_brackets && letter != ']');
+            if (letter == ',' && !in_brackets)
+                ids.emplace_back();
+            else
+                ids.back() += letter;
+        }
+    }
+    return ids;
+}
+
 std::vector<Id> parse_ids(const std::vector<std::string>& words) {
     std::vector<Id> ids;
-    for (const std::string& word : words)
-        for (const std::string& piece : split(word, ','))
-            ids.push_back(Id::parse(piece));
+    for (const std::string& piece : split_ids(words))
+        ids.push_back(Id::parse(piece));
     return ids;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/invocation.h"
+#include "protocol/control.h"
 #include "protocol/replies.h"
 
 namespace corral::cli {
@@ -47,8 +48,10 @@ public:
     View status(const Id& id);
     /// Blocks until it has ended, as await_end() does.
     View wait(const Id& id);
-    /// With one write to the disk for thousands. Those that have ended are passed over.
-    void cancel_many(const std::vector<Id>& ids);
+    /// The one way to act on jobs, with a call for each 10,000 targets. One that is refused does
+    /// not stop the others. On a terminal, polkit may ask for a password.
+    std::vector<Refused> control(Verb verb, const std::vector<Target>& targets,
+                                 const Value& options = {});
     NodeReport node();
     Value node_as_json();
     /// What the daemon says is wrong with that, like "the history".
@@ -67,13 +70,16 @@ public:
 
 private:
     Ask asker();
+    std::vector<Refused> control_once(Verb verb, const std::vector<Target>& targets,
+                                      const Value& options);
     void warn_of_unfiled_records();
 
     Invocation& invocation_;
     bool history_checked_ = false;
 };
 
-/// Accepts "1 2" and "1,2" alike.
+/// Accepts "1 2" and "1,2" alike. A comma in brackets, as in "7_[1,3]", divides nothing.
+std::vector<std::string> split_ids(const std::vector<std::string>& words);
 std::vector<Id> parse_ids(const std::vector<std::string>& words);
 std::string single_word(const std::vector<std::string>& words, const char* command);
 Id single_id(const std::vector<std::string>& words, const char* command);

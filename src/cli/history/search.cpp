@@ -76,4 +76,16 @@ std::string Search::run(NodeClient& node, const std::function<void(const View&)>
     return cursor;
 }
 
+void Search::run_for(const std::set<Id>& ids, NodeClient& node,
+                     const std::function<void(const View&)>& each) const {
+    constexpr size_t ids_a_query = 500; // The history takes no more than 1000.
+    for (auto id = ids.begin(); id != ids.end();) {
+        Search some = *this;
+        some.query.ids.clear();
+        while (id != ids.end() && some.query.ids.size() < ids_a_query)
+            some.query.ids.push_back(*id++);
+        some.run(node, each);
+    }
+}
+
 } // namespace corral::cli

@@ -4,6 +4,8 @@
 #include "accounting/query.h"
 #include "cli/node_client.h"
 
+#include <set>
+
 namespace corral::cli {
 
 struct Search {
@@ -19,6 +21,9 @@ struct Search {
 
     /// In the query's order. Gives the cursor after the last record.
     std::string run(NodeClient& node, const std::function<void(const View&)>& each) const;
+    /// The same for any number of ids, which take the place of the query's.
+    void run_for(const std::set<Id>& ids, NodeClient& node,
+                 const std::function<void(const View&)>& each) const;
 };
 
 } // namespace corral::cli

@@ -5,6 +5,7 @@
 #include "cli/history/row_writer.h"
 #include "cli/history/search.h"
 #include "cli/jobs/job_table.h"
+#include "cli/jobs/selection.h"
 #include "job/dependency.h"
 
 #include <algorithm>
@@ -14,11 +15,9 @@
 namespace corral::cli {
 namespace {
 
-struct Filter {
+struct ListSelection : Selection {
     std::vector<Id> ids;
-    std::set<uid_t> users;
     std::vector<std::string> states;
-    std::string name;
 
     bool passes(const View& view) const {
         const Record& record = view.record;
@@ -29,9 +28,7 @@ struct Filter {
                    (id.is_command() && record.array && record.id == id.job() &&
                     IndexSet::parse(record.array->waiting).has(id.command_number()));
         };
-        return (name.empty() || record.name == name) &&
-               (users.empty() || users.contains(record.uid)) &&
-               (states.empty() || std::ranges::count(states, view.state) > 0) &&
+        return admits(record) && (states.empty() || std::ranges::count(states, view.state) > 0) &&
                (ids.empty() || std::ranges::any_of(ids, names_it));
     }
 };
@@ -189,21 +186,21 @@ int list_command(Invocation& invocation) {
                 "Lists the jobs that run or wait. Other users' names and commands are hidden.");
     bool json = false;
     bool steps = false;
-    bool mine = false;
     bool elements = false;
     bool tree = false;
     bool by_user = false;
-    Filter filter;
+    ListSelection filter;
     flags.flag("-s,--steps", "Show each job's steps too", steps);
     flags.flag("-r,--elements", "Show each running element of an array", elements);
     flags.flag("--tree", "Draw each job below one that it waits for", tree);
     flags.flag("--by-user", "Show how much each user holds", by_user);
-    flags.flag("--me", "Only your jobs", mine);
+    flags.flag("--me", "Only your jobs", filter.mine);
     flags.option("-u,--user", "USERS", "Only these users' jobs", [&](const std::string& text) {
         for (const std::string& user : split(text, ','))
-            filter.users.insert(parse_user(user));
+            filter.add_user(user);
     });
-    flags.option("-n,--name", "NAME", "Only those of that name", filter.name);
+    flags.option("-n,--name", "NAME", "Only those of that name",
+                 [&](const std::string& text) { filter.names.assign(text.empty() ? 0 : 1, text); });
     flags.option("-t,--state", "STATES", "Only these states, like running,pending",
                  [&](const std::string& text) {
                      Search search;
@@ -224,10 +221,11 @@ int list_command(Invocation& invocation) {
     rows.as_tree = tree;
     Shares shares;
     RowWriter writer(RowStyle::Json, {}, false);
-    const NodeClient::Filter asked{
-        filter.ids.size() == 1 ? std::optional(filter.ids[0].job()) : std::nullopt, mine,
-        filter.states.empty() || std::ranges::count(filter.states, "pending") > 0};
-    NodeClient(invocation).list(asked, [&](View view) {
+    if (filter.ids.size() == 1)
+        filter.only_job = filter.ids[0].job();
+    filter.wants_waiting =
+        filter.states.empty() || std::ranges::count(filter.states, "pending") > 0;
+    NodeClient(invocation).list(filter.listing(), [&](View view) {
         if (!filter.passes(view))
             return;
         if (by_user)

@@ -244,6 +244,12 @@ std::vector<Row> unfolded(const Row& row) {
     return rows;
 }
 
+std::string label_of(const Target& target) {
+    return target.elements && target.elements->size() == 1
+               ? format("{}_{}", target.id, target.elements->front())
+               : ellipsize(target.text(), 80);
+}
+
 std::string state_code(std::string_view state) {
     for (const auto& [name, code] : state_codes)
         if (name == state)

@@ -15,6 +15,8 @@ struct Row {
     std::string id() const;
     /// "7", "7.batch": by an element's own number.
     std::string raw_id() const;
+    /// What a command names to act on just this.
+    Target target() const { return {record->id, tasks}; }
     Id array_job() const { return record->array_job.value_or(record->id.job()); }
     /// "2", or "3-9%2"; nothing outside an array.
     std::optional<std::string> array_tasks() const;
@@ -76,6 +78,9 @@ std::vector<Row> rows_of(View view);
 std::vector<int> members_of(const IndexSet& indices);
 /// A row for each of those elements; any other row as it is.
 std::vector<Row> unfolded(const Row& row);
+
+/// "7", "7_2", "7_[3-9]".
+std::string label_of(const Target& target);
 
 /// "PD" for "PENDING".
 std::string state_code(std::string_view state);

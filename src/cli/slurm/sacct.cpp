@@ -14,9 +14,6 @@
 namespace corral::cli::slurm {
 namespace {
 
-/// The history takes no more than 1000 in a query.
-constexpr size_t ids_a_query = 500;
-
 const char* usual_account_format(const Arguments& given) {
     if (given.has("long"))
         return "JobID,JobIDRaw,JobName,Partition,MaxVMSize,MaxVMSizeNode,MaxVMSizeTask,AveVMSize,"
@@ -55,7 +52,7 @@ void set_window(const Arguments& given, HistoryQuery& query) {
 /// Takes records job by job, and keeps only their lines, so a long history needs little memory.
 class Statement {
 public:
-    Statement(const Arguments& given, const Selection& selection)
+    Statement(const Arguments& given, const SlurmSelection& selection)
         : given_(given), selection_(selection),
           columns_(accounting_columns(given, usual_account_format(given))), sheet_(columns_, given),
           units_(chosen_units(given)) {}
@@ -113,7 +110,7 @@ private:
     }
 
     const Arguments& given_;
-    const Selection& selection_;
+    const SlurmSelection& selection_;
     Columns<Accounted> columns_;
     Sheet sheet_;
     Units units_;
@@ -128,30 +125,29 @@ int run_sacct(Invocation& invocation, const Arguments& given) {
     }
     if (!given.rest.empty())
         fail_invalid("Unknown arguments: {}", join(given.rest, " "));
-    Selection selection(given);
+    SlurmSelection selection(given);
     if (!selection.unknown_users.empty())
         fail_invalid("Invalid user id: {}", selection.unknown_users[0]);
-    selection.specs = parse_specs(values_of(given, "jobs"), "Bad job/step specified:");
-    if (selection.users.empty() && !given.has("allusers") && !given.has("jobs") && getuid() != 0)
-        selection.users = {getuid()};
+    selection.set_specs(parse_specs(values_of(given, "jobs"), "Bad job/step specified:"));
+    if (!selection.users && !given.has("allusers") && !given.has("jobs") && getuid() != 0)
+        selection.users = std::set{getuid()};
     Statement statement(given, selection);
 
     Search search;
     set_window(given, search.query);
     search.query.jobs_only = !statement.needs_steps();
-    for (const uid_t user : selection.users)
+    for (const uid_t user : selection.users.value_or(std::set<uid_t>()))
         search.query.users.push_back(std::to_string(user));
     std::set<Id> wanted;
-    for (const JobSpec& spec : selection.specs)
-        wanted.insert(spec.job);
+    for (const auto& [job, spec] : selection.specs())
+        wanted.insert(job);
     NodeClient node(invocation);
-    do {
-        search.query.ids.clear();
-        while (!wanted.empty() && search.query.ids.size() < ids_a_query)
-            search.query.ids.push_back(wanted.extract(wanted.begin()).value());
-        search.run(node, [&](const View& view) { statement.add(view); });
-        statement.finish_job();
-    } while (!wanted.empty());
+    const auto add = [&](const View& view) { statement.add(view); };
+    if (wanted.empty())
+        search.run(node, add);
+    else
+        search.run_for(wanted, node, add);
+    statement.finish_job();
     statement.print_all();
     return 0;
 }

@@ -21,12 +21,11 @@ std::string describe_layout(const Row& step) {
 }
 
 int run_sattach(Invocation& invocation, const Arguments& given) {
-    Selection selection;
-    selection.specs = parse_specs(given.rest);
-    if (selection.specs.size() != 1 || !selection.specs[0].step)
+    const std::vector<JobSpec> specs = parse_specs(given.rest);
+    if (specs.size() != 1 || !specs[0].step)
         fail_invalid("name one step, as in \"sattach 42.0\"");
     NodeClient node(invocation);
-    const std::vector<Row> rows = current_rows(node, selection, false);
+    const std::vector<Row> rows = current_rows(node, SlurmSelection(specs), false);
     const auto step = std::ranges::find_if(rows, &Row::is_step);
     if (step == rows.end())
         fail(ErrorKind::NotFound, "Could not get job step info: Invalid job id specified");

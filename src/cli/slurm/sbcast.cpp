@@ -31,7 +31,7 @@ int run_sbcast(Invocation& invocation, const Arguments& given) {
         words.end(),
         {"--", given.rest[0],
          destination.starts_with('/') ? destination : current_directory() + "/" + destination});
-    const Id id = NodeClient(invocation).status(JobSpec::parse(job).ids().front()).record.id;
+    const Id id = NodeClient(invocation).status(JobSpec::parse(job).first_id()).record.id;
     return broadcast_for(invocation.mode, id, words) == 0 ? 0 : 1;
 }
 

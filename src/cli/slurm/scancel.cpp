@@ -2,6 +2,7 @@
 #include "base/program.h"
 #include "base/text.h"
 #include "cli/slurm/commands.h"
+#include "cli/slurm/refusals.h"
 #include "cli/slurm/selection.h"
 #include "cli/table.h"
 #include "job/signal_names.h"
@@ -12,168 +13,144 @@
 #include <algorithm>
 #include <csignal>
 #include <cstdio>
+#include <deque>
 
 namespace corral::cli::slurm {
 namespace {
 
-/// Below that, each has a call of its own, and so an error of its own.
-constexpr size_t many_targets = 16;
-
 constexpr std::string_view denied = "Access/permission denied";
 
-struct Target {
-    Id id;
-    /// As the user knows it.
-    std::string label;
-    const char* method;
+/// What scancel is to do to one job, step or part of an array.
+struct Kill {
+    Target target;
+    std::string label; ///< As the user knows it.
+    Verb verb = Verb::Cancel;
+    bool process_only = false;
 };
 
-class Canceller {
-public:
-    Canceller(Invocation& invocation, const Arguments& given) : node_(invocation), given_(given) {
-        if (const auto name = given.last("signal"))
-            signal_ = parse_signal(*name);
-        // To a whole job, SIGKILL is how Slurm says "cancel".
-        to_job_ = !signal_ || (signal_ == SIGKILL && !given.has("batch") && !given.has("full"));
-    }
+/// To a whole job, SIGKILL is how Slurm says "cancel".
+bool cancels_jobs(const Arguments& given) {
+    return !given.has("signal") || (parse_signal(*given.last("signal")) == SIGKILL &&
+                                    !given.has("batch") && !given.has("full"));
+}
 
-    /// A job that is merely named needs no listing, and an array then goes as a whole.
-    void aim_at(const JobSpec& spec, Selection selection) {
-        if (to_job_ && !spec.step && !spec.tasks && !selection.has_filters())
-            return targets_.push_back({spec.job, spec.text, "Cancel"});
-        selection.specs = {spec};
-        const std::vector<Row> rows = current_rows(node_, selection, false);
-        if (rows.empty() && !to_job_ && !selection.has_filters())
-            report(spec.text, "Invalid job id specified");
-        aim_at(rows, spec.step.has_value(), !spec.tasks && selection.states.empty());
-    }
-
-    void aim_at_all(const Selection& selection) {
-        aim_at(current_rows(node_, selection, false), false, selection.states.empty());
-    }
-
-    int fire() {
-        std::erase_if(targets_, [&](const Target& target) {
-            return given_.has("interactive") && !confirm(target);
-        });
-        const bool all_cancel = std::ranges::all_of(
-            targets_, [](const Target& each) { return std::string_view(each.method) == "Cancel"; });
-        if (targets_.size() > many_targets && all_cancel && !given_.has("verbose") &&
-            cancel_together())
-            return status_;
-        for (const Target& target : targets_)
-            fire(target);
-        return status_;
-    }
-
-private:
-    /// Newest first, so that a waiting job does not start because an older one was cancelled.
-    void aim_at(const std::vector<Row>& rows, bool at_steps, bool whole_arrays) {
-        std::vector<Target> elements;
-        std::vector<Target> found;
-        for (const Row& row : rows) {
-            if (row.tasks && to_job_ && !at_steps) {
-                for (const Id& id : whole_arrays
-                                        ? std::vector{row.record->id}
-                                        : JobSpec{{}, row.array_job(), row.tasks, {}}.ids())
-                    elements.push_back({id, row.id(), "Cancel"});
-            } else if (const char* method = method_for(row, at_steps)) {
-                found.push_back({row.record->id, row.id(), method});
-            }
-        }
-        // What waits in an array would start in place of what is cancelled.
-        targets_.insert(targets_.end(), elements.begin(), elements.end());
-        targets_.insert(targets_.end(), found.rbegin(), found.rend());
-    }
-
-    /// A plain signal reaches the steps, but not the script; -b only the script's own shell.
-    const char* method_for(const Row& row, bool at_steps) const {
-        if (at_steps)
-            return row.is_step() ? "Signal" : nullptr;
-        if (to_job_ || given_.has("full"))
-            return row.is_step() || row.tasks ? nullptr : to_job_ ? "Cancel" : "Signal";
-        if (!row.is_step() || given_.has("batch") == slurm_step_number(*row.record).has_value())
-            return nullptr;
-        return given_.has("batch") ? "SignalProcess" : "Signal";
-    }
-
-    static bool confirm(const Target& target) {
-        print(format("Cancel job_id={} [y/n]? ", target.label));
-        char answer[256];
-        return std::fgets(answer, sizeof answer, stdin) && lowercase(answer).starts_with('y');
-    }
-
-    /// It is all or nothing if one of them is another user's.
-    bool cancel_together() {
-        std::vector<Id> ids;
-        for (const Target& target : targets_)
-            ids.push_back(target.id);
-        try {
-            node_.cancel_many(ids);
-            return true;
-        } catch (const Error&) {
-            return false;
+/// Newest first, so that a waiting job does not start because an older one was cancelled; and
+/// before those, what waits in arrays.
+std::vector<Kill> kills_for(const std::vector<Row>& rows, const SlurmSelection& selection,
+                            const Arguments& given) {
+    const bool cancels = cancels_jobs(given);
+    const auto takes_whole_array = [&](const Row& row) {
+        return selection.states.empty() &&
+               (selection.specs().empty() ||
+                std::ranges::any_of(selection.specs_about(row),
+                                    [](const JobSpec* spec) { return !spec->tasks; }));
+    };
+    std::deque<Kill> of_arrays;
+    std::deque<Kill> others;
+    bool whole_job = false;
+    for (const Row& row : rows) {
+        whole_job = row.is_step() ? whole_job : selection.names_whole_job(row);
+        if (row.tasks) {
+            if (cancels && whole_job)
+                of_arrays.push_back(
+                    {takes_whole_array(row) ? row.record->id : row.target(), row.id()});
+        } else if (whole_job && (cancels || given.has("full"))) {
+            if (!row.is_step())
+                others.push_front({row.target(), row.id(), cancels ? Verb::Cancel : Verb::Signal});
+        } else if (row.is_step()) {
+            // A plain signal reaches the steps, but not the script; -b only the script's own shell.
+            const bool is_script = !slurm_step_number(*row.record);
+            if (!whole_job || given.has("batch") == is_script)
+                others.push_front({row.target(), row.id(), Verb::Signal, whole_job && is_script});
         }
     }
+    std::vector<Kill> kills(of_arrays.begin(), of_arrays.end());
+    kills.insert(kills.end(), others.begin(), others.end());
+    return kills;
+}
 
-    void fire(const Target& target) {
-        const bool cancels = std::string_view(target.method) == "Cancel";
-        if (given_.has("verbose"))
-            complain(cancels
-                         ? "Terminating job " + target.label
-                         : format("Signal {} to job {}", signal_.value_or(SIGKILL), target.label));
-        try {
-            node_.call(target.method, [&](bus::Message& call) {
-                call.append("s", target.id.text().c_str());
-                if (!cancels)
-                    call.append("i", signal_.value_or(SIGKILL)); // A step gets no grace.
-            });
-        } catch (const Error& error) {
-            if (error.kind() == ErrorKind::Unavailable)
-                throw;
+bool confirm(const Kill& each) {
+    print(format("Cancel job_id={} [y/n]? ", each.label));
+    char answer[256];
+    return std::fgets(answer, sizeof answer, stdin) && lowercase(answer).starts_with('y');
+}
+
+/// Gives the exit status.
+int report_failure(const Arguments& given, const std::string& label, std::string_view problem) {
+    if (!given.has("quiet"))
+        say_error(format("Kill job error on job id {}: {}", label, problem));
+    return problem == denied ? 210 : 1; // The low byte of Slurm's number for it.
+}
+
+int carry_out(NodeClient& node, const std::vector<Kill>& kills, const Arguments& given) {
+    // A step gets no grace.
+    const int signal = given.has("signal") ? parse_signal(*given.last("signal")) : SIGKILL;
+    std::map<std::pair<Verb, bool>, std::vector<Target>> calls;
+    std::map<std::string, std::string> labels;
+    for (const Kill& each : kills) {
+        if (given.has("interactive") && !confirm(each))
+            continue;
+        if (given.has("verbose"))
+            complain(each.verb == Verb::Cancel ? "Terminating job " + each.label
+                                               : format("Signal {} to job {}", signal, each.label));
+        calls[{each.verb, each.process_only}].push_back(each.target);
+        labels[each.target.text()] = each.label;
+    }
+    int status = 0;
+    for (const auto& [how, targets] : calls) {
+        const bool cancels = how.first == Verb::Cancel;
+        const Value options = cancels ? Value() : to_value(SignalOptions{signal, how.second});
+        for (const Refused& each : node.control(how.first, targets, options)) {
+            const std::string& label =
+                labels.try_emplace(each.target.text(), label_of(each.target)).first->second;
             // It is ending, or has ended, which is all that was wanted.
             const bool is_gone =
-                error.kind() == ErrorKind::NotFound || (cancels && error.kind() == ErrorKind::Busy);
+                each.kind == ErrorKind::NotFound || (cancels && each.kind == ErrorKind::Busy);
             if (!is_gone)
-                report(target.label,
-                       error.kind() == ErrorKind::AccessDenied ? denied : error.what());
-            else if (given_.has("verbose"))
-                say_error(
-                    format("Kill job error on job id {}: Invalid job id specified", target.label));
+                status = report_failure(
+                    given, label, each.kind == ErrorKind::AccessDenied ? denied : each.message);
+            else if (given.has("verbose"))
+                report_failure(given, label, words_for(ErrorCode::NoSuchJob));
         }
     }
-
-    void report(const std::string& label, std::string_view problem) {
-        if (!given_.has("quiet"))
-            say_error(format("Kill job error on job id {}: {}", label, problem));
-        status_ = problem == denied ? 210 : 1; // The low byte of Slurm's number for it.
-    }
-
-    NodeClient node_;
-    const Arguments& given_;
-    std::optional<int> signal_;
-    bool to_job_;
-    std::vector<Target> targets_;
-    int status_ = 0;
-};
+    return status;
+}
 
 int run_scancel(Invocation& invocation, const Arguments& given) {
-    Selection selection(given);
-    const std::vector<JobSpec> specs = parse_specs(given.rest);
+    SlurmSelection selection(given);
+    std::vector<JobSpec> specs = parse_specs(given.rest);
+    const bool filtered = selection.has_filters();
     if (!selection.unknown_users.empty())
         fail_invalid("Invalid user name: {}", selection.unknown_users[0]);
-    if (specs.empty() && !selection.has_filters())
+    if (specs.empty() && !filtered)
         fail_invalid("No job identification provided");
-    Canceller canceller(invocation, given);
-    for (const JobSpec& spec : specs)
-        canceller.aim_at(spec, selection);
-    if (specs.empty()) {
-        // A filter alone passes over the jobs that are not the user's to cancel.
-        if (selection.users.empty() && getuid() != 0)
-            selection.users = {getuid()};
-        canceller.aim_at_all(selection);
+    // A filter alone passes over the jobs that are not the user's to cancel.
+    if (specs.empty() && !selection.users && getuid() != 0)
+        selection.users = std::set{getuid()};
+
+    // What is merely named needs no listing.
+    const bool cancels = cancels_jobs(given);
+    std::vector<Kill> kills;
+    std::erase_if(specs, [&](const JobSpec& spec) {
+        const bool is_plain = cancels && !filtered && !spec.step;
+        if (is_plain)
+            kills.push_back({spec.target(), spec.text});
+        return is_plain;
+    });
+    NodeClient node(invocation);
+    int status = 0;
+    if (filtered || !specs.empty()) {
+        selection.set_specs(specs);
+        const std::vector<Row> rows = current_rows(node, selection, false);
+        std::ranges::move(kills_for(rows, selection, given), std::back_inserter(kills));
+        std::set<const JobSpec*> found;
+        for (const Row& row : rows)
+            std::ranges::copy(selection.specs_about(row), std::inserter(found, found.end()));
+        for (const auto& [job, spec] : selection.specs())
+            if (!cancels && !filtered && !found.contains(&spec))
+                status = report_failure(given, spec.text, words_for(ErrorCode::NoSuchJob));
     }
-    return canceller.fire();
+    return std::max(status, carry_out(node, kills, given));
 }
 
 } // namespace

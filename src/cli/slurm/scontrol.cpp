@@ -15,21 +15,21 @@ namespace {
 struct JobVerb {
     std::string_view word;
     size_t least;
-    const char* method;
+    Verb verb;
 };
 
-constexpr JobVerb job_verbs[] = {{"hold", 4, "Hold"},
-                                 {"uhold", 5, "Hold"},
-                                 {"release", 3, "Release"},
-                                 {"requeue", 3, "Requeue"},
-                                 {"requeuehold", 8, "RequeueHeld"},
-                                 {"suspend", 2, "Suspend"},
-                                 {"resume", 3, "Resume"}};
+constexpr JobVerb job_verbs[] = {{"hold", 4, Verb::Hold},
+                                 {"uhold", 5, Verb::Hold},
+                                 {"release", 3, Verb::Release},
+                                 {"requeue", 3, Verb::Requeue},
+                                 {"requeuehold", 8, Verb::RequeueHeld},
+                                 {"suspend", 2, Verb::Suspend},
+                                 {"resume", 3, Verb::Resume}};
 
 int write_script(NodeClient& node, const std::vector<std::string>& words) {
     if (words.size() < 2 || words.size() > 3 || !abbreviates(words[0], "batch_script", 5))
         return bare_error("give \"scontrol write batch_script JOB [FILE]\"");
-    const Id job = JobSpec::parse(words[1]).ids().front();
+    const Id job = JobSpec::parse(words[1]).first_id();
     const std::string script = node.call("GetScript", job).read().string();
     const std::string path = words.size() == 3 ? words[2] : format("slurm-{}.sh", words[1]);
     if (path != "-")
@@ -39,9 +39,8 @@ int write_script(NodeClient& node, const std::vector<std::string>& words) {
 }
 
 int list_pids(NodeClient& node, const std::vector<std::string>& words) {
-    Selection selection;
-    selection.specs = parse_specs(words.empty() || words[0] == "*" ? std::vector<std::string>()
-                                                                   : std::vector{words[0]});
+    const SlurmSelection selection(parse_specs(
+        words.empty() || words[0] == "*" ? std::vector<std::string>() : std::vector{words[0]}));
     std::string text;
     for (const Row& step : current_rows(node, selection, false))
         for (const pid_t pid : step.pids())
@@ -54,7 +53,7 @@ int list_pids(NodeClient& node, const std::vector<std::string>& words) {
 }
 
 int await_job(Invocation& invocation, const std::vector<std::string>& words) {
-    const Id job = JobSpec::parse(words.at(0)).ids().front();
+    const Id job = JobSpec::parse(words.at(0)).first_id();
     NodeClient node(invocation);
     await_state(invocation, job, [&] { return node.status(job).state != "pending"; });
     return node.status(job).alive ? 0 : bare_error(format("Job {} no longer running", words[0]));
@@ -77,7 +76,7 @@ int run_scontrol(Invocation& invocation, const Arguments& given) {
     for (const JobVerb& each : job_verbs)
         if (abbreviates(verb, each.word, each.least))
             return rest.empty() ? bare_error("too few arguments for keyword:" + verb)
-                                : act_on_jobs(node, rest, each.method);
+                                : act_on_jobs(node, rest, each.verb);
     if (abbreviates(verb, "wait_job", 2) && !rest.empty())
         return await_job(invocation, rest);
     if (abbreviates(verb, "ping", 3))

@@ -9,8 +9,7 @@ namespace corral::cli::slurm {
 int show_entity(NodeClient& node, const Arguments& given, const std::vector<std::string>& words);
 int update_entity(NodeClient& node, const std::vector<std::string>& words);
 
-/// Calls that method of the bus for each job that the words name.
-int act_on_jobs(NodeClient& node, const std::vector<std::string>& words, const char* method);
+int act_on_jobs(NodeClient& node, const std::vector<std::string>& words, Verb verb);
 
 /// Whether what was typed, in any case, is the word or at least `least` letters of it.
 bool abbreviates(std::string_view typed, std::string_view word, size_t least);

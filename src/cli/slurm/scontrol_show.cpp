@@ -107,13 +107,13 @@ Block step_block(const Row& step) {
 
 int show_jobs(NodeClient& node, const Arguments& given, const std::vector<std::string>& ids,
               bool steps) {
-    Selection selection;
+    std::vector<JobSpec> specs;
     try {
-        selection.specs = parse_specs(ids);
+        specs = parse_specs(ids);
     } catch (const Error&) {
         return bare_error("slurm_load_jobs error: Invalid job id specified");
     }
-    std::vector<Row> rows = current_rows(node, selection, !steps);
+    std::vector<Row> rows = current_rows(node, SlurmSelection(specs), !steps);
     std::erase_if(rows, [&](const Row& row) { return row.is_step() != steps; });
     if (rows.empty() && !ids.empty())
         return bare_error(steps ? format("Job step {} not found", ids[0])

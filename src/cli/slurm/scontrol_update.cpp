@@ -1,9 +1,11 @@
 // scontrol update, and the verbs that act on jobs.
 #include "base/text.h"
+#include "cli/history/search.h"
 #include "cli/jobs/update_flags.h"
 #include "cli/run/size_flags.h"
 #include "cli/slurm/commands.h"
 #include "cli/slurm/node_facts.h"
+#include "cli/slurm/refusals.h"
 #include "cli/slurm/scontrol.h"
 #include "cli/slurm/selection.h"
 #include "cli/slurm_syntax.h"
@@ -45,69 +47,99 @@ constexpr std::pair<std::string_view, std::string_view> update_keys[] = {
     {"starttime", "begin"},
     {"timelimit", "time"}};
 
-/// Empty if Slurm has no words for it.
-std::string slurms_complaint(NodeClient& node, const Id& id, const Error& error) {
-    if (error.kind() == ErrorKind::Unsupported)
-        return "Requested operation is presently disabled";
-    try {
-        const View job = node.status(id);
-        if (!job.alive)
-            return "Job has already finished";
-        if (error.kind() == ErrorKind::Busy)
-            return job.state == "pending" ? "Job is pending execution"
-                                          : "Job is no longer pending execution";
-    } catch (const Error& unseen) {
-        return unseen.kind() == ErrorKind::AccessDenied ? "Invalid user id"
-                                                        : "Invalid job id specified";
+/// Slurm's words also depend on whose a job is, and on whether it has ended or never was.
+class Complaints {
+public:
+    Complaints(NodeClient& node, const std::vector<Refused>& refusals) {
+        std::vector<JobSpec> denied;
+        for (const Refused& each : refusals)
+            if (each.kind == ErrorKind::AccessDenied)
+                denied.push_back(spec_of(each.target));
+        if (!denied.empty())
+            node.list(SlurmSelection(denied).listing(),
+                      [&](const View& view) { owners_[view.record.id] = view.record.uid; });
+        std::set<Id> missing;
+        for (const Refused& each : refusals)
+            if (is_missing(each))
+                missing.insert(spec_of(each.target).first_id());
+        Search search;
+        search.alive = false;
+        search.query.jobs_only = true;
+        search.run_for(missing, node, [&](const View& view) {
+            const Record& job = view.record;
+            if (job.array_job && job.array_index)
+                ended_.insert(job.array_job->step(0).command(*job.array_index));
+            ended_.insert(job.id);
+        });
     }
-    return error.kind() == ErrorKind::AccessDenied ? "Access/permission denied" : "";
-}
 
-/// One that fails does not stop the others.
-int for_each_job(NodeClient& node, const std::vector<Id>& ids,
-                 const std::function<void(const Id&)>& act) {
-    int status = 0;
-    for (const Id& id : ids) {
-        try {
-            act(id);
-        } catch (const Error& error) {
-            if (error.kind() == ErrorKind::Unavailable)
-                throw;
-            status = 1;
-            say_error(error.what());
-            if (const std::string complaint = slurms_complaint(node, id, error); !complaint.empty())
-                bare_error(format("{} for job {}", complaint,
-                                  id.is_command() ? format("{}_{}", id.job(), id.command_number())
-                                                  : id.text()));
-        }
+    /// Empty if Slurm has no words for it.
+    std::string_view about(const Refused& refused) const {
+        if (is_missing(refused))
+            return ended_.contains(spec_of(refused.target).first_id())
+                       ? "Job has already finished"
+                       : words_for(ErrorCode::NoSuchJob);
+        if (refused.kind != ErrorKind::AccessDenied)
+            return words_for(refused.code);
+        return owners_.at(refused.target.id) == getuid() ? "Access/permission denied"
+                                                         : "Invalid user id";
     }
-    return status;
+
+private:
+    static JobSpec spec_of(const Target& target) { return {{}, target.id, target.elements, {}}; }
+
+    bool is_missing(const Refused& refused) const {
+        return refused.code == ErrorCode::NoSuchJob ||
+               (refused.kind == ErrorKind::AccessDenied && !owners_.contains(refused.target.id));
+    }
+
+    std::map<Id, uid_t> owners_;
+    std::set<Id> ended_;
+};
+
+/// Gives the exit status.
+int report_refusals(NodeClient& node, const std::vector<Refused>& refusals) {
+    const Complaints complaints(node, refusals);
+    for (const Refused& each : refusals) {
+        say_error(each.message);
+        if (const std::string_view complaint = complaints.about(each); !complaint.empty())
+            bare_error(format("{} for job {}", complaint, label_of(each.target)));
+    }
+    return refusals.empty() ? 0 : 1;
 }
 
 /// Ids, "JobId=7" and "Name=train".
-std::vector<Id> named_jobs(NodeClient& node, const std::vector<std::string>& words) {
-    std::vector<Id> ids;
+std::vector<JobSpec> named_jobs(NodeClient& node, const std::vector<std::string>& words) {
+    std::vector<std::string> ids;
     for (const std::string& word : words) {
         const auto [key, value] = cut(word, '=');
-        if (lowercase(key).ends_with("name") && !value.empty()) {
-            for (const Row& row : current_rows(
-                     node, Selection({{{"name", std::string(value)}, {"me", "true"}}, {}}), false))
-                if (!row.is_step())
-                    ids.push_back(row.record->id);
+        if (!lowercase(key).ends_with("name") || value.empty()) {
+            ids.emplace_back(value.empty() ? std::string_view(word) : value);
             continue;
         }
-        for (const JobSpec& spec : parse_specs({value.empty() ? word : std::string(value)}))
-            std::ranges::copy(spec.ids(), std::back_inserter(ids));
+        const SlurmSelection named(Arguments{{{"name", std::string(value)}, {"me", "true"}}, {}});
+        for (const Row& row : current_rows(node, named, false))
+            if (!row.is_step())
+                ids.push_back(row.raw_id());
     }
-    return ids;
+    return parse_specs(ids);
+}
+
+std::vector<Target> targets_of(const std::vector<JobSpec>& specs) {
+    std::vector<Target> targets(specs.size());
+    std::ranges::transform(specs, targets.begin(), &JobSpec::target);
+    return targets;
+}
+
+Refused refusal_of(const Target& target, const Error& error) {
+    return {target, error.kind(), error.code(), error.what()};
 }
 
 /// Slurm keeps these for administrators, so a script may count on their refusal.
-void require_root(const char* corrals_command) {
-    if (getuid() != 0)
-        fail(ErrorKind::AccessDenied,
-             "scontrol keeps that for root, but \"corral {}\" lets a job's owner do it",
-             corrals_command);
+Error only_for_root(std::string_view corrals_command) {
+    return {ErrorKind::AccessDenied,
+            format("scontrol keeps that for root, but \"corral {}\" lets a job's owner do it",
+                   corrals_command)};
 }
 
 /// "+30" and "-30" count from the limit that it has.
@@ -119,37 +151,90 @@ std::string new_time_limit(const View& job, std::string text) {
     if (sign && (!old || (sign == '-' && given >= *old)))
         fail_invalid("Job time limit cannot be changed by {}", text);
     const Usec limit = sign == '+' ? *old + given : sign == '-' ? *old - given : given;
-    if (job.state != "pending" && old && (limit == 0us || limit > *old))
-        require_root("update --time");
+    if (getuid() != 0 && job.state != "pending" && old && (limit == 0us || limit > *old))
+        throw only_for_root("update --time");
     return format("{}s", limit / 1s);
 }
 
-/// The value as corral's flag takes it.
-std::string translated_value(const View& job, const std::string& key, const Settings& settings) {
+/// For a setting that depends on the job: its value as corral's flag takes it.
+std::string relative_value(const View& job, const std::string& key, const Settings& settings) {
     const std::string& value = settings.at(key).value;
-    if (key == "numcpus" || key == "mincpusnode") {
-        const int tasks = settings.contains("numtasks")
-                              ? parse_count(settings.at("numtasks").value, 1, most_tasks)
-                              : job.record.ntasks;
-        return std::to_string((parse_count(value, 1, CpuSet::capacity) + tasks - 1) / tasks);
-    }
-    return key == "timelimit" ? new_time_limit(job, value)
-           : key == "gres"    ? GpuWish::parse_gres(value).text()
-                              : value;
+    if (key == "timelimit")
+        return new_time_limit(job, value);
+    const int tasks = settings.contains("numtasks")
+                          ? parse_count(settings.at("numtasks").value, 1, most_tasks)
+                          : job.record.ntasks;
+    return std::to_string((parse_count(value, 1, CpuSet::capacity) + tasks - 1) / tasks);
 }
 
-Value changes_for(const View& job, const Settings& settings) {
+std::string_view flag_for(const std::string& key, const Setting& setting) {
+    const auto* known =
+        std::ranges::find(update_keys, key, [](const auto& row) { return row.first; });
+    if (known == std::end(update_keys))
+        fail_invalid("Update of this parameter is not supported: {}", setting.typed);
+    return known->second;
+}
+
+/// By the flags of "corral update".
+using FlagValues = std::map<std::string_view, std::string>;
+
+Value changes_from(const FlagValues& values) {
     Flags flags("corral update", "");
     Value changes;
     add_update_flags(flags, changes);
-    for (const auto& [key, setting] : settings) {
-        const auto* known =
-            std::ranges::find(update_keys, key, [](const auto& row) { return row.first; });
-        if (known == std::end(update_keys))
-            fail_invalid("Update of this parameter is not supported: {}", setting.typed);
-        flags.set(known->second, translated_value(job, key, settings));
-    }
+    for (const auto& [flag, value] : values)
+        flags.set(flag, value);
     return changes;
+}
+
+/// Groups the jobs by what is to change, which a setting like TimeLimit=+30 makes differ.
+std::map<FlagValues, std::vector<Target>> plan_update(NodeClient& node,
+                                                      const std::vector<JobSpec>& specs,
+                                                      const Settings& settings,
+                                                      std::vector<Refused>& refusals) {
+    FlagValues common;
+    std::map<std::string, std::string_view> relative;
+    for (const auto& [key, setting] : settings) {
+        const std::string_view flag = flag_for(key, setting);
+        if (key == "timelimit" || key == "numcpus" || key == "mincpusnode")
+            relative[key] = flag;
+        else
+            common[flag] =
+                key == "gres" ? GpuWish::parse_gres(setting.value).text() : setting.value;
+    }
+    if (relative.empty() || specs.empty())
+        return {{common, targets_of(specs)}};
+
+    const SlurmSelection selection(specs);
+    std::map<const JobSpec*, std::vector<Row>> rows;
+    for (const Row& row : current_rows(node, selection, false))
+        for (const JobSpec* spec : selection.specs_about(row))
+            if (const auto part = spec->part_of(row); part && !row.is_step())
+                rows[spec].push_back(*part);
+    std::map<FlagValues, std::vector<Target>> plan;
+    for (const auto& [job, spec] : selection.specs()) {
+        std::map<FlagValues, std::vector<Target>> parts;
+        const size_t refused_before = refusals.size();
+        for (const Row& row : rows[&spec]) {
+            try {
+                FlagValues values = common;
+                for (const auto& [key, flag] : relative)
+                    values[flag] = relative_value(*row.view, key, settings);
+                parts[values].push_back(row.target());
+            } catch (const Error& error) {
+                refusals.push_back(refusal_of(row.target(), error));
+            }
+        }
+        if (rows[&spec].empty())
+            refusals.push_back({spec.target(), ErrorKind::NotFound, ErrorCode::NoSuchJob,
+                                spec.target().title() + " neither runs nor waits"});
+        // An array whose parts all change alike is changed as one.
+        if (parts.size() == 1 && refusals.size() == refused_before)
+            parts.begin()->second = {spec.target()};
+        for (const auto& [values, targets] : parts)
+            std::ranges::copy(targets, std::back_inserter(plan[values]));
+    }
+    return plan;
 }
 
 void update_node(NodeClient& node, Settings settings) {
@@ -171,13 +256,15 @@ void update_node(NodeClient& node, Settings settings) {
 
 } // namespace
 
-int act_on_jobs(NodeClient& node, const std::vector<std::string>& words, const char* method) {
-    const std::string_view deed = method;
-    return for_each_job(node, named_jobs(node, words), [&](const Id& id) {
-        if (deed == "Suspend" || deed == "Resume")
-            require_root(deed == "Suspend" ? "suspend" : "resume");
-        node.call(method, id);
+int act_on_jobs(NodeClient& node, const std::vector<std::string>& words, Verb verb) {
+    const std::vector<Target> targets = targets_of(named_jobs(node, words));
+    if (getuid() == 0 || (verb != Verb::Suspend && verb != Verb::Resume))
+        return report_refusals(node, node.control(verb, targets));
+    std::vector<Refused> refusals(targets.size());
+    std::ranges::transform(targets, refusals.begin(), [&](const Target& target) {
+        return refusal_of(target, only_for_root(name_of(verb)));
     });
+    return report_refusals(node, refusals);
 }
 
 int update_entity(NodeClient& node, const std::vector<std::string>& words) {
@@ -212,12 +299,12 @@ int update_entity(NodeClient& node, const std::vector<std::string>& words) {
         return bare_error(jobs.empty()
                               ? "No valid entity in update command (give JobId= or NodeName=)"
                               : "No changes specified");
-    return for_each_job(node, named_jobs(node, jobs), [&](const Id& id) {
-        const Value changes = changes_for(node.status(id), settings);
-        node.call("Update", [&](bus::Message& call) {
-            call.append("s", id.text().c_str()).append_options(changes);
-        });
-    });
+    std::vector<Refused> refusals;
+    for (const auto& [values, targets] :
+         plan_update(node, named_jobs(node, jobs), settings, refusals))
+        std::ranges::move(node.control(Verb::Update, targets, changes_from(values)),
+                          std::back_inserter(refusals));
+    return report_refusals(node, refusals);
 }
 
 } // namespace corral::cli::slurm

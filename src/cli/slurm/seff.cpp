@@ -37,7 +37,7 @@ std::string describe_efficiencies(const Row& job) {
 int run_seff(Invocation& invocation, const Arguments& given) {
     if (given.rest.size() != 1)
         fail_invalid("name one job, as in \"seff 42\"");
-    const Id id = JobSpec::parse(given.rest[0]).ids().front();
+    const Id id = JobSpec::parse(given.rest[0]).first_id();
     const Row job(std::make_shared<View>(NodeClient(invocation).status(id)));
     if (job.record->array)
         fail_invalid(

@@ -2,7 +2,6 @@
 
 #include "base/hostlist.h"
 #include "base/text.h"
-#include "cli/describe.h"
 #include "cli/history/search.h"
 #include "job/slurm_words.h"
 
@@ -33,10 +32,6 @@ JobSpec JobSpec::parse(std::string_view text, std::string_view complaint) {
     return spec;
 }
 
-bool JobSpec::is_about(const Row& row) const {
-    return row.array_job() == job || (!tasks && row.record->id.job() == job);
-}
-
 std::optional<Row> JobSpec::part_of(Row row) const {
     const Record& record = *row.record;
     if (step && row.is_step() && slurm_step_name(record) != *step)
@@ -46,35 +41,22 @@ std::optional<Row> JobSpec::part_of(Row row) const {
     if (!row.tasks)
         return record.array_index && tasks->has(*record.array_index) ? std::optional(row)
                                                                      : std::nullopt;
-    row.tasks = tasks->where([&](int index) { return row.tasks->has(index); });
+    const IndexSet& fewer = tasks->size() < row.tasks->size() ? *tasks : *row.tasks;
+    row.tasks = fewer.where([&](int index) { return tasks->has(index) && row.tasks->has(index); });
     row.single = row.tasks->size() == 1;
     return row.tasks->empty() ? std::nullopt : std::optional(row);
 }
 
-std::vector<Id> JobSpec::ids() const {
-    std::vector<Id> all;
-    if (!tasks)
-        return {job};
-    for (const int index : members_of(*tasks))
-        all.push_back(job.step(0).command(index));
-    return all;
+Id JobSpec::first_id() const {
+    return tasks ? job.step(0).command(tasks->front()) : job;
 }
 
 std::vector<JobSpec> parse_specs(const std::vector<std::string>& words,
                                  std::string_view complaint) {
     std::vector<JobSpec> specs;
-    for (const std::string& word : words) {
-        std::string piece;
-        for (const std::string& part : split(word, ',')) {
-            piece += part;
-            if (piece.find('[') != std::string::npos && piece.find(']') == std::string::npos)
-                piece += ',';
-            else if (!trim(piece).empty())
-                specs.push_back(JobSpec::parse(trim(std::exchange(piece, {})), complaint));
-        }
+    for (const std::string& piece : split_ids(words))
         if (!trim(piece).empty())
-            JobSpec::parse(piece, complaint); // Throws: its bracket is not closed.
-    }
+            specs.push_back(JobSpec::parse(trim(piece), complaint));
     return specs;
 }
 
@@ -86,14 +68,14 @@ std::vector<std::string> values_of(const Arguments& given, std::string_view name
     return values;
 }
 
-Selection::Selection(const Arguments& given) {
+SlurmSelection::SlurmSelection(const Arguments& given) {
     const auto by = [&](std::vector<std::string> wanted, std::string (*text)(const Row&)) {
         if (!wanted.empty())
             texts_.emplace_back(std::move(wanted), text);
     };
     by(given.list("account"),
        [](const Row& row) { return row.record->labels.account.value_or(""); });
-    by(given.list("name"), [](const Row& row) { return row.record->name; });
+    names = given.list("name");
     by(given.list("partition"), [](const Row& row) { return row.partition(); });
     by(given.list("qos"),
        [](const Row& row) { return row.record->labels.qos.value_or(default_qos); });
@@ -102,10 +84,10 @@ Selection::Selection(const Arguments& given) {
     if (const auto nodes = given.last("nodelist"); nodes && nodes != "localhost")
         by(expand_hostlist(*nodes), [](const Row& row) { return row.node(); });
     if (given.has("me"))
-        users.insert(getuid());
+        users = std::set{getuid()};
     for (const std::string& name : given.list("user")) {
         try {
-            users.insert(parse_user(name));
+            add_user(name);
         } catch (const Error&) {
             unknown_users.push_back(name);
         }
@@ -122,32 +104,46 @@ Selection::Selection(const Arguments& given) {
         states.clear();
 }
 
-bool Selection::names_whole_job(const Row& job) const {
-    return specs.empty() || std::ranges::any_of(specs, [&](const JobSpec& spec) {
-               return !spec.step && spec.is_about(job) && spec.part_of(job);
+void SlurmSelection::set_specs(const std::vector<JobSpec>& specs) {
+    for (const JobSpec& spec : specs)
+        specs_.emplace(spec.job, spec);
+    if (!specs.empty() && specs_.count(specs[0].job) == specs_.size())
+        only_job = specs[0].job;
+}
+
+std::vector<const JobSpec*> SlurmSelection::specs_about(const Row& row) const {
+    std::vector<const JobSpec*> about;
+    for (const Id& job : std::set{row.array_job(), row.record->id.job()})
+        for (auto [each, end] = specs_.equal_range(job); each != end; ++each)
+            if (job == row.array_job() || !each->second.tasks)
+                about.push_back(&each->second);
+    return about;
+}
+
+bool SlurmSelection::names_whole_job(const Row& job) const {
+    return specs_.empty() || std::ranges::any_of(specs_about(job), [&](const JobSpec* spec) {
+               return !spec->step && spec->part_of(job);
            });
 }
 
-bool Selection::has_filters() const {
-    return !texts_.empty() || !users.empty() || !unknown_users.empty() || by_state_;
+bool SlurmSelection::has_filters() const {
+    return Selection::has_filters() || !texts_.empty() || by_state_;
 }
 
-bool Selection::admits(const Row& job) const {
-    const bool any_user = users.empty() && unknown_users.empty();
-    return (any_user || users.contains(job.record->uid)) &&
-           (states.empty() || states.contains(job.state())) &&
+bool SlurmSelection::admits(const Row& job) const {
+    return Selection::admits(*job.record) && (states.empty() || states.contains(job.state())) &&
            std::ranges::all_of(texts_, [&](const auto& filter) {
                return std::ranges::count(filter.first, filter.second(job)) > 0;
            });
 }
 
-std::optional<Row> Selection::named_part(const Row& row) const {
-    if (specs.empty())
+std::optional<Row> SlurmSelection::named_part(const Row& row) const {
+    if (specs_.empty())
         return row;
     std::optional<Row> named;
-    for (const JobSpec& spec : specs) {
-        auto part = spec.is_about(row) ? spec.part_of(row) : std::nullopt;
-        if (part && (!part->tasks || !spec.tasks))
+    for (const JobSpec* spec : specs_about(row)) {
+        auto part = spec->part_of(row);
+        if (part && (!part->tasks || !spec->tasks))
             return part;
         if (part && named) {
             for (const int index : members_of(*part->tasks))
@@ -160,11 +156,8 @@ std::optional<Row> Selection::named_part(const Row& row) const {
     return named;
 }
 
-std::vector<Row> current_rows(NodeClient& node, const Selection& selection, bool ended) {
+std::vector<Row> current_rows(NodeClient& node, const SlurmSelection& selection, bool ended) {
     std::map<Id, std::vector<Row>> jobs;
-    const auto& specs = selection.specs;
-    const bool one_job = !specs.empty() && std::ranges::count(specs, specs[0].job, &JobSpec::job) ==
-                                               std::ssize(specs);
     const auto add = [&](View view) {
         std::vector<Row>& rows = jobs[view.record.id.job()];
         for (const Row& row : rows_of(std::move(view)))
@@ -173,17 +166,18 @@ std::vector<Row> current_rows(NodeClient& node, const Selection& selection, bool
                 rows.push_back(*part);
     };
     // First what is alive: what ends in between is then found twice, rather than not at all.
-    node.list({one_job ? std::optional(specs[0].job) : std::nullopt,
-               selection.users == std::set{getuid()},
-               selection.states.empty() || selection.states.contains("PENDING"), true},
-              add);
+    NodeClient::Filter filter = selection.listing();
+    filter.mine = selection.users == std::set{getuid()};
+    filter.waiting = selection.states.empty() || selection.states.contains("PENDING");
+    filter.brief = true;
+    node.list(filter, add);
     if (ended) {
         Search search;
         search.alive = false;
         search.query.since = wall_now() - ended_jobs_stay;
         search.query.jobs_only = true;
-        if (one_job)
-            search.query.ids = {specs[0].job};
+        if (selection.only_job)
+            search.query.ids = {*selection.only_job};
         // A run that is followed by another is not the job's state.
         std::map<Id, View> last_runs;
         search.run(node, [&](const View& view) {

@@ -1,10 +1,11 @@
 // Which jobs and steps a command means, by Slurm's ids and filters.
 #pragma once
 
+#include "cli/jobs/selection.h"
 #include "cli/options.h"
 #include "cli/slurm/row.h"
 
-#include <set>
+#include <map>
 
 namespace corral::cli::slurm {
 
@@ -15,12 +16,12 @@ inline constexpr Usec ended_jobs_stay = 5min;
 struct JobSpec {
     /// Each command has its own `complaint` about what is none.
     static JobSpec parse(std::string_view text, std::string_view complaint = "Invalid job id");
-    /// Whether the row is of that job or array.
-    bool is_about(const Row& row) const;
-    /// Of such a row, what this names. A job stands for its steps, and a step for its job.
+    /// Of a row of that job or array, what this names. A job stands for its steps, and a step for
+    /// its job.
     std::optional<Row> part_of(Row row) const;
-    /// corral's ids for the job, or for each of those elements.
-    std::vector<Id> ids() const;
+    Target target() const { return {job, tasks}; }
+    /// corral's id for the job, or for the first of those elements.
+    Id first_id() const;
 
     std::string text;
     Id job;
@@ -34,12 +35,18 @@ std::vector<JobSpec> parse_specs(const std::vector<std::string>& words,
 /// The values of all options of that name, uncut.
 std::vector<std::string> values_of(const Arguments& given, std::string_view name);
 
-/// The filters of squeue, sacct and scancel. All that are given must hold.
-class Selection {
+/// Adds Slurm's ids, and the filters that only squeue, sacct and scancel have.
+class SlurmSelection : public Selection {
 public:
-    Selection() = default;
+    explicit SlurmSelection(const std::vector<JobSpec>& specs) { set_specs(specs); }
     /// By the options account, me, name, nodelist, partition, qos, reservation, state and user.
-    explicit Selection(const Arguments& given);
+    explicit SlurmSelection(const Arguments& given);
+
+    void set_specs(const std::vector<JobSpec>& specs);
+    /// By the job that each names.
+    const std::multimap<Id, JobSpec>& specs() const { return specs_; }
+    /// Those that name the row's job or array.
+    std::vector<const JobSpec*> specs_about(const Row& row) const;
 
     /// Of a job, by all but the ids.
     bool admits(const Row& job) const;
@@ -49,20 +56,19 @@ public:
     bool names_whole_job(const Row& job) const;
     bool has_filters() const;
 
-    std::vector<JobSpec> specs;
-    std::set<uid_t> users;
     /// Empty for all.
     std::set<std::string> states;
     /// Those of the user option that are nobody's name.
     std::vector<std::string> unknown_users;
 
 private:
+    std::multimap<Id, JobSpec> specs_;
     std::vector<std::pair<std::vector<std::string>, std::string (*)(const Row&)>> texts_;
     bool by_state_ = false;
 };
 
 /// What runs or waits, and with `ended` also what has ended lately. Each job comes before its
 /// steps, which follow it in being selected.
-std::vector<Row> current_rows(NodeClient& node, const Selection& selection, bool ended);
+std::vector<Row> current_rows(NodeClient& node, const SlurmSelection& selection, bool ended);
 
 } // namespace corral::cli::slurm

@@ -160,14 +160,15 @@ const char* usual_queue_format(const Arguments& given) {
                              : "%.18i %.9P %.8j %.8u %.2t %.10M %.6D %R";
 }
 
-Selection queue_selection(const Arguments& given) {
-    Selection selection(given);
+SlurmSelection queue_selection(const Arguments& given) {
+    SlurmSelection selection(given);
     std::vector<std::string> ids = values_of(given, given.has("steps") ? "steps" : "jobs");
     // As in "squeue -j 7", where the ids are no part of the option.
     if (!given.rest.empty() && !given.has("jobs") && !given.has("steps"))
         fail_invalid("Unrecognized option: {}", given.rest[0]);
     ids.insert(ids.end(), given.rest.begin(), given.rest.end());
-    selection.specs = parse_specs(ids.empty() ? values_of(given, "jobs") : ids, "Invalid job id:");
+    selection.set_specs(
+        parse_specs(ids.empty() ? values_of(given, "jobs") : ids, "Invalid job id:"));
     if (given.has("start") && !given.has("state"))
         selection.states = {"PENDING"};
     for (const std::string& name : selection.unknown_users)
@@ -175,14 +176,12 @@ Selection queue_selection(const Arguments& given) {
     return selection;
 }
 
-bool is_remembered(NodeClient& node, const JobSpec& spec) {
-    Selection only;
-    only.specs = {JobSpec::parse(spec.job.text())};
-    return !current_rows(node, only, true).empty();
+bool is_remembered(NodeClient& node, const Id& job) {
+    return !current_rows(node, SlurmSelection(parse_specs({job.text()})), true).empty();
 }
 
 std::vector<Queued> queued_rows(NodeClient& node, const Arguments& given,
-                                const Selection& selection) {
+                                const SlurmSelection& selection) {
     const auto is_live = [](const std::string& state) {
         return state == "PENDING" || state == "RUNNING" || state == "SUSPENDED" ||
                state == "COMPLETING";
@@ -201,12 +200,12 @@ std::vector<Queued> queued_rows(NodeClient& node, const Arguments& given,
 }
 
 int run_squeue(Invocation& invocation, const Arguments& given) {
-    const Selection selection = queue_selection(given);
+    const SlurmSelection selection = queue_selection(given);
     const std::vector<Cell> cells = chosen_format(given, usual_queue_format(given));
     const Layout<Queued> layout(queue_fields, given.has("steps") ? cells_for_steps(cells) : cells);
     const std::string order = given.has("steps") ? "P,i" : given.has("start") ? "S" : "P,t,-p";
     NodeClient node(invocation);
-    if (selection.specs.size() == 1 && !is_remembered(node, selection.specs[0])) {
+    if (selection.specs().size() == 1 && !is_remembered(node, selection.specs().begin()->first)) {
         std::fputs("slurm_load_jobs error: Invalid job id specified\n", stderr);
         return 1;
     }

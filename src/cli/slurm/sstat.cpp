@@ -20,9 +20,7 @@ constexpr const char* usual_status_format =
 
 /// Of a job alone: its first step that has a number, or else its script.
 std::vector<Row> steps_to_show(NodeClient& node, const JobSpec& spec, bool all) {
-    Selection selection;
-    selection.specs = {spec};
-    std::vector<Row> steps = current_rows(node, selection, true);
+    std::vector<Row> steps = current_rows(node, SlurmSelection(std::vector{spec}), true);
     const bool is_known = !steps.empty();
     std::erase_if(steps, [](const Row& row) { return !row.is_step() || row.is_hidden(); });
     if (steps.empty())
