@@ -93,6 +93,14 @@
       <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>
       <arg type="as" name="ids" direction="in"/>
     </method>
+    <!-- One command for many jobs, steps and elements of arrays. Gives JSON of what was refused. -->
+    <method name="Control">
+      <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>
+      <arg type="s" name="verb" direction="in"/>
+      <arg type="as" name="targets" direction="in"/>
+      <arg type="a{sv}" name="options" direction="in"/>
+      <arg type="s" name="refused" direction="out"/>
+    </method>
     <!-- Keeps a waiting job from starting. -->
     <method name="Hold">
       <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>

@@ -89,6 +89,15 @@ method *Cancel*(s _id_)
 method *CancelMany*(as _ids_)
 	Cancels those of the jobs that have not ended, with one write to the disk.
 
+method *Control*(s _verb_, as _targets_, a{sv} _options_) -> (s _refused_)
+	One command for up to 10,000 targets, which is answered once all that it did
+	is on the disk. The _verb_ is cancel, hold, release, requeue, requeue-held,
+	suspend, resume, signal or update. A target is an id, or some elements of an
+	array, like 42\_[1-500,900]. The _options_ of signal are *signal* (i) and
+	*process_only* (b), and those of update are *Update*'s. _refused_ is a JSON
+	array with an object for each target that was refused: its *id*, the *error*'s
+	name without its prefix, a *code* and the *message*.
+
 method *Hold*(s _id_)++
 method *Release*(s _id_)
 	Keep a waiting job from starting, and undo that.

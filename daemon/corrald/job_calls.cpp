@@ -2,8 +2,6 @@
 
 #include "corrald/event_log.h"
 
-#include <csignal>
-
 namespace corral {
 namespace {
 
@@ -11,7 +9,12 @@ constexpr size_t most_waiting_per_user = 1024;
 /// The system bus drops a connection that sends 32 MiB at once.
 constexpr size_t largest_reply = 30 << 20;
 
-constexpr size_t most_cancelled_at_once = 10'000;
+/// An array's element is waited for by the array's id, but has news under its own.
+bool is_about(const jobs::News& news, const Id& awaited) {
+    return awaited.job() == news.id.job() ||
+           (news.element_of && awaited.job() == news.element_of->job() &&
+            awaited.command_number() == news.element_of->command_number());
+}
 
 [[noreturn]] void fail_unknown(const Id& id) {
     fail(ErrorKind::NotFound, "there is no {} (see \"corral list\" and \"corral acct\")",
@@ -36,36 +39,47 @@ void JobCalls::in_turn(FairQueue& queue, const bus::Call& call,
     });
 }
 
-void JobCalls::reply_views(const bus::Call& call, std::function<std::vector<Shown>()> select,
-                           Access to_others, Verbosity verbosity, const JsonReply& reply) {
-    const JsonStyle style = verbosity == Verbosity::Brief ? JsonStyle::Brief : JsonStyle::Compact;
-    in_turn(view_turns_, call, [=, this](const FairQueue::Turn& turn) {
-        const auto json = std::make_shared<std::string>();
-        reader_.post(
-            [=, copies = select(), root = node_.machine().cgroup_root(), uid = call.uid()] {
-                for (const Shown& shown : copies) {
-                    const Access access =
-                        shown.status.record.uid == uid ? Access::Owner : to_others;
-                    json->append(json->empty() ? "" : ",");
-                    json->append(to_json(view_status(shown, root, access, verbosity), style));
-                    if (json->size() > largest_reply)
-                        fail(ErrorKind::LimitExceeded,
-                             "there is too much to list at once; ask for one job");
-                }
-            },
-            [call, json, reply, turn](const std::exception_ptr& failure) {
-                complete(call, failure, [&] { reply(*json); });
-            });
+void JobCalls::reply_views(Views views) {
+    const auto shared = std::make_shared<Views>(std::move(views));
+    in_turn(view_turns_, shared->call, [this, shared](const FairQueue::Turn& turn) {
+        shared->turn = turn;
+        add_views(shared);
     });
+}
+
+void JobCalls::add_views(const std::shared_ptr<Views>& views) {
+    auto next = views->select();
+    if (!next)
+        return views->reply(views->json);
+    reader_.post(
+        [views, copies = std::move(*next), root = node_.machine().cgroup_root()]() mutable {
+            std::string& json = views->json;
+            for (const Shown& shown : std::exchange(copies, {})) {
+                const Access access =
+                    shown.status.record.uid == views->call.uid() ? Access::Owner : views->to_others;
+                json.append(json.empty() ? "" : ",");
+                json.append(to_json(view_status(shown, root, access, views->verbosity),
+                                    views->verbosity == Verbosity::Brief ? JsonStyle::Brief
+                                                                         : JsonStyle::Compact));
+                if (json.size() > largest_reply)
+                    fail(ErrorKind::LimitExceeded,
+                         "there is too much to list at once; ask for fewer jobs");
+            }
+        },
+        [this, views](const std::exception_ptr& failure) {
+            complete(views->call, failure, [&] { add_views(views); });
+        });
 }
 
 void JobCalls::list(const bus::Call& call, const Value& options, const JsonReply& reply) {
     const auto wanted = from_options<Listing>(options);
-    const auto select = [this, wanted, uid = call.uid()] { return show_all(node_, wanted, uid); };
+    const auto select = [lister = Lister(node_, wanted, call.uid())]() mutable {
+        return lister.done() ? std::nullopt : std::optional(lister.next());
+    };
     call.ask(action::read_all, [=, this](bool allowed) {
-        reply_views(call, select, allowed ? Access::Owner : Access::Anyone,
-                    wanted.brief ? Verbosity::Brief : Verbosity::Whole,
-                    [reply](const std::string& json) { reply("[" + json + "]"); });
+        reply_views({call, select, allowed ? Access::Owner : Access::Anyone,
+                     wanted.brief ? Verbosity::Brief : Verbosity::Whole,
+                     [reply](const std::string& json) { reply("[" + json + "]"); }});
     });
 }
 
@@ -77,16 +91,19 @@ void JobCalls::get_status(const Json& call, const Id& id) {
         const auto alive = show(node_, id);
         if (!alive)
             return reply_record(call, id);
-        reply_views(
-            call, [last = *alive] { return std::vector{last}; }, Access::Owner, Verbosity::Whole,
-            [call](const std::string& json) { call.reply(json); });
+        reply_views({call,
+                     [once = std::optional(std::vector{*alive})]() mutable {
+                         return std::exchange(once, std::nullopt);
+                     },
+                     Access::Owner, Verbosity::Whole,
+                     [call](const std::string& json) { call.reply(json); }});
     });
 }
 
 void JobCalls::get_script(const bus::Answerable<std::vector<uint8_t>>& call, const Id& id) {
     call.require_unless_owner(node_.owner(id), action::read_all, [=, this] {
         in_turn(hievent_log_turns_, call, [=, this](const FairQueue::Turn& turn) {
-            node_.control().read_script(
+            node_.read_script(
                 id, [call, turn](const std::string& script, const std::exception_ptr& failure) {
                     complete(call, failure, [&] { call.reply({script.begin(), script.end()}); });
                 });
@@ -95,6 +112,8 @@ void JobCalls::get_script(const bus::Answerable<std::vector<uint8_t>>& call, con
 }
 
 void JobCalls::reply_record(const Json& call, const Id& id) {
+    if (const auto unstarted = find_unstarted(node_, id))
+        return reply_if_allowed(call, *unstarted);
     in_turn(hievent_log_turns_, call, [=, this](const FairQueue::Turn& turn) {
         node_.history().find(id, [this, call, id, turn](const std::optional<Record>& record,
                                                         const std::exception_ptr& failure) {
@@ -115,7 +134,7 @@ void JobCalls::reply_unstarted(const Json& call, const Id& element) {
             if (!record || !record->array ||
                 !IndexSet::parse(record->array->unstarted).has(element.command_number()))
                 fail_unknown(element);
-            reply_if_allowed(call, as_element(*record, element.command_number()));
+            reply_if_allowed(call, as_unstarted(*record, element.command_number()));
         });
     });
 }
@@ -164,10 +183,9 @@ void JobCalls::watch(const bus::Answerable<sdbus::UnixFd>& call, Occasion occasi
         require_right_to_wait(call, wish.id, join_watchers);
 }
 
-void JobCalls::on_changed(const Id& id) {
+void JobCalls::on_changed(const jobs::News& news) {
     watchers_.tell([&](const Watchers::Wish& wish) {
-        return wish.occasion == Occasion::Change &&
-               resolve(node_.queue(), wish.id).job() == id.job();
+        return wish.occasion == Occasion::Change && is_about(news, wish.id);
     });
 }
 
@@ -175,12 +193,11 @@ void JobCalls::on_idle() {
     watchers_.tell([](const Watchers::Wish& wish) { return wish.occasion == Occasion::Idle; });
 }
 
-void JobCalls::on_ended(const Id& id) {
-    // An array's element is waited for by the array's id, but ends under its own.
+void JobCalls::on_ended(const jobs::News& news) {
     const auto is_over = [&](const Id& awaited) {
-        return (awaited.job() == id.job() || awaited.is_command()) && !node_.may_be_alive(awaited);
+        return is_about(news, awaited) && !node_.may_be_alive(awaited);
     };
-    on_changed(id);
+    on_changed(news);
     watchers_.tell([&](const Watchers::Wish& wish) {
         return wish.occasion != Occasion::Idle && is_over(wish.id);
     });
@@ -233,133 +250,22 @@ void JobCalls::query_history(const bus::Call& call, const Value& options,
         call.ask(action::read_all, answer);
 }
 
-void JobCalls::reply_when_stored(const Done& call, const Id& id) {
-    node_.when_stored(id, [call](const std::exception_ptr& failure) {
-        call.attempt([&] {
-            try {
-                if (failure)
-                    std::rethrow_exception(failure);
-            } catch (const Error& error) {
-                fail(error.kind(), "that is done, but a restart of the daemon could undo it: {}",
-                     error.what());
-            }
-            call.reply();
-        });
+void JobCalls::control(const Done& call, Verb verb, const Id& id, const Value& options) {
+    corral::control(node_, call, verb, {id}, options, [call](const std::vector<Refused>& refused) {
+        refused.empty() ? call.reply() : call.fail(refused[0].error());
     });
 }
 
-void JobCalls::control(const Done& call, const Id& id, std::function<void()> deed,
-                       const bus::Action& right) {
-    call.require_unless_owner(node_.owner(id), right, [=, this] {
-        deed();
-        reply_when_stored(call, id);
-    });
-}
-
-void JobCalls::send(const Done& call, const message::Command& command) {
-    call.require_unless_owner(node_.owner(message::target_of(command)), action::manage_jobs,
-                              [=, this] {
-                                  node_.control().send(command, call.uid());
-                                  call.reply();
-                              });
-}
-
-void JobCalls::cancel(const Done& call, const Id& id) {
-    control(
-        call, id, [=, this] { node_.control().cancel(id, call.uid()); }, action::cancel_jobs);
-}
-
-void JobCalls::cancel_many(const Done& call, const std::vector<std::string>& words) {
-    if (words.size() > most_cancelled_at_once)
-        fail(ErrorKind::LimitExceeded, "{} jobs may be cancelled at once at the most",
-             most_cancelled_at_once);
-    std::vector<Id> ids;
-    bool all_own = true;
-    for (const std::string& word : words) {
-        const Id& id = ids.emplace_back(Id::parse(word));
-        all_own = all_own && (!node_.may_be_alive(id) || node_.owner(id) == call.uid());
-    }
-    const auto cancel_all = [=, this] {
-        Id stored;
-        std::optional<Error> refusal;
-        for (const Id& id : ids) {
-            try {
-                if (node_.may_be_alive(id))
-                    node_.control().cancel(id, call.uid());
-            } catch (const Error& error) {
-                refusal = error; // One that fails does not stop the others.
-            }
-            if (const Entry* entry = node_.queue().find(id.job()); entry && entry->stored())
-                stored = id;
-        }
-        refusal ? call.fail(*refusal) : reply_when_stored(call, stored);
-    };
-    all_own ? cancel_all() : call.require(action::cancel_jobs, cancel_all);
-}
-
-void JobCalls::hold(const Done& call, const Id& id) {
-    control(call, id, [=, this] { node_.control().hold(id, call.uid()); });
-}
-
-void JobCalls::release(const Done& call, const Id& id) {
-    const auto release_as = [=, this](bool admin) {
-        node_.control().release(id, call.uid(), admin);
-        reply_when_stored(call, id);
-    };
-    if (node_.owner(id) == call.uid())
-        call.ask(action::manage_jobs, release_as);
-    else
-        call.require(action::manage_jobs, [release_as] { release_as(true); });
-}
-
-void JobCalls::requeue(const Done& call, const Id& id) {
-    control(call, id, [=, this] { node_.control().requeue(id, call.uid(), false); });
-}
-
-void JobCalls::requeue_held(const Done& call, const Id& id) {
-    control(call, id, [=, this] { node_.control().requeue(id, call.uid(), true); });
-}
-
-void JobCalls::signal(const Done& call, const message::Signal& signal) {
-    if (signal.number < 1 || signal.number > SIGRTMAX)
-        fail_invalid("{} is not a signal", signal.number);
-    send(call, signal);
-}
-
-void JobCalls::update(const Done& call, const Id& id, const Value& options) {
-    const auto changes = from_options<Changes>(options);
-    validate(changes);
-    const uid_t owner = node_.owner(id);
-    const auto authorize = [=, this] { authorize_update(call, id, changes); };
-    node_.intake().verify(
-        Dependency::parse(changes.dependency.value_or("")), [=, this](const Error* error) {
-            if (error)
-                call.fail(*error);
-            else
-                node_.users().with_limits(owner, [=] { call.attempt(authorize); });
-        });
-}
-
-void JobCalls::authorize_update(const Done& call, const Id& id, const Changes& changes) {
-    const uid_t owner = node_.owner(id);
-    const auto apply = [=, this](bool lifts_time) {
-        control(
-            call, id, [=, this] { node_.control().update(id, changes, call.uid(), lifts_time); },
-            changes_only_limits(changes) ? action::change_limits : action::manage_jobs);
-    };
-    const UserLimits* limits = node_.users().limits_of(owner);
-    const Usec most = !limits ? 0us : limits->max_time.value_or(Usec::max());
-    const Usec asked = changes.time_limit == 0us ? Usec::max() : changes.time_limit.value_or(0us);
-    const Entry* job =
-        id.step_number() <= 0 ? node_.queue().find(resolve(node_.queue(), id).job()) : nullptr;
-    if (id.step_number() <= 0 && asked > most)
-        return call.require(action::exceed_time, [apply] { apply(true); });
-    // Or else a user could submit what polkit allows, and then make it anything.
-    if (job && owner == call.uid() &&
-        (changes_resources(changes) || asked > job->demand->time_limit.value_or(Usec::max())))
-        return call.require(action::run(owner, changed_demand(*job->demand, changes, false), node_),
-                            [apply] { apply(false); });
-    apply(false);
+void JobCalls::control_many(const bus::Call& call, Verb verb, const std::vector<std::string>& words,
+                            const Value& options, ControlReply reply) {
+    if (words.size() > most_targets_a_call)
+        fail(ErrorKind::LimitExceeded, "one call may name {} jobs at the most",
+             most_targets_a_call);
+    std::vector<Target> targets;
+    targets.reserve(words.size());
+    for (const std::string& word : words)
+        targets.push_back(Target::parse(word));
+    corral::control(node_, call, verb, std::move(targets), options, std::move(reply));
 }
 
 void JobCalls::attach(const bus::Answerable<sdbus::UnixFd>& call, const Id& id) {
@@ -367,7 +273,11 @@ void JobCalls::attach(const bus::Answerable<sdbus::UnixFd>& call, const Id& id) 
     if (call.uid() != node_.owner(id.is_step() ? id : id.step(0)) && call.uid() != 0)
         fail(ErrorKind::AccessDenied, "only its owner may attach to {}", id.title());
     auto [ours, theirs] = make_socket_pair();
-    node_.control().send(message::Attach{id}, call.uid(), std::move(ours));
+    const Id resolved = node_.queue().resolve(id);
+    if (!node_.running().find_job(resolved))
+        fail(ErrorKind::Busy, ErrorCode::Pending, "{} is pending, so it cannot be attached to",
+             id.title());
+    node_.running().send(message::Attach{resolved}, call.uid(), std::move(ours));
     call.reply(sdbus::UnixFd(theirs.get()));
 }
 
@@ -375,7 +285,7 @@ void JobCalls::rejoin(const bus::Answerable<sdbus::UnixFd>& call, const Id& id) 
     if (call.uid() != node_.owner(id.job()))
         fail(ErrorKind::AccessDenied, "only its owner may be the client of {}", id.job().title());
     auto [ours, theirs] = make_socket_pair();
-    node_.control().rejoin(id, std::move(ours));
+    node_.intake().rejoin(id.job(), std::move(ours));
     call.reply(sdbus::UnixFd(theirs.get()));
 }
 

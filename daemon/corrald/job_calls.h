@@ -1,7 +1,9 @@
 // The calls about one job or step, which the Manager, Job and Step interfaces all offer.
 #pragma once
 
-#include "actions.h"
+#include "corrald/actions.h"
+#include "corrald/controls.h"
+#include "corrald/listing.h"
 #include "corrald/node.h"
 #include "corrald/sockets/watchers.h"
 #include "corrald/view.h"
@@ -29,38 +31,37 @@ public:
                        const std::function<void(const HistoryPage&)>& reply);
     void get_event_log(const Json& call, const Id& id);
 
-    void cancel(const Done& call, const Id& id);
-    void cancel_many(const Done& call, const std::vector<std::string>& ids);
-    void hold(const Done& call, const Id& id);
-    void release(const Done& call, const Id& id);
-    void requeue(const Done& call, const Id& id);
-    void requeue_held(const Done& call, const Id& id);
-    void suspend(const Done& call, const Id& id) { send(call, message::Suspend{id, true}); }
-    void resume(const Done& call, const Id& id) { send(call, message::Suspend{id, false}); }
-    void signal(const Done& call, const message::Signal& signal);
-    void update(const Done& call, const Id& id, const Value& options);
+    /// For the methods that name one job or step.
+    void control(const Done& call, Verb verb, const Id& id, const Value& options = {});
+    void control_many(const bus::Call& call, Verb verb, const std::vector<std::string>& targets,
+                      const Value& options, ControlReply reply);
     void attach(const bus::Answerable<sdbus::UnixFd>& call, const Id& id);
     void rejoin(const bus::Answerable<sdbus::UnixFd>& call, const Id& id);
 
     // These answer those who wait for it.
-    void on_changed(const Id& id);
-    void on_ended(const Id& id);
+    void on_changed(const jobs::News& news);
+    void on_ended(const jobs::News& news);
     void on_idle();
 
 private:
-    /// Does the deed for the job's owner or whoever has that right, and replies once it is stored.
-    void control(const Done& call, const Id& id, std::function<void()> deed,
-                 const bus::Action& right = action::manage_jobs);
-    void authorize_update(const Done& call, const Id& id, const Changes& changes);
-    void reply_when_stored(const Done& call, const Id& id);
     void require_right_to_wait(const bus::Call& call, const Id& id, std::function<void()> then);
-    void send(const Done& call, const message::Command& command);
     void reply_unstarted(const Json& call, const Id& element);
     void reply_if_allowed(const Json& call, const Record& record);
     void reply_record(const Json& call, const Id& id);
-    /// `to_others` is the caller's access to jobs that are not their own.
-    void reply_views(const bus::Call& call, std::function<std::vector<Shown>()> select,
-                     Access to_others, Verbosity verbosity, const JsonReply& reply);
+    /// The JSON of some jobs, which a thread writes while the next are picked.
+    struct Views {
+        bus::Call call;
+        /// Gives nothing once there are no more.
+        std::function<std::optional<std::vector<Shown>>()> select;
+        /// The caller's access to jobs that are not their own.
+        Access to_others;
+        Verbosity verbosity;
+        JsonReply reply;
+        std::string json = {};
+        FairQueue::Turn turn = {};
+    };
+    void reply_views(Views views);
+    void add_views(const std::shared_ptr<Views>& views);
     /// Runs work that is slow enough to need rationing between users.
     void in_turn(FairQueue& queue, const bus::Call& call,
                  std::function<void(FairQueue::Turn)> work);

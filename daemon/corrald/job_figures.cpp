@@ -1,8 +1,8 @@
 #include "job_figures.h"
 
 #include "base/text.h"
-#include "energy/books.h"
 #include "corrald/view.h"
+#include "energy/books.h"
 
 namespace corral {
 

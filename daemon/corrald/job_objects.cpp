@@ -46,6 +46,12 @@ protected:
                               });
     }
 
+    void control(Result<>&& result, Verb verb, const Value& options = {}) {
+        accept(std::move(result), [=](JobCalls& calls, const auto& call, const corral::Id& id) {
+            calls.control(call, verb, id, options);
+        });
+    }
+
 private:
     void take(const Status& status) {
         phase_ = status.progress.phase;
@@ -58,24 +64,15 @@ private:
     void Wait(Result<std::string>&& result) override {
         accept(std::move(result), std::mem_fn(&JobCalls::wait));
     }
-    void Cancel(Result<>&& result) override {
-        accept(std::move(result), std::mem_fn(&JobCalls::cancel));
-    }
-    void Suspend(Result<>&& result) override {
-        accept(std::move(result), std::mem_fn(&JobCalls::suspend));
-    }
-    void Resume(Result<>&& result) override {
-        accept(std::move(result), std::mem_fn(&JobCalls::resume));
-    }
+    void Cancel(Result<>&& result) override { control(std::move(result), Verb::Cancel); }
+    void Suspend(Result<>&& result) override { control(std::move(result), Verb::Suspend); }
+    void Resume(Result<>&& result) override { control(std::move(result), Verb::Resume); }
     void Signal(Result<>&& result, int32_t number) override {
-        accept(std::move(result),
-               [number](JobCalls& calls, const auto& call, const corral::Id& id) {
-                   calls.signal(call, {id, number});
-               });
+        control(std::move(result), Verb::Signal, to_value(SignalOptions{number, false}));
     }
     void Update(Result<>&& result, bus::Options) override {
         accept(std::move(result), [](JobCalls& calls, const auto& call, const corral::Id& id) {
-            calls.update(call, id, call.argument(0));
+            calls.control(call, Verb::Update, id, call.argument(0));
         });
     }
 
@@ -130,15 +127,9 @@ public:
     using Object::Object;
 
 private:
-    void Hold(Result<>&& result) override {
-        accept(std::move(result), std::mem_fn(&JobCalls::hold));
-    }
-    void Release(Result<>&& result) override {
-        accept(std::move(result), std::mem_fn(&JobCalls::release));
-    }
-    void Requeue(Result<>&& result) override {
-        accept(std::move(result), std::mem_fn(&JobCalls::requeue));
-    }
+    void Hold(Result<>&& result) override { control(std::move(result), Verb::Hold); }
+    void Release(Result<>&& result) override { control(std::move(result), Verb::Release); }
+    void Requeue(Result<>&& result) override { control(std::move(result), Verb::Requeue); }
 };
 
 class StepObject final : public Object<org::corral::Node1::Step_adaptor> {
@@ -185,6 +176,13 @@ void JobObjects::offer_waiting(const Entry& entry) {
         publish_waiting(entry);
 }
 
+void JobObjects::offer_first_waiting() {
+    for (auto next = queue_.entries().begin();
+         next != queue_.entries().end() && waiting_.size() < most_waiting_objects; ++next)
+        if (next->second.stage() == life::Stage::Waiting)
+            publish_waiting(next->second);
+}
+
 void JobObjects::publish_waiting(const Entry& entry) {
     Status status;
     status.record.uid = entry.uid;
@@ -203,7 +201,7 @@ void JobObjects::on_call(std::string_view path) {
                          ? Id::try_parse(cut(path.substr(prefix.size()), '/').first)
                          : std::nullopt;
     const Entry* entry = job && !objects_.contains(*job) ? queue_.find(*job) : nullptr;
-    if (!entry || !entry->stored() || entry->stage != life::Stage::Waiting)
+    if (!entry || !entry->stored() || entry->stage() != life::Stage::Waiting)
         return;
     if (waiting_.size() >= most_waiting_objects) {
         const Id newest = *waiting_.rbegin();

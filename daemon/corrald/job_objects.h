@@ -36,6 +36,7 @@ public:
     /// For what a keeper has. False if its state was that already.
     bool publish(const Status& status);
     void offer_waiting(const Entry& entry);
+    void offer_first_waiting();
     /// False if it had none.
     bool withdraw(const Id& id);
 

@@ -6,8 +6,20 @@
 namespace corral {
 namespace {
 
+/// While one turn lasts, nobody else is answered.
+void note_turn(Usec length) {
+    if (length >= 10ms)
+        JournalEntry(length >= 1s ? Priority::Warning : Priority::Debug,
+                     format("a turn of the event loop took {} ms", length / 1ms))
+            .field("CORRAL_TURN_USEC", std::to_string(length.count()))
+            .send();
+}
+
 void serve(Mode mode) {
+    if (mode == Mode::Session)
+        claim_session_state();
     EventLoop loop;
+    loop.after_each_turn(note_turn);
     std::optional<ManagerObject> manager;
     systemd::Lifecycle lifecycle(loop, [&] { manager->node().reload(); });
     bus::Service service(loop, mode);
@@ -22,6 +34,7 @@ void serve(Mode mode) {
     });
     // The name is taken only once the daemon knows what is running.
     node.recover([&] {
+        manager->offer_waiting_jobs();
         service.request_name("org.corral.Node1");
         lifecycle.ready();
     });

@@ -1,7 +1,7 @@
 #include "manager_object.h"
 
-#include "actions.h"
 #include "base/text.h"
+#include "corrald/actions.h"
 #include "corrald/view.h"
 
 #include <algorithm>
@@ -45,45 +45,48 @@ ManagerObject::~ManagerObject() {
     unregisterAdaptor();
 }
 
-void ManagerObject::changed(const Status& status) {
-    node_.users().name_of(status.record.uid);
-    node_.mailer().on_changed(status);
-    if (!objects_.publish(status))
-        return;
-    emitStateChanged(status.id().text(), name_of(status.progress.phase));
-    calls_.on_changed(status.id());
-}
-
-void ManagerObject::ended(const Id& id, State state) {
-    calls_.on_ended(id);
-    if (!objects_.withdraw(id))
-        return;
-    emitStateChanged(id.text(), name_of(state));
-    steps_ended_[state] += id.is_step() ? 1 : 0;
-}
-
-void ManagerObject::queued(const Entry& entry) {
-    node_.users().name_of(entry.uid); // So that it is known by the first listing.
-    node_.mailer().on_queued(entry);
-    objects_.offer_waiting(entry);
-    if (node_.recovering())
-        return;
-    calls_.on_changed(entry.id);
-    emitStateChanged(entry.id.text(), name_of(Phase::Pending));
-    if (entry.kind != Entry::Kind::Batch)
-        emitStateChanged(entry.id.step(0).text(), name_of(Phase::Pending));
-}
-
-void ManagerObject::left_queue(const Entry& entry, const Record* closed) {
-    calls_.on_ended(entry.id);
-    objects_.withdraw(entry.id.step(0));
-    objects_.withdraw(entry.id);
-    if (closed && !entry.array) {
-        emitStateChanged(entry.id.step(0).text(), name_of(closed->state));
-        ++steps_ended_[closed->state];
+void ManagerObject::on(const jobs::News& news) {
+    using enum jobs::News::Kind;
+    if (news.kind == Progressed) {
+        node_.users().name_of(news.uid);
+        if (!objects_.publish(*news.status))
+            return;
+        emitStateChanged(news.id.text(), name_of(news.status->progress.phase));
+        calls_.on_changed(news);
+    } else if (news.kind == Ended) {
+        calls_.on_ended(news);
+        if (!objects_.withdraw(news.id))
+            return;
+        emitStateChanged(news.id.text(), name_of(news.state));
+        steps_ended_[news.state] += news.id.is_step() ? 1 : 0;
+    } else if (news.kind == Queued) {
+        on_queued(news);
+    } else if (news.kind == Closed) {
+        on_closed(*news.record);
+    } else if (news.kind == Left || news.kind == Dropped) {
+        calls_.on_ended(news);
     }
-    if (closed)
-        emitStateChanged(entry.id.text(), name_of(closed->state));
+}
+
+void ManagerObject::on_queued(const jobs::News& news) {
+    const Entry* entry = node_.queue().find(news.id);
+    if (!entry || node_.recovering())
+        return;
+    objects_.offer_waiting(*entry);
+    calls_.on_changed(news);
+    emitStateChanged(news.id.text(), name_of(Phase::Pending));
+    if (entry->kind != Entry::Kind::Batch)
+        emitStateChanged(news.id.step(0).text(), name_of(Phase::Pending));
+}
+
+void ManagerObject::on_closed(const Record& record) {
+    objects_.withdraw(record.id.step(0));
+    objects_.withdraw(record.id);
+    if (!record.array) {
+        emitStateChanged(record.id.step(0).text(), name_of(record.state));
+        ++steps_ended_[record.state];
+    }
+    emitStateChanged(record.id.text(), name_of(record.state));
 }
 
 void ManagerObject::node_changed() {
@@ -210,6 +213,12 @@ void ManagerObject::forward(Result<Results...>&& result, const std::string& id, 
                  [=, this](const auto& call) { (calls_.*method)(call, Id::parse(id)); });
 }
 
+void ManagerObject::control(Result<>&& result, Verb verb, const std::string& id, Value options) {
+    gate_.accept(std::move(result), [=, this, given = std::move(options)](const auto& call) {
+        calls_.control(call, verb, Id::parse(id), given);
+    });
+}
+
 void ManagerObject::GetStatus(Result<std::string>&& result, std::string id) {
     forward(std::move(result), id, &JobCalls::get_status);
 }
@@ -229,39 +238,56 @@ void ManagerObject::Watch(Result<sdbus::UnixFd>&& result, std::string occasion, 
 }
 
 void ManagerObject::Cancel(Result<>&& result, std::string id) {
-    forward(std::move(result), id, &JobCalls::cancel);
+    control(std::move(result), Verb::Cancel, id);
 }
 
 void ManagerObject::Hold(Result<>&& result, std::string id) {
-    forward(std::move(result), id, &JobCalls::hold);
+    control(std::move(result), Verb::Hold, id);
 }
 
 void ManagerObject::Release(Result<>&& result, std::string id) {
-    forward(std::move(result), id, &JobCalls::release);
+    control(std::move(result), Verb::Release, id);
 }
 
 void ManagerObject::Requeue(Result<>&& result, std::string id) {
-    forward(std::move(result), id, &JobCalls::requeue);
+    control(std::move(result), Verb::Requeue, id);
 }
 
 void ManagerObject::RequeueHeld(Result<>&& result, std::string id) {
-    forward(std::move(result), id, &JobCalls::requeue_held);
+    control(std::move(result), Verb::RequeueHeld, id);
 }
 
 void ManagerObject::Rejoin(Result<sdbus::UnixFd>&& result, std::string id) {
     forward(std::move(result), id, &JobCalls::rejoin);
 }
 
+void ManagerObject::Control(Result<std::string>&& result, std::string verb,
+                            std::vector<std::string> targets, bus::Options) {
+    gate_.accept(std::move(result), [=, this](const auto& call) {
+        calls_.control_many(call, parse_enum<Verb>(verb), targets, call.argument(2),
+                            [call](const std::vector<Refused>& refused) {
+                                call.reply(to_json(to_value(refused)));
+                            });
+    });
+}
+
 void ManagerObject::CancelMany(Result<>&& result, std::vector<std::string> ids) {
-    gate_.accept(std::move(result), [=, this](const auto& call) { calls_.cancel_many(call, ids); });
+    gate_.accept(std::move(result), [=, this](const auto& call) {
+        calls_.control_many(
+            call, Verb::Cancel, ids, {}, [call](const std::vector<Refused>& refused) {
+                const auto first = std::ranges::find_if(
+                    refused, [](const Refused& each) { return each.kind != ErrorKind::NotFound; });
+                first == refused.end() ? call.reply() : call.fail(first->error());
+            });
+    });
 }
 
 void ManagerObject::Suspend(Result<>&& result, std::string id) {
-    forward(std::move(result), id, &JobCalls::suspend);
+    control(std::move(result), Verb::Suspend, id);
 }
 
 void ManagerObject::Resume(Result<>&& result, std::string id) {
-    forward(std::move(result), id, &JobCalls::resume);
+    control(std::move(result), Verb::Resume, id);
 }
 
 void ManagerObject::Attach(Result<sdbus::UnixFd>&& result, std::string id) {
@@ -269,20 +295,16 @@ void ManagerObject::Attach(Result<sdbus::UnixFd>&& result, std::string id) {
 }
 
 void ManagerObject::Signal(Result<>&& result, std::string id, int32_t number) {
-    gate_.accept(std::move(result), [=, this](const auto& call) {
-        calls_.signal(call, {Id::parse(id), number});
-    });
+    control(std::move(result), Verb::Signal, id, to_value(SignalOptions{number, false}));
 }
 
 void ManagerObject::SignalProcess(Result<>&& result, std::string id, int32_t number) {
-    gate_.accept(std::move(result), [=, this](const auto& call) {
-        calls_.signal(call, {.id = Id::parse(id), .number = number, .script_only = true});
-    });
+    control(std::move(result), Verb::Signal, id, to_value(SignalOptions{number, true}));
 }
 
 void ManagerObject::Update(Result<>&& result, std::string id, bus::Options) {
     gate_.accept(std::move(result), [=, this](const auto& call) {
-        calls_.update(call, Id::parse(id), call.argument(1));
+        calls_.control(call, Verb::Update, Id::parse(id), call.argument(1));
     });
 }
 

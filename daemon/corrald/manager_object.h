@@ -16,16 +16,17 @@ public:
     ~ManagerObject() override;
 
     Node& node() { return node_; }
+    /// Gives the first of the jobs that an earlier daemon left waiting their objects.
+    void offer_waiting_jobs() { objects_.offer_first_waiting(); }
 
 private:
     template <class... Results>
     using Result = sdbus::Result<Results...>;
     using Rows = std::vector<bus::Options>;
 
-    void changed(const Status& status) override;
-    void ended(const Id& id, State state) override;
-    void queued(const Entry& entry) override;
-    void left_queue(const Entry& entry, const Record* closed) override;
+    void on(const jobs::News& news) override;
+    void on_queued(const jobs::News& news);
+    void on_closed(const Record& record);
     void node_changed() override;
 
     using Launched = std::function<void(const Id& step, const Fd& client)>;
@@ -36,6 +37,7 @@ private:
     void set_drain(const JobCalls::Done& call, std::optional<corral::Drain> drain);
     template <class Method, class... Results>
     void forward(Result<Results...>&& result, const std::string& id, Method method);
+    void control(Result<>&& result, Verb verb, const std::string& id, Value options = {});
 
     void Run(Result<std::string, sdbus::ObjectPath>&& result, std::vector<std::string>,
              bus::Options) override;
@@ -54,6 +56,8 @@ private:
     void Watch(Result<sdbus::UnixFd>&& result, std::string occasion, std::string id) override;
     void Cancel(Result<>&& result, std::string id) override;
     void CancelMany(Result<>&& result, std::vector<std::string> ids) override;
+    void Control(Result<std::string>&& result, std::string verb, std::vector<std::string> targets,
+                 bus::Options) override;
     void Hold(Result<>&& result, std::string id) override;
     void Release(Result<>&& result, std::string id) override;
     void Requeue(Result<>&& result, std::string id) override;

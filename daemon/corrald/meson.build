@@ -1,6 +1,6 @@
 executable(
   'corrald',
-  'actions.cpp', 'job_calls.cpp', 'job_figures.cpp', 'job_objects.cpp', 'main.cpp',
+  'job_calls.cpp', 'job_figures.cpp', 'job_objects.cpp', 'main.cpp',
   'manager_object.cpp',
   bus_adaptors.process(
     '../../dbus/org.corral.Node1.Job.xml',

@@ -1,4 +1,5 @@
 // corral-mail JOB EVENT: writes one mail about a job, as its owner, and gives it to sendmail.
+// The addresses come on stdin.
 #include "base/enum_names.h"
 #include "base/program.h"
 #include "base/text.h"
@@ -54,8 +55,7 @@ int send_mail(const std::vector<std::string>& arguments) {
     const auto event = parse_enum<MailEvent>(arguments[1]);
     Invocation invocation({arguments[0]});
     const View job = NodeClient(invocation).status(Id::parse(arguments[0]));
-    std::vector<std::string> addresses =
-        parse_mail_addresses(environment_or("CORRAL_MAIL_USER", ""));
+    std::vector<std::string> addresses = parse_mail_addresses(read_all(STDIN_FILENO, 1 << 20));
     if (addresses.empty())
         addresses.push_back(owner_of(job));
 

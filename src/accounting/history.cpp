@@ -101,6 +101,19 @@ Searchable searchable(const Rows& row) {
                                       : std::nullopt};
 }
 
+/// It refers to the record.
+Searchable searchable(const Record& record) {
+    return {record.id,
+            record.uid,
+            record.user,
+            record.name,
+            names_of(State()).at(static_cast<size_t>(record.state)),
+            record.start.value_or(record.submitted),
+            record.end.value_or(record.submitted),
+            record.slurm_job_id ? std::string_view(*record.slurm_job_id) : std::string_view(),
+            record.element()};
+}
+
 std::string reduce_to_usage(const std::string& document) {
     const Value record = parse_json(document);
     Value usage;
@@ -194,6 +207,26 @@ std::optional<Record> History::find(const Id& id) {
     return latest_run(job ? id.within_element(*job) : id);
 }
 
+std::optional<int> History::restarts_of(const Id& job) {
+    Rows row = database_.query(
+        "SELECT restarts FROM records WHERE (job, step, command) = (?, -1, -1) ORDER BY 1 DESC",
+        job.job_number());
+    return row.next() ? std::optional(static_cast<int>(row.integer(0))) : std::nullopt;
+}
+
+std::map<int, Id> History::elements_among(const Id& array, const IndexSet& indices) {
+    std::map<int, Id> elements;
+    if (indices.empty())
+        return elements;
+    for (Rows row = database_.query("SELECT array_index, job FROM records WHERE array_job = ? AND "
+                                    "array_job != 0 AND array_index >= ?",
+                                    array.job_number(), int64_t{indices.front()});
+         row.next();)
+        if (const auto index = static_cast<int>(row.integer(0)); indices.has(index))
+            elements.emplace(index, Id(row.integer(1)));
+    return elements;
+}
+
 /// The highest job that one of the ids stands for.
 int64_t History::last_job_of(const std::vector<Id>& ids) {
     int64_t last = 0;
@@ -207,7 +240,8 @@ int64_t History::last_job_of(const std::vector<Id>& ids) {
     return last;
 }
 
-HistoryPage History::query(const HistoryQuery& query, std::optional<uid_t> owner) {
+HistoryPage History::query(const HistoryQuery& query, std::optional<uid_t> owner,
+                           std::vector<Record> unfiled) {
     int64_t last_job = INT64_MAX;
     const auto select = [&] {
         if (query.by_arrival)
@@ -237,6 +271,20 @@ HistoryPage History::query(const HistoryQuery& query, std::optional<uid_t> owner
     };
 
     HistoryPage page{"[", query.cursor.empty() && query.by_arrival ? "a0" : query.cursor};
+    const auto append = [&](const std::string& json) {
+        page.records.append(page.records.size() > 1 ? "," : "")
+            .append(query.usage_only ? reduce_to_usage(json) : json);
+    };
+    std::erase_if(unfiled, [&](const Record& record) {
+        return query.by_arrival || (owner && record.uid != *owner) ||
+               record.id <= read_cursor<Id>(query.cursor, 'i', Id::try_parse) ||
+               !query.matches(searchable(record));
+    });
+    std::ranges::sort(unfiled, std::greater(), &Record::id);
+    const auto append_unfiled = [&](const Id& last) {
+        for (; !unfiled.empty() && unfiled.back().id <= last; unfiled.pop_back())
+            append(to_json(to_value(unfiled.back())));
+    };
     Rows row = select();
     for (int scanned = 0; row.next(); ++scanned) {
         // The runs of one id share a cursor, so no page ends between them.
@@ -246,15 +294,18 @@ HistoryPage History::query(const HistoryQuery& query, std::optional<uid_t> owner
                     cursor != page.cursor;
         if (page.more)
             break;
+        if (cursor != page.cursor && !query.by_arrival)
+            append_unfiled(id_of(row).command(id_of(row).command_number() - 1));
         page.cursor = std::move(cursor);
         Searchable found = searchable(row);
         if (!query.by_arrival)
             found.slurm_leader = query.slurm_job_id; // No other row was selected.
         if ((!owner || row.integer(Uid) == *owner) && query.matches(found))
-            page.records.append(page.records.size() > 1 ? "," : "")
-                .append(query.usage_only ? reduce_to_usage(document(row.integer(Arrival)))
-                                         : document(row.integer(Arrival)));
+            append(document(row.integer(Arrival)));
     }
+    if (!query.by_arrival)
+        append_unfiled(page.more ? read_cursor<Id>(page.cursor, 'i', Id::try_parse)
+                                 : Id(INT64_MAX));
     page.records += "]";
     return page;
 }

@@ -3,6 +3,7 @@
 
 #include "accounting/query.h"
 #include "accounting/sqlite.h"
+#include "job/index_set.h"
 
 namespace corral {
 
@@ -15,8 +16,14 @@ public:
     void add(const std::vector<Record>& records);
     /// Its latest run. The id may name an element of an array.
     std::optional<Record> find(const Id& id);
-    /// With `owner`, only that user's records.
-    HistoryPage query(const HistoryQuery& query, std::optional<uid_t> owner);
+    /// Of the job's latest run.
+    std::optional<int> restarts_of(const Id& job);
+    /// Those of the array's elements that have had a job.
+    std::map<int, Id> elements_among(const Id& array, const IndexSet& indices);
+    /// With `owner`, only that user's records. In the order of ids, `unfiled` count as if they had
+    /// been added.
+    HistoryPage query(const HistoryQuery& query, std::optional<uid_t> owner,
+                      std::vector<Record> unfiled = {});
     int64_t highest_job();
     /// Removes a bounded number of records that ended before then, and gives that number.
     int64_t expire(Usec before);

@@ -46,12 +46,16 @@ auto HistoryWriter::with_history(Work work) {
     }
 }
 
-int64_t HistoryWriter::highest_job() {
+std::optional<Record> HistoryWriter::in_spool(const Id& id) const {
+    auto record = spool_.read(id);
+    return record ? record : spool_.marked(id);
+}
+
+void HistoryWriter::look_into(const std::function<void(History&)>& look) {
     try {
-        return with_history([](History& history) { return history.highest_job(); });
+        with_history(look);
     } catch (const Error& error) {
         faults_.report("the history", error.what());
-        return 0;
     }
 }
 
@@ -199,11 +203,32 @@ void HistoryWriter::find_all(std::vector<Id> jobs, Reply<Found> reply) {
         [this, wanted = std::move(jobs)] {
             Found found;
             for (const Id& job : wanted)
-                if (const auto record = latest_record(job))
-                    found[job] = record->array ? record->array->indices : "";
+                if (auto record = latest_record(job))
+                    found[job] = std::move(*record);
             return found;
         },
         std::move(reply));
+}
+
+void HistoryWriter::find_known(std::vector<Id> jobs, Reply<Known> reply) {
+    ask<Known>(
+        [this, wanted = std::move(jobs)] {
+            Known known;
+            for (const Id& job : wanted)
+                if (const auto record = latest_record(job))
+                    known[job] = IndexSet::parse(record->array ? record->array->indices : "");
+            return known;
+        },
+        std::move(reply));
+}
+
+/// What has ended, and the history has not taken.
+std::vector<Record> HistoryWriter::unfiled() const {
+    std::vector<Record> records = backlog_.unspooled;
+    for (const Id& id : backlog_.ids)
+        if (auto record = records.size() < most_unspooled ? spool_.read(id) : std::nullopt)
+            records.push_back(std::move(*record));
+    return records;
 }
 
 void HistoryWriter::is_filed(const Id& job, Reply<bool> reply) {
@@ -212,10 +237,10 @@ void HistoryWriter::is_filed(const Id& job, Reply<bool> reply) {
               std::move(reply));
 }
 
-void HistoryWriter::add(std::vector<Record> records, Reply<bool> reply) {
+void HistoryWriter::add(std::shared_ptr<const std::vector<Record>> records, Reply<bool> reply) {
     ask<bool>(
         [this, added = std::move(records)] {
-            with_history([&](History& history) { history.add(added); });
+            with_history([&](History& history) { history.add(*added); });
             return true;
         },
         std::move(reply));
@@ -227,7 +252,8 @@ void HistoryWriter::query(HistoryQuery query, std::optional<uid_t> owner,
         next_batch(); // There may be room by now for what is left over.
     ask<HistoryPage>(
         [this, owner, asked = std::move(query)] {
-            return with_history([&](History& history) { return history.query(asked, owner); });
+            return with_history(
+                [&](History& history) { return history.query(asked, owner, unfiled()); });
         },
         std::move(reply));
 }

@@ -21,7 +21,10 @@ public:
     /// For start-up, before any other call; they block.
     std::vector<Id> spooled() const { return spool_.ids(); }
     std::optional<Record> marked(const Id& id) const { return spool_.marked(id); }
-    int64_t highest_job();
+    /// Its record, or else its marker.
+    std::optional<Record> in_spool(const Id& id) const;
+    /// A history that cannot be used is reported as a fault.
+    void look_into(const std::function<void(History&)>& look);
 
     /// Its keeper has finished with it. `unspooled` is a record that the spool would not take.
     void file(const Id& id, std::optional<Record> unspooled = {});
@@ -39,14 +42,16 @@ public:
     template <class Answer>
     using Reply = std::function<void(const Answer&, std::exception_ptr)>;
     void find(const Id& id, Reply<std::optional<Record>> reply);
-    /// Those of the jobs that have a record, each with its indices if it is an array.
-    using Found = std::map<Id, std::string>;
+    using Found = std::map<Id, Record>;
     void find_all(std::vector<Id> jobs, Reply<Found> reply);
+    /// Those of the jobs that have a record, each with its indices if it is an array.
+    using Known = std::map<Id, IndexSet>;
+    void find_known(std::vector<Id> jobs, Reply<Known> reply);
     /// Whether the history has all of the job's records, so that the spool is free for another run.
     void is_filed(const Id& job, Reply<bool> reply);
     /// Puts records that no keeper wrote straight in the history, and replies once they are
     /// durable.
-    void add(std::vector<Record> records, Reply<bool> reply);
+    void add(std::shared_ptr<const std::vector<Record>> records, Reply<bool> reply);
     void query(HistoryQuery query, std::optional<uid_t> owner, Reply<HistoryPage> reply);
 
     /// Other work that must wait for the state disk.
@@ -77,6 +82,7 @@ private:
     void process(Batch& batch);
     std::optional<Record> latest_record(const Id& id);
     void gather(Batch& batch);
+    std::vector<Record> unfiled() const;
     template <class Work>
     auto with_history(Work work);
 

@@ -22,6 +22,9 @@ struct Paths {
     std::string keeper_sockets() const { return runtime + "/keepers"; }
 };
 
+/// For a session's daemon, before it uses Paths: gives this machine a folder for its state.
+void claim_session_state();
+
 /// The installed path of one of corral's internal programs.
 std::string internal_program(const std::string& name);
 /// The installed path of a file in share/.

@@ -18,7 +18,7 @@ void lead_back_to_session(Variables& environment) {
     set_variable(environment, "XDG_RUNTIME_DIR", environment_or("XDG_RUNTIME_DIR", ""));
 }
 
-void require_element(const Term& term, const std::optional<IndexSet>& indices) {
+void require_element(const Term& term, const IndexSet* indices) {
     if (term.index && !(indices && indices->has(*term.index)))
         fail(ErrorKind::NotFound, ErrorCode::BadDependency, "--dependency: {} has no element {}",
              term.job->title(), *term.index);
@@ -38,21 +38,19 @@ EventLoop::Callback Intake::then(const std::shared_ptr<Pending>& pending,
 }
 
 void Intake::require_room(uid_t uid) const {
-    parts_.running.require_room(uid, parts_.stored.clients().count(uid),
-                                parts_.stored.clients().count());
+    running_.require_room(uid, clients_.count(uid), clients_.count());
 }
 
 void Intake::submit(Submission submission, Fd client, Acceptance accepted) {
     if (!submission.batch)
         require_room(submission.uid);
     if (submission.slurm) {
-        submission.slurm_gpus = slurms_gpus(*submission.slurm, parts_.machine.hardware().gpus);
-        return parts_.running.keep_slurms(std::move(submission), std::move(client),
-                                          std::move(accepted));
+        submission.slurm_gpus = slurms_gpus(*submission.slurm, services_.machine.hardware().gpus);
+        return running_.keep_slurms(std::move(submission), std::move(client), std::move(accepted));
     }
-    if (const auto earlier = parts_.disk.find_submitted(submission))
+    if (const auto earlier = disk_.find_submitted(submission))
         return accepted(*earlier, nullptr);
-    if (mode_ == Mode::Session)
+    if (services_.mode == Mode::Session)
         lead_back_to_session(submission.request.context.environment);
     const auto pending = std::make_shared<Pending>(
         Pending{std::move(submission), std::move(client), std::move(accepted)});
@@ -64,31 +62,32 @@ void Intake::submit(Submission submission, Fd client, Acceptance accepted) {
 
 void Intake::join(const std::shared_ptr<Pending>& pending) {
     Request& request = pending->submission.request;
-    if (request.memory_if_enforceable && !parts_.machine.hardware().limits_memory)
+    if (request.memory_if_enforceable && !services_.machine.hardware().limits_memory)
         request.resources.memory = request.resources.memory_per_cpu = std::nullopt;
-    require_controllers(parts_.machine.hardware(), request.resources);
+    require_controllers(services_.machine.hardware(), request.resources);
     const Entry* entry =
-        parts_.running.find_job(*request.job) ? nullptr : parts_.queue.find(*request.job);
-    if (!entry || (entry->stage != life::Stage::Waiting && entry->stage != life::Stage::Claimed))
+        running_.find_job(*request.job) ? nullptr : core_.queue().find(*request.job);
+    if (!entry ||
+        (!entry->life.takes(life::Event::Join) && !entry->life.takes(life::Event::Loaded)))
         return add_step(pending);
-    if (entry->kind == Entry::Kind::Batch || parts_.queue.obstacle(*entry) || request.immediate)
+    if (entry->kind == Entry::Kind::Batch || core_.queue().obstacle(*entry) || request.immediate)
         fail(ErrorKind::Busy, ErrorCode::Pending,
              "{} has not started, so it has no room for a step yet", entry->id.title());
-    parts_.stored.hand_to_keeper(entry->id, then(pending, &Intake::add_step));
+    core_.raise(
+        jobs::Join{entry->id, [add = then(pending, &Intake::add_step)](const Error*) { add(); }});
 }
 
 void Intake::add_step(const std::shared_ptr<Pending>& pending) {
-    parts_.running.add_step(std::move(pending->submission), std::move(pending->client),
-                            pending->accepted);
+    running_.add_step(std::move(pending->submission), std::move(pending->client),
+                      pending->accepted);
 }
 
 void Intake::verify(const Dependency& dependency, std::function<void(const Error*)> then) {
     std::vector<Term> ended;
     std::vector<Id> jobs;
     for (const Term& term : dependency.terms) {
-        if (const Entry* alive = term.job ? parts_.queue.find(*term.job) : nullptr) {
-            require_element(term,
-                            alive->array ? std::optional(alive->array->indices) : std::nullopt);
+        if (const Entry* alive = term.job ? core_.queue().find(*term.job) : nullptr) {
+            require_element(term, alive->array ? &alive->array->indices : nullptr);
         } else if (term.job) {
             ended.push_back(term);
             jobs.push_back(*term.job);
@@ -96,8 +95,9 @@ void Intake::verify(const Dependency& dependency, std::function<void(const Error
     }
     if (ended.empty())
         return then(nullptr);
-    history_.find_all(jobs, [ended, reply = std::move(then)](const HistoryWriter::Found& found,
-                                                             const std::exception_ptr& failure) {
+    services_.history.find_known(jobs, [ended, reply = std::move(then)](
+                                           const HistoryWriter::Known& found,
+                                           const std::exception_ptr& failure) {
         try {
             if (failure)
                 std::rethrow_exception(failure);
@@ -106,7 +106,7 @@ void Intake::verify(const Dependency& dependency, std::function<void(const Error
                     fail(ErrorKind::NotFound, ErrorCode::BadDependency,
                          "--dependency: there is no {} (see \"corral list\" and \"corral acct\")",
                          term.job->title());
-                require_element(term, IndexSet::parse(found.at(*term.job)));
+                require_element(term, &found.at(*term.job));
             }
         } catch (const Error& error) {
             return reply(&error);
@@ -121,23 +121,23 @@ void Intake::check_dependency(const std::shared_ptr<Pending>& pending) {
                if (error)
                    pending->accepted({}, error);
                else
-                   parts_.users.with_limits(pending->submission.uid,
-                                            then(pending, &Intake::make_job));
+                   services_.users.with_limits(pending->submission.uid,
+                                               then(pending, &Intake::make_job));
            });
 }
 
 const UserLimits& Intake::check_job(Submission& submission) const {
-    if (!parts_.config_error.empty())
+    if (!config_error_.empty())
         fail(ErrorKind::Failed, "this node takes no jobs until its configuration is mended: {}",
-             parts_.config_error);
-    const UserLimits* limits = parts_.users.limits_of(submission.uid);
+             config_error_);
+    const UserLimits* limits = services_.users.limits_of(submission.uid);
     if (!limits)
         fail(ErrorKind::Failed,
-             "the lookup of uid {}, whose groups decide its limits, takes too long",
+             "the lookup of uid {}, whose groups decide its limits, has failed or takes too long",
              submission.uid);
-    fit_to_node(submission, parts_.config);
-    fit_gpu_type(submission, parts_.machine.hardware().gpus);
-    Pool(parts_.machine.hardware(), parts_.config.reserved_cpus)
+    fit_to_node(submission, services_.config);
+    fit_gpu_type(submission, services_.machine.hardware().gpus);
+    Pool(services_.machine.hardware(), services_.config.reserved_cpus)
         .smallest_grant({submission.uid, *limits, demand_of(submission, *limits)});
     return *limits;
 }
@@ -152,40 +152,55 @@ void Intake::forecast(Submission submission, const Forecast& reply) {
 
 void Intake::make_job(const std::shared_ptr<Pending>& pending) {
     Submission& submission = pending->submission;
-    const UserLimits* limits = &check_job(submission);
-    const SharedDemand demand = parts_.queue.share(demand_of(submission, *limits));
-    Status job = describe_job(parts_.running.next_id(), submission, demand->time_limit);
-    if (pending->forecast) {
-        const Queueing& queueing = submission.request.queueing;
-        const auto start = queueing.hold || !queueing.dependency.empty()
-                               ? std::nullopt
-                               : dispatcher_.would_start(entry_of_kept(job, demand));
-        return pending->forecast(job.id(), start ? std::max(start, queueing.begin) : start,
-                                 nullptr);
-    }
-
-    Verdict verdict{{}, "its dependency, its begin time or its release"};
-    if (!submission.batch && !submission.request.queueing.defers()) {
-        Entry entry = entry_of_kept(job, demand);
-        entry.nice = submission.request.queueing.nice;
-        verdict = dispatcher_.try_at_once(std::move(entry));
-    }
-    if (!verdict.grant && submission.request.immediate)
-        fail(ErrorKind::Busy, ErrorCode::WouldWait, "cannot start at once: it would wait for {}",
-             verdict.waits_for);
-    if (!verdict.grant)
-        return enqueue(*pending, std::move(job), demand, *limits);
-    job.grant = std::move(verdict.grant);
-    parts_.running.start_next(job, std::move(submission), std::move(pending->client),
-                              pending->accepted);
-    parts_.queue.add(entry_of_kept(job, demand));
+    const Queueing& queueing = submission.request.queueing;
+    const UserLimits& limits = check_job(submission);
+    pending->demand = demand_of(submission, limits);
+    pending->most_waiting = limits.max_waiting_jobs;
+    if (!pending->forecast && (submission.batch || queueing.defers()))
+        return wait(pending, "its dependency, its begin time or its release");
+    Status job = describe_job(running_.next_id(), submission, pending->demand.time_limit);
+    if (!pending->forecast)
+        return start_or_wait(pending, std::move(job));
+    const auto start =
+        queueing.hold || !queueing.dependency.empty()
+            ? std::nullopt
+            : core_.would_start(unstored_entry(job, std::make_shared<Demand>(pending->demand)));
+    pending->forecast(job.id(), start ? std::max(start, queueing.begin) : start, nullptr);
 }
 
-void Intake::enqueue(Pending& pending, Status job, const SharedDemand& demand,
-                     const UserLimits& limits) {
-    parts_.disk.require_usable();
-    const Queue::Load load = parts_.queue.load_of(job.record.uid);
-    if (limits.max_waiting_jobs && load.jobs >= *limits.max_waiting_jobs)
+void Intake::start_or_wait(const std::shared_ptr<Pending>& pending, Status job) {
+    Entry entry = unstored_entry(job, std::make_shared<Demand>(pending->demand));
+    entry.nice = pending->submission.request.queueing.nice;
+    const auto declined = [this, pending](LaunchPapers& papers, const Reason& reason) {
+        pending->submission = std::move(papers.submission);
+        pending->client = std::move(papers.client);
+        wait(pending, reason.text);
+    };
+    core_.raise(jobs::StartNow{std::move(entry),
+                               std::make_shared<LaunchPapers>(LaunchPapers{
+                                   std::move(pending->submission), std::nullopt, std::move(job),
+                                   std::move(pending->client), pending->accepted, declined})});
+}
+
+void Intake::wait(const std::shared_ptr<Pending>& pending, const std::string& waits_for) {
+    if (pending->submission.request.immediate) {
+        const Error error(ErrorKind::Busy, ErrorCode::WouldWait,
+                          "cannot start at once: it would wait for " + waits_for);
+        return pending->accepted({}, &error);
+    }
+    services_.users.with_present_name(
+        pending->submission.uid,
+        [pending, go_on = then(pending, &Intake::enqueue)](const std::string& name) {
+            pending->user = name;
+            go_on();
+        });
+}
+
+void Intake::enqueue(const std::shared_ptr<Pending>& pending) {
+    const Submission& submission = pending->submission;
+    disk_.require_usable();
+    const Queue::Load load = core_.queue().load_of(submission.uid);
+    if (pending->most_waiting && load.jobs >= *pending->most_waiting)
         fail(ErrorKind::LimitExceeded, ErrorCode::UserLimit,
              "you have {} in the queue, which is the most (MaxWaitingJobsPerUser=); an array "
              "counts as one",
@@ -195,17 +210,32 @@ void Intake::enqueue(Pending& pending, Status job, const SharedDemand& demand,
              "the scripts and environments of your waiting jobs take {}, which is the most; an "
              "array needs only one of each",
              most_queued_per_user);
-    if (parts_.queue.entries().size() >= most_queued_jobs)
+    if (core_.queue().entries().size() >= most_queued_jobs)
         fail(ErrorKind::LimitExceeded, "the queue has {} jobs, which is the most",
              most_queued_jobs);
 
-    QueueChanges::Arrival arrival = QueueDisk::arrival_of(pending.submission);
-    job.record.id = parts_.running.take_id();
-    Entry entry = describe_entry(job, pending.submission, static_cast<bool>(pending.client));
-    entry.demand = demand;
-    entry.size = static_cast<int>(arrival.request.size());
-    parts_.stored.arrive(std::move(entry), std::move(arrival), std::move(pending.client),
-                         pending.accepted);
+    const auto arrival = QueueDisk::arrival_of(submission);
+    Entry entry = describe_entry(describe_job({}, submission, pending->demand.time_limit),
+                                 submission, static_cast<bool>(pending->client));
+    core_.queue().require_room_for_terms(entry.uid, std::ssize(entry.dependency.terms));
+    const Id job = entry.id = running_.take_id();
+    entry.user = pending->user;
+    entry.demand = std::make_shared<Demand>(pending->demand);
+    entry.size = static_cast<int>(arrival->request.size());
+    if (pending->client)
+        clients_.add(job, entry.uid, std::move(pending->client));
+    core_.raise(jobs::Arrive{
+        std::move(entry), arrival,
+        [job, accepted = pending->accepted](const Error* error) { accepted(job.step(0), error); }});
+}
+
+void Intake::rejoin(const Id& job, Fd client) {
+    const Entry* entry = core_.queue().find(job);
+    if (!entry || !entry->stored() || entry->kind == Entry::Kind::Batch ||
+        entry->stage() == life::Stage::Arriving)
+        fail(ErrorKind::NotFound, "{} does not wait in the queue", job.title());
+    clients_.add(job, entry->uid, std::move(client));
+    core_.raise(jobs::ClientBack{job});
 }
 
 } // namespace corral

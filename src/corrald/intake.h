@@ -1,15 +1,17 @@
 // Takes a request in: as a step of a job, as a job that starts at once, or into the queue.
 #pragma once
 
-#include "corrald/dispatcher.h"
+#include "corrald/keepers/launches.h"
 
 namespace corral {
 
 class Intake {
 public:
-    Intake(const Dispatcher::Parts& parts, Dispatcher& dispatcher, HistoryWriter& history,
-           Mode mode)
-        : parts_(parts), dispatcher_(dispatcher), history_(history), mode_(mode) {}
+    /// `config_error` says why the configuration could not be read, if it could not.
+    Intake(const JobServices& services, const std::string& config_error, Core& core,
+           RunningJobs& running, QueueDisk& disk, WaitingClients& clients)
+        : services_(services), config_error_(config_error), core_(core), running_(running),
+          disk_(disk), clients_(clients) {}
 
     /// The submission has been validated. `client` is the keeper's end of a socket to the client,
     /// if there is one. A refusal is thrown, or comes through `accepted`.
@@ -23,12 +25,19 @@ public:
     /// Calls back with an error if the dependency names what is no job, and never was.
     void verify(const Dependency& dependency, std::function<void(const Error*)> then);
 
+    /// For a waiting job's client, after the daemon that it had has gone.
+    void rejoin(const Id& job, Fd client);
+
 private:
     struct Pending {
         Submission submission;
         Fd client;
         Acceptance accepted;
         Forecast forecast = {}; ///< If it is set, no job is made.
+        Demand demand = {};
+        std::optional<int> most_waiting = {};
+        /// The name that its uid has.
+        std::string user = {};
     };
     /// Runs the method later, and gives its error to the submitter.
     EventLoop::Callback then(const std::shared_ptr<Pending>& pending,
@@ -38,14 +47,17 @@ private:
     void check_dependency(const std::shared_ptr<Pending>& pending);
     const UserLimits& check_job(Submission& submission) const;
     void make_job(const std::shared_ptr<Pending>& pending);
-    void enqueue(Pending& pending, Status job, const SharedDemand& demand,
-                 const UserLimits& limits);
+    void start_or_wait(const std::shared_ptr<Pending>& pending, Status job);
+    void wait(const std::shared_ptr<Pending>& pending, const std::string& waits_for);
+    void enqueue(const std::shared_ptr<Pending>& pending);
     void require_room(uid_t uid) const;
 
-    Dispatcher::Parts parts_;
-    Dispatcher& dispatcher_;
-    HistoryWriter& history_;
-    Mode mode_;
+    const JobServices& services_;
+    const std::string& config_error_;
+    Core& core_;
+    RunningJobs& running_;
+    QueueDisk& disk_;
+    WaitingClients& clients_;
 };
 
 } // namespace corral

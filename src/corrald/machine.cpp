@@ -21,6 +21,12 @@ int default_pids() {
     return most / 100 * 15;
 }
 
+/// A twentieth of the memory, from 256M to 4G, but no more than a quarter.
+Bytes usual_reserve(Bytes memory) {
+    const int64_t mebibytes = memory.count() >> 20;
+    return mebibyte * std::min(std::clamp<int64_t>(mebibytes / 20, 256, 4096), mebibytes / 4);
+}
+
 CpuSet own_affinity() {
     cpu_set_t sets[CpuSet::capacity / CPU_SETSIZE];
     check(sched_getaffinity(0, sizeof sets, sets), "cannot read the CPU affinity");
@@ -51,14 +57,16 @@ CpuSet Machine::usable_cpus() const {
            CpuSet::parse(read_file("/sys/devices/system/cpu/online").value_or(allowed.text()));
 }
 
-bool Machine::refresh(const std::vector<std::string>& excluded_gpus) {
+bool Machine::refresh(const NodeConfig& config) {
     const CpuSet usable = usable_cpus();
-    GpuInventory inventory = take_gpu_inventory(excluded_gpus);
+    GpuInventory inventory = take_gpu_inventory(config.excluded_gpus);
     Value gpus = to_value(inventory);
     const bool changed = usable != usable_ || gpus != gpus_;
     if (usable != usable_)
         hardware_.topology = discover_topology(usable);
     usable_ = usable;
+    hardware_.reserved_memory =
+        config.reserved_memory.value_or(usual_reserve(hardware_.topology.memory()));
     gpus_ = std::move(gpus);
     unknown_gpus_ = std::move(inventory.unknown_names);
     hardware_.gpus = std::move(inventory.offered);

@@ -12,9 +12,9 @@ public:
     explicit Machine(std::string cgroup_root);
 
     /// Notices CPUs that went on or off line, and each new survey of the GPUs. True on a change.
-    bool refresh(const std::vector<std::string>& excluded_gpus);
+    bool refresh(const NodeConfig& config);
 
-    /// Those of `excluded_gpus` that named none.
+    /// Those of ExcludeGPUs= that named none.
     const std::vector<std::string>& unknown_gpus() const { return unknown_gpus_; }
     const Hardware& hardware() const { return hardware_; }
     const std::string& cgroup_root() const { return cgroup_root_; }

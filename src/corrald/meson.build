@@ -1,4 +1,6 @@
-corrald_deps = [accounting_dep, discovery_dep, gpus_dep, jobs_dep, protocol_dep, systemd_dep]
+corrald_deps = [
+  accounting_dep, bus_service_dep, discovery_dep, gpus_dep, jobs_dep, protocol_dep, systemd_dep,
+]
 
 # Each folder adds its files.
 corrald_parts = []
@@ -12,8 +14,9 @@ corrald_parts_lib = static_library('corrald-parts', corrald_parts, dependencies:
 
 corrald_lib = static_library(
   'corrald',
-  'dispatcher.cpp', 'drain_switch.cpp', 'event_log.cpp', 'intake.cpp', 'job_control.cpp',
-  'machine.cpp', 'node.cpp', 'stored_jobs.cpp', 'submission.cpp', 'view.cpp',
+  'actions.cpp', 'controls.cpp',
+  'core.cpp', 'drain_switch.cpp', 'event_log.cpp', 'intake.cpp', 'listing.cpp', 'machine.cpp',
+  'node.cpp', 'node_effects.cpp', 'submission.cpp', 'view.cpp',
   dependencies: corrald_deps,
 )
 corrald_dep = declare_dependency(

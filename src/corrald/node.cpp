@@ -9,106 +9,103 @@
 #include <algorithm>
 
 namespace corral {
+namespace {
+
+/// A boot may never finish, as when a unit hangs or waits for a job.
+constexpr Usec longest_boot = 10min;
+
+} // namespace
 
 Node::Node(EventLoop& loop, Mode mode, systemd::Manager& systemd, NodeObserver& observer)
-    : loop_(loop), mode_(mode), paths_(mode), observer_(observer), faults_(event::fault),
+    : paths_(mode), observer_(observer), faults_(event::fault),
       machine_(cgroup_mount() + systemd.cgroup_of_slice("corral.slice")),
-      logins_(paths_, machine_, systemd, faults_), history_(loop, paths_, faults_),
+      logins_(paths_, machine_, systemd, faults_),
+      history_(loop, paths_, faults_), services_{loop,    mode,     paths_, config_,
+                                                 systemd, history_, faults_},
       drain_(paths_, history_, systemd, faults_),
-      users_(loop, config_, [this] { dispatcher_.reconsider(); }),
+      users_(services_, {[this] { reconsider(); },
+                         [this](uid_t uid) { return queue().load_of(uid).jobs > 0; }}),
       sessions_(loop, mode, paths_, systemd, faults_),
-      mailer_(loop, mode, config_, queue_, systemd, faults_),
-      disk_(loop, paths_, faults_, queue_,
-            [this](const Id& job, const Error* error) { stored_.on_written(job, error); }),
-      services_{loop,
-                mode,
-                paths_,
-                systemd,
-                history_,
-                machine_,
-                observer,
-                users_,
-                [this] { dispatcher_.reconsider(); },
-                [this](const Status& job) { stored_.on_kept(job); },
-                [this](const Id& job) {
-                    running_.drop(job);
-                    stored_.on_over(job);
-                    dispatcher_.reconsider();
-                },
-                [this](const Record& job) { mailer_.on_concluded(job); }},
-      running_(services_, config_, highest_job()),
-      stored_(services_, faults_, queue_, disk_, running_, users_, sessions_, observer),
-      dispatcher_(parts(), [this] { after_pass(); }), intake_(parts(), dispatcher_, history_, mode),
-      control_(parts(), dispatcher_) {}
-
-Dispatcher::Parts Node::parts() {
-    return {loop_,  config_, config_error_, machine_, drain_,
-            users_, queue_,  disk_,         running_, stored_};
-}
-
-int64_t Node::highest_job() {
-    const std::vector<Id> spooled = history_.spooled();
-    return std::max({history_.highest_job(), spooled.empty() ? 0 : spooled.back().job_number(),
-                     queue_.entries().empty() ? 0 : queue_.entries().rbegin()->first.job_number()});
-}
+      core_(
+          loop, *this,
+          {[this](jobs::Effect& effect) { perform(effect); }, [this] { drain_.refresh(config_); }}),
+      mailer_(services_, queue()), disk_(services_, core_), job_services_(job_services()),
+      running_(job_services_), clients_(services_, core_),
+      records_(services_, core_, running_, users_,
+               [this](const Record& job) { clients_.tell_end(job); }),
+      launches_(job_services_, core_, running_, disk_, sessions_, clients_),
+      memory_(loop, core_, machine_),
+      intake_(job_services_, config_error_, core_, running_, disk_, clients_) {}
 
 void Node::recover(EventLoop::Callback recovered) {
+    recovered_ = std::move(recovered);
+    // First what reads the history on this thread, before its own has been given any work.
+    const RecentUse use = disk_.restore();
+    records_.report_runs();
+    const auto& entries = queue().entries();
+    running_.adopt_all(entries.empty() ? 0 : entries.rbegin()->first.job_number());
     try {
-        config_ = NodeConfig::load(paths_.config, mode_);
+        config_ = NodeConfig::load(paths_.config, services_.mode);
         put_config_in_force();
     } catch (const Error& error) {
         // Running jobs can still be watched and cancelled, and users are told what is wrong.
         config_error_ = error.what();
         faults_.report("the configuration", "no job will be taken: " + config_error_);
     }
-    hardware_timer_ = loop_.every(10s, [this] {
+    hardware_timer_ = services_.loop.every(10s, [this] {
         if (config_error_.empty())
             follow_hardware();
     });
-    recovered_ = std::move(recovered);
-    running_.adopt_all();
-    stored_.recover();
-    recovery_deadline_ = loop_.after(3s, [this] { finish_recovery(); });
-    dispatcher_.reconsider();
+    if (services_.mode == Mode::System)
+        await_boot();
+    core_.raise(jobs::Resume{use});
+    clients_.resume();
+    for (const auto& [job, entry] : entries)
+        users_.name_of(entry.uid); // So that it is known by the first listing.
+    recovery_deadline_ = services_.loop.after(3s, [this] { finish_recovery(); });
 }
 
-void Node::review_sessions() {
-    std::set<uid_t> present;
-    for (const auto& [id, job] : running_.all()) {
-        const Status& status = job->status();
+void Node::await_boot() {
+    const auto finished = [this] {
+        boot_deadline_.reset();
+        reconsider();
+    };
+    boot_ = services_.systemd.await_boot(finished);
+    if (boot_)
+        boot_deadline_ = services_.loop.after(longest_boot, finished);
+}
+
+jobs::Conditions Node::conditions() const {
+    jobs::Conditions now;
+    if (const auto& drain = drain_.state())
+        now.closed = "the node, which is drained: " + drain->reason;
+    else if (!config_error_.empty())
+        now.closed = "the node's configuration to be mended";
+    if (boot_deadline_)
+        now.booting = "the node to finish booting";
+    if (const auto& planned = drain_.planned())
+        now.drains_at = planned->since;
+    if (clients_.are_awaited())
+        now.blocked_by = "waiting clients to find the new daemon";
+    for (const auto& [id, job] : running_.all())
         if (!job->known())
-            return; // It may be anyone's.
-        present.insert(status.record.uid);
-        // Slurm's jobs open none, but the end of one would take their files too.
-        if (status.grant && !status.is_slurms())
-            sessions_.open(status.record.uid);
-    }
-    for (const auto& [id, claim] : stored_.claims())
-        present.insert(claim.uid);
-    sessions_.keep_only(
-        [&](uid_t uid) { return present.contains(uid) || queue_.load_of(uid).jobs > 0; });
-}
-
-void Node::after_pass() {
-    review_sessions();
-    observer_.node_changed();
-    if (recovered_ &&
-        std::ranges::all_of(running_.all(), [](const auto& each) { return each.second->known(); }))
-        finish_recovery();
+            now.blocked_by = format("news of {}, which may hold resources", id.title());
+    return now;
 }
 
 void Node::finish_recovery() {
     recovery_deadline_.reset();
-    if (mode_ == Mode::System)
+    if (services_.mode == Mode::System)
         open_sockets();
     std::exchange(recovered_, {})();
+    mailer_.resume(); // Each mail asks the daemon about its job.
 }
 
 /// Only once it is known which jobs have a keeper already.
 void Node::open_sockets() {
     try {
-        slurms_socket_.emplace(loop_, socket_for_slurm(*this, paths_));
-        users_socket_.emplace(loop_, socket_for_users(*this, paths_));
+        slurms_socket_.emplace(services_.loop, socket_for_slurm(*this, paths_));
+        users_socket_.emplace(services_.loop, socket_for_users(*this, paths_));
     } catch (const Error& error) {
         faults_.report("the steps' sockets", error.what()); // Steps still come over the bus.
     }
@@ -116,7 +113,7 @@ void Node::open_sockets() {
 
 void Node::reload() {
     try {
-        config_ = NodeConfig::load(paths_.config, mode_);
+        config_ = NodeConfig::load(paths_.config, services_.mode);
     } catch (const Error& error) {
         const std::string message = format("keeping the old configuration: {}", error.what());
         JournalEntry(event::reload_failed, message).send();
@@ -127,7 +124,7 @@ void Node::reload() {
     JournalEntry(event::reloaded, "the configuration has been reloaded").send();
     put_config_in_force();
     running_.renew_spare_if_stale();
-    dispatcher_.reconsider();
+    reconsider();
 }
 
 void Node::put_config_in_force() {
@@ -141,11 +138,11 @@ void Node::put_config_in_force() {
 }
 
 void Node::follow_hardware() {
-    const bool changed = machine_.refresh(config_.excluded_gpus);
-    if (mode_ == Mode::System)
+    const bool changed = machine_.refresh(config_);
+    if (services_.mode == Mode::System)
         logins_.confine(config_, changed);
     if (changed)
-        dispatcher_.reconsider();
+        reconsider();
     report_gpus();
 }
 
@@ -180,43 +177,57 @@ void Node::submit(Submission submission, Fd client, Acceptance accepted) {
 
 void Node::set_drain(std::optional<Drain> drain, Worker::Completion stored) {
     drain_.set(std::move(drain), config_, std::move(stored));
-    dispatcher_.reconsider();
+    reconsider();
 }
 
 void Node::plan_drain(const Drain& drain, Worker::Completion stored) {
     drain_.plan(drain, std::move(stored));
-    dispatcher_.reconsider();
+    reconsider();
 }
 
-void Node::when_stored(const Id& id, Worker::Completion stored) {
-    const Entry* entry = queue_.find(id.job());
-    if (entry && entry->stored())
-        disk_.flush(std::move(stored));
-    else
-        stored(nullptr);
+void Node::read_script(const Id& id,
+                       std::function<void(const std::string&, const std::exception_ptr&)> then) {
+    const Entry* entry = queue().find(id.job());
+    if (!entry || entry->kind != Entry::Kind::Batch || entry->stage() == life::Stage::Arriving)
+        fail(ErrorKind::NotFound, "{} is no batch job that runs or waits", id.job().title());
+    disk_.read_request(
+        entry->origin(),
+        [give = std::move(then)](const Submission& stored, const std::exception_ptr& failure) {
+            give(stored.batch ? stored.batch->script : "", failure);
+        });
 }
 
-uid_t Node::owner(const Id& given) const {
-    const Id id = resolve(queue_, given);
+std::optional<uid_t> Node::find_owner(const Id& given) const {
+    const Id id = queue().resolve(given);
     if (const Status* status = running_.find(id))
         return status->record.uid;
-    const Entry* entry = queue_.find(id.job());
-    return entry && entry->stored() ? entry->uid : running_.job(id).status().record.uid;
+    if (const Entry* entry = queue().find(id.job()); entry && entry->stored())
+        return entry->uid;
+    const Status* job = running_.find(id.job());
+    return job ? std::optional(job->record.uid) : std::nullopt;
+}
+
+uid_t Node::owner(const Id& id) const {
+    if (const auto uid = find_owner(id))
+        return *uid;
+    throw running_.why_absent(id);
 }
 
 bool Node::may_be_alive(const Id& given) const {
-    const Id id = resolve(queue_, given);
+    const Id id = queue().resolve(given);
     if (const Job* job = running_.find_job(id))
         return !job->known() || running_.find(id);
-    const Entry* entry = queue_.find(id.job());
+    const Entry* entry = queue().find(id.job());
     if (entry && entry->array && id.is_command() && id.step_number() == 0)
-        return entry->array->waiting.has(id.command_number()) ||
-               entry->array->unstarted.has(id.command_number());
+        return entry->array->waiting.has(id.command_number());
     return entry && entry->stored() && (!id.is_step() || (id.is_leader() && !entry->array));
 }
 
 bool Node::idle() const {
-    return stored_.claims().empty() && std::ranges::all_of(running_.all(), [](const auto& each) {
+    return std::ranges::none_of(
+               queue().runs(),
+               [this](const Id& job) { return queue().find(job)->run->grant != nullptr; }) &&
+           std::ranges::all_of(running_.all(), [](const auto& each) {
                return each.second->known() && !each.second->status().grant;
            });
 }

@@ -1,20 +1,26 @@
-// The node: owns its configuration and all its parts, and leads news from each to the others.
+// The node: owns its configuration and all its parts, and leads each effect of the core to its
+// part.
 #pragma once
 
-#include "corrald/job_control.h"
+#include "corrald/drain_switch.h"
+#include "corrald/intake.h"
+#include "corrald/keepers/memory_watch.h"
 #include "corrald/mail/mailer.h"
 #include "corrald/sockets/listener.h"
+#include "corrald/store/records.h"
 #include "corrald/units/logins.h"
 
 namespace corral {
 
-class NodeObserver : public JobObserver, public QueueObserver {
+class NodeObserver {
 public:
+    virtual ~NodeObserver() = default;
+    virtual void on(const jobs::News& news) = 0;
     /// After each pass of the scheduler: the counts of jobs, or the drain, may have changed.
     virtual void node_changed() = 0;
 };
 
-class Node {
+class Node final : jobs::NodeFacts {
 public:
     Node(EventLoop& loop, Mode mode, systemd::Manager& systemd, NodeObserver& observer);
 
@@ -29,10 +35,13 @@ public:
     void submit(Submission submission, Fd client, Acceptance accepted);
     void set_drain(std::optional<Drain> drain, Worker::Completion stored);
     void plan_drain(const Drain& drain, Worker::Completion stored);
-    /// Calls back once what has been done to that job would survive a power loss.
-    void when_stored(const Id& id, Worker::Completion stored);
+    /// The script of a batch job that runs or waits.
+    void read_script(const Id& id,
+                     std::function<void(const std::string&, const std::exception_ptr&)> then);
 
-    /// The owner of what runs or waits under that id. Throws NotFound.
+    /// The owner of what runs or waits under that id.
+    std::optional<uid_t> find_owner(const Id& id) const;
+    /// The same, but it throws if there is none.
     uid_t owner(const Id& id) const;
     /// Whether it has yet to end, or may have: its keeper has not answered yet.
     bool may_be_alive(const Id& id) const;
@@ -40,34 +49,42 @@ public:
     /// No job holds anything.
     bool idle() const;
 
-    const NodeConfig& config() const { return config_; }
+    const NodeConfig& config() const override { return config_; }
     const Machine& machine() const { return machine_; }
     const DrainSwitch& drain() const { return drain_; }
     const FaultLog& faults() const { return faults_; }
-    const Queue& queue() const { return queue_; }
-    const StoredJobs& stored() const { return stored_; }
+    const Queue& queue() const { return core_.queue(); }
     const RunningJobs& running() const { return running_; }
     RunningJobs& running() { return running_; }
     HistoryWriter& history() { return history_; }
     UserDirectory& users() { return users_; }
-    Dispatcher& dispatcher() { return dispatcher_; }
+    Core& core() { return core_; }
     Intake& intake() { return intake_; }
-    Mailer& mailer() { return mailer_; }
-    JobControl& control() { return control_; }
 
 private:
-    Dispatcher::Parts parts();
-    int64_t highest_job();
+    // What the core asks.
+    const Hardware& hardware() const override { return machine_.hardware(); }
+    jobs::Conditions conditions() const override;
+    const UserLimits* limits_of(uid_t uid) override { return users_.limits_of(uid); }
+    std::string objection_to(uid_t uid) override { return users_.objection_to(uid); }
+    Id take_id() override { return running_.take_id(); }
+
+    // What it does: node_effects.cpp.
+    JobServices job_services();
+    void perform(jobs::Effect& effect);
+    void spread(const jobs::News& news);
+    void log_news(const jobs::News& news) const;
+    void after_pass();
+    void review_sessions();
+
+    void reconsider() { core_.raise(jobs::NodeChanged{}); }
     void put_config_in_force();
     void follow_hardware();
     void report_gpus();
-    void after_pass();
-    void review_sessions();
+    void await_boot();
     void finish_recovery();
     void open_sockets();
 
-    EventLoop& loop_;
-    Mode mode_;
     Paths paths_;
     NodeObserver& observer_;
     FaultLog faults_;
@@ -77,23 +94,28 @@ private:
     Machine machine_;
     Logins logins_;
     HistoryWriter history_;
+    NodeServices services_;
     DrainSwitch drain_;
     UserDirectory users_;
     UserSessions sessions_;
-    Queue queue_;
+    Core core_;
     Mailer mailer_;
     QueueDisk disk_;
-    JobServices services_;
+    JobServices job_services_;
     RunningJobs running_;
-    StoredJobs stored_;
-    Dispatcher dispatcher_;
+    WaitingClients clients_;
+    Records records_;
+    Launches launches_;
+    MemoryWatch memory_;
     Intake intake_;
-    JobControl control_;
     std::optional<Listener> slurms_socket_;
     std::optional<Listener> users_socket_;
     EventLoop::Callback recovered_;
     Watch recovery_deadline_;
     Watch hardware_timer_;
+    /// These two are set until the boot has finished.
+    bus::Subscription boot_;
+    Watch boot_deadline_;
 };
 
 } // namespace corral

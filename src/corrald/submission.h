@@ -1,9 +1,9 @@
 // Turns a request into the job and step that a keeper is given.
 #pragma once
 
+#include "jobs/entry.h"
 #include "protocol/messages.h"
 #include "protocol/slurm.h"
-#include "jobs/entry.h"
 
 namespace corral {
 

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "corrald/node.h"
 #include "job/imposed_limits.h"
+#include "jobs/endings.h"
 #include "scheduler/cpu_choice.h"
 #include "spool/command_log.h"
 
@@ -14,23 +15,23 @@ namespace {
 
 constexpr size_t most_pids_shown = 256;
 
-constexpr int most_jobs_listed = 10'000;
-
-void add_waiting(Node& node, const Entry& entry, Shown& shown) {
-    const Reason reason = node.dispatcher().reason_of(entry);
+void add_waiting(Node& node, const Entry& entry, std::optional<int> index, Shown& shown) {
+    const Reason reason = node.core().reason_of(entry, index);
     const Resources& asked = entry.demand->resources;
     shown.status.progress.reason = "waiting for " + reason.text;
     WaitingFields& waiting = shown.waiting.emplace();
     waiting.waits_for = reason.kind;
-    waiting.estimated_start = node.dispatcher().estimated_start(entry);
+    waiting.estimated_start =
+        reason.kind == Wait::Held ? std::nullopt : node.core().estimated_start(entry);
     if (entry.begin > 0us)
         waiting.begin = entry.begin;
     if (!entry.dependency.terms.empty()) {
         waiting.dependency = entry.dependency.describe(false);
         waiting.unmet_dependency = entry.dependency.describe(true);
     }
-    waiting.held = entry.held;
-    waiting.held_by_admin = entry.held_by_admin;
+    waiting.held = entry.held || reason.kind == Wait::Held;
+    waiting.held_by_admin =
+        entry.held_by_admin || (index && entry.array->held_by_admin.has(*index));
     waiting.nice = entry.nice;
     waiting.cpus = asked.cpu_count();
     waiting.gpus = asked.gpus.value_or(0);
@@ -51,90 +52,25 @@ Shown show_command(const Status& sweep, int index) {
     return {command};
 }
 
-void add_tally(const Queue& queue, const Entry& entry, Progress& progress) {
+void add_tally(const Entry& entry, Progress& progress) {
     const Array& array = *entry.array;
     Tally& tally = progress.tally.emplace();
     tally.total = array.indices.size();
     tally.failed = array.failed.size() + array.unstarted.size();
     tally.completed =
         *tally.total - tally.failed - array.waiting.size() - std::ssize(array.elements);
-    for (const auto& [index, element] : array.elements)
-        tally.running += life::is_launched(queue.find(element)->stage);
+    tally.running = array.active;
+    tally.suspended = array.suspended;
     if (entry.started > 0us)
         progress.stopwatch = Stopwatch::since(entry.started);
 }
 
-Shown show_kept(Node& node, const Status& status) {
-    Shown shown{status};
-    shown.status.record.user = node.users().name_of(status.record.uid);
-    // A job tells what its first step knows better.
-    const Status* first =
-        status.id().is_step() ? nullptr : node.running().find(status.id().step(0));
-    if (first && first->progress.tally)
-        shown.status.progress.tally = first->progress.tally;
-    if (first && first->progress.frozen)
-        shown.status.progress.reason = first->progress.reason;
-    const Entry* entry =
-        status.id().step_number() <= 0 ? node.queue().find(status.id().job()) : nullptr;
-    if (entry && entry->stage == life::Stage::Waiting && status.progress.phase == Phase::Pending)
-        add_waiting(node, *entry, shown);
-    return shown;
-}
-
-Shown show_stored(Node& node, const Entry& entry) {
-    Shown shown{describe_waiting(entry, *node.queue().find(entry.origin()))};
-    shown.status.record.user = node.users().name_of(entry.uid);
-    if (entry.array)
-        add_tally(node.queue(), entry, shown.status.progress);
-    if (life::is_launched(entry.stage) || entry.stage == life::Stage::Closing)
-        shown.status.progress.phase = Phase::Completing;
-    else if (entry.array && entry.array->waiting.empty())
-        shown.status.progress.phase =
-            entry.array->elements.empty() ? Phase::Completing : Phase::Running;
-    else
-        add_waiting(node, entry, shown);
-    return shown;
-}
-
-/// A job of "corral run" is known by its first step, even before it has one.
-Shown as_first_step(Shown job) {
-    job.status.record.id = job.status.id().step(0);
-    return job;
-}
-
-bool is_shown(const Entry* entry) {
-    return entry && entry->stored() && entry->stage != life::Stage::Arriving;
-}
-
-/// The next job that runs or waits, in the order of ids.
-std::optional<Id> next_job(const Node& node, const Id& after) {
-    const auto kept = node.running().all().upper_bound(after);
-    const auto queued = node.queue().entries().upper_bound(after);
-    std::optional<Id> next;
-    if (kept != node.running().all().end())
-        next = kept->first;
-    if (queued != node.queue().entries().end() && (!next || queued->first < *next))
-        next = queued->first;
-    return next;
-}
-
-void add_job(Node& node, const Id& id, const Listing& listing, uid_t caller,
-             std::vector<Shown>& all) {
-    const Job* job = node.running().find_job(id);
-    const Status* kept = job && job->described() ? &job->status() : nullptr;
-    const Entry* entry = node.queue().find(id);
-    if ((!kept && (!is_shown(entry) || !listing.waiting)) ||
-        (listing.mine && (kept ? kept->record.uid : entry->uid) != caller))
-        return;
-    if (kept) {
-        all.push_back(show_kept(node, *kept));
-        for (const Status* step : job->steps())
-            all.push_back(show_kept(node, *step));
-        return;
-    }
-    all.push_back(show_stored(node, *entry));
-    if (entry->kind != Entry::Kind::Batch && all.back().status.progress.phase == Phase::Pending)
-        all.push_back(as_first_step(all.back()));
+Record as_element(Record array, int index) {
+    array.array.reset();
+    array.array_job = array.id;
+    array.array_index = index;
+    array.start.reset();
+    return array;
 }
 
 std::vector<const Status*> holders_of(const Node& node) {
@@ -194,14 +130,56 @@ void append_fields(Value& view, const Fields& fields, Verbosity verbosity) {
         view.append(key, value);
 }
 
-int64_t count_pending(const Node& node) {
-    return node.queue().waiting_jobs() + static_cast<int64_t>(node.stored().claims().size());
-}
-
 } // namespace
 
+Shown show_kept(Node& node, const Status& status) {
+    Shown shown{status};
+    shown.status.record.user = node.users().name_of(status.record.uid);
+    // A job tells what its first step knows better.
+    const Status* first =
+        status.id().is_step() ? nullptr : node.running().find(status.id().step(0));
+    if (first && first->progress.tally)
+        shown.status.progress.tally = first->progress.tally;
+    if (first && first->progress.frozen)
+        shown.status.progress.reason = first->progress.reason;
+    const Entry* entry =
+        status.id().step_number() <= 0 ? node.queue().find(status.id().job()) : nullptr;
+    if (entry && waits(entry->stage()) && status.progress.phase == Phase::Pending)
+        add_waiting(node, *entry, std::nullopt, shown);
+    return shown;
+}
+
+bool is_shown(const Entry* entry) {
+    return entry && entry->stored() && entry->stage() != life::Stage::Arriving;
+}
+
+Shown show_stored(Node& node, const Entry& entry, std::optional<int> index) {
+    Shown shown{describe_waiting(entry, *node.queue().find(entry.origin()))};
+    Progress& progress = shown.status.progress;
+    shown.status.record.user = node.users().name_of(entry.uid);
+    if (index)
+        shown.status.record = as_element(shown.status.record, *index);
+    else if (entry.array)
+        add_tally(entry, progress);
+    if (is_launched(entry.stage()) || entry.stage() == life::Stage::Closing)
+        progress.phase = Phase::Completing;
+    else if (!entry.array || !entry.array->waiting.empty())
+        add_waiting(node, entry, index, shown);
+    else if (const Array& array = *entry.array; array.elements.empty())
+        progress.phase = Phase::Completing;
+    else
+        progress.phase = array.suspended > 0 && array.suspended == array.active ? Phase::Suspended
+                                                                                : Phase::Running;
+    return shown;
+}
+
+Shown as_first_step(Shown job) {
+    job.status.record.id = job.status.id().step(0);
+    return job;
+}
+
 std::optional<Shown> show(Node& node, const Id& given) {
-    const Id id = resolve(node.queue(), given);
+    const Id id = node.queue().resolve(given);
     if (const Status* status = node.running().find(id)) {
         Shown shown = show_kept(node, *status);
         return id.is_command() ? show_command(shown.status, id.command_number()) : shown;
@@ -209,51 +187,31 @@ std::optional<Shown> show(Node& node, const Id& given) {
     const Entry* entry = node.queue().find(id.job());
     if (!is_shown(entry) || !node.may_be_alive(id))
         return std::nullopt;
-    Shown shown = show_stored(node, *entry);
-    if (!id.is_command())
-        return id.is_step() ? as_first_step(shown) : shown;
-    if (entry->array->waiting.empty())
-        shown.status.progress.phase = Phase::Completing;
-    shown.status.progress.tally.reset();
-    shown.status.record = as_element(shown.status.record, id.command_number());
-    return shown;
+    if (id.is_command())
+        return show_stored(node, *entry, id.command_number());
+    return id.is_step() ? as_first_step(show_stored(node, *entry)) : show_stored(node, *entry);
 }
 
-Record as_element(Record array, int index) {
-    array.array.reset();
-    array.array_job = array.id;
-    array.array_index = index;
-    array.start.reset();
-    return array;
+Record as_unstarted(Record array, int index) {
+    Record element = as_element(std::move(array), index);
+    if (element.state != State::Cancelled) {
+        element.outcome = {};
+        element.take_cause({State::Cancelled, "it was cancelled before it started"});
+    }
+    return element;
 }
 
-std::vector<Shown> show_all(Node& node, const Listing& listing, uid_t caller) {
-    std::vector<Shown> all;
-    if (listing.job) {
-        const Id job = resolve(node.queue(), *listing.job).job();
-        add_job(node, job, listing, caller, all);
-        if (const Entry* entry = node.queue().find(job); entry && entry->array)
-            for (const auto& [index, element] : entry->array->elements)
-                add_job(node, element, listing, caller, all);
-        return all;
-    }
-    const auto refuse = [] {
-        fail(ErrorKind::LimitExceeded,
-             "at most {} jobs can be listed at once; ask with \"after\" and \"limit\"",
-             most_jobs_listed);
-    };
-    if (listing.limit > most_jobs_listed || (!listing.limit && !listing.mine && listing.waiting &&
-                                             node.queue().entries().size() > most_jobs_listed))
-        refuse();
-    int jobs = 0;
-    for (auto id = next_job(node, listing.after.value_or(Id())); id && jobs != listing.limit;
-         id = next_job(node, *id)) {
-        const size_t before = all.size();
-        add_job(node, *id, listing, caller, all);
-        if ((jobs += all.size() > before) > most_jobs_listed)
-            refuse();
-    }
-    return all;
+std::optional<Record> find_unstarted(Node& node, const Id& element) {
+    const Entry* entry = element.is_command() ? node.queue().find(element.job()) : nullptr;
+    if (!entry || !entry->array || !entry->array->unstarted.has(element.command_number()))
+        return std::nullopt;
+    Entry dropped = Queue::element_of(*entry, element.command_number());
+    dropped.ending =
+        entry->array->dropped ? std::make_shared<Ending>(*entry->array->dropped) : entry->ending;
+    const auto by = dropped.ending ? dropped.ending->by : std::nullopt;
+    return closing_record(dropped, describe_waiting(dropped, *entry).record,
+                          node.users().name_of(entry->uid),
+                          by ? std::optional(node.users().name_of(*by)) : std::nullopt, wall_now());
 }
 
 Value view_status(const Shown& shown, const std::string& cgroup_root, Access access,
@@ -339,7 +297,7 @@ NodeReport view_node(const Node& node, const UserLimits& limits) {
         report.planned_drain_reason = planned->reason;
         report.planned_drain = planned->since;
     }
-    report.pending_jobs = count_pending(node);
+    report.pending_jobs = node.queue().waiting_jobs();
     report.summary = summarize(node);
     report.next_job = node.running().spare();
 
@@ -366,7 +324,7 @@ NodeReport view_node(const Node& node, const UserLimits& limits) {
 
 std::string summarize(const Node& node) {
     std::string text = format("{} running, {} pending", count_of(holders_of(node).size(), "job"),
-                              count_pending(node));
+                              node.queue().waiting_jobs());
     if (const auto& drain = node.drain().state())
         text += "; drained: " + drain->reason;
     if (const auto& planned = node.drain().planned())

@@ -4,6 +4,7 @@
 #include "base/value.h"
 #include "job/config.h"
 #include "job/status.h"
+#include "jobs/entry.h"
 #include "protocol/replies.h"
 
 namespace corral {
@@ -19,31 +20,18 @@ struct Shown {
 /// Nothing if it has ended, or its keeper has not answered.
 std::optional<Shown> show(Node& node, const Id& id);
 
-/// Stands in for the record of an element that has no job of its own.
-Record as_element(Record array, int index);
+Shown show_kept(Node& node, const Status& status);
+/// Whether it is a job that show_stored() can show.
+bool is_shown(const Entry* entry);
+/// With an index, that waiting element of an array.
+Shown show_stored(Node& node, const Entry& entry, std::optional<int> index = {});
+/// A job of "corral run" is known by its first step, even before it has one.
+Shown as_first_step(Shown job);
 
-/// The field names are the keys of the options of the bus's List.
-struct Listing {
-    std::optional<Id> job;
-    bool mine = false;
-    bool waiting = true;
-    /// For a page: the last job of the one before, and how many jobs to give.
-    std::optional<Id> after;
-    std::optional<int> limit;
-    bool brief = false; ///< Without the fields that are at their defaults.
-
-    static void fields(auto& self, auto&& visit) {
-        visit("job_id", self.job);
-        visit("mine", self.mine);
-        visit("waiting", self.waiting);
-        visit("after", self.after);
-        visit("limit", self.limit);
-        visit("brief", self.brief);
-    }
-};
-
-/// Each job, followed by its steps. Throws if they are too many for one answer.
-std::vector<Shown> show_all(Node& node, const Listing& listing, uid_t caller);
+/// Stands in for the record of an element that was cancelled before it had a job of its own.
+Record as_unstarted(Record array, int index);
+/// The same while its array lasts. Nothing if the id names no such element.
+std::optional<Record> find_unstarted(Node& node, const Id& element);
 
 /// Anyone may know whose a job is, and what it holds and uses.
 enum class Access { Anyone, Owner };

@@ -69,6 +69,13 @@ std::optional<Bytes> parse_memory(const std::string& text) {
     return size;
 }
 
+Bytes parse_reserve(const std::string& text) {
+    const Bytes size = Bytes::parse(text, mebibyte);
+    if (size > mebibyte * (sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) >> 20) - mebibyte)
+        fail_invalid("\"{}\" leaves no memory for jobs", text);
+    return size;
+}
+
 std::string parse_path(const std::string& text) {
     const bool has_comment =
         text.find(" #") != std::string::npos || text.find(" ;") != std::string::npos;
@@ -132,6 +139,7 @@ Setters setters_of(NodeConfig& config) {
         {"Epilog", into(policy.epilog, parse_path)},
         {"ScratchDirectory", into(policy.scratch_root, parse_path)},
         {"ReservedCPUs", into(config.reserved_cpus, parse_reserved)},
+        {"ReservedMemory", into(config.reserved_memory, parse_reserve)},
         {"ExcludeGPUs", into(config.excluded_gpus, parse_names)},
         {"ConfineLogins", into(config.confine_logins, parse_boolean)},
         {"Order", into(config.order, parse_enum<Order>)},

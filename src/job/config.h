@@ -67,6 +67,8 @@ struct NodeConfig {
 
     JobPolicy policy;
     CpuSet reserved_cpus;
+    /// If it is not set, it follows from the size of the node.
+    std::optional<Bytes> reserved_memory;
     std::vector<std::string> excluded_gpus;
     bool confine_logins = false;
     UserLimits limits;

@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 
+#include <algorithm>
+
 namespace corral {
 namespace {
 
@@ -53,21 +55,27 @@ Dependency Dependency::parse(std::string_view text) {
             parse_clause(trim(clause), dependency.terms);
     if (dependency.terms.size() > most_terms)
         fail(ErrorKind::LimitExceeded, "a job may depend on {} others at the most", most_terms);
+    if (std::ranges::count(dependency.terms, Term::Kind::AfterCorr, &Term::kind) >
+        most_correlations)
+        fail(ErrorKind::LimitExceeded, "aftercorr may name {} jobs at the most", most_correlations);
     return dependency;
 }
 
-std::string Dependency::describe(bool standings) const {
-    std::vector<std::string> parts;
+std::string Dependency::describe(bool standings, size_t longest) const {
+    std::string text;
     for (const Term& term : terms) {
         if (standings && term.standing == Standing::Met)
             continue;
-        std::string& part = parts.emplace_back(name_of(term.kind));
-        part += term.job ? format(":{}", *term.job) : "";
-        part += term.index ? format("_{}", *term.index) : "";
-        part += term.delay > 0us ? format("+{}", term.delay / 1min) : "";
-        part += standings ? format("({})", name_of(term.standing)) : "";
+        text += text.empty() ? "" : any ? "?" : ",";
+        if (text.size() >= longest)
+            return text + "…";
+        text += name_of(term.kind);
+        text += term.job ? format(":{}", *term.job) : "";
+        text += term.index ? format("_{}", *term.index) : "";
+        text += term.delay > 0us ? format("+{}", term.delay / 1min) : "";
+        text += standings ? format("({})", name_of(term.standing)) : "";
     }
-    return join(parts, any ? "?" : ",");
+    return text;
 }
 
 } // namespace corral

@@ -47,11 +47,14 @@ constexpr auto names_of(Term::Kind) {
 
 struct Dependency {
     static constexpr size_t most_terms = 10'000;
+    /// Each is asked for every element.
+    static constexpr long most_correlations = 100;
 
     /// "afterok:41:42,after:43+10", where ":" and "," mean all; or with "?" between, any.
     static Dependency parse(std::string_view text);
     /// As it would be typed. `standings` adds how each stands, and leaves out those that are met.
-    std::string describe(bool standings) const;
+    /// It ends in "…" once it has `longest` bytes.
+    std::string describe(bool standings, size_t longest = SIZE_MAX) const;
 
     std::vector<Term> terms;
     bool any = false;

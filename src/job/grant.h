@@ -1,6 +1,7 @@
 // What admission has given to a job or a step.
 #pragma once
 
+#include "job/amounts.h"
 #include "topology/binding.h"
 #include "topology/gpu.h"
 
@@ -16,6 +17,8 @@ struct Grant {
     std::optional<Bytes> memory_reserved;
     std::optional<Bytes> swap;
     std::optional<int> pids;
+    /// Of the kinds that are only counted, memory apart.
+    Amounts counted;
 
     /// For a job: a device of each GPU that it is shut out of.
     std::vector<std::string> denied_devices;
@@ -39,6 +42,7 @@ struct Grant {
         visit("holds_gpus", self.holds_gpus);
         visit("bindings", self.bindings);
         visit("slots", self.slots);
+        visit("counted", self.counted);
     }
 };
 

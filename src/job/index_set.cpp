@@ -112,6 +112,70 @@ void IndexSet::erase(int index) {
         open_gap(index);
 }
 
+std::optional<IndexSet::Run> IndexSet::Run::within(int64_t low, int64_t high) const {
+    const int64_t from = first + (std::max<int64_t>(low - first, 0) + step - 1) / step * step;
+    const int64_t to = last - (std::max<int64_t>(last - high, 0) + step - 1) / step * step;
+    if (from > to)
+        return std::nullopt;
+    return Run{static_cast<int>(from), static_cast<int>(to), step};
+}
+
+void IndexSet::append(const Run& run) {
+    runs_.push_back(run);
+    if (runs_.size() > 1)
+        join_to_next(runs_.size() - 2);
+}
+
+/// Both lie in one stretch of `span` numbers. Only where neither fills it are members visited.
+void IndexSet::merge_runs(std::optional<Run> first, std::optional<Run> second, int64_t span,
+                          Kept kept) {
+    if (!first || !second) {
+        if (const auto only = first ? first : second;
+            only && (first ? kept.only_first : kept.only_second))
+            append(*only);
+        return;
+    }
+    if (second->count() == span) {
+        std::swap(first, second);
+        std::swap(kept.only_first, kept.only_second);
+    }
+    if (first->count() == span && (kept.both || !kept.only_first || second->count() == span)) {
+        if (kept.both)
+            append(kept.only_first ? *first : *second);
+        return;
+    }
+    for (int64_t a = first->first, b = second->first; std::min(a, b) != INT64_MAX;) {
+        const auto next = static_cast<int>(std::min(a, b));
+        if (a == b ? kept.both : a < b ? kept.only_first : kept.only_second)
+            append({next, next, 1});
+        if (a == next)
+            a = a == first->last ? INT64_MAX : a + first->step;
+        if (b == next)
+            b = b == second->last ? INT64_MAX : b + second->step;
+    }
+}
+
+/// Goes through stretches in which neither set begins or ends a run.
+IndexSet IndexSet::merge(const IndexSet& first, const IndexSet& second, Kept kept) {
+    IndexSet merged;
+    auto a = first.runs_.begin();
+    auto b = second.runs_.begin();
+    for (int64_t low = 0; a != first.runs_.end() || b != second.runs_.end();) {
+        const auto limit = [low](const Run& run) {
+            return run.first > low ? run.first - 1 : run.last;
+        };
+        const bool has_a = a != first.runs_.end();
+        const bool has_b = b != second.runs_.end();
+        const int64_t high = std::min(has_a ? limit(*a) : INT_MAX, has_b ? limit(*b) : INT_MAX);
+        merged.merge_runs(has_a ? a->within(low, high) : std::nullopt,
+                          has_b ? b->within(low, high) : std::nullopt, high - low + 1, kept);
+        a += has_a && a->last == high ? 1 : 0;
+        b += has_b && b->last == high ? 1 : 0;
+        low = high + 1;
+    }
+    return merged;
+}
+
 ArraySpec ArraySpec::parse(std::string_view text) {
     if (text.size() > longest_array_spec)
         fail(ErrorKind::LimitExceeded, "an array's indices may take {} bytes at the most",

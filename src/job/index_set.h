@@ -19,11 +19,22 @@ public:
     bool empty() const { return runs_.empty(); }
     int64_t size() const;
     bool has(int index) const;
-    /// The lowest. The set must not be empty.
+    /// The lowest and the highest. The set must not be empty.
     int front() const { return runs_.front().first; }
+    int back() const { return runs_.back().last; }
 
     void insert(int index);
     void erase(int index);
+
+    friend IndexSet operator&(const IndexSet& a, const IndexSet& b) {
+        return merge(a, b, {.both = true});
+    }
+    friend IndexSet operator|(const IndexSet& a, const IndexSet& b) {
+        return merge(a, b, {true, true, true});
+    }
+    friend IndexSet operator-(const IndexSet& a, const IndexSet& b) {
+        return merge(a, b, {.only_first = true});
+    }
 
     /// Those that pass the test, which is called for every one.
     template <class Test>
@@ -44,7 +55,19 @@ private:
         int step;
 
         int64_t count() const { return (last - first) / step + int64_t{1}; }
+        /// Its members from `low` to `high`, which may be none.
+        std::optional<Run> within(int64_t low, int64_t high) const;
     };
+    /// Which members a merge keeps.
+    struct Kept {
+        bool only_first = false;
+        bool only_second = false;
+        bool both = false;
+    };
+    static IndexSet merge(const IndexSet& first, const IndexSet& second, Kept kept);
+    void merge_runs(std::optional<Run> first, std::optional<Run> second, int64_t span, Kept kept);
+    /// It must lie above all that is there.
+    void append(const Run& run);
     static Run parse_run(std::string_view text);
     /// Takes the index out of the span of any run, and gives the place that it would have.
     size_t open_gap(int index);

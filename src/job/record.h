@@ -171,6 +171,7 @@ struct Tally {
     int64_t completed = 0;
     int64_t failed = 0; ///< In any other state.
     int64_t running = 0;
+    int64_t suspended = 0; ///< Of those that run.
 
     /// At the pace so far.
     std::optional<Usec> time_to_go(Usec elapsed) const;
@@ -180,6 +181,7 @@ struct Tally {
         visit("completed", self.completed);
         visit("failed", self.failed);
         visit("running", self.running);
+        visit("suspended", self.suspended);
     }
 };
 
@@ -273,6 +275,11 @@ struct Record {
     std::string label() const;
     /// "step 42.0", "job slurm:123".
     std::string title() const;
+    /// Like 42_7, for an array's element and its steps.
+    std::optional<Id> element() const {
+        return array_job && array_index ? std::optional(array_job->step(0).command(*array_index))
+                                        : std::nullopt;
+    }
     void take_grant(const Grant& grant);
     void take_cause(const Cause& cause);
     /// For a step of Slurm's: takes what it has in common with its job.

@@ -13,6 +13,12 @@ constexpr auto names_of(Phase) {
         {"pending", "starting", "running", "suspended", "completing"});
 }
 
+enum class Suspender { Owner, Administrator };
+
+constexpr auto names_of(Suspender) {
+    return std::to_array<std::string_view>({"owner", "administrator"});
+}
+
 /// Time spent running and suspended, on the monotonic clock, which all processes share.
 struct Stopwatch {
     std::optional<Usec> started;
@@ -61,6 +67,8 @@ struct Progress {
     std::vector<std::string> parts;
     /// "systemctl freeze" has stopped a step, with its keeper.
     bool frozen = false;
+    /// Of a job: who has suspended it or one of its steps, unless that was systemctl.
+    std::optional<Suspender> suspender;
     std::optional<Tally> tally;
     std::vector<RunningCommand> commands;
 
@@ -75,6 +83,7 @@ struct Progress {
         visit("cgroup", self.cgroup);
         visit("parts", self.parts);
         visit("frozen", self.frozen);
+        visit("suspender", self.suspender);
         visit("tally", self.tally);
         visit("commands", self.commands);
     }

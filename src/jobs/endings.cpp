@@ -5,21 +5,24 @@
 namespace corral {
 
 life::Event judge_run(const Entry& entry, const std::optional<Record>& last) {
+    if (!entry.stored())
+        return life::Event::Ended;
     if (!last || last->restarts < entry.restarts)
         return life::Event::NotBegun;
     if (last->state == State::Requeued)
         return life::Event::Interrupted;
     const bool stopped = was_stopped_by_systemd(*last);
     // One that was stopped before it ran has done nothing that could be done twice.
+    const bool never_ran = (stopped || entry.started == 0us) && !last->start;
     const bool may_rerun =
-        entry.requeue == true || (stopped && !last->start && entry.kind != Entry::Kind::Attached);
+        entry.requeue == true || (never_ran && entry.kind != Entry::Kind::Attached);
     return may_rerun && (stopped || last->state == State::Lost) ? life::Event::Interrupted
                                                                 : life::Event::Ended;
 }
 
 void count_run(Entry& entry) {
     ++entry.restarts;
-    if (entry.stage == life::Stage::Closing)
+    if (entry.stage() == life::Stage::Closing)
         return;
     const bool asked_for = std::exchange(entry.ending, nullptr) != nullptr;
     if (!asked_for && ++entry.interruptions % most_interruptions == 0) {
@@ -41,7 +44,7 @@ Record closing_record(const Entry& entry, Record record, const std::string& user
             cause.reason = "it was cancelled by " + by.value_or("corral");
         record.take_cause(cause);
     } else if (entry.array && entry.array->worst) {
-        const int64_t failed = entry.array->failed.size();
+        const int64_t failed = entry.array->failed.size() + entry.array->unstarted.size();
         record.take_cause(*entry.array->worst);
         record.reason = format("{} of its {} elements did not complete; {}", failed,
                                entry.array->indices.size(), *record.reason);
@@ -52,15 +55,13 @@ Record closing_record(const Entry& entry, Record record, const std::string& user
     return record;
 }
 
-Entry entry_of_kept(const Status& job, SharedDemand demand) {
+Entry unstored_entry(const Status& job, SharedDemand demand) {
     Entry entry;
     entry.id = job.id();
     entry.uid = job.record.uid;
     entry.name = job.record.name;
     entry.demand = std::move(demand);
     entry.mails = job.record.asked && !job.record.asked->mail.events.empty();
-    entry.stage = job.grant ? life::Stage::Running : life::Stage::Waiting;
-    entry.started = job.grant ? job.progress.start.value_or(job.record.submitted) : 0us;
     return entry;
 }
 

@@ -19,7 +19,7 @@ void count_run(Entry& entry);
 Record closing_record(const Entry& entry, Record described, const std::string& user,
                       const std::optional<std::string>& by, Usec now);
 
-/// The entry of a job that has a keeper and no row.
-Entry entry_of_kept(const Status& job, SharedDemand demand);
+/// The entry of a job that gets no row.
+Entry unstored_entry(const Status& job, SharedDemand demand);
 
 } // namespace corral

@@ -2,47 +2,15 @@
 #pragma once
 
 #include "job/dependency.h"
-#include "job/record.h"
+#include "job/status.h"
 #include "jobs/life.h"
 #include "scheduler/lines.h"
 
+#include <climits>
+#include <functional>
+#include <set>
+
 namespace corral {
-
-/// An index is in `waiting` until it gets a job of its own, and in `elements` while that job lasts.
-struct Array {
-    IndexSet indices;
-    IndexSet waiting;
-    IndexSet failed;
-    IndexSet unstarted;
-    std::optional<int> most_at_once;
-    /// Of the element with the highest exit status, which becomes the array's own.
-    std::optional<Cause> worst;
-    int worst_status = 0;
-
-    // These follow from the other entries, and are not stored.
-    std::map<int, Id> elements;
-    /// With aftercorr: those of `waiting` whose dependency is met.
-    IndexSet ready;
-
-    ArrayTally tally() const {
-        return {indices.text(), waiting.text(), failed.text(), unstarted.text(), most_at_once};
-    }
-    /// Whether that element has ended, or will never start.
-    bool is_over(int index) const { return !waiting.has(index) && !elements.contains(index); }
-    bool has_completed(int index) const {
-        return indices.has(index) && is_over(index) && !failed.has(index) && !unstarted.has(index);
-    }
-
-    static void fields(auto& self, auto&& visit) {
-        visit("indices", self.indices);
-        visit("waiting", self.waiting);
-        visit("failed", self.failed);
-        visit("unstarted", self.unstarted);
-        visit("most_at_once", self.most_at_once);
-        visit("worst", self.worst);
-        visit("worst_status", self.worst_status);
-    }
-};
 
 /// Why a job is being ended, and who asked.
 struct Ending {
@@ -57,9 +25,98 @@ struct Ending {
     }
 };
 
+/// What is stored of an array. An index is in `waiting` until it gets a job of its own, or is
+/// cancelled without one.
+struct ArrayState {
+    IndexSet indices;
+    IndexSet waiting;
+    IndexSet failed;
+    IndexSet unstarted;
+    /// Parts of `waiting`, beside a hold on the whole array.
+    IndexSet held;
+    IndexSet held_by_admin;
+    std::optional<int> most_at_once;
+    /// Of the element with the highest exit status, which becomes the array's own.
+    std::optional<Cause> worst;
+    int worst_status = 0;
+    /// Why the latest of `unstarted` were given up.
+    std::optional<Ending> dropped;
+
+    ArrayTally tally() const {
+        return {indices.text(), waiting.text(), failed.text(), unstarted.text(), most_at_once};
+    }
+
+    static void fields(auto& self, auto&& visit) {
+        visit("indices", self.indices);
+        visit("waiting", self.waiting);
+        visit("failed", self.failed);
+        visit("unstarted", self.unstarted);
+        visit("held", self.held);
+        visit("held_by_admin", self.held_by_admin);
+        visit("most_at_once", self.most_at_once);
+        visit("worst", self.worst);
+        visit("worst_status", self.worst_status);
+        visit("dropped", self.dropped);
+    }
+};
+
+/// With what follows from the entries of its elements.
+struct Array : ArrayState {
+    /// Those that have an entry.
+    std::map<int, Id> elements;
+    /// Those of `waiting` that are not in `held`, nor wait for a counterpart under aftercorr.
+    IndexSet ready;
+    // How many of `elements` are so.
+    int active = 0;
+    int suspended = 0;
+    int clearing = 0;
+    int unbegun = 0;
+    /// The elements that wait only for resources: those in the lines, and those over the limit.
+    std::set<Id> offered;
+    std::set<Id> throttled;
+
+    /// Whether that element has ended, or will never start.
+    bool is_over(int index) const { return !waiting.has(index) && !elements.contains(index); }
+    bool has_completed(int index) const {
+        return indices.has(index) && is_over(index) && !failed.has(index) && !unstarted.has(index);
+    }
+    /// How many more may start under its limit.
+    int64_t room() const { return std::max(most_at_once.value_or(INT_MAX) - active, 0); }
+};
+
+/// How a dependency stands, so that nobody has to go through its terms.
+struct TermCounts {
+    // Of the terms that are neither singleton nor aftercorr.
+    int open = 0;
+    int met = 0;
+    int failed = 0;
+    /// Settled since its row was written.
+    int unsaved = 0;
+    Usec not_before{};
+    bool singleton = false;
+    /// Where the aftercorr terms are.
+    std::vector<int> correlated;
+};
+
+/// Completes a request. The core hands it back in an effect, and never calls it.
+using Answer = std::function<void(const Error*)>;
+
+/// What a job has from its claim, or from when it gets a keeper, until its keeper is gone.
+struct Run {
+    /// Null while it waits in its keeper.
+    std::shared_ptr<const Grant> grant;
+    std::optional<Usec> time_limit;
+    Phase phase = Phase::Pending;
+    Stopwatch stopwatch;
+    std::optional<Suspender> suspender;
+    Bytes memory_in_use;
+    /// The steps that wait for it to have a keeper.
+    std::vector<Answer> joiners;
+};
+
 struct Entry {
     enum class Kind : uint8_t {
-        /// It has no row: it started at once, or it waits in a keeper.
+        /// It has no row: it started at once.
         Unstored,
         /// It is cancelled if its client goes away while it waits.
         Attached,
@@ -70,7 +127,9 @@ struct Entry {
     Id id;
     uid_t uid = 0;
     Kind kind = Kind::Unstored;
-    life::Stage stage = life::Stage::Arriving;
+    life::Life life;
+    /// The name that its uid had at its submission, if that was known.
+    std::string user;
     std::string name;
     /// The rest of its record as it was submitted, as CBOR. An element has its array's.
     std::string description;
@@ -99,6 +158,10 @@ struct Entry {
     std::shared_ptr<const Ending> ending;
 
     // Not stored.
+    TermCounts terms;
+    std::shared_ptr<Run> run;
+    /// Its owner has been told that its dependency can never be met.
+    bool knows_its_doom = false;
     /// An attached job's client has yet to come back to this daemon.
     bool client_away = false;
     /// It has no row, but its owner wants mail at its end.
@@ -108,9 +171,12 @@ struct Entry {
     /// When it is to be looked at again; or 0.
     Usec due{};
 
+    life::Stage stage() const { return life.stage(); }
     bool stored() const { return kind != Kind::Unstored; }
     bool is_element() const { return element_of.has_value(); }
     int index() const { return element_of->command_number(); }
+    /// The same as it would be stored, sharing nothing that can change.
+    Entry snapshot() const;
     /// The job whose request it runs.
     Id origin() const { return is_element() ? element_of->job() : id; }
 
@@ -118,7 +184,8 @@ struct Entry {
         visit("id", self.id);
         visit("uid", self.uid);
         visit("kind", self.kind);
-        visit("stage", self.stage);
+        visit("stage", self.life);
+        visit("user", self.user);
         visit("name", self.name);
         visit("description", self.description);
         visit("size", self.size);

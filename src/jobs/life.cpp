@@ -1,5 +1,7 @@
 #include "jobs/life.h"
 
+#include "base/enum_names.h"
+
 namespace corral::life {
 namespace {
 
@@ -7,57 +9,90 @@ using enum Stage;
 using enum Event;
 using enum Action;
 
+constexpr AnyOf<Stage> loading{Claimed, Joining};
+constexpr AnyOf<Stage> kept{Running, Joined, Admitting};
+
+// Store does nothing for a job without a row.
 // clang-format off
 constexpr Transition<Stage, Event, Action> table[] = {
-    {Arriving,  Stored,      Waiting,   {Acknowledge}},
-    {Arriving,  NotStored,   Gone,      {Refuse, Remove}},
-    {Arriving,  Restarted,   Waiting,   {}},
+    {Arriving,  Stored,      Waiting,    {Announce}},
+    {Arriving,  NotStored,   Gone,       {Remove}},
+    {Arriving,  Restarted,   Waiting,    {AwaitClient}},
+    // It starts at once, and gets no row.
+    {Arriving,  Chosen,      Running,    {Launch}},
 
-    {Waiting,   Chosen,      Claimed,   {Store}},
-    {Waiting,   Cancel,      Closing,   {Store}},
+    {Waiting,   Restarted,   Waiting,    {AwaitClient}},
+    {Waiting,   Chosen,      Claimed,    {Store}},
+    {Waiting,   Join,        Joining,    {Store}},
+    {Waiting,   Cancel,      Closing,    {Store}},
 
-    {Claimed,   Stored,      Claimed,   {Load}},
-    {Claimed,   Loaded,      Running,   {Launch}},
-    {Claimed,   NotBegun,    Clearing,  {Store}},
-    {Claimed,   Cancel,      Closing,   {Store}},
+    {{Arriving, Waiting, Clearing, Joined}, Found, Running, {Store}},
+
+    {loading,   Stored,      same_stage, {Load}},
+    {loading,   NotBegun,    Clearing,   {Store}},
+    {loading,   Cancel,      Closing,    {Store}},
+    {Claimed,   Loaded,      Running,    {Launch}},
+    {Joining,   Loaded,      Joined,     {Launch}},
     // The row does not say whether the last daemon got as far as the launch. The marker does.
-    {Claimed,   Restarted,   Running,   {}},
+    {Claimed,   Restarted,   Running,    {Inquire}},
+    {Joining,   Restarted,   Joined,     {Inquire}},
 
-    {Running,   Cancel,      Cancelled, {Store, EndRun}},
-    {Running,   Requeue,     Recalled,  {Store}},
-    {Running,   Ended,       Gone,      {Remove}},
-    {Running,   Interrupted, Clearing,  {CountRun, Store}},
-    {Running,   NotBegun,    Clearing,  {Store}},
+    {Joined,    Chosen,      Admitting,  {Store}},
+    {Joined,    Restarted,   Joined,     {Inquire}},
+    {Admitting, Stored,      Running,    {Admit}},
+    {Admitting, KeeperGone,  Running,    {}},
+    {{Admitting, Running}, Restarted, Running, {Inquire}},
+    {Running,   Ungranted,   Joined,     {Store}},
+
+    {kept,      Cancel,      Cancelled,  {Store, EndRun}},
+    {kept,      Ended,       Gone,       {Remove}},
+    {kept,      Interrupted, Clearing,   {CountRun, Store}},
+    {kept,      NotBegun,    Clearing,   {Store}},
+    {Running,   Requeue,     Recalled,   {Store}},
 
     // Only once it is stored, so that a run that was ended for it is always followed by another.
-    {Recalled,  Stored,      Recalled,  {EndRun}},
-    {Recalled,  Restarted,   Recalled,  {EndRun}},
-    {Recalled,  Cancel,      Cancelled, {Store, EndRun}},
-    {Recalled,  Ended,       Clearing,  {CountRun, Store}},
-    {Recalled,  Interrupted, Clearing,  {CountRun, Store}},
-    {Recalled,  NotBegun,    Clearing,  {Store}},
+    {Recalled,  Stored,      Recalled,   {EndRun}},
+    {Recalled,  Restarted,   Recalled,   {EndRun, Inquire}},
+    {Recalled,  Cancel,      Cancelled,  {Store, EndRun}},
+    {Recalled,  Ended,       Clearing,   {CountRun, Store}},
+    {Recalled,  Interrupted, Clearing,   {CountRun, Store}},
+    {Recalled,  NotBegun,    Clearing,   {Store}},
 
-    {Cancelled, Restarted,   Cancelled, {EndRun}},
-    {Cancelled, Ended,       Gone,      {Remove}},
+    {Cancelled, Restarted,   Cancelled,  {EndRun, Inquire}},
+    {Cancelled, Ended,       Gone,       {Remove}},
     // The record of that run promises another, so a last one must say that it was cancelled.
-    {Cancelled, Interrupted, Closing,   {CountRun, Store}},
-    {Cancelled, NotBegun,    Closing,   {Store}},
+    {Cancelled, Interrupted, Closing,    {CountRun, Store}},
+    {Cancelled, NotBegun,    Closing,    {Store}},
 
-    {Clearing,  Stored,      Clearing,  {Clear}},
-    {Clearing,  Restarted,   Clearing,  {Clear}},
-    {Clearing,  Cleared,     Waiting,   {Store}},
-    {Clearing,  Cancel,      Closing,   {Store}},
+    {Clearing,  Stored,      Clearing,   {Clear}},
+    {Clearing,  Restarted,   Clearing,   {Clear}},
+    {Clearing,  Cleared,     Waiting,    {Store, AwaitClient}},
+    {Clearing,  Cancel,      Closing,    {Store}},
 
-    {Closing,   Stored,      Closing,   {WriteRecord}},
-    {Closing,   Restarted,   Closing,   {WriteRecord}},
-    {Closing,   Filed,       Gone,      {Remove}},
+    {Closing,   Stored,      Closing,    {WriteRecord}},
+    {Closing,   Restarted,   Closing,    {WriteRecord}},
+    {Closing,   Filed,       Gone,       {Remove}},
 };
 // clang-format on
 
 } // namespace
 
-Reaction<Stage, Action> react(Stage stage, Event event) {
-    return follow(table, stage, event);
+bool Life::takes(Event event) const {
+    return follow(table, stage_, event).differs_from(stage_);
+}
+
+std::span<const Action> Life::advance(Event event) {
+    const auto reaction = follow(table, stage_, event);
+    stage_ = reaction.stage;
+    return reaction.actions;
+}
+
+std::string Life::text() const {
+    return name_of(stage_);
+}
+
+Life Life::parse(std::string_view text) {
+    return Life(parse_enum<Stage>(text));
 }
 
 } // namespace corral::life

@@ -1,6 +1,8 @@
 jobs_lib = static_library(
   'jobs',
-  'dependents.cpp', 'endings.cpp', 'life.cpp', 'queue.cpp', 'standing.cpp',
+  'arrays.cpp', 'changes.cpp', 'commands.cpp', 'deeds.cpp', 'dependents.cpp', 'dispatcher.cpp',
+  'endings.cpp', 'entry.cpp', 'jobs.cpp', 'life.cpp', 'lives.cpp', 'queue.cpp', 'recovery.cpp',
+  'standing.cpp',
   dependencies: scheduler_dep,
 )
 jobs_dep = declare_dependency(link_with: jobs_lib, dependencies: scheduler_dep)

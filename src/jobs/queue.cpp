@@ -1,9 +1,5 @@
 #include "jobs/queue.h"
 
-#include "base/text.h"
-
-#include <climits>
-
 namespace corral {
 
 using life::Stage;
@@ -29,227 +25,233 @@ SharedDemand Queue::share(const Demand& demand) {
     return shared;
 }
 
-void Queue::index(Entry& entry) {
-    for (const Term& term : entry.dependency.terms)
-        if (term.job && term.standing == Standing::Open)
-            interests_.insert({*term.job, part_of(term), entry.id});
-    if (entry.is_element())
-        return;
-    names_.emplace(entry.uid, entry.name, entry.id);
-    Load& load = loads_[entry.uid];
-    load = {load.jobs + entry.stored(), load.bytes + entry.size};
+Id Queue::resolve(const Id& id) const {
+    const Entry* entry = id.is_command() ? find(id.job()) : nullptr;
+    if (!entry || !entry->array || !entry->array->elements.contains(id.command_number()))
+        return id;
+    return id.within_element(entry->array->elements.at(id.command_number()));
 }
 
-void Queue::unindex(Entry& entry) {
-    for (const Term& term : entry.dependency.terms)
-        if (term.job)
-            interests_.erase({*term.job, part_of(term), entry.id});
-    if (entry.is_element())
+/// Puts the entry in the indexes and totals, or takes it out.
+void Queue::count(const Entry& entry, int sign) {
+    effort_ += effort_of_job / 2;
+    if (entry.run && sign > 0)
+        runs_.insert(entry.id);
+    else if (entry.run)
+        runs_.erase(entry.id);
+    if (entry.is_element()) {
+        Array& array = *entries_.at(entry.origin()).array;
+        array.active += entry.stage() == Stage::Claimed || is_launched(entry.stage()) ? sign : 0;
+        array.suspended += entry.run && entry.run->phase == Phase::Suspended ? sign : 0;
+        array.clearing += entry.stage() == Stage::Clearing && !entry.held ? sign : 0;
+        array.unbegun += entry.started == 0us ? sign : 0;
         return;
-    names_.erase({entry.uid, entry.name, entry.id});
+    }
+    if (sign > 0)
+        names_.emplace(entry.uid, entry.name, entry.id);
+    else
+        names_.erase({entry.uid, entry.name, entry.id});
     Load& load = loads_[entry.uid];
-    load = {load.jobs - entry.stored(), load.bytes - entry.size};
+    load.jobs += entry.stored() ? sign : 0;
+    load.bytes += int64_t{sign} * entry.size;
+}
+
+void Queue::note_changed(const Entry& entry) {
+    if (entry.stored() && changed_.insert(entry.id).second)
+        effort_ += std::ssize(entry.dependency.terms) / effort_of_job;
 }
 
 const Entry& Queue::add(Entry given) {
     Entry& entry = entries_.emplace(given.id, std::move(given)).first->second;
     if (entry.is_element())
         entries_.at(entry.origin()).array->elements[entry.index()] = entry.id;
-    if (entry.stored())
-        changed_.insert(entry.id);
-    index(entry);
-    follow_change(entry);
+    note_changed(entry);
+    count(entry, 1);
+    register_terms(entry, true);
+    entry.terms = count_terms(entry.dependency);
+    find_ready_elements(entry);
+    refresh(entry);
+    refresh_namesakes(entry.uid, entry.name);
+    post_start(entry);
     return entry;
 }
 
-void Queue::change(const Id& job, const std::function<void(Entry&)>& edit, bool store) {
-    Entry& entry = entries_.at(job);
-    const std::string name = entry.name;
-    if (store && entry.stored())
-        changed_.insert(job);
-    unindex(entry);
-    edit(entry);
-    index(entry);
-    follow_change(entry);
-    if (entry.name == name)
-        return;
-    refresh_namesake(entry.uid, name);
-    for (auto next = names_.lower_bound({entry.uid, entry.name, Id()});
-         next != names_.end() && std::get<0>(*next) == entry.uid &&
-         std::get<1>(*next) == entry.name;
-         ++next)
-        refresh(entries_.at(std::get<Id>(*next)));
+void Queue::change(const Id& job, const Edit& edit) {
+    note_changed(entries_.at(job));
+    annotate(job, edit);
 }
 
-void Queue::follow_change(Entry& entry) {
-    settle_terms(entry);
+void Queue::annotate(const Id& job, const Edit& edit) {
+    Entry& entry = entries_.at(job);
+    const std::string name = entry.name;
+    const Usec started = entry.started;
+    count(entry, -1);
+    edit(entry);
+    count(entry, 1);
+    refresh(entry);
+    if (entry.started != started)
+        post_start(entry);
+    if (entry.name == name)
+        return;
+    refresh_namesakes(entry.uid, name);
+    refresh_namesakes(entry.uid, entry.name);
+    if (entry.terms.singleton)
+        stale_.insert(job);
+}
+
+void Queue::set_dependency(const Id& job, Dependency dependency) {
+    Entry& entry = entries_.at(job);
+    if (entry.dependency.terms.empty() && dependency.terms.empty())
+        return;
+    register_terms(entry, false);
+    entry.dependency = std::move(dependency);
+    entry.terms = count_terms(entry.dependency);
+    entry.knows_its_doom = false;
+    register_terms(entry, true);
+    note_changed(entry);
     find_ready_elements(entry);
     refresh(entry);
-    tell_of_progress(entry, std::nullopt);
-    if (!entry.is_element())
-        return;
-    tell_of_progress(entries_.at(entry.origin()), entry.index());
-    tell_of_progress(entries_.at(entry.origin()), std::nullopt);
 }
 
 void Queue::remove(const Id& job, const Record* last) {
-    Entry& going = entries_.at(job);
-    unindex(going);
-    going.stage = Stage::Gone;
-    offer(going, 0, 0);
     const auto removed = entries_.extract(job);
-    const Entry& entry = removed.mapped();
-    if (entry.stored())
-        changed_.insert(entry.id);
+    Entry& entry = removed.mapped();
+    count(entry, -1);
+    register_terms(entry, false);
+    offer(entry, 0);
+    due_.erase({entry.due, entry.id});
+    waiting_jobs_ -= entry.weight;
+    note_changed(entry);
     if (entry.is_element())
         note_element_end(entry, last);
     if (last)
         learn(*last);
-    refresh_namesake(entry.uid, entry.name);
+    refresh_namesakes(entry.uid, entry.name);
 }
 
-void Queue::note_element_end(const Entry& element, const Record* last) {
-    Entry& parent = entries_.at(element.origin());
-    Array& array = *parent.array;
-    array.elements.erase(element.index());
-    if (!last || last->state != State::Completed)
-        array.failed.insert(element.index());
-    if (last && last->state != State::Completed &&
-        (!array.worst || last->exit_status() > array.worst_status)) {
-        array.worst_status = last->exit_status();
-        array.worst = {last->state == State::Requeued ? State::Cancelled : last->state,
-                       format("{} {}", last->title(), name_of(last->state)), last->cancelled_by,
-                       last->outcome};
+/// Only the first of a user's jobs of a name can be a singleton. The second may just have been.
+void Queue::refresh_namesakes(uid_t uid, std::string_view name) {
+    auto next = names_.lower_bound({uid, name, Id()});
+    for (int place = 0; place < 2 && next != names_.end() && std::get<0>(*next) == uid &&
+                        std::get<1>(*next) == name;
+         ++place, ++next) {
+        Entry& entry = entries_.at(std::get<Id>(*next));
+        if (!entry.terms.singleton)
+            continue;
+        // At once, since a singleton that is no longer the first must not start.
+        find_ready_elements(entry);
+        refresh(entry);
+        if (entry.array)
+            stale_.insert(entry.id);
     }
-    changed_.insert(parent.id);
-    tell_of_progress(parent, element.index());
-    refresh(parent);
 }
 
-const Entry& Queue::split_off(const Id& array, int index, const Id& id) {
-    Entry& parent = entries_.at(array);
-    parent.array->waiting.erase(index);
-    parent.array->ready.erase(index);
-    changed_.insert(array);
-    Entry element = parent;
-    element.id = id;
-    element.element_of = array.step(0).command(index);
-    element.array.reset();
-    element.description.clear();
-    element.size = element.weight = 0;
-    element.due = element.started = 0us;
-    return add(std::move(element));
-}
-
-int Queue::next_index(const Entry& array) const {
-    return (is_correlated(array) ? array.array->ready : array.array->waiting).front();
-}
-
-void Queue::drop_waiting(const Id& job, const Ending& ending) {
-    change(job, [&](Entry& entry) {
-        if (entry.array->waiting.empty())
-            return;
-        entry.array->unstarted = std::exchange(entry.array->waiting, {});
-        entry.ending = std::make_shared<Ending>(ending);
-    });
-    const Entry& array = entries_.at(job);
-    for (const Id& dependent : dependents(job, every_element, INT_MAX))
-        change(dependent, [](Entry&) {});
-    tell_of_progress(array, std::nullopt);
-}
-
-/// The first of a user's jobs of a name is the only one that a singleton can be.
-void Queue::refresh_namesake(uid_t uid, std::string_view name) {
-    const auto first = names_.lower_bound({uid, name, Id()});
-    if (first == names_.end() || std::get<0>(*first) != uid || std::get<1>(*first) != name)
-        return;
-    Entry& entry = entries_.at(std::get<Id>(*first));
-    if (entry.dependency.terms.empty())
-        return;
-    find_ready_elements(entry);
-    refresh(entry);
-}
-
+/// Brings the lines, the counts and the alarms up to date with the entry.
 void Queue::refresh(Entry& entry) {
-    if (entry.array || entry.is_element())
-        return refresh_array(entries_.at(entry.origin()));
-    const bool waits = entry.stage == Stage::Waiting;
-    offer(entry, waits && !obstacle(entry), waits || entry.stage == Stage::Clearing);
-}
-
-/// An array's limit on how many run at once is shared by its elements with and without entries.
-void Queue::refresh_array(Entry& entry) {
-    const Array& array = *entry.array;
-    int64_t room = array.most_at_once.value_or(INT_MAX);
-    for (const auto& [index, id] : array.elements)
-        if (const Stage stage = entries_.at(id).stage;
-            stage == Stage::Claimed || life::is_launched(stage))
-            --room;
-    for (const auto& [index, id] : array.elements) {
-        Entry& element = entries_.at(id);
-        const bool waits = element.stage == Stage::Waiting;
-        const bool ready = waits && room > 0 && !obstacle(element);
-        offer(element, ready, waits || element.stage == Stage::Clearing);
-        room -= ready;
-    }
-    const bool waits = entry.stage == Stage::Waiting;
-    const int64_t ready =
-        !waits || obstacle(entry) ? 0 : (is_correlated(entry) ? array.ready : array.waiting).size();
-    offer(entry, static_cast<int>(std::min(ready, room)),
-          waits ? static_cast<int>(array.waiting.size()) : 0);
-    if (waits && array.waiting.empty() && array.elements.empty())
-        finished_.insert(entry.id);
-}
-
-/// Puts that many of it in the lines; or if it waits for a time, notes when to look again.
-void Queue::offer(Entry& entry, int count, int weight) {
-    lines_.offer(entry.uid, {entry.nice, entry.origin(), entry.id}, entry.demand, count);
+    const Stage stage = entry.stage();
+    const bool contends = stage == Stage::Waiting || (stage == Stage::Joined && entry.run) ||
+                          (stage == Stage::Arriving && !entry.stored());
+    const std::optional<Wait> waits_for = contends ? obstacle(entry) : std::nullopt;
+    const bool pending = waits(stage) || stage == Stage::Claimed || stage == Stage::Admitting;
+    const int weight = !pending      ? 0
+                       : entry.array ? static_cast<int>(entry.array->waiting.size())
+                                     : 1;
     waiting_jobs_ += weight - std::exchange(entry.weight, weight);
     due_.erase({std::exchange(entry.due, 0us), entry.id});
-    if (count > 0 || entry.stage != Stage::Waiting)
-        return;
-    if (const Usec time = not_before(entry); time > now_)
-        due_.emplace(entry.due = time, entry.id);
-    if (const auto reason =
-            entry.kill_on_invalid_dependency && weight > 0 ? obstacle(entry) : std::nullopt;
-        reason && reason->kind == Wait::DependencyFailed)
-        finished_.insert(entry.id);
+    if (waits_for == Wait::BeginTime)
+        due_.emplace(entry.due = not_before(entry), entry.id);
+    if (waits_for == Wait::DependencyFailed && weight > 0 &&
+        (entry.kill_on_invalid_dependency || !entry.knows_its_doom))
+        stuck_.insert(entry.id);
+
+    const bool ready = contends && !waits_for;
+    if (!entry.array && !entry.is_element())
+        return offer(entry, ready ? 1 : 0);
+    Entry& origin = entries_.at(entry.origin());
+    if (entry.is_element()) {
+        offer(entry, 0);
+        origin.array->offered.erase(entry.id);
+        origin.array->throttled.erase(entry.id);
+        if (ready)
+            origin.array->throttled.insert(entry.id);
+    }
+    refresh_array(origin);
 }
 
-void Queue::set_time(Usec now) {
-    now_ = now;
-    while (!due_.empty() && due_.begin()->first <= now)
-        refresh(entries_.at(due_.begin()->second));
+void Queue::offer(Entry& entry, int count) {
+    lines_.offer(entry.uid, {entry.nice, entry.origin(), entry.array != nullptr, entry.id},
+                 entry.demand, count);
 }
 
 std::optional<Usec> Queue::next_time() const {
     return due_.empty() ? std::nullopt : std::optional(due_.begin()->first);
 }
 
-Usec Queue::not_before(const Entry& entry) const {
-    Usec time = entry.begin;
-    if (!entry.dependency.terms.empty())
-        time = std::max(time, standing_of(entry, std::nullopt).not_before);
-    return time;
+bool Queue::has_work() const {
+    return !unsettled_.empty() || !news_.empty() || !stale_.empty() ||
+           next_time().value_or(Usec::max()) <= now_;
 }
 
-std::optional<Reason> Queue::obstacle(const Entry& entry) const {
-    const bool some_are_ready = entry.array && is_correlated(entry) && !entry.array->ready.empty();
-    const Standing standing =
-        some_are_ready ? Standing::Met : standing_of(entry, std::nullopt).standing;
-    const auto terms = [&] { return ellipsize(entry.dependency.describe(true), 200); };
-    if (standing == Standing::Failed)
-        return Reason{Wait::DependencyFailed, "a dependency that can never be met: " + terms()};
-    if (entry.held)
-        return Reason{Wait::Held,
-                      format("its release{}{}{}", entry.held_by_admin ? " by an administrator" : "",
-                             entry.held_because.empty() ? "" : ", since ", entry.held_because)};
+/// A little of each kind, so that none waits for another's backlog.
+void Queue::work() {
+    effort_ += effort_of_job;
+    if (next_time().value_or(Usec::max()) <= now_)
+        refresh(entries_.at(due_.begin()->second));
+    if (!unsettled_.empty())
+        if (const auto found = entries_.find(unsettled_.extract(unsettled_.begin()).value());
+            found != entries_.end())
+            settle_terms(found->second);
+    if (!news_.empty())
+        deliver_news();
+    if (stale_.empty())
+        return;
+    const auto found = entries_.find(stale_.extract(stale_.begin()).value());
+    if (found == entries_.end())
+        return;
+    Entry& entry = found->second;
+    if (entry.array && entry.terms.singleton) {
+        find_ready_elements(entry);
+        for (const auto& [index, element] : entry.array->elements)
+            stale_.insert(element);
+    }
+    refresh(entry);
+}
+
+std::set<Id> Queue::take_changed() {
+    for (const Id& job : changed_) {
+        behind_.erase(job);
+        if (const auto found = entries_.find(job); found != entries_.end())
+            found->second.terms.unsaved = 0;
+    }
+    return std::exchange(changed_, {});
+}
+
+std::optional<Id> Queue::take_stuck() {
+    return stuck_.empty() ? std::nullopt : std::optional(stuck_.extract(stuck_.begin()).value());
+}
+
+Usec Queue::not_before(const Entry& entry) const {
+    return std::max(entry.begin, standing_of(entry, std::nullopt).not_before);
+}
+
+std::optional<Wait> Queue::obstacle(const Entry& entry, std::optional<int> index) const {
+    const Array* array = entry.array.get();
+    const bool some_are_ready =
+        array && !index && !entry.terms.correlated.empty() && !array->ready.empty();
+    const Standing standing = some_are_ready ? Standing::Met : standing_of(entry, index).standing;
+    const bool held_apart =
+        array && !array->held.empty() &&
+        (index ? array->held.has(*index) : array->held.size() == array->waiting.size());
+    if (standing == Standing::Failed && !(held_apart && !entry.terms.correlated.empty()))
+        return Wait::DependencyFailed;
+    if (entry.held || held_apart)
+        return Wait::Held;
     if (standing == Standing::Open)
-        return Reason{Wait::Dependency, "its dependency: " + terms()};
+        return Wait::Dependency;
     if (not_before(entry) > now_)
-        return Reason{Wait::BeginTime, "its begin time"};
+        return Wait::BeginTime;
     if (entry.client_away)
-        return Reason{Wait::Client, "its client to find the new daemon"};
+        return Wait::Client;
     return std::nullopt;
 }
 

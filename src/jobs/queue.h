@@ -1,10 +1,13 @@
 // Every job that has not ended, what each waits for, and which are ready for the scheduler.
-// It is only memory: it reads no clock, and says which entries the disk has yet to get.
+//
+// No call costs more than the one job that it is about. What that job means for others is noted,
+// and done by work().
 #pragma once
 
 #include "job/wait.h"
 #include "jobs/standing.h"
 
+#include <deque>
 #include <functional>
 #include <set>
 
@@ -16,12 +19,22 @@ public:
     struct Load {
         int64_t jobs = 0;
         int64_t bytes = 0;
+        int64_t terms = 0;
     };
+    using Edit = std::function<void(Entry&)>;
+    /// The effort of a change to a job, where that of a look at a term is 1.
+    static constexpr int64_t effort_of_job = 10;
 
     const std::map<Id, Entry>& entries() const { return entries_; }
     const Entry* find(const Id& job) const;
+    /// For an element of an array that has a job: that job, or its step. Any other id as it is.
+    Id resolve(const Id& id) const;
+    /// The jobs that have a `run`.
+    const std::set<Id>& runs() const { return runs_; }
     const Lines& lines() const { return lines_; }
     Load load_of(uid_t uid) const;
+    /// Throws if the user's jobs may not have that many more terms of dependencies.
+    void require_room_for_terms(uid_t uid, int64_t more) const;
     /// With each element of an array.
     int64_t waiting_jobs() const { return waiting_jobs_; }
 
@@ -29,86 +42,129 @@ public:
     SharedDemand share(const Demand& demand);
     /// An element's array must be there already.
     const Entry& add(Entry entry);
-    /// The only way to change an entry. Its row is then due to be written, unless `store` is false.
-    void change(const Id& job, const std::function<void(Entry&)>& edit, bool store = true);
-    /// Its last record decides what depends on it. Without one, it never was a job.
+    /// For all but its dependency. Its row is then due to be written.
+    void change(const Id& job, const Edit& edit);
+    /// For what is not stored.
+    void annotate(const Id& job, const Edit& edit);
+    void set_dependency(const Id& job, Dependency dependency);
+    /// Its last record decides what depends on it.
     void remove(const Id& job, const Record* last);
-    /// Gives an array's waiting element an entry of its own, with that id.
-    const Entry& split_off(const Id& array, int index, const Id& id);
-    /// The element of an array in the lines that is to start next.
-    int next_index(const Entry& array) const;
-    /// Gives up an array's elements that have no entry of their own.
-    void drop_waiting(const Id& array, const Ending& ending);
 
+    // In arrays.cpp.
+    /// The entry that a waiting element would have, but for its id and dependency.
+    static Entry element_of(const Entry& array, int index);
+    /// Gives a waiting element an entry of its own. One that starts needs no dependency.
+    const Entry& split_off(const Id& array, int index, const Id& id, bool starts);
+    /// For the sets of an array's elements that have no entry.
+    void change_sets(const Id& array, const Edit& edit);
+    /// Gives those up, as far as they wait without an entry.
+    void drop(const Id& array, const IndexSet& elements, const Ending& ending);
+    /// Whether it would be in the lines, but for its array's limit.
+    bool is_throttled(const Entry& entry) const;
+
+    // In dependents.cpp.
     /// The last record of a job that has no entry.
     void learn(const Record& ended);
     bool has_dependents(const Id& job) const;
-    /// The jobs that open terms name, and that have no entry.
-    std::set<Id> absent_targets() const;
     /// Whether the job would come to wait for itself.
-    bool would_loop(const Id& job, const Dependency& dependency) const;
+    bool would_loop(const Id& job, const Dependency& dependency);
 
-    /// Lets the jobs go whose time has come.
-    void set_time(Usec now);
-    std::optional<Usec> next_time() const;
-
-    /// What keeps a waiting job out of the lines; nothing if it is in them.
-    std::optional<Reason> obstacle(const Entry& entry) const;
+    /// What keeps a waiting job out of the lines; with an index, that waiting element of it.
+    std::optional<Wait> obstacle(const Entry& entry, std::optional<int> index = {}) const;
     /// The time before which it will not start, whatever else happens.
     Usec not_before(const Entry& entry) const;
 
+    void set_time(Usec now) { now_ = now; }
+    /// When a job's begin time comes.
+    std::optional<Usec> next_time() const;
+    bool has_work() const;
+    /// Does a little of it.
+    void work();
+    /// It only grows.
+    int64_t effort() const { return effort_; }
+    void spend(int64_t effort) { effort_ += effort; }
+
     /// Whose rows are due to be written, or deleted if they have no entry.
-    std::set<Id> take_changed() { return std::exchange(changed_, {}); }
-    void put_back_changed(const std::set<Id>& jobs) { changed_.insert(jobs.begin(), jobs.end()); }
-    bool has_changed() const { return !changed_.empty(); }
-    /// Arrays that have no element left, and jobs that asked to go if their dependency fails.
-    std::set<Id> take_finished() { return std::exchange(finished_, {}); }
+    std::set<Id> take_changed();
+    /// Whose rows lack some settled terms, which the history could tell again.
+    const std::set<Id>& behind() const { return behind_; }
+    /// Jobs that open terms name, and that have no entry.
+    std::set<Id> take_absent() { return std::exchange(absent_, {}); }
+    /// An array that has no element left, or a job whose dependency has failed.
+    std::optional<Id> take_stuck();
+    bool has_stuck() const { return !stuck_.empty(); }
 
 private:
-    /// Which news of a job a term waits for. Other parts are the indices of elements.
+    /// Which part of a job a term waits for. Other parts are the indices of elements.
     static constexpr int whole = -1;
     static constexpr int every_element = -2;
+    /// A counterpart's end settles no term, but may let an element go.
+    enum class Occasion { Start, End, Counterpart };
     struct Interest {
         Id target;
         int part;
-        Id dependent;
+        Occasion occasion;
+        Id dependent = {};
+        int position = 0;
 
         auto operator<=>(const Interest&) const = default;
     };
+    /// For the interests from `next` to below `end`.
+    struct News {
+        Interest next;
+        Interest end;
+        /// Without it, the target's entry says how things stand.
+        std::shared_ptr<const EndedJob> ended = {};
+        int element = whole;
+    };
     using NameKey = std::tuple<uid_t, std::string_view, Id>;
 
-    void index(Entry& entry);
-    void unindex(Entry& entry);
-    void follow_change(Entry& entry);
+    void count(const Entry& entry, int sign);
+    void note_changed(const Entry& entry);
     void refresh(Entry& entry);
+    void offer(Entry& entry, int count);
+    void refresh_namesakes(uid_t uid, std::string_view name);
+
     void refresh_array(Entry& entry);
-    void offer(Entry& entry, int count, int weight);
-    void refresh_namesake(uid_t uid, std::string_view name);
+    void find_ready_elements(Entry& entry);
     void note_element_end(const Entry& element, const Record* last);
 
-    // In dependents.cpp.
-    static int part_of(const Term& term);
-    std::vector<Id> dependents(const Id& target, int first_part, int last_part) const;
-    Fate fate_of(const Entry& target, std::optional<int> index) const;
+    void register_terms(const Entry& entry, bool add);
     void settle_terms(Entry& entry);
-    void tell_dependents(const Id& target, int part, const std::function<bool(Term&)>& decide);
-    void tell_of_progress(const Entry& target, std::optional<int> index);
+    void note_settled(Entry& entry, const Term& term);
+    void post(News news);
+    void post_start(const Entry& entry);
+    void post_end_of_element(const Id& array, int index);
+    void post_about_elements(const Id& array);
+    void deliver_news();
+    Fate fate_of(const Entry& target, std::optional<int> index) const;
+    bool is_first_of_name(const Entry& entry) const;
+    /// Of its terms but for aftercorr, if it has such.
+    std::optional<DependencyStanding> common_standing(const Entry& entry) const;
     DependencyStanding standing_of(const Entry& entry, std::optional<int> index) const;
-    static bool is_correlated(const Entry& entry);
-    void find_ready_elements(Entry& entry);
 
     std::map<Id, Entry> entries_;
+    std::set<Id> runs_;
     Lines lines_;
     std::map<std::string, SharedDemand> demands_;
     size_t demands_in_use_ = 0;
     std::set<Interest> interests_;
     std::set<NameKey> names_;
-    std::set<std::pair<Usec, Id>> due_;
     std::map<uid_t, Load> loads_;
     int64_t waiting_jobs_ = 0;
     Usec now_{};
+    int64_t effort_ = 0;
+
+    // What work() has to do.
+    std::set<std::pair<Usec, Id>> due_;
+    std::set<Id> unsettled_;
+    std::set<Id> stale_;
+    std::deque<News> news_;
+
     std::set<Id> changed_;
-    std::set<Id> finished_;
+    std::set<Id> behind_;
+    std::set<Id> absent_;
+    std::set<Id> stuck_;
 };
 
 } // namespace corral

@@ -16,19 +16,58 @@ bool settle(Term& term, const Fate& fate) {
     return term.standing != Standing::Open;
 }
 
-bool settle(Term& term, const Record& ended) {
-    Fate fate{ended.start ? ended.start : ended.end, ended.state == State::Completed};
-    if (!ended.array || (!term.index && term.kind != Term::Kind::AfterCorr))
-        return settle(term, fate);
-    Array array;
-    array.indices = IndexSet::parse(ended.array->indices);
-    array.failed = IndexSet::parse(ended.array->failed);
-    array.unstarted = IndexSet::parse(ended.array->unstarted);
-    if (term.index)
-        fate.completed = array.has_completed(*term.index);
-    else if (term.standing == Standing::Open && !*fate.completed)
-        term.passed = array.indices.where([&](int index) { return array.has_completed(index); });
+EndedJob::EndedJob(const Record& last)
+    : fate{last.start ? last.start : last.end, last.state == State::Completed} {
+    if (const auto& array = last.array)
+        completed = IndexSet::parse(array->indices) - IndexSet::parse(array->failed) -
+                    IndexSet::parse(array->unstarted);
+}
+
+bool settle(Term& term, const EndedJob& ended) {
+    Fate fate = ended.fate;
+    if (ended.completed && term.index)
+        fate.completed = ended.completed->has(*term.index);
+    else if (ended.completed && is_correlation(term) && fate.completed == false)
+        term.passed = *ended.completed;
     return settle(term, fate);
+}
+
+bool is_correlation(const Term& term) {
+    return term.kind == Term::Kind::AfterCorr && !term.index;
+}
+
+TermCounts count_terms(const Dependency& dependency) {
+    TermCounts counts;
+    int position = 0;
+    for (const Term& term : dependency.terms) {
+        if (term.kind == Term::Kind::Singleton)
+            counts.singleton = true;
+        else if (is_correlation(term))
+            counts.correlated.push_back(position);
+        else if (++counts.open; term.standing != Standing::Open)
+            count_settled(counts, term, dependency.any);
+        ++position;
+    }
+    return counts;
+}
+
+void count_settled(TermCounts& counts, const Term& term, bool any) {
+    if (is_correlation(term))
+        return;
+    --counts.open;
+    if (term.standing == Standing::Failed)
+        ++counts.failed;
+    else if (++counts.met == 1 || any == (term.not_before < counts.not_before))
+        counts.not_before = term.not_before;
+}
+
+std::optional<DependencyStanding> counted_standing(const TermCounts& counts, bool any) {
+    if (counts.open + counts.met + counts.failed == 0)
+        return std::nullopt;
+    if (any ? counts.met > 0 : counts.open + counts.failed == 0)
+        return DependencyStanding{Standing::Met, counts.not_before};
+    return DependencyStanding{(any ? counts.open == 0 : counts.failed > 0) ? Standing::Failed
+                                                                           : Standing::Open};
 }
 
 } // namespace corral

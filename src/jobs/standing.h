@@ -12,29 +12,34 @@ struct Fate {
     std::optional<bool> completed; ///< Set once it has ended.
 };
 
+/// What dependencies need of a job's last record.
+struct EndedJob {
+    explicit EndedJob(const Record& last);
+
+    Fate fate;
+    /// Only for an array.
+    std::optional<IndexSet> completed;
+};
+
 /// Moves an open term on, if that fate decides it. True if it did.
 bool settle(Term& term, const Fate& fate);
-/// The same, from the last record of the job that it names.
-bool settle(Term& term, const Record& ended);
+bool settle(Term& term, const EndedJob& ended);
+
+/// Whether each element of an array has its own standing under that term.
+bool is_correlation(const Term& term);
+
+TermCounts count_terms(const Dependency& dependency);
+/// For a term that was open when they were counted.
+void count_settled(TermCounts& counts, const Term& term, bool any);
 
 struct DependencyStanding {
     Standing standing = Standing::Met;
     Usec not_before{};
+
+    auto operator<=>(const DependencyStanding&) const = default;
 };
 
-/// All or any of the terms. `judge` gives the standing of each.
-template <class Judge>
-DependencyStanding combine(const Dependency& dependency, Judge judge) {
-    std::optional<DependencyStanding> result;
-    const auto key = [](const DependencyStanding& each) {
-        return std::pair(each.standing, each.not_before);
-    };
-    for (const Term& term : dependency.terms) {
-        const DependencyStanding own{judge(term), term.not_before};
-        if (!result || (dependency.any ? key(own) < key(*result) : key(own) > key(*result)))
-            result = own;
-    }
-    return result.value_or(DependencyStanding());
-}
+/// Of the counted terms. Nothing if there are none.
+std::optional<DependencyStanding> counted_standing(const TermCounts& counts, bool any);
 
 } // namespace corral

@@ -1,4 +1,4 @@
-keeper_deps = [protocol_dep, spool_dep, energy_account_dep]
+keeper_deps = [accounts_dep, protocol_dep, spool_dep, energy_account_dep]
 keeper_lib = static_library(
   'keeper',
   'countdown.cpp', 'custody.cpp',

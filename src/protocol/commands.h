@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/channel.h"
-#include "job/record.h"
+#include "job/status.h"
 
 #include <variant>
 
@@ -51,10 +51,12 @@ struct Suspend {
     static constexpr const char* type = "suspend";
     Id id;
     bool suspended = true; ///< False resumes it.
+    std::optional<Suspender> by = {};
 
     static void fields(auto& self, auto&& visit) {
         visit("id", self.id);
         visit("suspend", self.suspended);
+        visit("by", self.by);
     }
 };
 

@@ -66,9 +66,13 @@ struct Setup {
     /// The stored queue would start the job again if a power loss took its markers away, so they
     /// must be on the disk before anything of the job runs.
     bool from_queue = false;
+    /// For such a job. With it, the keeper refuses the job if the node cannot prepare for it, and
+    /// so leaves no record.
+    std::optional<Identity> owner = {};
 
     static void fields(auto& self, auto&& visit) {
         visit("from_queue", self.from_queue);
+        visit("owner", self.owner);
         visit("job", self.job);
         visit("policy", self.policy);
         visit("warning", self.warning);

@@ -21,7 +21,8 @@ std::map<Id, Usec> forecast(Situation situation, Plan plan) {
             ++situation.taken[job];
             situation.running.push_back(running);
         }
-        if (plan.unfinished)
+        situation.unchanged = plan.starts.empty() && !plan.searches.empty();
+        if (plan.unfinished || situation.unchanged)
             continue;
         Usec next = Usec::max();
         for (const Holding& job : situation.running)

@@ -15,6 +15,8 @@ namespace corral {
 struct Turn {
     int nice = 0;
     Id submitted; ///< Its id; for an element of an array, the array's.
+    /// The rest of an array comes after its elements that have a job, such as those requeued.
+    bool is_array = false;
     Id job;
 
     auto operator<=>(const Turn&) const = default;

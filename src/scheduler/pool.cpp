@@ -33,6 +33,10 @@ std::vector<Gpu> choose_gpus(std::vector<Gpu> free, size_t count, const CpuSet& 
     return chosen;
 }
 
+std::string describe_amount(std::string_view of, int64_t count) {
+    return of == kind::memory ? format("{}", Bytes(count)) : std::to_string(count);
+}
+
 void require_controller(bool lacking, const char* limit, const char* controller) {
     if (lacking)
         fail(ErrorKind::Unsupported,
@@ -60,31 +64,67 @@ Bytes memory_of(const Grant& grant) {
     return grant.memory.value_or(grant.memory_reserved.value_or(Bytes(0)));
 }
 
+bool Demand::takes(std::string_view wanted) const {
+    return wanted == kind::gpus ? resources.gpus > 0
+                                : wanted == kind::jobs || wanted == kind::cpus ||
+                                      wanted == kind::memory || amount_of(counted, wanted) > 0;
+}
+
+std::string describe(const Cap& cap) {
+    return cap.setting.empty() ? format("at most {} run at once", cap.most)
+                               : format("{}={}", cap.setting, cap.most);
+}
+
 Pool::Pool(const Hardware& hardware, const CpuSet& reserved_cpus)
     : hardware_(&hardware), reserved_(reserved_cpus),
       usable_(hardware.topology.cpus - reserved_cpus), free_(usable_), free_gpus_(hardware.gpus),
-      free_memory_(hardware.topology.memory()) {}
-
-void Pool::hold(uid_t user, const Grant& grant) {
-    free_ = free_ - grant.held;
-    in_use_ = in_use_ | grant.cpus;
-    for (const Gpu& gpu : grant.gpus)
-        std::erase(free_gpus_, gpu);
-    free_memory_ = free_memory_ - memory_of(grant);
-    Share& share = shares_[user];
-    share = {share.jobs + 1, share.cpus + grant.charged_cpus,
-             share.gpus + static_cast<int>(grant.gpus.size())};
+      total_(hardware.counted) {
+    const Bytes memory = hardware.topology.memory() - hardware.reserved_memory;
+    add_to(total_, kind::memory, std::max<int64_t>(memory.count(), 0));
+    add_to(total_, kind::cpus, usable_.count());
+    add_to(total_, kind::gpus, std::ssize(hardware.gpus));
+    left_ = total_;
 }
 
-void Pool::release(uid_t user, const Grant& grant) {
-    free_ = free_ | (grant.held & usable_);
-    for (const Gpu& gpu : grant.gpus)
+void Pool::each_counted(const Grant& grant, Bytes in_use, auto&& visit) const {
+    // A job may ask for the reserve too. It then has all the memory that jobs can have.
+    visit(kind::memory,
+          std::min(std::max(memory_of(grant), in_use).count(), amount_of(total_, kind::memory)));
+    for (const Amount& each : grant.counted)
+        visit(each.kind, each.count);
+}
+
+void Pool::each_amount(const Grant& grant, Bytes in_use, auto&& visit) const {
+    visit(kind::jobs, 1);
+    visit(kind::cpus, grant.charged_cpus);
+    visit(kind::gpus, std::ssize(grant.gpus));
+    each_counted(grant, in_use, visit);
+}
+
+void Pool::count(const Holding& job, int sign) {
+    Amounts& held = held_[job.uid];
+    each_amount(*job.grant, job.memory_in_use, [&](std::string_view of, int64_t count) {
+        if (count == 0)
+            return;
+        add_to(held, of, sign * count);
+        add_to(left_, of, -sign * count);
+    });
+}
+
+void Pool::hold(const Holding& job) {
+    free_ = free_ - job.grant->held;
+    in_use_ = in_use_ | job.grant->cpus;
+    for (const Gpu& gpu : job.grant->gpus)
+        std::erase(free_gpus_, gpu);
+    count(job, 1);
+}
+
+void Pool::release(const Holding& job) {
+    free_ = free_ | (job.grant->held & usable_);
+    for (const Gpu& gpu : job.grant->gpus)
         if (std::ranges::count(hardware_->gpus, gpu) > 0)
             free_gpus_.push_back(gpu);
-    free_memory_ = free_memory_ + memory_of(grant);
-    Share& share = shares_[user];
-    share = {share.jobs - 1, share.cpus - grant.charged_cpus,
-             share.gpus - static_cast<int>(grant.gpus.size())};
+    count(job, -1);
 }
 
 std::vector<Gpu> Pool::free_gpus_for(const Resources& asked) const {
@@ -131,13 +171,14 @@ std::string Pool::place_cpus(const Claimant& job, const CpuSet& near, Grant& gra
 
 void Pool::set_limits(const Claimant& job, Grant& grant) const {
     const Resources& asked = job.demand.resources;
-    const Bytes everything = hardware_->topology.memory();
+    const Bytes everything = Bytes(amount_of(total_, kind::memory));
     const int cpus = asked.overcommit ? grant.charged_cpus : grant.cpus.count();
     grant.memory = memory_asked(asked, cpus, everything);
     if (!grant.memory && job.limits.default_memory_per_cpu)
         grant.memory = std::min(*job.limits.default_memory_per_cpu * cpus, everything);
     if (!hardware_->limits_memory)
         grant.memory_reserved = std::exchange(grant.memory, std::nullopt);
+    grant.counted = job.demand.counted;
     grant.swap = asked.swap;
     grant.pids = asked.pids.value_or(job.limits.max_pids_per_job.value_or(hardware_->default_pids));
 }
@@ -157,11 +198,17 @@ Verdict Pool::place(const Claimant& job) const {
     CpuSet near;
     for (const Gpu& gpu : grant.gpus)
         near = near | gpu.near_cpus;
-    if (std::string lacking = place_cpus(job, near, grant); !lacking.empty())
-        return {{}, std::move(lacking)};
+    if (std::string cpus = place_cpus(job, near, grant); !cpus.empty())
+        return {{}, std::move(cpus)};
     set_limits(job, grant);
-    if (memory_of(grant) > std::max(free_memory_, Bytes(0)))
-        return {{}, format("{} of memory ({} free)", memory_of(grant), free_memory_)};
+    std::string lacking;
+    each_counted(grant, {}, [&](std::string_view of, int64_t count) {
+        if (const int64_t left = std::max<int64_t>(amount_of(left_, of), 0); count > left)
+            lacking = format("{} of {} ({} free)", describe_amount(of, count), of,
+                             describe_amount(of, left));
+    });
+    if (!lacking.empty())
+        return {{}, std::move(lacking)};
     for (const auto* gpus : {&hardware_->gpus, &hardware_->withheld_gpus})
         for (const Gpu& gpu : *gpus)
             if (std::ranges::count(grant.gpus, gpu) == 0)
@@ -169,30 +216,35 @@ Verdict Pool::place(const Claimant& job) const {
     return {std::move(grant)};
 }
 
-std::optional<Pool::Cap> Pool::over_cap(const Claimant& job, const Grant& grant) const {
-    const auto found = shares_.find(job.uid);
-    const Share share = found == shares_.end() ? Share() : found->second;
-    if (const auto cap = job.limits.max_cpus; cap && share.cpus + grant.charged_cpus > cap)
-        return Cap{format("MaxCPUsPerUser={}", *cap)};
-    const int gpus = static_cast<int>(grant.gpus.size());
-    if (const auto cap = job.limits.max_gpus; cap && gpus > 0 && share.gpus + gpus > cap)
-        return Cap{format("MaxGPUsPerUser={}", *cap), true};
-    if (share.jobs >= most_jobs_per_user)
-        return Cap{format("at most {} run at once", most_jobs_per_user)};
-    return std::nullopt;
+std::optional<Cap> Pool::over_cap(const Claimant& job, const Grant& grant) const {
+    const auto held = held_.find(job.uid);
+    std::optional<Cap> exceeded;
+    const auto look_at = [&](const Cap& cap) {
+        const int64_t before = held == held_.end() ? 0 : amount_of(held->second, cap.kind);
+        each_amount(grant, {}, [&](std::string_view of, int64_t count) {
+            if (!exceeded && of == cap.kind && count > 0 && before + count > cap.most)
+                exceeded = cap;
+        });
+    };
+    each_cap(job.limits, look_at);
+    look_at({kind::jobs, most_jobs_per_user, {}});
+    return exceeded;
 }
 
-bool Pool::is_hindered(const Claimant& job, const Grant& smallest, uid_t other,
-                       const Grant& grant) const {
+bool Pool::is_hindered(const Claimant& job, const Grant& smallest, const Holding& other) const {
     Pool after = *this;
-    after.hold(other, grant);
+    after.hold(other);
+    bool short_of_one = false;
+    each_counted(smallest, {}, [&](std::string_view of, int64_t count) {
+        const int64_t left = amount_of(after.left_, of);
+        short_of_one = short_of_one || (count > 0 && count > left && left < amount_of(left_, of));
+    });
     Grant unused;
-    return (!grant.held.empty() && !after.place_cpus(job, {}, unused).empty()) ||
-           (!grant.gpus.empty() &&
+    return short_of_one ||
+           (!other.grant->held.empty() && !after.place_cpus(job, {}, unused).empty()) ||
+           (!other.grant->gpus.empty() &&
             after.free_gpus_for(job.demand.resources).size() < smallest.gpus.size()) ||
-           (memory_of(grant) > Bytes(0) &&
-            memory_of(smallest) > std::max(after.free_memory_, Bytes(0))) ||
-           (other == job.uid && after.over_cap(job, smallest));
+           (other.uid == job.uid && after.over_cap(job, smallest));
 }
 
 void Pool::require_allowed(const Claimant& job) const {
@@ -229,7 +281,7 @@ void Pool::require_allowed(const Claimant& job) const {
 Grant Pool::smallest_grant(const Claimant& job) const {
     require_allowed(job);
     Pool empty(*hardware_, reserved_);
-    const Bytes memory = std::exchange(empty.free_memory_, Bytes(INT64_MAX));
+    const Bytes memory = hardware_->topology.memory();
     Verdict verdict = empty.place(job);
     if (!verdict.grant)
         fail(ErrorKind::LimitExceeded, ErrorCode::NeverFits, "even the empty node lacks {}",
@@ -239,19 +291,19 @@ Grant Pool::smallest_grant(const Claimant& job) const {
              "this needs {} of memory and the node has only {}", memory_of(*verdict.grant), memory);
     if (const auto cap = empty.over_cap(job, *verdict.grant))
         fail(ErrorKind::LimitExceeded, ErrorCode::UserLimit,
-             "this is more than one user may have: {}", cap->setting);
+             "this is more than one user may have: {}", describe(*cap));
     if (!job.demand.resources.allocate)
         plan_binding(hardware_->topology, verdict.grant->cpus, job.demand.resources.binding());
     return std::move(*verdict.grant);
 }
 
-double Pool::share_of(const Grant& grant) const {
-    const auto part = [](auto some, auto all) {
-        return all > 0 ? static_cast<double>(some) / static_cast<double>(all) : 0.0;
-    };
-    return std::max({part(grant.charged_cpus, usable_.count()),
-                     part(grant.gpus.size(), hardware_->gpus.size()),
-                     part(memory_of(grant).count(), hardware_->topology.memory().count())});
+double Pool::share_of(const Holding& job) const {
+    double largest = 0;
+    each_amount(*job.grant, job.memory_in_use, [&](std::string_view of, int64_t count) {
+        if (const int64_t all = amount_of(total_, of); all > 0)
+            largest = std::max(largest, static_cast<double>(count) / static_cast<double>(all));
+    });
+    return largest;
 }
 
 } // namespace corral

@@ -1,4 +1,4 @@
-// The node's free CPUs, GPUs and memory at one moment, and where a job would go among them.
+// The node's free resources at one moment, and where a job would go among them.
 #pragma once
 
 #include "job/config.h"
@@ -6,6 +6,8 @@
 #include "job/request.h"
 
 #include <sys/types.h>
+
+#include <memory>
 
 namespace corral {
 
@@ -20,6 +22,10 @@ struct Hardware {
     std::vector<Gpu> withheld_gpus = {};
     std::vector<DeviceNode> displays = {};
     std::vector<GpuOutsider> gpu_outsiders = {};
+    /// Kept for the system.
+    Bytes reserved_memory = {};
+    /// What it has of the kinds that are only counted, memory apart.
+    Amounts counted = {};
 
     std::vector<Gpu> every_gpu() const;
 };
@@ -35,12 +41,16 @@ struct Demand {
     bool time_lifted = false;
     /// See Batch.
     bool memory_if_enforceable = false;
+    Amounts counted = {};
+
+    bool takes(std::string_view wanted) const;
 
     static void fields(auto& self, auto&& visit) {
         Resources::fields(self.resources, visit);
         visit("time_limit_usec", self.time_limit);
         visit("time_lifted", self.time_lifted);
         visit("memory_if_enforceable", self.memory_if_enforceable);
+        visit("counted", self.counted);
     }
 };
 
@@ -56,6 +66,31 @@ struct Claimant {
     const Demand& demand;
 };
 
+/// What a running job holds, and until when.
+struct Holding {
+    uid_t uid;
+    /// The same object for as long as the job runs, by which a later pass knows the job again.
+    std::shared_ptr<const Grant> grant;
+    /// When its time limit runs out.
+    std::optional<Usec> end;
+    /// What it really has, if its grant has no memory.
+    Bytes memory_in_use = {};
+};
+
+/// The most that one user may hold of a kind.
+struct Cap {
+    std::string_view kind;
+    int64_t most;
+    std::string_view setting;
+};
+
+void each_cap(const UserLimits& limits, auto&& visit) {
+    if (limits.max_cpus)
+        visit(Cap{kind::cpus, *limits.max_cpus, "MaxCPUsPerUser"});
+    if (limits.max_gpus)
+        visit(Cap{kind::gpus, *limits.max_gpus, "MaxGPUsPerUser"});
+}
+
 class Pool {
 public:
     /// Each is several processes and units, even if it reserves nothing.
@@ -64,33 +99,27 @@ public:
     /// An empty node.
     Pool(const Hardware& hardware, const CpuSet& reserved_cpus);
 
-    void hold(uid_t user, const Grant& grant);
-    void release(uid_t user, const Grant& grant);
+    void hold(const Holding& job);
+    void release(const Holding& job);
+    bool has_free_cpus() const { return !free_.empty(); }
 
     /// What the job would get on an empty node. Throws if it could not run even there.
     Grant smallest_grant(const Claimant& job) const;
     /// What it would get now, its user's caps apart.
     Verdict place(const Claimant& job) const;
 
-    struct Cap {
-        std::string setting;
-        bool of_gpus = false;
-    };
     /// The cap that the grant would take its user over.
     std::optional<Cap> over_cap(const Claimant& job, const Grant& grant) const;
-    /// Whether the job would be short of something that the other grant takes, if that were held.
-    bool is_hindered(const Claimant& job, const Grant& smallest, uid_t other,
-                     const Grant& grant) const;
+    /// Whether the job would be short of something that the other takes, if that were held.
+    bool is_hindered(const Claimant& job, const Grant& smallest, const Holding& other) const;
 
-    /// Its largest share of the node's CPUs, GPUs or memory, from 0 to 1.
-    double share_of(const Grant& grant) const;
+    /// Its largest share of any kind, from 0 to 1.
+    double share_of(const Holding& job) const;
 
 private:
-    struct Share {
-        int jobs = 0;
-        int cpus = 0;
-        int gpus = 0;
-    };
+    void each_counted(const Grant& grant, Bytes in_use, auto&& visit) const;
+    void each_amount(const Grant& grant, Bytes in_use, auto&& visit) const;
+    void count(const Holding& job, int sign);
     std::vector<Gpu> free_gpus_for(const Resources& asked) const;
     std::string place_cpus(const Claimant& job, const CpuSet& near, Grant& grant) const;
     void set_limits(const Claimant& job, Grant& grant) const;
@@ -102,9 +131,14 @@ private:
     CpuSet free_;
     CpuSet in_use_; ///< Held or not.
     std::vector<Gpu> free_gpus_;
-    Bytes free_memory_;
-    std::map<uid_t, Share> shares_;
+    Amounts total_;
+    /// What is not held. A listed kind is given out by its list, and not by this.
+    Amounts left_;
+    std::map<uid_t, Amounts> held_;
 };
+
+/// "MaxCPUsPerUser=8".
+std::string describe(const Cap& cap);
 
 /// The memory that no other job is given meanwhile, whether or not it is also a limit.
 Bytes memory_of(const Grant& grant);

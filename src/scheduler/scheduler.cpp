@@ -10,8 +10,50 @@ namespace {
 /// What a user holds counts as if it had been held this long, so that each start moves them back.
 constexpr Usec weight_of_holding = 10min;
 
+/// What a job without a memory limit is taken to need, where a reservation needs memory.
+constexpr Bytes least_memory = mebibyte * 64;
+/// Between the passes of a search, which so takes a small part of the daemon's time.
+constexpr Usec search_pause = 10ms;
+
 bool reserves(const Grant& grant) {
-    return !grant.held.empty() || !grant.gpus.empty() || memory_of(grant) > Bytes(0);
+    return !grant.held.empty() || !grant.gpus.empty() || memory_of(grant) > Bytes(0) ||
+           !grant.counted.empty();
+}
+
+bool fits(const Pool& pool, const Claimant& job) {
+    const auto grant = pool.place(job).grant;
+    return grant && !pool.over_cap(job, *grant);
+}
+
+/// When the job fits, if each running one lasts until its limit. `pool` holds them all, and is left
+/// as it is then; or if the job never fits, as it is after all that have a limit.
+std::optional<Usec> earliest_start(Pool& pool, const std::vector<Holding>& running,
+                                   const Claimant& job, Usec now) {
+    std::vector<const Holding*> ending;
+    for (const Holding& each : running)
+        if (each.end)
+            ending.push_back(&each);
+    std::ranges::sort(ending, {}, &Holding::end);
+    for (auto next = ending.begin(); next != ending.end();) {
+        const Usec end = std::max(*(*next)->end, now);
+        for (; next != ending.end() && (*next)->end <= end; ++next)
+            pool.release(**next);
+        if (fits(pool, job))
+            return end;
+    }
+    return std::nullopt;
+}
+
+Pool pool_of(const Situation& situation, const std::vector<Holding>& running) {
+    Pool pool(situation.hardware, situation.config.reserved_cpus);
+    for (const Holding& job : running)
+        pool.hold(job);
+    return pool;
+}
+
+bool outlasts_drain(const Situation& situation, const Demand& demand) {
+    return situation.closes_at &&
+           (!demand.time_limit || situation.now + *demand.time_limit > *situation.closes_at);
 }
 
 Reason behind_drain() {
@@ -67,8 +109,7 @@ private:
         Cursor cursor;
         int looks_left = Plan::depth;
         /// Later jobs that would keep the user at a cap wait behind the one that it holds back.
-        std::optional<Id> held_by_cap = {};
-        std::optional<Id> held_by_gpu_cap = {};
+        std::map<std::string_view, Id> held_by_cap = {};
     };
     struct Promise {
         Claimant job;
@@ -80,11 +121,13 @@ private:
     std::optional<Usec> overdue_since(uid_t uid) const;
     Rank rank(const User& user, const Turn& next);
     void take_turns();
+    void search(User& user, const Turn& unseen);
     bool consider(User& user, const Id& job, const Demand& demand);
     std::optional<Reason> try_start(User& user, const Id& job, const Demand& demand);
     void note_passed_over(User& user, const Id& job);
-    bool outlasts_reservation(const Demand& demand) const;
-    void start(const Id& job, const Claimant& claimant, Grant grant);
+    bool is_in_the_way(const Holding& job) const;
+    void start(const Id& job, Holding holding);
+    void wait_for_unlimited(const Claimant& claimant);
     void reserve(const Id& job, const Claimant& claimant, Grant smallest);
 
     const Situation& situation_;
@@ -100,11 +143,8 @@ private:
 };
 
 Pass::Pass(const Situation& situation, const Plan& before)
-    : situation_(situation), before_(before),
-      pool_(situation.hardware, situation.config.reserved_cpus), running_(situation.running),
-      taken_(situation.taken), shares_(shares_held(situation)) {
-    for (const Holding& job : running_)
-        pool_.hold(job.uid, *job.grant);
+    : situation_(situation), before_(before), pool_(pool_of(situation, situation.running)),
+      running_(situation.running), taken_(situation.taken), shares_(shares_held(situation)) {
     for (const auto& [uid, lines] : situation.waiting.users())
         if (const UserLimits* limits = situation.limits_of(uid))
             users_.emplace(uid, User{uid, *limits, Cursor(lines, taken_)});
@@ -118,6 +158,11 @@ Plan Pass::run() && {
         consider(users_.at(place->uid), place->turn.job, *place->line->demand);
     renewing_ = false;
     take_turns();
+    for (auto& [uid, user] : users_)
+        if (const auto* unseen = plan_.unfinished ? nullptr : user.cursor.peek())
+            search(user, unseen->first);
+    if (!plan_.searches.empty())
+        plan_.next_pass = situation_.now + search_pause;
     if (plan_.unfinished)
         plan_.passed_over.insert(before_.passed_over.begin(), before_.passed_over.end());
     return std::move(plan_);
@@ -158,6 +203,28 @@ void Pass::take_turns() {
     plan_.unfinished = !turns.empty();
 }
 
+/// Looks at some of the demands beyond the depth, so that in the end none is left out.
+void Pass::search(User& user, const Turn& unseen) {
+    const auto earlier = before_.searches.find(user.uid);
+    const bool goes_on = earlier != before_.searches.end();
+    if ((!goes_on && situation_.unchanged) || (promise_ && !pool_.has_free_cpus()))
+        return;
+    const bool again = goes_on && (earlier->second.again || !situation_.unchanged);
+    const auto& heads = situation_.waiting.users().at(user.uid).heads;
+    auto head = heads.lower_bound(goes_on ? std::max(earlier->second.next, unseen) : unseen);
+    for (int looks = 0; head != heads.end() && looks < Plan::depth; ++looks, ++head) {
+        const auto& [turn, line] = *head;
+        if (taken_[turn.job] < line->jobs.at(turn) && consider(user, turn.job, *line->demand)) {
+            plan_.unfinished = true;
+            break;
+        }
+    }
+    if (head != heads.end())
+        plan_.searches[user.uid] = {head->first, again};
+    else if (again)
+        plan_.searches[user.uid] = {unseen};
+}
+
 /// True if it starts.
 bool Pass::consider(User& user, const Id& job, const Demand& demand) {
     if (plan_.reasons.contains(job))
@@ -184,92 +251,107 @@ void Pass::note_passed_over(User& user, const Id& job) {
                        std::ranges::count(plan_.starts, job, &Plan::Start::job) == 0;
     plan_.passed_over[user.uid] = {job, still ? earlier->second.since : situation_.now};
     // The user's later jobs could keep them at a cap whenever an overdue job's turn came.
-    if (still && overdue_since(user.uid) && user.limits.max_cpus)
-        user.held_by_cap = job;
-    if (still && overdue_since(user.uid) && user.limits.max_gpus)
-        user.held_by_gpu_cap = job;
+    if (still && overdue_since(user.uid))
+        each_cap(user.limits, [&](const Cap& cap) { user.held_by_cap[cap.kind] = job; });
 }
 
 std::optional<Reason> Pass::try_start(User& user, const Id& job, const Demand& demand) {
-    if (const auto closes = situation_.closes_at;
-        closes && (!demand.time_limit || situation_.now + *demand.time_limit > *closes))
+    if (outlasts_drain(situation_, demand))
         return behind_drain();
-    if (const auto earlier = user.held_by_cap || !(demand.resources.gpus > 0)
-                                 ? user.held_by_cap
-                                 : user.held_by_gpu_cap)
-        return Reason{Wait::UserLimit, "your earlier " + earlier->title()};
+    for (const auto& [capped, earlier] : user.held_by_cap)
+        if (demand.takes(capped))
+            return Reason{Wait::UserLimit, "your earlier " + earlier.title()};
 
     const Claimant claimant{user.uid, user.limits, demand};
     Verdict verdict = pool_.place(claimant);
     const auto behind = [this] {
         return Reason{Wait::Turn, "its turn, after " + plan_.reservation->job.title()};
     };
+    bool has_caps = false;
+    each_cap(user.limits, [&](const Cap&) { has_caps = true; });
     // The common case in a long queue, which needs no closer look.
-    if (promise_ && !verdict.grant && !user.limits.max_cpus && !user.limits.max_gpus)
+    if (promise_ && !verdict.grant && !has_caps)
         return behind();
     Grant smallest = pool_.smallest_grant(claimant);
     if (const auto cap = pool_.over_cap(claimant, verdict.grant ? *verdict.grant : smallest)) {
-        verdict = {{}, format("your other jobs to end ({})", cap->setting)};
+        verdict = {{}, format("your other jobs to end ({})", describe(*cap))};
         // Its user's short jobs may have started ahead of the job with the reservation.
         if (!renewing_) {
-            (cap->of_gpus ? user.held_by_gpu_cap : user.held_by_cap) = job;
+            user.held_by_cap[cap->kind] = job;
             return Reason{Wait::UserLimit, std::move(verdict.waits_for)};
         }
     }
     if (reserves(smallest) && !situation_.blocked_by.empty())
         return Reason{Wait::Node, situation_.blocked_by};
-    if (promise_ &&
-        (!verdict.grant ||
-         (outlasts_reservation(demand) &&
-          promise_->then.is_hindered(promise_->job, promise_->smallest, user.uid, *verdict.grant))))
+    if (!verdict.grant && promise_)
         return behind();
     if (!verdict.grant) {
         reserve(job, claimant, std::move(smallest));
         return promise_ ? Reason{Wait::Resources, std::move(verdict.waits_for)} : behind_drain();
     }
-    start(job, claimant, std::move(*verdict.grant));
+    Holding holding{user.uid, std::make_shared<Grant>(std::move(*verdict.grant)),
+                    demand.time_limit ? std::optional(situation_.now + *demand.time_limit)
+                                      : std::nullopt};
+    if (is_in_the_way(holding)) {
+        Holding later = holding;
+        later.memory_in_use = least_memory;
+        if (promise_->then.is_hindered(promise_->job, promise_->smallest, later))
+            return behind();
+        promise_->then.hold(later);
+    }
+    start(job, std::move(holding));
     return std::nullopt;
 }
 
-bool Pass::outlasts_reservation(const Demand& demand) const {
-    return !demand.time_limit ||
-           situation_.now + *demand.time_limit > plan_.reservation->start.value_or(Usec::max());
+/// Whether it would still run when the reservation needs its resources.
+bool Pass::is_in_the_way(const Holding& job) const {
+    if (!promise_)
+        return false;
+    const Plan::Reservation& reserved = *plan_.reservation;
+    return reserved.start ? !job.end || job.end > reserved.start
+                          : !job.end && reserved.draining_since;
 }
 
-void Pass::start(const Id& job, const Claimant& claimant, Grant grant) {
-    pool_.hold(claimant.uid, grant);
-    if (promise_ && outlasts_reservation(claimant.demand))
-        promise_->then.hold(claimant.uid, grant);
-    shares_[claimant.uid] += pool_.share_of(grant);
+void Pass::start(const Id& job, Holding holding) {
+    pool_.hold(holding);
+    shares_[holding.uid] += pool_.share_of(holding);
     ++taken_[job];
-    const auto limit = claimant.demand.time_limit;
-    running_.push_back({claimant.uid, std::make_shared<Grant>(std::move(grant)),
-                        limit ? std::optional(situation_.now + *limit) : std::nullopt});
+    running_.push_back(std::move(holding));
     plan_.starts.push_back({job, running_.back()});
 }
 
 /// Makes none if the job could then not end before a planned drain.
 void Pass::reserve(const Id& job, const Claimant& claimant, Grant smallest) {
-    std::vector<const Holding*> ending;
-    for (const Holding& each : running_)
-        if (each.end)
-            ending.push_back(&each);
-    std::ranges::sort(ending, {}, &Holding::end);
     Pool then = pool_;
-    std::optional<Usec> start;
-    for (auto next = ending.begin(); next != ending.end() && !start;) {
-        const Usec end = std::max(*(*next)->end, situation_.now);
-        for (; next != ending.end() && (*next)->end <= end; ++next)
-            then.release((*next)->uid, *(*next)->grant);
-        if (const auto grant = then.place(claimant).grant;
-            grant && !then.over_cap(claimant, *grant))
-            start = end;
-    }
+    const auto start = earliest_start(then, running_, claimant, situation_.now);
     if (situation_.closes_at && start &&
         *start + *claimant.demand.time_limit > *situation_.closes_at)
         return;
     plan_.reservation = {job, start};
     promise_.emplace(Promise{claimant, std::move(smallest), std::move(then)});
+    if (!start)
+        wait_for_unlimited(claimant);
+}
+
+/// If the jobs that went ahead keep resources idle for too long, they become the blockers.
+void Pass::wait_for_unlimited(const Claimant& claimant) {
+    Plan::Reservation& reserved = *plan_.reservation;
+    const Plan::Reservation* earlier = renewing_ ? &*before_.reservation : nullptr;
+    if (earlier &&
+        (earlier->start ||
+         situation_.now - earlier->draining_since.value_or(situation_.now) >= Plan::longest_idling))
+        earlier = nullptr;
+    Pool blocked(situation_.hardware, situation_.config.reserved_cpus);
+    for (const Holding& each : running_) {
+        if (!each.end && (!earlier || earlier->blockers.contains(each.grant))) {
+            reserved.blockers.insert(each.grant);
+            blocked.hold(each);
+        }
+    }
+    if (!earlier || !fits(blocked, claimant))
+        return;
+    reserved.draining_since = earlier->draining_since.value_or(situation_.now);
+    plan_.next_pass = *reserved.draining_since + Plan::longest_idling;
 }
 
 } // namespace
@@ -278,11 +360,34 @@ Plan schedule(const Situation& situation, const Plan& before) {
     return Pass(situation, before).run();
 }
 
+bool delays_reservation(const Situation& situation, const Plan& plan, const Grant& job,
+                        std::optional<Usec> end) {
+    const auto* place = plan.reservation ? situation.waiting.find(plan.reservation->job) : nullptr;
+    const UserLimits* limits = place ? situation.limits_of(place->uid) : nullptr;
+    std::vector<Holding> running = situation.running;
+    const auto changed =
+        std::ranges::find(running, &job, [](const Holding& each) { return each.grant.get(); });
+    if (!limits || changed == running.end() || !changed->end || (end && end <= changed->end))
+        return false;
+    const Claimant reserved{place->uid, *limits, *place->line->demand};
+    Pool then = pool_of(situation, running);
+    Pool otherwise = then;
+    if (fits(then, reserved))
+        return false;
+    const auto before = earliest_start(then, running, reserved, situation.now);
+    if (!before)
+        return !end && plan.reservation->draining_since &&
+               then.is_hindered(reserved, then.smallest_grant(reserved), *changed);
+    changed->end = end;
+    return earliest_start(otherwise, running, reserved, situation.now).value_or(Usec::max()) >
+           *before;
+}
+
 std::map<uid_t, double> shares_held(const Situation& situation) {
     const Pool pool(situation.hardware, situation.config.reserved_cpus);
     std::map<uid_t, double> shares;
     for (const Holding& job : situation.running)
-        shares[job.uid] += pool.share_of(*job.grant);
+        shares[job.uid] += pool.share_of(job);
     return shares;
 }
 
@@ -293,6 +398,8 @@ Reason explain(const Situation& situation, const Plan& plan, const Id& job) {
     const UserLimits* limits = situation.limits_of(place->uid);
     if (!limits)
         return {Wait::Node, "the lookup of its user's groups"};
+    if (outlasts_drain(situation, *place->line->demand))
+        return behind_drain();
     const Id& head = place->line->jobs.begin()->first.job;
     const auto own = plan.reasons.find(job);
     const auto known = own != plan.reasons.end() ? own : plan.reasons.find(head);

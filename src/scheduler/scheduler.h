@@ -2,6 +2,9 @@
 //
 // Users take turns. The first job that does not fit gets a reservation, and keeps it until it
 // starts. Another job starts ahead of it only if it ends in time, or takes nothing that it needs.
+//
+// A reservation that waits for jobs without a time limit has no start to protect. Any job may go
+// ahead while those jobs run; after them, only jobs with a limit may.
 #pragma once
 
 #include "job/wait.h"
@@ -9,16 +12,9 @@
 #include "scheduler/recent_use.h"
 
 #include <functional>
+#include <set>
 
 namespace corral {
-
-/// What a running job holds, and until when.
-struct Holding {
-    uid_t uid;
-    std::shared_ptr<const Grant> grant;
-    /// When its time limit runs out.
-    std::optional<Usec> end;
-};
 
 struct Situation {
     const Hardware& hardware;
@@ -35,13 +31,18 @@ struct Situation {
     std::string blocked_by = {};
     /// Jobs of `waiting` that count as gone from it, and how many of each. For a forecast.
     std::map<Id, int> taken = {};
+    /// Only time has passed since the plan before.
+    bool unchanged = false;
 };
 
 struct Plan {
-    /// Of one user's different demands, a pass looks at this many that cannot start.
+    /// Of one user's different demands, a pass looks at the first so many that cannot start, and
+    /// at as many further on. Later passes go on from there.
     static constexpr int depth = 100;
     /// A user whose first job has been passed over for this long goes before all others.
     static constexpr Usec patience = 24h;
+    /// For this long at a time, a reservation without a start may keep resources idle.
+    static constexpr Usec longest_idling = 12h;
     static constexpr size_t most_starts = 32;
 
     struct Start {
@@ -52,6 +53,16 @@ struct Plan {
         Id job;
         /// Unknown if it needs what a job without a time limit holds.
         std::optional<Usec> start;
+        /// Without a start: the jobs without a limit that it has waited for from the first.
+        std::set<std::shared_ptr<const Grant>> blockers = {};
+        /// Since when those no longer stand in its way, and so no others like them may start.
+        std::optional<Usec> draining_since = {};
+    };
+    /// How far the passes have come through a user's many demands.
+    struct Search {
+        Turn next;
+        /// The situation has changed since it began.
+        bool again = false;
     };
     struct PassedOver {
         Id job;
@@ -64,13 +75,18 @@ struct Plan {
     std::optional<Reservation> reservation;
     /// Each user's first job that could run and does not.
     std::map<uid_t, PassedOver> passed_over;
+    std::map<uid_t, Search> searches;
+    /// When another pass is due although nothing has changed.
+    std::optional<Usec> next_pass;
     /// Of the first job of each line that was looked at.
     std::map<Id, Reason> reasons;
 };
 
-/// Of the plan before, it reads the reservation and who was passed over. Time alone never lets a
-/// job start, so the next pass is due only when the situation changes.
 Plan schedule(const Situation& situation, const Plan& before);
+
+/// Whether the plan's reservation would start later, if that running job ended at another time.
+bool delays_reservation(const Situation& situation, const Plan& plan, const Grant& job,
+                        std::optional<Usec> end);
 
 /// The share of the node that each user's running jobs hold.
 std::map<uid_t, double> shares_held(const Situation& situation);

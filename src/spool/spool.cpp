@@ -198,7 +198,7 @@ Record Spool::finish(const Record& record, bool& spooled) const {
     try {
         // A sync would be much of a short step's life; the daemon makes one moments later.
         const bool first = publish(record, record.elapsed > 1s);
-        // Not for the fallback spool, of which a daemon of an earlier release knows nothing.
+        // The daemon keeps a copy of what is only in memory.
         spooled = !fallback_.knows(record.id);
         if (!first)
             return read(record.id).value_or(record);

@@ -132,6 +132,15 @@ std::string Manager::cgroup_of_slice(const std::string& slice) const {
     return connection_.call(get).read().string();
 }
 
+bus::Subscription Manager::await_boot(const EventLoop::Callback& finished) {
+    bus::Subscription signal = connection_.on_signal(bus::signal_rule(pid1, "StartupFinished"),
+                                                     [finished](bus::Message&) { finished(); });
+    auto get =
+        connection_.method({pid1.service, pid1.path, "org.freedesktop.DBus.Properties"}, "Get");
+    const Value state = connection_.call(get.append("ss", pid1.interface, "SystemState")).read();
+    return state == Value("initializing") || state == Value("starting") ? signal : nullptr;
+}
+
 void Manager::submit(const RequestPointer& request) {
     calls_.submit(0, [this, request](const FairQueue::Turn& turn) {
         try {

@@ -55,6 +55,8 @@ public:
     void thaw(const std::string& unit, Done done);
     /// The path of a slice's cgroup, below the hierarchy's root. Blocks, so it is for start-up.
     std::string cgroup_of_slice(const std::string& slice) const;
+    /// Null if the boot has finished; else `finished` is called when it does. It blocks too.
+    bus::Subscription await_boot(const EventLoop::Callback& finished);
 
 private:
     struct Request;

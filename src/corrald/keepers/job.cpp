@@ -206,6 +206,9 @@ std::vector<const Status*> Job::steps() const {
 void Job::add_step(message::AddStep step, Fd client, Acceptance accepted) {
     if (!keeper_ || status_.progress.phase == Phase::Completing)
         fail(ErrorKind::NotFound, ErrorCode::Ending, "{} is ending", id_.title());
+    if (status_.progress.phase == Phase::Suspended &&
+        status_.progress.suspender == Suspender::Administrator)
+        fail(ErrorKind::Busy, "an administrator has suspended {}", id_.title());
     const Verdict verdict = step.slurm      ? Verdict{step.status.grant, {}}
                             : status_.grant ? admit_steps().consider(step.status)
                                             : Verdict{{}, "its job to start"};
@@ -221,6 +224,8 @@ void Job::add_step(message::AddStep step, Fd client, Acceptance accepted) {
 }
 
 void Job::admit(const Grant& grant) {
+    if (!keeper_)
+        return;
     status_.grant = grant;
     status_.progress.reason.clear();
     limit_slice();
@@ -354,7 +359,7 @@ void Job::on_snapshot(message::Snapshot snapshot) {
     status_ = std::move(*snapshot.job);
     policy_ = snapshot.policy;
     steps_made_ = snapshot.steps_made;
-    services_.observer.changed(status_);
+    services_.changed(status_);
     std::set<Id> alive{id_};
     for (Status& status : snapshot.steps) {
         const Step& step =
@@ -364,7 +369,7 @@ void Job::on_snapshot(message::Snapshot snapshot) {
             steps_[status.id()].status.grant.reset();
         else if (status_.is_slurms() && !status.grant)
             steps_[status.id()].status.grant = status_.grant;
-        services_.observer.changed(step.status);
+        services_.changed(step.status);
         if (step.scope == Scope::Asked)
             make_scope(status.id(), status.keeper_pid);
         if (status.resources.sweep)
@@ -377,7 +382,6 @@ void Job::on_snapshot(message::Snapshot snapshot) {
     services_.history.reconcile(id_, steps_made_, std::move(alive));
     if (status_.grant)
         admit_steps();
-    services_.kept(status_);
     services_.reconsider();
 }
 
@@ -398,11 +402,9 @@ void Job::on_added(const message::Added& added) {
             found->second.scope = Scope::Asked;
             make_scope(added.id, added.keeper_pid);
         }
-        if (added.id.is_leader()) {
-            services_.kept(status_);
-            services_.observer.changed(status_);
-        }
-        services_.observer.changed(step);
+        if (added.id.is_leader())
+            services_.changed(status_);
+        services_.changed(step);
     }
     if (status_.grant && added.refusal)
         admit_steps();
@@ -420,11 +422,11 @@ void Job::on_progress(const message::Progressed& news) {
     if (news.progress.frozen && news.progress.phase == Phase::Completing)
         thaw(news.id);
     if (had_commands) // Some may be among those that are waited for.
-        services_.observer.ended(news.id.command(0), State::Completed);
+        report_end(news.id.command(0), State::Completed);
     name_units_soon();
     if (late_limits_ && news.id.is_step() && news.progress.phase == Phase::Running)
         limit_slice();
-    services_.observer.changed(status);
+    services_.changed(status);
     if (news.progress.phase == Phase::Completing)
         services_.reconsider();
 }
@@ -482,7 +484,11 @@ void Job::on_ended(message::Ended ended) {
         happen(running_life::Event::Ended);
     else if (status_.grant)
         admit_steps();
-    services_.observer.ended(id, state);
+    report_end(id, state);
+}
+
+void Job::report_end(const Id& id, State state) const {
+    services_.ended(id, status_.record.element(), state);
 }
 
 /// The keeper is gone without having ended the job.
@@ -514,8 +520,8 @@ void Job::watch_remains() {
         remove_cgroup(services_.systemd, id_);
     happen(running_life::Event::Emptied);
     for (const auto& [id, step] : std::exchange(steps_, {}))
-        services_.observer.ended(id, State::Lost);
-    services_.observer.ended(id_, State::Lost);
+        report_end(id, State::Lost);
+    report_end(id_, State::Lost);
 }
 
 } // namespace corral

@@ -1,7 +1,6 @@
 // The daemon's view of one job: its keeper, its units, and the admission of its steps.
 #pragma once
 
-#include "accounting/history_writer.h"
 #include "base/channel.h"
 #include "cgroup/cgroup.h"
 #include "corrald/keepers/running_life.h"
@@ -9,37 +8,21 @@
 #include "corrald/users/user_directory.h"
 #include "protocol/messages.h"
 #include "scheduler/step_admission.h"
-#include "systemd/manager.h"
 
 namespace corral {
 
-/// Hears of jobs and steps from when their keeper has them until they end.
-class JobObserver {
-public:
-    virtual ~JobObserver() = default;
-    virtual void changed(const Status& status) = 0;
-    /// Its record can be asked for.
-    virtual void ended(const Id& id, State state) = 0;
-};
-
 /// What all jobs share.
-struct JobServices {
-    EventLoop& loop;
-    Mode mode;
-    const Paths& paths;
-    systemd::Manager& systemd;
-    HistoryWriter& history;
+struct JobServices : NodeServices {
     const Machine& machine;
-    JobObserver& observer;
     UserDirectory& users;
-    /// Resources may have become free, or the node drained.
-    EventLoop::Callback reconsider;
-    /// A keeper has the job, newly launched or an earlier daemon's.
-    std::function<void(const Status& job)> kept;
-    /// Nothing is left of it, and it is to be dropped.
+    /// Of a job or step, from when its keeper has it.
+    std::function<void(const Status&)> changed;
+    /// Its record can be asked for.
+    std::function<void(const Id&, const std::optional<Id>& element_of, State)> ended;
+    /// Nothing is left of the job, and it is to be dropped.
     std::function<void(const Id& job)> over;
-    /// A run has ended, or a job that never ran. Not called for every job that has no row.
-    std::function<void(const Record& job)> concluded;
+    /// A keeper may have drained the node, or will not answer after all.
+    EventLoop::Callback reconsider;
 };
 
 /// Called once the keeper has taken the step; or, with an error, when it has not.
@@ -116,6 +99,7 @@ private:
     void name_units();
     void thaw(const Id& step);
     void on_ended(message::Ended ended);
+    void report_end(const Id& id, State state) const;
     void stop_units();
     void watch_remains();
 

@@ -36,7 +36,10 @@ std::string describe(const message::Command& command) {
         command);
 }
 
-void log_control(const Record& record, std::string_view deed, uid_t by) {
+void log_control(const Id& id, uid_t owner, std::string_view deed, uid_t by) {
+    Record record;
+    record.id = id;
+    record.uid = owner;
     event::about(record, event::controlled, format("{} {} by uid {}", record.id.title(), deed, by))
         .field("CORRAL_CALLER_UID", std::to_string(by))
         .send();
@@ -49,16 +52,16 @@ void log_submission(const Record& job) {
         .send();
 }
 
-RunningJobs::RunningJobs(const JobServices& services, const NodeConfig& config, int64_t highest_job)
-    : services_(services), config_(config),
-      ids_(services.paths.state + "/next-job", highest_job, [this](Fd file) {
-          services_.history.on_disk_thread(
-              [shared = std::make_shared<Fd>(std::move(file))] { fsync(shared->get()); },
-              [](const std::exception_ptr&) {});
-      }) {}
-
-void RunningJobs::adopt_all() {
+void RunningJobs::adopt_all(int64_t highest_queued) {
     std::vector<Id> found = services_.history.spooled();
+    int64_t highest = std::max(highest_queued, found.empty() ? 0 : found.back().job_number());
+    services_.history.look_into(
+        [&](History& history) { highest = std::max(highest, history.highest_job()); });
+    ids_.emplace(services_.paths.state + "/next-job", highest, [this](Fd file) {
+        services_.history.on_disk_thread(
+            [shared = std::make_shared<Fd>(std::move(file))] { fsync(shared->get()); },
+            [](const std::exception_ptr&) {});
+    });
     for (const std::string& name : Directory::create(services_.paths.keeper_sockets(), 0700).list())
         if (const auto id = Id::try_parse(name))
             found.push_back(*id);
@@ -69,23 +72,25 @@ void RunningJobs::adopt_all() {
 }
 
 void RunningJobs::launch(const std::shared_ptr<Job>& job, const Status& status,
-                         Submission submission, bool from_queue, Fd client, Acceptance accepted) {
-    message::Setup setup{status, config_.policy, submission.request.warning,
+                         Submission submission, std::optional<Identity> owner, Fd client,
+                         Acceptance accepted) {
+    message::Setup setup{status, services_.config.policy, submission.request.warning,
                          services_.machine.cgroup_root(),
                          describe_step(status.id().step(0), std::move(submission), status)};
-    setup.from_queue = from_queue;
+    setup.from_queue = owner.has_value();
+    setup.owner = std::move(owner);
     if (status.is_slurms())
         setup.policy.prolog = setup.policy.epilog = ""; // Slurm runs its own.
     job->launch(std::move(setup), std::move(client), std::move(accepted));
     jobs_[status.id()] = job;
-    services_.reconsider();
 }
 
 void RunningJobs::start_next(const Status& job, Submission submission, Fd client,
                              Acceptance accepted) {
     const auto started = take_spare();
     renew_spare();
-    launch(started, job, std::move(submission), false, std::move(client), std::move(accepted));
+    launch(started, job, std::move(submission), std::nullopt, std::move(client),
+           std::move(accepted));
     log_submission(job.record);
 }
 
@@ -93,12 +98,12 @@ Id RunningJobs::take_id() {
     if (const auto spare = std::exchange(spare_, nullptr))
         spare->discard();
     spare_timer_.reset();
-    return ids_.take();
+    return ids_->take();
 }
 
-void RunningJobs::start_stored(const Status& job, Submission submission, Fd client,
-                               Acceptance accepted) {
-    launch(std::make_shared<Job>(services_, job.id()), job, std::move(submission), true,
+void RunningJobs::start_stored(const Status& job, Submission submission, const Identity& owner,
+                               Fd client, Acceptance accepted) {
+    launch(std::make_shared<Job>(services_, job.id()), job, std::move(submission), owner,
            std::move(client), std::move(accepted));
 }
 
@@ -144,7 +149,8 @@ void RunningJobs::expect(uid_t uid) {
 
 /// The spare, or else a job that has nothing yet but the next id.
 std::shared_ptr<Job> RunningJobs::take_spare() {
-    return spare() ? std::exchange(spare_, nullptr) : std::make_shared<Job>(services_, ids_.take());
+    return spare() ? std::exchange(spare_, nullptr)
+                   : std::make_shared<Job>(services_, ids_->take());
 }
 
 void RunningJobs::renew_spare() {
@@ -153,7 +159,7 @@ void RunningJobs::renew_spare() {
             if (spare())
                 return;
             const auto job = take_spare();
-            job->prepare(config_.policy);
+            job->prepare(services_.config.policy);
             spare_ = job;
         } catch (const Error&) { // The next launch will meet the same fault, and report it.
         }
@@ -161,7 +167,7 @@ void RunningJobs::renew_spare() {
 }
 
 void RunningJobs::renew_spare_if_stale() {
-    if (!spare_ || to_value(spare_->policy()) == to_value(config_.policy))
+    if (!spare_ || to_value(spare_->policy()) == to_value(services_.config.policy))
         return;
     std::exchange(spare_, nullptr)->discard();
     renew_spare();
@@ -184,13 +190,13 @@ void RunningJobs::send(message::Command command, uid_t by, Fd attachment) {
     const bool suspends = std::holds_alternative<message::Suspend>(command);
     if ((attach || suspends || std::holds_alternative<message::Signal>(command)) &&
         (!status->grant || (suspends && phase == Phase::Completing)))
-        fail(ErrorKind::Busy, "{} is {}, so it cannot be {}", id.title(), name_of(phase),
-             describe(command));
+        fail(ErrorKind::Busy, status->grant ? ErrorCode::Ending : ErrorCode::Pending,
+             "{} is {}, so it cannot be {}", id.title(), name_of(phase), describe(command));
     if (attach && !status->pty)
         fail_invalid("{} has no terminal (follow its output with \"corral logs -f {}\")",
                      id.title(), id);
     jobs_.at(id.job())->send(command, std::move(attachment));
-    log_control(status->record,
+    log_control(status->id(), status->record.uid,
                 (id.is_command() ? format("had command {} ", id.command_number()) : "") +
                     describe(command),
                 by);
@@ -201,15 +207,20 @@ Job* RunningJobs::find_job(const Id& id) const {
     return found == jobs_.end() ? nullptr : found->second.get();
 }
 
+Error RunningJobs::why_absent(const Id& id) const {
+    if (!find_job(id))
+        return {ErrorKind::NotFound, ErrorCode::NoSuchJob,
+                format("{} is not running (see \"corral list\")", id.job().title())};
+    return {ErrorKind::Busy,
+            format("the keeper of {} does not answer (see \"systemctl status {}\")",
+                   id.job().title(), id.keeper_unit())};
+}
+
 const Job& RunningJobs::job(const Id& id) const {
-    const auto found = jobs_.find(id.job());
-    if (found == jobs_.end())
-        fail(ErrorKind::NotFound, ErrorCode::NoSuchJob, "{} is not running (see \"corral list\")",
-             id.job().title());
-    if (!found->second->known())
-        fail(ErrorKind::Busy, "the keeper of {} does not answer (see \"systemctl status {}\")",
-             id.job().title(), id.keeper_unit());
-    return *found->second;
+    const Job* found = find_job(id);
+    if (!found || !found->known())
+        throw why_absent(id);
+    return *found;
 }
 
 const Status* RunningJobs::find(const Id& id) const {

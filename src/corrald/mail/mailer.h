@@ -1,11 +1,9 @@
-// Sends the mail that jobs ask for. Each is written by a unit of its own, as the job's owner.
+// Decides which of the news of jobs earn a mail.
 #pragma once
 
-#include "base/journal.h"
-#include "job/config.h"
-#include "job/status.h"
+#include "corrald/mail/outbox.h"
+#include "jobs/effects.h"
 #include "jobs/queue.h"
-#include "systemd/manager.h"
 
 namespace corral {
 
@@ -14,33 +12,25 @@ std::optional<MailEvent> mail_for_ending(const std::set<MailEvent>& wanted, Stat
 
 class Mailer {
 public:
-    Mailer(EventLoop& loop, Mode mode, const NodeConfig& config, const Queue& queue,
-           systemd::Manager& systemd, FaultLog& faults);
+    Mailer(const NodeServices& services, const Queue& queue)
+        : loop_(services.loop), queue_(queue), outbox_(services) {}
 
-    void on_queued(const Entry& entry);
-    void on_changed(const Status& status);
-    void on_concluded(const Record& job);
+    /// Sends what an earlier daemon left.
+    void resume() { outbox_.resume(); }
+    void on(const jobs::News& news);
 
 private:
+    void on_progress(const Status& status);
     void await_time_marks(const Status& job);
-    void look_at_dependents();
     void send(const Record& job, MailEvent event);
 
     EventLoop& loop_;
-    Mode mode_;
-    const NodeConfig& config_;
     const Queue& queue_;
-    systemd::Manager& systemd_;
-    FaultLog& faults_;
+    Outbox outbox_;
     /// What began before this was an earlier daemon's to announce.
     Usec since_ = wall_now();
     /// The jobs and arrays that want mail and have begun, with the timers of their time limits.
     std::map<Id, std::vector<Watch>> begun_;
-    /// The waiting jobs that want to hear if their dependency fails.
-    std::set<Id> dependents_;
-    Watch next_look_;
-    FairQueue turns_;
-    int64_t sent_ = 0;
 };
 
 } // namespace corral

@@ -1,1 +1,1 @@
-corrald_parts += files('mailer.cpp')
+corrald_parts += files('mailer.cpp', 'outbox.cpp')

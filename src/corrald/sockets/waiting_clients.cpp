@@ -1,5 +1,8 @@
 #include "corrald/sockets/waiting_clients.h"
 
+#include "corrald/submission.h"
+#include "job/events.h"
+#include "job/signal_names.h"
 #include "protocol/client.h"
 #include "protocol/messages.h"
 
@@ -13,8 +16,70 @@
 
 namespace corral {
 
-WaitingClients::WaitingClients(EventLoop& loop, const std::string& folder, Handlers handlers)
-    : loop_(loop), folder_(Directory::create(folder, 0700)), handlers_(std::move(handlers)) {}
+WaitingClients::WaitingClients(const NodeServices& services, Core& core)
+    : loop_(services.loop), folder_(Directory::create(services.paths.waiting_clients(), 0700)),
+      core_(core) {}
+
+void WaitingClients::resume() {
+    for (const std::string& name : folder_.list())
+        if (const auto job = Id::try_parse(name); job && !core_.queue().find(*job))
+            forget(*job);
+    untold_.clear();
+    grace_ = loop_.after(5s, [this] {
+        grace_.reset();
+        core_.raise(jobs::NodeChanged{});
+    });
+}
+
+void WaitingClients::on(const jobs::News& news) {
+    if (news.kind == jobs::News::Kind::Left)
+        forget(news.id);
+    else if (const Entry* entry =
+                 news.kind == jobs::News::Kind::Queued ? core_.queue().find(news.id) : nullptr;
+             entry && entry->kind != Entry::Kind::Batch)
+        untold_.insert(news.id);
+}
+
+void WaitingClients::explain() {
+    for (const Id& job : std::exchange(untold_, {})) {
+        const Entry* entry = core_.queue().find(job);
+        if (!entry || entry->stage() != life::Stage::Waiting)
+            continue;
+        const std::string reason = "waiting for " + core_.reason_of(*entry).text;
+        event::about(describe_waiting(*entry, *entry).record, event::pending,
+                     format("{} is {}", job.title(), reason))
+            .send();
+        tell(job, Message::of(message::Waiting{reason}));
+    }
+}
+
+void WaitingClients::tell_end(const Record& job) {
+    if (!clients_.contains(job.id))
+        return;
+    message::Ended ended{job, true, true};
+    ended.record.id = job.id.step(0);
+    tell(job.id, Message::of(ended));
+    clients_.erase(job.id);
+}
+
+/// It has gone, or with a signal, asks for its job to end.
+void WaitingClients::on_left(const Id& job, std::optional<int> signal) {
+    Ending ending{{State::Cancelled, "its client went away"}, {}, wall_now()};
+    if (signal)
+        ending = {{State::Cancelled, "its client got " + signal_name(*signal), {}, {{}, signal}},
+                  clients_.at(job).uid,
+                  wall_now()};
+    core_.raise(jobs::ClientLeft{job, std::move(ending)});
+}
+
+void WaitingClients::on_detached(const Id& job) {
+    core_.raise(jobs::ClientDetached{
+        job, [this, job](const Error* error) {
+            if (const Entry* entry = core_.queue().find(job); entry && !error)
+                tell(job, Message::of(message::Waiting{
+                              "waiting for " + core_.reason_of(*entry).text, true}));
+        }});
+}
 
 void WaitingClients::add(const Id& job, uid_t uid, Fd socket) {
     if (mkfifoat(folder_.fd(), job.text().c_str(), 0600) < 0 && errno != EEXIST)
@@ -49,27 +114,29 @@ void WaitingClients::peek(Id job) {
             word = ClientWord::decode({bytes, static_cast<size_t>(std::max<ssize_t>(size, 0))}, 0);
         } catch (const Error&) {
             clients_.erase(job);
-            return handlers_.left(job, std::nullopt);
+            return on_left(job, std::nullopt);
         }
         const bool has_descriptors = (header.msg_flags & MSG_CTRUNC) != 0;
         if (word.verb == ClientWord::Verb::Begin && !has_descriptors)
-            handlers_.detached(job);
+            on_detached(job);
         else if (word.verb != ClientWord::Verb::Begin && word.number != SIGSTOP &&
                  word.number != SIGCONT)
-            handlers_.left(job, word.number);
+            on_left(job, word.number);
     }
 }
 
 void WaitingClients::await(const Id& job, uid_t uid) {
+    if (is_connected(job))
+        core_.raise(jobs::ClientBack{job});
     if (clients_.contains(job))
         return;
     Fd fifo(openat(folder_.fd(), job.text().c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
     // Without a writer it reads as ended.
     if (char byte = 0; !fifo || read(fifo.get(), &byte, 1) == 0)
-        return handlers_.left(job, std::nullopt);
+        return on_left(job, std::nullopt);
     Watch watch = loop_.on_io(fifo.get(), EPOLLHUP, [this, job] {
         clients_.erase(job);
-        handlers_.left(job, std::nullopt);
+        on_left(job, std::nullopt);
     });
     clients_.emplace(job, Client{uid, {}, std::move(fifo), std::move(watch)});
 }
@@ -79,9 +146,10 @@ bool WaitingClients::is_connected(const Id& job) const {
     return found != clients_.end() && found->second.socket;
 }
 
-bool WaitingClients::all_connected() const {
-    return std::ranges::all_of(
-        clients_, [](const auto& each) { return static_cast<bool>(each.second.socket); });
+bool WaitingClients::are_awaited() const {
+    return grace_ && !std::ranges::all_of(clients_, [](const auto& each) {
+               return static_cast<bool>(each.second.socket);
+           });
 }
 
 void WaitingClients::tell(const Id& job, Message message) const {
@@ -100,12 +168,6 @@ Fd WaitingClients::take(const Id& job) {
 void WaitingClients::forget(const Id& job) {
     clients_.erase(job);
     unlinkat(folder_.fd(), job.text().c_str(), 0);
-}
-
-void WaitingClients::keep_only(const std::function<bool(const Id&)>& wanted) {
-    for (const std::string& name : folder_.list())
-        if (const auto job = Id::try_parse(name); job && !wanted(*job))
-            forget(*job);
 }
 
 size_t WaitingClients::count(uid_t uid) const {

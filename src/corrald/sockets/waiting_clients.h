@@ -6,7 +6,8 @@
 
 #include "base/channel.h"
 #include "base/directory.h"
-#include "job/record.h"
+#include "corrald/core.h"
+#include "corrald/services.h"
 
 #include <map>
 
@@ -14,29 +15,26 @@ namespace corral {
 
 class WaitingClients {
 public:
-    struct Handlers {
-        /// It has gone, or with a signal, asks for its job to end.
-        std::function<void(const Id& job, std::optional<int> signal)> left;
-        /// Its job is to run without it.
-        std::function<void(const Id& job)> detached;
-    };
+    WaitingClients(const NodeServices& services, Core& core);
 
-    WaitingClients(EventLoop& loop, const std::string& folder, Handlers handlers);
+    /// At the start: forgets the FIFOs of jobs that are gone.
+    void resume();
+    void on(const jobs::News& news);
+    /// After each pass: tells those who have not heard it why their job waits.
+    void explain();
+    /// For a job that ends without a keeper.
+    void tell_end(const Record& job);
 
     /// In place of any socket that the job has had.
     void add(const Id& job, uid_t uid, Fd socket);
-    /// For a job without a socket: reports it if the client is dead, or once it dies.
+    /// Tells the core whether the client is there; if it is neither there nor dead, once it dies.
     void await(const Id& job, uid_t uid);
-    bool is_connected(const Id& job) const;
-    bool all_connected() const;
-    void tell(const Id& job, Message message) const;
+    /// For some seconds after the daemon's start: whether jobs would lose their place to later
+    /// ones, only because their clients are not back yet.
+    bool are_awaited() const;
     /// For the job's keeper, with all that the client has said still unread. Empty if there is
     /// none.
     Fd take(const Id& job);
-    /// Hangs up, for good.
-    void forget(const Id& job);
-    /// Forgets the FIFOs of all jobs but those.
-    void keep_only(const std::function<bool(const Id&)>& wanted);
 
     size_t count() const { return clients_.size(); }
     size_t count(uid_t uid) const;
@@ -48,11 +46,18 @@ private:
         Fd fifo;
         Watch watch;
     };
+    bool is_connected(const Id& job) const;
+    void tell(const Id& job, Message message) const;
     void peek(Id job);
+    void on_left(const Id& job, std::optional<int> signal);
+    void on_detached(const Id& job);
+    void forget(const Id& job);
 
     EventLoop& loop_;
     Directory folder_;
-    Handlers handlers_;
+    Core& core_;
+    std::set<Id> untold_;
+    Watch grace_;
     std::map<Id, Client> clients_;
 };
 

@@ -13,45 +13,32 @@ std::string token_of(const Submission& submission) {
 
 } // namespace
 
-QueueDisk::QueueDisk(EventLoop& loop, const Paths& paths, FaultLog& faults, Queue& queue,
-                     Written written)
-    : loop_(loop), path_(paths.queue()), faults_(faults), queue_(queue),
-      written_(std::move(written)), worker_(loop) {
+RecentUse QueueDisk::restore() {
+    const std::string path = services_.paths.queue();
     try {
-        load();
+        store_.emplace(path);
+        // A damaged file must be found out before the core has a part of it.
+        std::set<Id> arrays;
+        store_->read_entries([&](const Entry& entry) {
+            if (!entry.demand || (entry.is_element() && !arrays.contains(entry.origin())))
+                fail(ErrorKind::Failed, "the entry of {} is damaged", entry.id.title());
+            if (entry.array)
+                arrays.insert(entry.id);
+        });
+        tokens_ = store_->read_tokens();
+        RecentUse use = store_->read_use();
+        store_->read_entries(
+            [this](Entry entry) { core_.raise(jobs::Restored{std::move(entry)}); });
+        return use;
     } catch (const Error& error) {
         store_.reset();
-        while (!queue_.entries().empty())
-            queue_.remove(Id(queue_.entries().rbegin()->first), nullptr);
         unusable_ =
             format("cannot use the queue in {}: {}. No job can wait. Make room, mend the disk, or "
                    "move a damaged file aside; then run \"systemctl restart corrald\"",
-                   path_, error.what());
-        faults_.report(queue_subject, unusable_);
+                   path, error.what());
+        services_.faults.report(queue_subject, unusable_);
+        return {};
     }
-    queue_.take_changed();
-}
-
-void QueueDisk::load() {
-    queue_.set_time(wall_now());
-    store_.emplace(path_);
-    // An array's elements are among its `elements` only once they are all back, and until then it
-    // would seem to have ended. So the dependencies come last.
-    std::vector<std::pair<Id, Dependency>> dependencies;
-    store_->read_entries([&](Entry entry) {
-        if (!entry.demand || (entry.is_element() &&
-                              !(queue_.find(entry.origin()) && queue_.find(entry.origin())->array)))
-            fail(ErrorKind::Failed, "the entry of {} is damaged", entry.id.title());
-        entry.demand = queue_.share(*entry.demand);
-        entry.client_away = entry.kind == Entry::Kind::Attached;
-        if (!entry.dependency.terms.empty())
-            dependencies.emplace_back(entry.id, std::exchange(entry.dependency, {}));
-        queue_.add(std::move(entry));
-    });
-    for (auto& each : dependencies)
-        queue_.change(each.first, [&](Entry& entry) { entry.dependency = std::move(each.second); });
-    tokens_ = store_->read_tokens();
-    stored_use_ = store_->read_use();
 }
 
 std::optional<Id> QueueDisk::find_submitted(const Submission& submission) const {
@@ -64,77 +51,66 @@ void QueueDisk::require_usable() const {
         fail(ErrorKind::Failed, "{}", unusable_);
 }
 
-QueueChanges::Arrival QueueDisk::arrival_of(const Submission& submission) {
-    return {to_cbor(to_value(submission)), token_of(submission)};
+std::shared_ptr<QueueChanges::Arrival> QueueDisk::arrival_of(const Submission& submission) {
+    return std::make_shared<QueueChanges::Arrival>(
+        QueueChanges::Arrival{to_cbor(to_value(submission)), token_of(submission)});
 }
 
-void QueueDisk::add(const Id& job, QueueChanges::Arrival arrival) {
-    next_.changes.arrivals[job] = std::move(arrival);
-    report_on(job);
-}
-
-void QueueDisk::report_on(const Id& job) {
-    next_.reports[job] = queue_.find(job)->stage;
-    flush();
-}
-
-void QueueDisk::note_use(const RecentUse& use, bool now) {
-    next_.changes.use = use;
-    use_is_due_ = use_is_due_ || now;
-}
-
-void QueueDisk::flush(Worker::Completion done) {
-    // A commit that is under way may hold the change that the caller has in mind.
-    if (done && !committing_ && !queue_.has_changed())
-        return done(nullptr);
-    if (done)
-        next_.waiting.push_back(std::move(done));
-    const bool awaited = !next_.waiting.empty() || !next_.changes.arrivals.empty();
-    if (!committing_ && !timer_ && unusable_.empty() &&
-        (awaited || (!retry_ && (queue_.has_changed() || use_is_due_ || !next_.reports.empty()))))
-        timer_ = loop_.soon([this] { commit(); });
+void QueueDisk::save(jobs::Save& save) {
+    if (!unusable_.empty())
+        return;
+    for (Entry& row : save.rows) {
+        auto& latest = next_.entries[row.id];
+        latest = std::make_unique<Entry>(std::move(row));
+    }
+    for (const Id& job : save.removed)
+        next_.entries[job] = nullptr;
+    for (const auto& [job, papers] : save.arrivals)
+        next_.arrivals[job] =
+            std::move(*std::any_cast<std::shared_ptr<QueueChanges::Arrival>>(papers));
+    if (save.use)
+        next_.use = std::move(save.use);
+    serial_ = save.serial;
+    // While the disk fails, only a submitter gets an attempt before the next that is due.
+    if (!committing_ && (!timer_ || !save.arrivals.empty()))
+        timer_ = services_.loop.soon([this] { commit(); });
 }
 
 void QueueDisk::commit() {
     timer_.reset();
-    retry_.reset();
-    use_is_due_ = false;
     committing_ = true;
-    const auto commit = std::make_shared<Commit>(std::exchange(next_, {}));
-    commit->changed = queue_.take_changed();
-    for (const Id& job : commit->changed) {
-        const Entry* entry = queue_.find(job);
-        commit->changes.entries[job] = entry && entry->stored() ? encode(*entry) : "";
-    }
-    worker_.post([this, commit] { store_->write(commit->changes); },
-                 [this, commit](const std::exception_ptr& failure) { finish(*commit, failure); });
+    const auto changes = std::make_shared<QueueChanges>(std::exchange(next_, {}));
+    worker_.post(
+        [this, changes] {
+            store_->write(*changes);
+            *changes = {}; // Many rows take a while to free.
+        },
+        [this, changes, serial = std::exchange(serial_, std::nullopt).value()](
+            const std::exception_ptr& failure) { finish(*changes, serial, failure); });
 }
 
-void QueueDisk::finish(Commit& commit, const std::exception_ptr& failure) {
+void QueueDisk::finish(QueueChanges& changes, int64_t serial, const std::exception_ptr& failure) {
     committing_ = false;
     std::optional<Error> error;
     try {
         if (failure)
             std::rethrow_exception(failure);
-        faults_.clear(queue_subject);
+        services_.faults.clear(queue_subject);
     } catch (const std::exception& cause) {
         error.emplace(ErrorKind::Failed, format("cannot write the queue in {}: {} (an "
                                                 "administrator must make room, or mend the disk)",
-                                                path_, cause.what()));
-        faults_.report(queue_subject, error->what());
-        queue_.put_back_changed(commit.changed);
-        next_.reports.insert(commit.reports.begin(), commit.reports.end());
-        retry_ = loop_.after(1s, [this] {
-            retry_.reset();
-            flush();
-        });
+                                                services_.paths.queue(), cause.what()));
+        services_.faults.report(queue_subject, error->what());
+        // The later rows win. The core refuses the arrivals, and has their rows deleted.
+        for (auto& [job, row] : next_.entries)
+            changes.entries[job] = std::move(row);
+        next_.entries = std::move(changes.entries);
+        serial_ = serial_.value_or(serial);
     }
-    for (const auto& report : commit.reports)
-        if (const Entry* entry = queue_.find(report.first); entry && entry->stage == report.second)
-            loop_.guard([&] { written_(report.first, error ? &*error : nullptr); });
-    for (const Worker::Completion& done : commit.waiting)
-        loop_.guard([&] { done(error ? std::make_exception_ptr(*error) : nullptr); });
-    flush();
+    if (serial_)
+        timer_ =
+            services_.loop.after(error && next_.arrivals.empty() ? 1s : 0s, [this] { commit(); });
+    core_.raise(jobs::Saved{serial, std::move(error)});
 }
 
 void QueueDisk::read_request(const Id& job,

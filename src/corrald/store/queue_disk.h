@@ -2,67 +2,47 @@
 // under way share the next. What the disk refuses stays in memory, and is tried again.
 #pragma once
 
-#include "base/journal.h"
-#include "base/paths.h"
 #include "base/worker.h"
-#include "corrald/submission.h"
-#include "jobs/queue.h"
+#include "corrald/core.h"
+#include "corrald/services.h"
 #include "corrald/store/queue_store.h"
+#include "corrald/submission.h"
 
 namespace corral {
 
 class QueueDisk {
 public:
-    /// Hears whether a job's stage is on the disk, with the error if it is not.
-    using Written = std::function<void(const Id& job, const Error*)>;
+    QueueDisk(const NodeServices& services, Core& core)
+        : services_(services), core_(core), worker_(services.loop) {}
 
-    /// Fills the queue from the file, and blocks for that.
-    QueueDisk(EventLoop& loop, const Paths& paths, FaultLog& faults, Queue& queue, Written written);
-
-    const RecentUse& stored_use() const { return stored_use_; }
+    /// Gives the core each row of the file, and blocks for that. Returns the users' recent use.
+    RecentUse restore();
     /// The job that an earlier daemon made of that submission, if it did.
     std::optional<Id> find_submitted(const Submission& submission) const;
     /// Throws if the file could not be read.
     void require_usable() const;
 
-    /// What the next commit is to store for a job that is arriving.
-    static QueueChanges::Arrival arrival_of(const Submission& submission);
-    void add(const Id& job, QueueChanges::Arrival arrival);
-    /// Has `written` called for the job's present stage.
-    void report_on(const Id& job);
-    /// It goes with the next commit; with `now`, there is one for it.
-    void note_use(const RecentUse& use, bool now);
-    /// Commits what has changed in the queue, if anything has. Calls back after that.
-    void flush(Worker::Completion done = {});
+    /// The papers of a job that is arriving.
+    static std::shared_ptr<QueueChanges::Arrival> arrival_of(const Submission& submission);
+    void save(jobs::Save& save);
 
     void read_request(const Id& job,
                       std::function<void(Submission, const std::exception_ptr&)> then);
 
 private:
-    struct Commit {
-        QueueChanges changes;
-        std::set<Id> changed;
-        std::map<Id, life::Stage> reports;
-        std::vector<Worker::Completion> waiting;
-    };
-    void load();
     void commit();
-    void finish(Commit& commit, const std::exception_ptr& failure);
+    void finish(QueueChanges& changes, int64_t serial, const std::exception_ptr& failure);
 
-    EventLoop& loop_;
-    std::string path_;
-    FaultLog& faults_;
-    Queue& queue_;
-    Written written_;
+    const NodeServices& services_;
+    Core& core_;
     std::string unusable_;
     std::map<std::string, Id> tokens_;
-    RecentUse stored_use_;
 
-    Commit next_;
-    bool use_is_due_ = false;
+    QueueChanges next_;
+    /// Of the latest Save, if that is in `next_`.
+    std::optional<int64_t> serial_;
     bool committing_ = false;
     Watch timer_;
-    Watch retry_;
     std::optional<QueueStore> store_; ///< After the start, only the thread touches it.
     Worker worker_;
 };

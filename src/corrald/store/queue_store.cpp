@@ -24,6 +24,12 @@ constexpr const char* queue_schema = R"(
 
 std::string encode(const Entry& entry) {
     Value value = changed_from_default(entry);
+    if (!entry.dependency.terms.empty()) {
+        Value terms;
+        for (const Term& term : entry.dependency.terms)
+            terms.push(changed_from_default(term));
+        value.set("dependency", Value().set("terms", terms).set("any", entry.dependency.any));
+    }
     return to_cbor(value.set("demand", changed_from_default(*entry.demand)));
 }
 
@@ -86,8 +92,10 @@ void QueueStore::write(const QueueChanges& changes) {
         for (const auto& [job, arrival] : changes.arrivals)
             write_arrival(job, arrival);
         for (const auto& [job, entry] : changes.entries) {
-            if (!entry.empty()) {
-                database_.query("REPLACE INTO entries VALUES (?, ?)", job.job_number(), Blob{entry})
+            if (entry) {
+                database_
+                    .query("REPLACE INTO entries VALUES (?, ?)", job.job_number(),
+                           Blob{encode(*entry)})
                     .next();
                 continue;
             }

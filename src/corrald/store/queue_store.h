@@ -16,8 +16,8 @@ struct QueueChanges {
         std::string token;
     };
 
-    /// Each as encode() gives it. An empty one deletes the job, with its request.
-    std::map<Id, std::string> entries;
+    /// Null deletes the job, with its request.
+    std::map<Id, std::unique_ptr<const Entry>> entries;
     std::map<Id, Arrival> arrivals;
     std::optional<RecentUse> use;
 };

@@ -5,6 +5,8 @@
 #include "base/text.h"
 #include "gpus/inventory.h"
 
+#include <linux/capability.h>
+
 namespace corral::units {
 namespace {
 
@@ -163,23 +165,38 @@ systemd::Unit drain_hook(const NodeConfig& config, const std::string& reason) {
     return unit;
 }
 
-systemd::Unit mail(const Message& message, const NodeConfig& config, Mode mode) {
-    const std::string event(name_of(message.event));
-    systemd::Unit unit =
-        transient(format("corral-mail-{}-{}-{}.service", message.job, event, message.serial),
-                  "Mail about corral " + message.job.title());
-    unit.properties
-        .command("ExecStart", {internal_program("corral-mail"), message.job.text(), event})
+systemd::Unit user_lookups(Mode mode, Fd socket) {
+    systemd::Unit unit = transient(format("corral-users-{}.service", monotonic_now().count()),
+                                   "corral's lookups of users");
+    unit.properties.command("ExecStart", {internal_program("corral-users")})
+        .descriptor("StandardInputFileDescriptor", std::move(socket));
+    if (mode == Mode::Session)
+        return unit;
+    unit.properties.flag("NoNewPrivileges", true)
+        .flag("PrivateDevices", true)
+        .text("ProtectHome", "yes")
+        .text("ProtectSystem", "strict")
+        // To read /etc/shadow where its mode is 0, and to ask NIS from a privileged port.
+        .uint64("CapabilityBoundingSet", 1U << CAP_DAC_READ_SEARCH | 1U << CAP_NET_BIND_SERVICE)
+        .int32("OOMScoreAdjust", -900);
+    return unit;
+}
+
+systemd::Unit mail(const Mail& mail, int64_t serial, const NodeConfig& config, Mode mode) {
+    const std::string event(name_of(mail.event));
+    systemd::Unit unit = transient(format("corral-mail-{}-{}-{}.service", mail.job, event, serial),
+                                   "Mail about corral " + mail.job.title());
+    unit.properties.command("ExecStart", {internal_program("corral-mail"), mail.job.text(), event})
         .text("Type", "oneshot")
-        .texts("Environment",
-               {"CORRAL_MAIL_PROGRAM=" + config.mail_program,
-                "CORRAL_MAIL_USER=" + join(parse_mail_addresses(message.addresses), ","),
-                format("CORRAL_SESSION={:d}", mode == Mode::Session)})
+        .texts("Environment", {"CORRAL_MAIL_PROGRAM=" + config.mail_program,
+                               format("CORRAL_SESSION={:d}", mode == Mode::Session)})
+        // Anyone may read a unit's environment.
+        .descriptor("StandardInputFileDescriptor", make_memory_file(mail.addresses))
         // sendmail may leave a process behind that delivers.
         .text("KillMode", "process")
         .uint64("TimeoutStartUSec", amount(config.policy.hook_timeout));
     if (mode == Mode::System)
-        unit.properties.text("User", std::to_string(message.owner));
+        unit.properties.text("User", std::to_string(mail.owner));
     return unit;
 }
 

@@ -7,6 +7,20 @@
 
 namespace corral::units {
 
+struct Mail {
+    Id job;
+    uid_t owner = 0;
+    MailEvent event = MailEvent::End;
+    std::string addresses;
+
+    static void fields(auto& self, auto&& visit) {
+        visit("job", self.job);
+        visit("uid", self.owner);
+        visit("event", self.event);
+        visit("addresses", self.addresses);
+    }
+};
+
 /// What the descriptions of its units call it: "job 42 of alice". Never its name, which is private.
 std::string subject_of(const Record& record, const std::string& user);
 
@@ -28,14 +42,10 @@ systemd::Unit logins(const NodeConfig& config, const Hardware& hardware);
 systemd::Unit user_session(uid_t uid);
 systemd::Unit drain_hook(const NodeConfig& config, const std::string& reason);
 
-struct Message {
-    Id job;
-    uid_t owner;
-    MailEvent event;
-    std::string addresses;
-    int64_t serial;
-};
+/// corral-users, which ends when the other end of that socket closes.
+systemd::Unit user_lookups(Mode mode, Fd socket);
+
 /// It has started only once the mail has been handed over.
-systemd::Unit mail(const Message& message, const NodeConfig& config, Mode mode);
+systemd::Unit mail(const Mail& mail, int64_t serial, const NodeConfig& config, Mode mode);
 
 } // namespace corral::units

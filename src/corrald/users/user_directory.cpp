@@ -1,146 +1,211 @@
 #include "corrald/users/user_directory.h"
 
-#include <grp.h>
-#include <pwd.h>
-#include <shadow.h>
+#include "corrald/units/units.h"
 
 #include <algorithm>
-#include <thread>
 
 namespace corral {
 namespace {
 
 constexpr Usec lookup_lifetime = 1min;
-
-struct Membership {
-    static constexpr const char* type = "membership";
-    std::string name;
-    std::vector<std::string> groups;
-    std::string objection = {};
-
-    static void fields(auto& self, auto&& visit) {
-        visit("name", self.name);
-        visit("groups", self.groups);
-        visit("objection", self.objection);
-    }
-};
-
-/// Calls getpwuid_r or its like with ever more room.
-template <class Item, class Key>
-bool ask_nss(int (*ask)(Key, Item*, char*, size_t, Item**), std::type_identity_t<Key> key,
-             Item& item, std::vector<char>& room) {
-    Item* found = nullptr;
-    for (room.resize(4096); ask(key, &item, room.data(), room.size(), &found) == ERANGE;)
-        room.resize(room.size() * 4);
-    return found != nullptr;
-}
-
-bool has_expired(const std::string& name) {
-    std::vector<char> room;
-    spwd shadow{};
-    return ask_nss(getspnam_r, name.c_str(), shadow, room) && shadow.sp_expire >= 0 &&
-           shadow.sp_expire <= wall_now() / 24h;
-}
-
-/// The user's name, and which of those groups they are in.
-Membership look_up_membership(uid_t uid, std::vector<std::string> groups) {
-    std::vector<char> room;
-    passwd user{};
-    if (!ask_nss(getpwuid_r, uid, user, room))
-        return {std::to_string(uid), {}, "its user's account was not found"};
-    const std::string name = user.pw_name;
-    std::vector<gid_t> gids(64);
-    int count = groups.empty() ? 0 : static_cast<int>(gids.size());
-    while (count > 0 && getgrouplist(name.c_str(), user.pw_gid, gids.data(), &count) < 0)
-        gids.resize(static_cast<size_t>(count));
-    gids.resize(static_cast<size_t>(count));
-    std::erase_if(groups, [&](const std::string& each) {
-        group found{};
-        return !ask_nss(getgrnam_r, each.c_str(), found, room) ||
-               std::ranges::count(gids, found.gr_gid) == 0;
-    });
-    return {name, std::move(groups), has_expired(name) ? "its user's account had expired" : ""};
-}
+constexpr Usec lookup_retry = 2s;
+constexpr const char* users_subject = "the user directory";
 
 } // namespace
 
-UserDirectory::User& UserDirectory::refresh(uid_t uid) {
-    User& user = users_[uid];
-    if (user.lookup || user.looked_up > monotonic_now() - lookup_lifetime)
-        return user;
-    std::vector<std::string> groups;
-    groups.reserve(config_.groups.size());
-    for (const auto& [name, section] : config_.groups)
-        groups.push_back(name);
+bool UserDirectory::needs_groups() const {
+    return !services_.config.users.empty() || !services_.config.groups.empty();
+}
+
+void UserDirectory::start_service() {
     auto [ours, theirs] = make_socket_pair();
-    std::thread([uid, groups, socket = std::move(theirs)] {
-        send_or_drop(socket.get(), Message::of(look_up_membership(uid, groups)));
-    }).detach();
-    const auto take = [this, &user](const Message& message) {
-        const Membership found = message.as<Membership>().value();
-        user.name = found.name;
-        user.objection = found.objection;
-        user.limits = config_.limits_of(found.name, found.groups);
-        user.looked_up = monotonic_now();
-        user.lookup.reset();
-        stop_waiting(user);
-        learned_();
-    };
-    user.lookup =
-        std::make_unique<Channel>(loop_, std::move(ours), take, [&user] { user.lookup.reset(); });
+    service_.emplace(
+        services_.loop, std::move(ours),
+        [this](const Message& reply) {
+            if (const auto account = reply.as<message::Account>())
+                on_account(*account);
+        },
+        [this] {
+            service_.reset();
+            std::vector<User*> unanswered;
+            for (auto& [uid, user] : users_)
+                if (user.asking)
+                    unanswered.push_back(&user);
+            for (User* user : unanswered)
+                finish_lookup(*user,
+                              "corral-users has failed (see \"journalctl -u 'corral-users-*'\")");
+        });
+    // If it cannot be started, its end of the socket closes.
+    services_.systemd.start(units::user_lookups(services_.mode, std::move(theirs)), {},
+                            [](const Error* error) {
+                                if (error)
+                                    log(Priority::Warning, "{}", error->what());
+                            });
+}
+
+UserDirectory::User& UserDirectory::refresh(uid_t uid, Usec lifetime) {
+    User& user = users_[uid];
+    if (user.asking ||
+        user.looked_up >
+            monotonic_now() - (user.trouble.empty() ? lifetime : std::min<Usec>(lifetime, 1s)))
+        return user;
+    message::AskAccount question{uid, {}};
+    for (const auto& [name, section] : services_.config.groups)
+        question.groups.push_back(name);
+    if (!service_)
+        start_service();
+    service_->send(question);
+    user.asking = true;
     return user;
 }
 
-void UserDirectory::await(uid_t uid, Usec patience, EventLoop::Callback then) {
-    User& user = refresh(uid);
-    if (!user.lookup)
-        return then();
-    if (user.waiting.empty())
-        user.patience = loop_.after(patience, [this, &user] { stop_waiting(user); });
-    user.waiting.push_back(std::move(then));
+void UserDirectory::on_account(const message::Account& account) {
+    User& user = users_.at(account.uid);
+    user.expired = account.expired;
+    if (!account.identity)
+        return finish_lookup(user, format("uid {} is not found", account.uid));
+    user.identity = account.identity;
+    for (const auto& [name, section] : services_.config.groups) {
+        if (std::ranges::count(account.missing_groups, name) == 0)
+            groups_found_.insert(name);
+        else if (groups_found_.contains(name))
+            return finish_lookup(user, format("the group {} is no longer found", name));
+    }
+    user.limits = services_.config.limits_of(account.identity->name, account.groups);
+    finish_lookup(user, {});
 }
 
-void UserDirectory::stop_waiting(User& user) {
+void UserDirectory::finish_lookup(User& user, std::string trouble) {
+    const bool was_barred = user.is_barred;
+    user.asking = false;
+    user.looked_up = monotonic_now();
+    user.trouble = std::move(trouble);
+    user.is_barred = user.is_barred && (user.expired || !user.trouble.empty());
+    stop_waiting(user, Usec::max());
+    if (was_barred || !user.trouble.empty())
+        review_troubles();
+    if (was_barred || needs_groups())
+        handlers_.learned();
+}
+
+/// Shows them as a fault, and asks again about those whose jobs wait for it.
+void UserDirectory::review_troubles() {
+    std::vector<uid_t> troubled;
+    std::string fault;
+    for (auto& [uid, user] : users_) {
+        const bool is_stuck = user.is_barred || (needs_groups() && !user.trouble.empty());
+        if (!is_stuck || !handlers_.has_jobs(uid)) {
+            user.is_barred = false;
+            continue;
+        }
+        troubled.push_back(uid);
+        if (fault.empty() && !user.trouble.empty())
+            fault = format("the jobs of uid {} wait, since {}", uid, user.trouble);
+    }
+    if (fault.empty())
+        services_.faults.clear(users_subject);
+    else
+        services_.faults.report(users_subject, fault);
+    if (troubled.empty() || retry_)
+        return;
+    retry_ = services_.loop.after(lookup_retry, [this, troubled] {
+        retry_.reset();
+        for (const uid_t uid : troubled)
+            refresh(uid, 0us);
+        review_troubles();
+    });
+}
+
+void UserDirectory::await(uid_t uid, Usec lifetime, Usec patience, EventLoop::Callback then) {
+    User& user = refresh(uid, lifetime);
+    if (!user.asking)
+        return then();
+    user.waiting.emplace(monotonic_now() + patience, std::move(then));
+    stop_waiting(user, Usec::min());
+}
+
+void UserDirectory::stop_waiting(User& user, Usec until) {
+    std::vector<EventLoop::Callback> due;
+    while (!user.waiting.empty() && user.waiting.begin()->first <= until)
+        due.push_back(std::move(user.waiting.extract(user.waiting.begin()).mapped()));
     user.patience.reset();
-    for (const EventLoop::Callback& then : std::exchange(user.waiting, {}))
-        loop_.guard(then);
+    if (!user.waiting.empty())
+        user.patience =
+            services_.loop.after(user.waiting.begin()->first - monotonic_now(),
+                                 [this, &user] { stop_waiting(user, monotonic_now()); });
+    for (const EventLoop::Callback& then : due)
+        services_.loop.guard(then);
 }
 
 const UserLimits* UserDirectory::limits_of(uid_t uid) {
-    if (config_.users.empty() && config_.groups.empty())
+    if (!needs_groups())
         return &node_limits_;
-    const User& user = refresh(uid);
+    const User& user = refresh(uid, lookup_lifetime);
     return user.limits ? &*user.limits : nullptr;
 }
 
 void UserDirectory::with_limits(uid_t uid, EventLoop::Callback then) {
-    if (config_.users.empty() && config_.groups.empty())
+    if (!needs_groups())
         return then();
-    await(uid, 10s, std::move(then));
+    await(uid, lookup_lifetime, 10s, std::move(then));
 }
 
 std::string UserDirectory::name_of(uid_t uid) {
-    const std::string& name = refresh(uid).name;
-    return name.empty() ? std::to_string(uid) : name;
+    const auto& identity = refresh(uid, lookup_lifetime).identity;
+    return identity ? identity->name : std::to_string(uid);
 }
 
-void UserDirectory::with_name(uid_t uid, std::function<void(const std::string&)> then) {
-    await(uid, 1s, [this, uid, give = std::move(then)] { give(name_of(uid)); });
+void UserDirectory::with_names(std::set<uid_t> uids, EventLoop::Callback then) {
+    if (uids.empty())
+        return then();
+    const uid_t first = uids.extract(uids.begin()).value();
+    await(first, lookup_lifetime, 1s, [=, this] { with_names(uids, then); });
 }
 
-void UserDirectory::check_account(uid_t uid, std::function<void(const std::string&)> then) {
-    users_[uid].looked_up.reset();
-    await(uid, 10s, [this, uid, give = std::move(then)] { give(users_.at(uid).objection); });
+void UserDirectory::with_present_name(uid_t uid, std::function<void(const std::string&)> then) {
+    // No account is deleted, made anew and used within so short a time.
+    await(uid, 100ms, 1s, [this, uid, give = std::move(then)] {
+        const User& user = users_.at(uid);
+        give(user.asking || !user.trouble.empty() ? "" : user.identity.value().name);
+    });
+}
+
+void UserDirectory::check_account(uid_t uid, std::function<void(const Identity*)> then) {
+    await(uid, -1us, 10s, [this, uid, give = std::move(then)] {
+        User& user = users_.at(uid);
+        if (user.asking)
+            user.trouble = format("the lookup of uid {} takes too long", uid);
+        if (user.trouble.empty() && !user.expired)
+            return give(&user.identity.value());
+        user.is_barred = true;
+        review_troubles();
+        give(nullptr);
+    });
+}
+
+std::string UserDirectory::objection_to(uid_t uid) const {
+    const auto found = users_.find(uid);
+    if (found == users_.end())
+        return {};
+    const User& user = found->second;
+    if (!user.trouble.empty() && (user.is_barred || (needs_groups() && !user.limits)))
+        return "the user directory: " + user.trouble;
+    return user.is_barred ? "its user's account, which has expired" : "";
 }
 
 void UserDirectory::forget_limits() {
-    node_limits_ = config_.limits_of({}, {});
+    node_limits_ = services_.config.limits_of({}, {});
+    groups_found_.clear();
+    // The lookups that are under way ask about the old configuration's groups.
+    const bool asking =
+        std::ranges::any_of(users_, [](const auto& each) { return each.second.asking; });
+    if (asking)
+        service_.reset();
     for (auto& [uid, user] : users_) {
         user.limits.reset();
         user.looked_up.reset();
-        // One that is under way asks about the old configuration's groups.
-        if (std::exchange(user.lookup, nullptr))
-            refresh(uid);
+        if (std::exchange(user.asking, false))
+            refresh(uid, 0us);
     }
 }
 

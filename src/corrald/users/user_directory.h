@@ -1,52 +1,75 @@
 // Users' names and accounts, and the limits that follow from their groups.
 //
-// NSS can hang, so each lookup has a thread of its own, which nothing ever waits for.
+// corral-users does the lookups. NSS cannot tell a user who is gone from a directory that is down,
+// so nothing is given up on a failed one: the user's jobs wait, and it is tried again.
 #pragma once
 
-#include "base/channel.h"
-#include "job/config.h"
+#include "corrald/services.h"
+#include "protocol/accounts.h"
 
 namespace corral {
 
 class UserDirectory {
 public:
-    /// `learned` is called when some user's limits may have changed.
-    UserDirectory(EventLoop& loop, const NodeConfig& config, EventLoop::Callback learned)
-        : loop_(loop), config_(config), learned_(std::move(learned)) {}
+    struct Handlers {
+        /// Some user's limits or objection may have changed.
+        EventLoop::Callback learned;
+        std::function<bool(uid_t)> has_jobs;
+    };
 
-    /// The latest that are known; null before the first lookup has ended. Only a configuration with
+    UserDirectory(const NodeServices& services, Handlers handlers)
+        : services_(services), handlers_(std::move(handlers)) {}
+
+    /// The latest that are known; null before a lookup has succeeded. Only a configuration with
     /// [User] or [Group] sections needs one.
     const UserLimits* limits_of(uid_t uid);
-    /// Calls back once those are up to date, or the lookup has taken too long.
+    /// Calls back once those are up to date, or the lookup has failed or taken too long.
     void with_limits(uid_t uid, EventLoop::Callback then);
-    /// Gives the name; or the number, if the lookup takes more than a moment.
-    void with_name(uid_t uid, std::function<void(const std::string&)> then);
     /// The latest that is known, or else the number. It starts a lookup if one is due.
     std::string name_of(uid_t uid);
-    /// Asks afresh. Gives why no job of that user may start; or nothing, if one may.
-    void check_account(uid_t uid, std::function<void(const std::string& objection)> then);
+    /// Calls back once they are known, or after a moment.
+    void with_names(std::set<uid_t> uids, EventLoop::Callback then);
+    /// Gives the name that the uid has just now; empty if that cannot be found out in a moment.
+    void with_present_name(uid_t uid, std::function<void(const std::string&)> then);
+
+    /// Asks afresh. Gives null if no job of that user may start, and objection_to() then says why.
+    void check_account(uid_t uid, std::function<void(const Identity*)> then);
+    /// What the user's jobs wait for, from a failed check until a lookup succeeds.
+    std::string objection_to(uid_t uid) const;
     /// After each load of the configuration.
     void forget_limits();
 
 private:
     struct User {
-        std::string name;
-        std::string objection;
+        std::optional<Identity> identity;
         std::optional<UserLimits> limits;
+        /// What was wrong with the latest lookup.
+        std::string trouble;
+        bool expired = false;
+        bool is_barred = false;
         std::optional<Usec> looked_up;
-        std::unique_ptr<Channel> lookup;
-        std::vector<EventLoop::Callback> waiting;
+        bool asking = false;
+        std::multimap<Usec, EventLoop::Callback> waiting; ///< By when their patience ends.
         Watch patience;
     };
-    User& refresh(uid_t uid);
-    void await(uid_t uid, Usec patience, EventLoop::Callback then);
-    void stop_waiting(User& user);
+    bool needs_groups() const;
+    User& refresh(uid_t uid, Usec lifetime);
+    void await(uid_t uid, Usec lifetime, Usec patience, EventLoop::Callback then);
+    void stop_waiting(User& user, Usec until);
+    void start_service();
+    void on_account(const message::Account& account);
+    void finish_lookup(User& user, std::string trouble);
+    void review_troubles();
 
-    EventLoop& loop_;
-    const NodeConfig& config_;
-    EventLoop::Callback learned_;
+    const NodeServices& services_;
+    Handlers handlers_;
+    std::optional<Channel> service_;
     UserLimits node_limits_;
     std::map<uid_t, User> users_;
+    /// Those of the configuration that have been found. One that is then missing may only be out
+    /// of reach, and its members' caps must not lapse.
+    std::set<std::string> groups_found_;
+    Watch retry_;
 };
 
 } // namespace corral

@@ -1,7 +1,7 @@
 #include "keeper/job/identities.h"
 
+#include "accounts/lookup.h"
 #include "base/fields.h"
-#include "keeper/process/identity.h"
 
 #include <unistd.h>
 

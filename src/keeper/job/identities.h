@@ -16,6 +16,7 @@ public:
     /// Calls back at once if the user is known.
     void look_up(uid_t uid, Found found);
     const Identity* known(uid_t uid) const;
+    void learn(const Identity& identity) { known_[identity.uid] = identity; }
     bool busy() const { return !lookups_.empty(); }
     /// Everyone. Whoever is waiting is never called back.
     void forget();

@@ -49,14 +49,20 @@ void JobKeeper::perform(Action action, const Cause& cause) {
     }
 }
 
-void JobKeeper::run_prolog() {
+void JobKeeper::make_site() {
     site_.emplace(loop_, reaper_, paths_,
                   JobSite::Facts{1, job_.record_now(), policy_, *identities_.known(job_.record.uid),
-                                 cgroup_root_});
-    site_->prepare(std::move(script_), [this](const std::string& failure) {
-        life_.raise(failure.empty() ? Event::PrologPassed : Event::PrologFailed,
-                    {State::Failed, failure});
-    });
+                                 cgroup_root_, true});
+}
+
+void JobKeeper::run_prolog() {
+    if (!site_)
+        make_site();
+    site_->run_prolog(job_.record_now(), std::exchange(script_, {}),
+                      [this](const std::string& failure) {
+                          life_.raise(failure.empty() ? Event::PrologPassed : Event::PrologFailed,
+                                      {State::Failed, failure});
+                      });
     if (site_->busy())
         announce(Phase::Starting, "the prolog");
 }
@@ -87,6 +93,15 @@ bool JobKeeper::all_suspended() const {
 void JobKeeper::set_suspended(bool suspended) {
     countdown_->set_paused(suspended);
     announce(suspended ? Phase::Suspended : Phase::Running);
+}
+
+/// An administrator's suspension of any step outweighs the owner's of another.
+void JobKeeper::note_suspender() {
+    std::optional<Suspender> highest;
+    for (const auto& [id, step] : steps_)
+        highest = std::max(highest, step.suspender);
+    if (std::exchange(job_.progress.suspender, highest) != highest)
+        announce(job_.progress.phase, job_.progress.reason);
 }
 
 void JobKeeper::end_steps(const Cause& cause) {
@@ -123,6 +138,8 @@ void JobKeeper::run_epilog() {
 }
 
 void JobKeeper::write_record() {
+    if (site_)
+        site_->withdraw();
     record_.end = record_.end.value_or(wall_now());
     message::Ended ended;
     ended.record = Spool(paths_).finish(record_, ended.spooled);

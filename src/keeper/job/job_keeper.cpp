@@ -100,11 +100,20 @@ void JobKeeper::set_up(message::Setup setup, Fd client) {
         if (job_.is_slurms())
             follow_slurm(setup.leader);
         script_ = take_script(setup.leader, policy_);
+        if (setup.owner)
+            identities_.learn(*setup.owner);
+        // Before its marker, so that a fault of the node does not count as the job's run.
+        if (setup.owner && job_.grant) {
+            make_site();
+            site_->furnish(std::exchange(script_, {}));
+        }
         spool.emplace(paths_).mark(job_.record);
         keep_step(std::move(setup.leader), std::move(client), setup.from_queue);
     } catch (const Error& error) {
         if (spool)
             spool->unmark(job_.id());
+        if (site_)
+            site_->withdraw();
         daemon_.send(message::Added{leader, 0, error.what()});
         return life_.raise(Event::Refused);
     }
@@ -209,6 +218,7 @@ void JobKeeper::obey(const message::Command& command, Fd attachment) {
         else
             step.obey(command, std::exchange(attachment, {}));
     }
+    note_suspender();
 }
 
 /// A job's only step has no clients among its processes, so its signal needs no mark.
@@ -267,6 +277,7 @@ void JobKeeper::on_step_end(const message::Ended& ended) {
     steps_.erase(id);
     cancel_deadlines_.erase(id);
     daemon_.send(ended);
+    note_suspender();
     if (slurm_) {
         slurm_->on_step_end(ended.record);
         return life_.raise(Event::Changed);

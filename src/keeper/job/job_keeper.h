@@ -53,11 +53,13 @@ private:
 
     // What it does: job_actions.cpp.
     void perform(Action action, const Cause& cause);
+    void make_site();
     void run_prolog();
     void start_clock();
     void release_steps();
     bool all_suspended() const;
     void set_suspended(bool suspended);
+    void note_suspender();
     void end_steps(const Cause& cause);
     void add_up();
     void run_epilog();

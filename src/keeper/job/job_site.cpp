@@ -39,17 +39,42 @@ std::optional<JobSite::Facts> JobSite::left_behind(const Paths& paths, const Id&
     return from_value<Facts>(parse_cbor(*content));
 }
 
-void JobSite::prepare(Fd script, std::function<void(std::string)> done) {
+void JobSite::save_facts() const {
+    const Fd file = Directory(paths_.keeper_sockets())
+                        .open(facts_file(facts_.job.id), O_WRONLY | O_CREAT | O_TRUNC);
+    write_all(file.get(), to_cbor(to_value(facts_)));
+}
+
+void JobSite::furnish(const Fd& script) {
     has_scratch_ = false;
     try {
-        const Fd file = Directory(paths_.keeper_sockets())
-                            .open(facts_file(facts_.job.id), O_WRONLY | O_CREAT | O_TRUNC);
-        write_all(file.get(), to_cbor(to_value(facts_)));
+        save_facts();
         make_scratch();
         if (script)
             install_script(script, script_path(facts_.policy, facts_.job.id), facts_.owner);
     } catch (const Error& error) {
-        return done(format("cannot prepare the job: {}", error.what()));
+        fail(ErrorKind::Failed, "cannot prepare the job: {}", error.what());
+    }
+    furnished_ = true;
+}
+
+void JobSite::withdraw() {
+    if (!facts_.early)
+        return;
+    if (has_scratch_) {
+        unlink(script_path(facts_.policy, facts_.job.id).c_str());
+        rmdir(scratch().c_str());
+    }
+    Directory(paths_.keeper_sockets()).remove(facts_file(facts_.job.id));
+}
+
+void JobSite::run_prolog(Record job, const Fd& script, std::function<void(std::string)> done) {
+    facts_.job = std::move(job);
+    facts_.early = false;
+    try {
+        furnished_ ? save_facts() : furnish(script);
+    } catch (const Error& error) {
+        return done(error.what());
     }
     run_hook("prolog", facts_.policy.prolog, std::move(done));
 }
@@ -67,7 +92,10 @@ void JobSite::make_scratch() {
              geteuid());
     const std::string name = facts_.job.id.text();
     unlinkat(root.fd(), name.c_str(), AT_REMOVEDIR);
-    check(mkdirat(root.fd(), name.c_str(), 0700), "cannot make {}", scratch());
+    // After a power loss, the job's next run finds what the last one left.
+    if (fstatat(root.fd(), name.c_str(), &status, AT_SYMLINK_NOFOLLOW) < 0 ||
+        !S_ISDIR(status.st_mode) || status.st_uid != facts_.owner.uid)
+        check(mkdirat(root.fd(), name.c_str(), 0700), "cannot make {}", scratch());
     has_scratch_ = true;
     if (geteuid() == 0)
         check(fchownat(root.fd(), name.c_str(), facts_.owner.uid, facts_.owner.gid,
@@ -104,12 +132,13 @@ void JobSite::run_hook(const std::string& kind, const std::string& program,
 }
 
 void JobSite::clean_up(EventLoop::Callback done) {
-    run_hook("epilog", facts_.policy.epilog, [this, then = std::move(done)](const std::string&) {
-        remove_scratch([this, then] {
-            Directory(paths_.keeper_sockets()).remove(facts_file(facts_.job.id));
-            then();
-        });
-    });
+    run_hook("epilog", facts_.early ? "" : facts_.policy.epilog,
+             [this, then = std::move(done)](const std::string&) {
+                 remove_scratch([this, then] {
+                     Directory(paths_.keeper_sockets()).remove(facts_file(facts_.job.id));
+                     then();
+                 });
+             });
 }
 
 void JobSite::remove_scratch(EventLoop::Callback done) {

@@ -15,6 +15,8 @@ public:
         JobPolicy policy;
         Identity owner;
         std::string cgroup_root;
+        /// It has its scratch folder, but has not come to its prolog, and so needs no epilog.
+        bool early = false;
 
         static void fields(auto& self, auto&& visit) {
             visit("version", self.version);
@@ -22,6 +24,7 @@ public:
             visit("policy", self.policy);
             visit("owner", self.owner);
             visit("cgroup_root", self.cgroup_root);
+            visit("early", self.early);
         }
     };
 
@@ -33,12 +36,16 @@ public:
     /// Whether a hook, or the emptying of the scratch folder, is running.
     bool busy() const { return child_.has_value(); }
 
+    /// Makes the scratch folder, and the script's copy unless `script` is empty. Throws.
+    void furnish(const Fd& script);
+    /// Takes that back, if the prolog has not begun.
+    void withdraw();
     /// Each may call back before it returns. `done` gets what went wrong, or nothing.
-    /// `script` is empty unless it is a batch job.
-    void prepare(Fd script, std::function<void(std::string)> done);
+    void run_prolog(Record job, const Fd& script, std::function<void(std::string)> done);
     void clean_up(EventLoop::Callback done);
 
 private:
+    void save_facts() const;
     void make_scratch();
     void remove_scratch(EventLoop::Callback done);
     /// A hook that fails drains the node.
@@ -49,6 +56,7 @@ private:
     Reaper& reaper_;
     const Paths& paths_;
     Facts facts_;
+    bool furnished_ = false;
     bool has_scratch_ = true;
     std::optional<TimedChild> child_;
 };

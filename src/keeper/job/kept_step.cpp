@@ -50,6 +50,8 @@ void KeptStep::admit(const Grant& grant) {
 void KeptStep::obey(const message::Command& command, Fd attachment) {
     if (const auto* update = std::get_if<message::Update>(&command))
         update->apply(status.record);
+    if (const auto* order = std::get_if<message::Suspend>(&command))
+        suspender = order->suspended ? std::max(suspender, order->by) : std::nullopt;
     keeper_.send(message::write_command(command, std::move(attachment)));
     if (!std::holds_alternative<message::End>(command) || message::target_of(command).is_command())
         return;

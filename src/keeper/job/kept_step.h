@@ -39,6 +39,8 @@ public:
     /// It has no grant until it is admitted.
     Status status;
     const bool detached;
+    /// Who has asked for it to be suspended, unless it has been resumed since.
+    std::optional<Suspender> suspender;
 
     void admit(const Grant& grant);
     /// Gives the go-ahead, if the step has been admitted and has not had it.

@@ -93,9 +93,6 @@ void SlurmAllocation::on_step_end(const Record& step) {
     if (--steps_ > 0)
         return;
     life_.raise(Event::StepsGone);
-    // A daemon of an earlier release makes a job of each step.
-    if (job_.record.slurm_step_id)
-        life_.raise(Event::End, {step.state, step.reason.value_or(""), {}, step.outcome});
 }
 
 void SlurmAllocation::spread_news() {
@@ -152,7 +149,7 @@ void SlurmAllocation::give_up(const std::string& failure) {
 void SlurmAllocation::perform(Action action, const Cause& cause) {
     switch (action) {
     case Action::PlanIntroduction:
-        if (facts_.is_introduced() || job_.record.slurm_step_id)
+        if (facts_.is_introduced())
             return question_.reset();
         return plan_question(introduction_delay);
     case Action::PlanIdleQuestion:

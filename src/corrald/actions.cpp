@@ -1,4 +1,4 @@
-#include "actions.h"
+#include "corrald/actions.h"
 
 #include "base/directory.h"
 #include "base/host.h"

@@ -1,0 +1,86 @@
+#include "corrald/listing.h"
+
+#include "corrald/node.h"
+
+namespace corral {
+namespace {
+
+constexpr int most_jobs_listed = 10'000;
+
+[[noreturn]] void fail_too_many() {
+    fail(ErrorKind::LimitExceeded,
+         "at most {} jobs can be listed at once; ask with \"after\" and \"limit\"",
+         most_jobs_listed);
+}
+
+} // namespace
+
+Lister::Lister(Node& node, const Listing& listing, uid_t caller)
+    : node_(node), listing_(listing), caller_(caller) {
+    if (listing.job)
+        listing_.job = node.queue().resolve(*listing.job).job();
+    else if (listing.limit > most_jobs_listed ||
+             (!listing.limit && !listing.mine && listing.waiting &&
+              node.queue().entries().size() > most_jobs_listed))
+        fail_too_many();
+}
+
+std::optional<Id> Lister::next_job() {
+    const Queue& queue = node_.queue();
+    if (listing_.job && !last_)
+        return listing_.job;
+    if (listing_.job) {
+        const Entry* entry = queue.find(*listing_.job);
+        if (!entry || !entry->array)
+            return std::nullopt;
+        const auto next = entry->array->elements.upper_bound(last_index_);
+        if (next == entry->array->elements.end())
+            return std::nullopt;
+        last_index_ = next->first;
+        return next->second;
+    }
+    const Id after = last_.value_or(listing_.after.value_or(Id()));
+    const auto kept = node_.running().all().upper_bound(after);
+    const auto queued =
+        listing_.waiting ? queue.entries().upper_bound(after) : queue.entries().end();
+    std::optional<Id> next;
+    if (kept != node_.running().all().end())
+        next = kept->first;
+    if (queued != queue.entries().end() && (!next || queued->first < *next))
+        next = queued->first;
+    return next;
+}
+
+void Lister::add_job(const Id& id, std::vector<Shown>& all) const {
+    const Job* job = node_.running().find_job(id);
+    const Status* kept = job && job->described() ? &job->status() : nullptr;
+    const Entry* entry = node_.queue().find(id);
+    if ((!kept && (!is_shown(entry) || !listing_.waiting)) ||
+        (listing_.mine && (kept ? kept->record.uid : entry->uid) != caller_))
+        return;
+    if (kept) {
+        all.push_back(show_kept(node_, *kept));
+        for (const Status* step : job->steps())
+            all.push_back(show_kept(node_, *step));
+        return;
+    }
+    all.push_back(show_stored(node_, *entry));
+    if (entry->kind != Entry::Kind::Batch && all.back().status.progress.phase == Phase::Pending)
+        all.push_back(as_first_step(all.back()));
+}
+
+std::vector<Shown> Lister::next() {
+    std::vector<Shown> all;
+    for (const Usec end = monotonic_now() + slice_of_turn; !done_ && monotonic_now() < end;) {
+        last_ = !listing_.job && jobs_ == listing_.limit ? std::nullopt : next_job();
+        done_ = !last_;
+        const size_t before = all.size();
+        if (last_)
+            add_job(*last_, all);
+        if ((jobs_ += all.size() > before ? 1 : 0) > most_jobs_listed && !listing_.job)
+            fail_too_many();
+    }
+    return all;
+}
+
+} // namespace corral

@@ -1,0 +1,51 @@
+// Goes through the jobs that a List asks for, some at a time.
+#pragma once
+
+#include "corrald/view.h"
+
+namespace corral {
+
+/// The field names are the keys of the options of the bus's List.
+struct Listing {
+    std::optional<Id> job;
+    bool mine = false;
+    bool waiting = true;
+    /// For a page: the last job of the one before, and how many jobs to give.
+    std::optional<Id> after;
+    std::optional<int> limit;
+    bool brief = false; ///< Without the fields that are at their defaults.
+
+    static void fields(auto& self, auto&& visit) {
+        visit("job_id", self.job);
+        visit("mine", self.mine);
+        visit("waiting", self.waiting);
+        visit("after", self.after);
+        visit("limit", self.limit);
+        visit("brief", self.brief);
+    }
+};
+
+class Lister {
+public:
+    /// Throws if the jobs are plainly too many for one answer.
+    Lister(Node& node, const Listing& listing, uid_t caller);
+
+    /// What one slice of a turn has time for: each job, followed by its steps. Throws once they are
+    /// too many for one answer.
+    std::vector<Shown> next();
+    bool done() const { return done_; }
+
+private:
+    std::optional<Id> next_job();
+    void add_job(const Id& id, std::vector<Shown>& all) const;
+
+    Node& node_;
+    Listing listing_;
+    uid_t caller_;
+    std::optional<Id> last_;
+    int last_index_ = -1; ///< Within the one array that was asked for.
+    int jobs_ = 0;
+    bool done_ = false;
+};
+
+} // namespace corral

@@ -1,0 +1,45 @@
+// How much there is of each kind of resource. A kind is only a name.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace corral {
+
+/// The kinds that every node has. CPUs and GPUs are also listed, since it matters which a job gets.
+namespace kind {
+inline constexpr std::string_view jobs = "jobs";
+inline constexpr std::string_view cpus = "cpus";
+inline constexpr std::string_view gpus = "gpus";
+inline constexpr std::string_view memory = "memory";
+} // namespace kind
+
+struct Amount {
+    std::string kind;
+    int64_t count = 0;
+
+    static void fields(auto& self, auto&& visit) {
+        visit("kind", self.kind);
+        visit("count", self.count);
+    }
+};
+
+using Amounts = std::vector<Amount>;
+
+inline int64_t amount_of(const Amounts& amounts, std::string_view kind) {
+    for (const Amount& each : amounts)
+        if (each.kind == kind)
+            return each.count;
+    return 0;
+}
+
+inline void add_to(Amounts& amounts, std::string_view kind, int64_t count) {
+    for (Amount& each : amounts)
+        if (each.kind == kind)
+            return static_cast<void>(each.count += count);
+    amounts.push_back({std::string(kind), count});
+}
+
+} // namespace corral

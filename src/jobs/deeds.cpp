@@ -1,0 +1,285 @@
+#include "jobs/deeds.h"
+
+#include "job/signal_names.h"
+
+namespace corral::jobs {
+namespace {
+
+const char* past_tense(Verb verb) {
+    constexpr const char* words[] = {"cancelled", "held",    "released",  "requeued", "requeued",
+                                     "suspended", "resumed", "signalled", "updated"};
+    return words[static_cast<size_t>(verb)];
+}
+
+void mark_held(Entry& entry, uid_t by) {
+    entry.held = true;
+    entry.held_by_admin = entry.held_by_admin || by != entry.uid;
+}
+
+[[noreturn]] void fail_held_by_admin(const Entry& entry) {
+    fail(ErrorKind::AccessDenied, "an administrator has held {}, and only one may release it",
+         entry.id.title());
+}
+
+bool is_ending(const Entry& entry) {
+    return entry.stage() == life::Stage::Cancelled || entry.stage() == life::Stage::Closing;
+}
+
+/// An element that runs is held too, for when it is requeued.
+bool takes_hold(const Entry& entry, bool is_named) {
+    return waits(entry.stage()) || (!is_named && !is_ending(entry));
+}
+
+} // namespace
+
+void Order::refuse(const Target& target, const Error& error) {
+    if (std::exchange(last_refused, &target) != &target)
+        control.refused->push_back({target, error.kind(), error.code(), error.what()});
+}
+
+void Deeds::require_shareable(const Order& order, bool for_whole_array) {
+    const Changes& changes = order.control.changes;
+    if (!for_whole_array && (changes.array_most_at_once || !described_changes(changes).empty()))
+        fail_invalid("only a whole array has a limit on its elements, and they share its comment, "
+                     "partition, account and QOS");
+}
+
+void Deeds::fail_unfit(const Order& order, const Target& target, const Entry* entry) {
+    const Control& control = order.control;
+    const bool pending = entry && entry->weight > 0;
+    const ErrorCode code = pending ? ErrorCode::Pending : ErrorCode::NotPending;
+    if (control.verb == Verb::Requeue || control.verb == Verb::RequeueHeld)
+        fail(ErrorKind::Busy, code,
+             "only a job of \"corral submit\" can be requeued, and only while it runs");
+    if (control.verb == Verb::Hold || control.verb == Verb::Release || control.verb == Verb::Update)
+        fail(ErrorKind::Busy, ErrorCode::NotPending,
+             "{} does not wait in the queue, so it cannot be {}", target.title(),
+             control.verb == Verb::Update ? "changed in that way" : past_tense(control.verb));
+    fail(ErrorKind::Busy, pending ? code : ErrorCode::Ending, "{} is {}, so it cannot be {}",
+         target.title(), pending ? "pending" : "completing",
+         control.verb == Verb::Signal ? "sent " + signal_name(control.signal.number)
+                                      : past_tense(control.verb));
+}
+
+bool Deeds::do_to(const Order& order, const Entry* entry, const Id& id, const Target* named) {
+    const Control& control = order.control;
+    const bool is_job = entry && (!id.is_step() || id.is_leader());
+    const bool has_keeper = !entry || may_have_keeper(entry->stage());
+    bool done = false;
+    switch (control.verb) {
+    case Verb::Cancel:
+        // Without a row, there is nothing to tell its first step's end from any other.
+        if (!is_job || (id.is_step() && !entry->stored()))
+            return send(control, entry, id, named), true;
+        done = cancel(control, *entry);
+        break;
+    case Verb::Hold:
+        done = is_job && takes_hold(*entry, named) && hold(control, *entry);
+        break;
+    case Verb::Release:
+        done = is_job && takes_hold(*entry, named) && release(control, *entry);
+        break;
+    case Verb::Requeue:
+    case Verb::RequeueHeld:
+        return is_job && requeue(control, *entry);
+    case Verb::Suspend:
+    case Verb::Resume:
+    case Verb::Signal:
+        if (is_job && !has_keeper)
+            return false;
+        if (entry && control.verb != Verb::Signal)
+            require_may_pause(control, *entry, id);
+        return send(control, entry, id, named), true;
+    case Verb::Update:
+        if (named && is_job && (entry->is_element() || control.changes.array_most_at_once))
+            require_shareable(order, false);
+        if (named && needs_waiting_job(control.changes) && !(is_job && waits(entry->stage())))
+            return false;
+        if (is_job && is_ending(*entry) && !has_keeper)
+            return false;
+        if (is_job && waits(entry->stage()))
+            update_waiting(order, *entry);
+        else if (is_job)
+            update_started(control, *entry);
+        if ((has_keeper || !is_job) && (control.changes.name || control.changes.time_limit))
+            return send(control, entry, id, named), true;
+        done = true;
+    }
+    if (done && named)
+        note(control, *entry);
+    return done;
+}
+
+bool Deeds::do_to_array(const Order& order, const Entry& array, const IndexSet* part) {
+    const Control& control = order.control;
+    if (array.stage() != life::Stage::Waiting)
+        return control.verb == Verb::Cancel;
+    if (control.verb == Verb::Cancel) {
+        queue_.drop(array.id, part ? *part : IndexSet(array.array->waiting),
+                    {{State::Cancelled, {}}, control.by, lives_.now.wall});
+        lives_.emit(Lives::news(News::Kind::Dropped, array));
+    } else if (control.verb == Verb::Update) {
+        update_waiting(order, array);
+    } else if (control.verb == Verb::Hold) {
+        part ? hold_part(control, array, *part) : static_cast<void>(hold(control, array));
+    } else {
+        release_part(control, array, part ? *part : IndexSet(array.array->waiting));
+    }
+    note(control, array);
+    return true;
+}
+
+void Deeds::note(const Control& control, const Entry& entry) {
+    News news = Lives::news(News::Kind::Controlled, entry);
+    news.deed = past_tense(control.verb);
+    news.by = control.by;
+    lives_.emit(std::move(news));
+}
+
+bool Deeds::cancel(const Control& control, const Entry& entry) {
+    lives_.end(entry, life::Event::Cancel, {{State::Cancelled, {}}, control.by, lives_.now.wall});
+    return true;
+}
+
+bool Deeds::hold(const Control& control, const Entry& entry) {
+    queue_.change(entry.id, [&](Entry& changed) { mark_held(changed, control.by); });
+    return true;
+}
+
+bool Deeds::release(const Control& control, const Entry& entry) {
+    if (entry.held_by_admin && !control.as_admin)
+        fail_held_by_admin(entry);
+    queue_.change(entry.id, [](Entry& changed) {
+        // If its uid has changed hands, an administrator has now vouched for the new owner.
+        if (changed.held_by_admin && !changed.held_because.empty())
+            changed.user.clear();
+        changed.held = changed.held_by_admin = false;
+        changed.held_because.clear();
+    });
+    return true;
+}
+
+void Deeds::hold_part(const Control& control, const Entry& array, const IndexSet& part) {
+    queue_.change_sets(array.id, [&](Entry& changed) {
+        Array& sets = *changed.array;
+        sets.held = sets.held | part;
+        if (control.by != changed.uid)
+            sets.held_by_admin = sets.held_by_admin | part;
+    });
+}
+
+/// A hold on the whole array stays on the elements that are not released.
+void Deeds::release_part(const Control& control, const Entry& array, const IndexSet& part) {
+    const Array& before = *array.array;
+    if (!control.as_admin && (array.held_by_admin || !(before.held_by_admin & part).empty()))
+        fail_held_by_admin(array);
+    const IndexSet held = (array.held ? before.waiting : before.held) - part;
+    const IndexSet by_admin = (array.held_by_admin ? before.waiting : before.held_by_admin) - part;
+    release(control, array);
+    queue_.change_sets(array.id, [&](Entry& changed) {
+        changed.array->held = held;
+        changed.array->held_by_admin = by_admin;
+    });
+}
+
+bool Deeds::requeue(const Control& control, const Entry& entry) {
+    if (entry.kind != Entry::Kind::Batch || !is_launched(entry.stage()))
+        return false;
+    if (entry.requeue == false)
+        fail(ErrorKind::Unsupported, ErrorCode::NoRequeue, "{} was submitted with --no-requeue",
+             entry.origin().title());
+    if (control.verb == Verb::RequeueHeld)
+        hold(control, entry);
+    note(control, entry);
+    lives_.end(entry, life::Event::Requeue,
+               {{State::Requeued, format("it was requeued by uid {}", control.by)},
+                control.by,
+                lives_.now.wall});
+    return true;
+}
+
+void Deeds::update_waiting(const Order& order, const Entry& entry) {
+    const Changes& changes = order.control.changes;
+    const Demand demand = changed_demand(*entry.demand, changes, order.control.lifts_time);
+    const Value::Object described = described_changes(changes);
+    queue_.spend(Queue::effort_of_job);
+    if (may_have_keeper(entry.stage()) && (changes_resources(changes) || !described.empty()))
+        fail(ErrorKind::Busy, ErrorCode::NotPending,
+             "a step has joined {}, so it cannot be changed in that way", entry.id.title());
+    if (changes_resources(changes)) {
+        if (demand.resources.sweep)
+            fail_invalid("a sweep's resources cannot be changed; cancel it, and start it again");
+        validate_resources(demand.resources);
+        if (const UserLimits* limits = node_.limits_of(entry.uid))
+            Pool(node_.hardware(), node_.config().reserved_cpus)
+                .smallest_grant({entry.uid, *limits, demand});
+    }
+    if (changes.dependency) {
+        if (queue_.would_loop(entry.origin(), order.dependency) ||
+            (entry.is_element() && queue_.would_loop(entry.id, order.dependency)))
+            fail_invalid("with that dependency, {} would wait for itself", entry.id.title());
+        queue_.require_room_for_terms(entry.uid, std::ssize(order.dependency.terms) -
+                                                     std::ssize(entry.dependency.terms));
+        queue_.set_dependency(entry.id, order.dependency);
+    }
+    queue_.change(entry.id, [&](Entry& changed) {
+        if (changes.time_limit || changes_resources(changes))
+            changed.demand = queue_.share(demand);
+        changed.name = changes.name.value_or(changed.name);
+        changed.begin = changes.begin.value_or(changed.begin);
+        changed.nice = changes.nice.value_or(changed.nice);
+        for (const auto& [key, value] : described)
+            if (!changed.is_element())
+                changed.description = to_cbor(parse_cbor(changed.description).set(key, value));
+        if (const auto most = changes.array_most_at_once; most && changed.array)
+            changed.array->most_at_once = most > 0 ? most : std::nullopt;
+    });
+}
+
+/// Its resources are settled, so it takes only a name and a time limit.
+void Deeds::update_started(const Control& control, const Entry& entry) {
+    Changes changes;
+    changes.time_limit = control.changes.time_limit;
+    const Demand demand = changed_demand(*entry.demand, changes, control.lifts_time);
+    if (changes.time_limit && control.by == entry.uid && !control.as_admin)
+        if (const auto reserved = dispatcher_.delayed_by(entry, demand.time_limit))
+            fail(ErrorKind::AccessDenied,
+                 "with that time limit, {} would delay {}, which has a reservation (only an "
+                 "administrator may do that)",
+                 entry.id.title(), reserved->title());
+    queue_.change(entry.id, [&](Entry& changed) {
+        changed.name = control.changes.name.value_or(changed.name);
+        changed.demand = queue_.share(demand);
+        if (changed.run && changes.time_limit)
+            changed.run->time_limit = demand.time_limit;
+    });
+}
+
+void Deeds::require_may_pause(const Control& control, const Entry& entry, const Id& id) const {
+    if (control.by != entry.uid || control.as_admin || !entry.run)
+        return;
+    if (entry.run->suspender == Suspender::Administrator)
+        fail(ErrorKind::AccessDenied,
+             "an administrator has suspended {}, and only one may resume it", entry.id.title());
+    if (control.verb == Verb::Suspend && !id.is_step() && dispatcher_.must_run(entry))
+        fail(ErrorKind::Busy,
+             "{} cannot be suspended while other users' jobs wait, since its clock would stop",
+             entry.id.title());
+}
+
+void Deeds::send(const Control& control, const Entry* entry, const Id& id, const Target* named) {
+    message::Command command = message::Cancel{id, control.by};
+    if (control.verb == Verb::Signal)
+        command = message::Signal{id, control.signal.number, false, control.signal.process_only};
+    else if (control.verb == Verb::Update)
+        command = message::Update{id, control.changes.time_limit, control.changes.name};
+    else if (control.verb != Verb::Cancel)
+        command = message::Suspend{id, control.verb == Verb::Suspend,
+                                   entry && control.by == entry->uid && !control.as_admin
+                                       ? Suspender::Owner
+                                       : Suspender::Administrator};
+    lives_.emit(Send{std::move(command), control.by, named ? *named : Target(),
+                     named ? control.refused : nullptr});
+}
+
+} // namespace corral::jobs
