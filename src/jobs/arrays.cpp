@@ -133,7 +133,7 @@ void Queue::refresh_array(Entry& entry) {
     }
     const bool waits = entry.stage() == life::Stage::Waiting;
     // An element that is on its way back keeps its place.
-    const bool ready = waits && array.clearing == 0 && !obstacle(entry);
+    const bool ready = waits && array.returning == 0 && !obstacle(entry);
     const int64_t left = room - std::ssize(array.offered) - std::ssize(array.throttled);
     offer(entry, ready ? static_cast<int>(std::min(array.ready.size(), left)) : 0);
     if (waits && array.waiting.empty() && array.elements.empty())

@@ -191,8 +191,7 @@ void Dispatcher::pause(uid_t uid, std::string waits_for) {
 }
 
 bool Dispatcher::must_run(const Entry& running) const {
-    return running.run && running.run->time_limit && plan_.reservation &&
-           plan_.passed_over.size() > plan_.passed_over.count(running.uid);
+    return running.run && running.run->time_limit && others_wait(plan_, running.uid);
 }
 
 void Dispatcher::resume_suspended() {

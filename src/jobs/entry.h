@@ -69,7 +69,7 @@ struct Array : ArrayState {
     // How many of `elements` are so.
     int active = 0;
     int suspended = 0;
-    int clearing = 0;
+    int returning = 0;
     int unbegun = 0;
     /// The elements that wait only for resources: those in the lines, and those over the limit.
     std::set<Id> offered;

@@ -43,7 +43,9 @@ void Queue::count(const Entry& entry, int sign) {
         Array& array = *entries_.at(entry.origin()).array;
         array.active += entry.stage() == Stage::Claimed || is_launched(entry.stage()) ? sign : 0;
         array.suspended += entry.run && entry.run->phase == Phase::Suspended ? sign : 0;
-        array.clearing += entry.stage() == Stage::Clearing && !entry.held ? sign : 0;
+        const bool returns =
+            entry.stage() == Stage::Clearing || (entry.stage() == Stage::Recalled && !entry.run);
+        array.returning += returns && !entry.held ? sign : 0;
         array.unbegun += entry.started == 0us ? sign : 0;
         return;
     }

@@ -153,9 +153,13 @@ Pass::Pass(const Situation& situation, const Plan& before)
 Plan Pass::run() && {
     const auto* place =
         before_.reservation ? situation_.waiting.find(before_.reservation->job) : nullptr;
-    if (place && users_.contains(place->uid) &&
-        taken_[place->turn.job] < place->line->jobs.at(place->turn))
-        consider(users_.at(place->uid), place->turn.job, *place->line->demand);
+    if (place && users_.contains(place->uid)) {
+        // An array's reservation passes to an element of it that has come back to wait.
+        const auto& [turn, count] = *place->line->jobs.lower_bound(
+            place->turn.is_array ? Turn{place->turn.nice, place->turn.submitted, false, {}} : place->turn);
+        if (taken_[turn.job] < count)
+            consider(users_.at(place->uid), turn.job, *place->line->demand);
+    }
     renewing_ = false;
     take_turns();
     for (auto& [uid, user] : users_)
@@ -381,6 +385,10 @@ bool delays_reservation(const Situation& situation, const Plan& plan, const Gran
     changed->end = end;
     return earliest_start(otherwise, running, reserved, situation.now).value_or(Usec::max()) >
            *before;
+}
+
+bool others_wait(const Plan& plan, uid_t uid) {
+    return plan.reservation && plan.passed_over.size() > plan.passed_over.count(uid);
 }
 
 std::map<uid_t, double> shares_held(const Situation& situation) {

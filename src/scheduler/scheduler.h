@@ -88,6 +88,9 @@ Plan schedule(const Situation& situation, const Plan& before);
 bool delays_reservation(const Situation& situation, const Plan& plan, const Grant& job,
                         std::optional<Usec> end);
 
+/// Whether resources are short, and a user other than that one has a job that is passed over.
+bool others_wait(const Plan& plan, uid_t uid);
+
 /// The share of the node that each user's running jobs hold.
 std::map<uid_t, double> shares_held(const Situation& situation);
 

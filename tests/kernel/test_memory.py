@@ -1,12 +1,15 @@
 """Memory, process and disk figures and limits on a real kernel."""
 
+import os
+
 import pytest
 
 from harness.node import (attached, configure, corral, job_of, pids_named, read_line, record,
-                          recorded)
+                          recorded, until)
 from harness.users import finish, root
 
 MIB = 1 << 20
+TOTAL = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE") // MIB
 
 
 def test_page_cache_is_not_taken_for_the_jobs_memory(folder):
@@ -76,3 +79,22 @@ def test_a_fork_bomb_a_hog_and_a_tmpfs_filler_each_end_alone():
     assert record(bomb.step)["pids_peak"] >= 60 and len(pids_named("bash")) == shells
     neighbour.stdin.close()
     assert read_line(neighbour) == "finished" and neighbour.wait() == 0
+
+
+def test_the_job_that_asked_for_no_memory_is_killed_and_not_one_inside_its_limit():
+    polite = attached("--mem", f"{TOTAL * 7 // 10}M", stdin=-1,
+                      script=f"hog {TOTAL * 6 // 10} hold; echo finished")
+    greedy = recorded("hog", TOTAL, status=137, timeout=600)
+    assert greedy.record["state"] == "out-of-memory" and "the node ran out" in greedy.stderr
+    polite.stdin.close()
+    assert read_line(polite) == "finished" and polite.wait() == 0
+
+
+def test_a_job_waits_for_the_memory_that_one_without_a_limit_really_has():
+    holder = attached(script=f"exec hog {TOTAL // 4} hold", stdin=-1)
+    wish = ("--mem", f"{TOTAL * 7 // 10}M", "true")
+    # The daemon looks once a second, and each of these runs is news to wait for.
+    refusal = until(lambda: corral("run", "--immediate", *wish, status=None).stderr)
+    assert "of memory" in refusal
+    finish(holder, input="")
+    corral("run", *wish)

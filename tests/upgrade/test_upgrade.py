@@ -56,7 +56,7 @@ def node():
 
 def test_an_upgrade_disturbs_no_job_and_the_old_ones_take_new_steps(node, tmp_path):
     alice = node.alice
-    names = "attached holder sweep slurm"
+    names = "attached holder sweep slurm element"
     alice(f"for name in {names}; do mkfifo $name.up $name.gate; done")
     alice("corral run -J earlier true")
     allocation = alice("corral alloc -O -d -o none -t 1h sleep 600").partition(".")[0]
@@ -69,14 +69,21 @@ def test_an_upgrade_disturbs_no_job_and_the_old_ones_take_new_steps(node, tmp_pa
     waiting, doomed = (alice("corral run -d echo waited") for _ in range(2))
     client = node.start("corral run echo waited")
     assert "is waiting" in client.stderr.readline()
-    assert "submit" not in alice("corral --help")
+    array = alice("corral submit -a 1-4%2 -o element-%a --wrap 'echo $SLURM_ARRAY_TASK_ID'")
+    paired = alice(f"corral submit -a 1-4 --dependency aftercorr:{array} -o none --wrap true")
+    alice(f"corral hold {array}_3")
+    running_array = alice(f"corral submit -O -a 1-3%1 -o none --wrap \"{gated('element')}\"")
+    joined = alice("corral alloc -d -o none true").partition(".")[0]
+    alice(f"cat element.up; corral run -d -o none --jobid {joined} true")
+    assert "Control" not in node.machine.sh("busctl introspect org.corral.Node1 /org/corral/Node1")
 
     node.install(Path(os.environ["CORRAL_BUILD"]), tmp_path / "new")
     # The old daemon has new keepers for a moment, and the old keepers have new helpers for good.
     between = [alice(f"corral run -O -d {command}") for command in ("true", "sleep 600")]
-    alice(f"corral wait {between[0]}; corral suspend {between[1]}; corral cancel {between[1]}")
-    assert alice(f"corral wait {between[1]} || echo $?") == "143"
+    alice(f"corral wait {between[0]}")
     node.machine.sh("systemctl restart corrald corral-energyd")
+    alice(f"corral suspend {between[1]}; corral cancel {between[1]}")
+    assert alice(f"corral wait {between[1]} || echo $?") == "143"
 
     assert node.status(waiting)["waits_for"] == "resources"
     later = alice(f"corral submit --dependency afterok:{holder} --wrap 'echo batch'")
@@ -93,7 +100,11 @@ def test_an_upgrade_disturbs_no_job_and_the_old_ones_take_new_steps(node, tmp_pa
     assert [each.communicate(timeout=60)[0] for each in (attached, sweep, slurm, client)] \
         == ["0: before\n0: after\n", "before\nafter\nnext\n", "before\nafter\n", "waited\n"]
     assert {each.returncode for each in node.clients} == {0}
-    alice(f"corral wait {holder} {waiting} {later}; corral wait --me")
+    alice("for _ in 1 2; do echo >element.gate; cat element.up; done; echo >element.gate")
+    alice(f"corral wait {holder} {waiting} {later} {running_array} {joined} {paired}_4")
+    assert node.status(f"{array}_3")["waits_for"] == "held"
+    alice(f"corral release {array}; corral wait {array} {paired}; corral wait --me")
+    assert alice("cat element-*").split() == ["1", "2", "3", "4"]
     assert [alice(f"corral logs {id}") for id in (holder, waiting, later)] \
         == ["before\nafter", "waited", "batch"]
     records = json.loads(alice("corral acct --json"))

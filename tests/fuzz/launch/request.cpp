@@ -6,7 +6,8 @@
 #include "base/text.h"
 #include "keeper/step/environment.h"
 #include "keeper/step/mpi_variables.h"
-#include "corrald/job_control.h"
+#include "corrald/submission.h"
+#include "jobs/changes.h"
 #include "protocol/stream_plan.h"
 #include "target.h"
 

@@ -171,14 +171,14 @@ def test_old_records_expire_which_is_logged_and_frees_the_disk(small_disk, from_
     assert rows() == [] and size() < before / 5
 
 
-def test_acct_warns_of_what_a_full_disk_keeps_out_and_shows_it_once_there_is_room(small_disk):
+def test_acct_shows_what_a_full_disk_keeps_out_of_the_history(small_disk):
     client = attached(script="echo ready; read", stdin=-1)
     job = job_of(client.step)
     run("cp", "/dev/zero", STATE / "filler", user="root", status=1)
     finish(client, input="\n")
     record(job)
-    result = corral("acct", "-nPX", "-o", "JobID")
-    assert result.stdout == "" and "may be missing" in result.stderr and "full" in result.stderr
+    assert corral("acct", "-nP", "-o", "JobID").stdout == f"{job}\n{job}.0\n"
+    assert corral("acct", "-nP", "-o", "JobID", user="bob").stdout == ""
     (STATE / "filler").unlink()
     result = corral("acct", "-nPX", "-o", "JobID")
     assert (result.stdout, result.stderr) == (f"{job}\n", "")

@@ -5,6 +5,8 @@ import os
 import re
 from pathlib import Path
 
+import pytest
+
 from harness import journal
 from harness.chaos import Chaos
 from harness.node import await_clean, await_spare_job, configure, main_pid, pids_named
@@ -23,6 +25,7 @@ def descriptors_at_rest():
                                for path in Path(f"/proc/{main_pid('corrald')}/fd").iterdir())
 
 
+@pytest.mark.scale
 def test_a_thousand_steps_leave_nothing_but_one_record_each(folder):
     configure(kill_wait=0)
     before = descriptors_at_rest()

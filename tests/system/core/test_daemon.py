@@ -48,6 +48,7 @@ def test_a_new_daemon_controls_the_steps_of_the_old():
     finish(waiter, 143)
 
 
+@pytest.mark.scale
 def test_a_restart_loses_none_of_1000_live_steps():
     job = job_of(submit("-O", "sleep", "600", command="alloc"))
     steps = run("bash", "-c", f"seq 1000 | xargs -P4 -I. corral run --jobid {job} -d -o none "
@@ -118,6 +119,7 @@ def footprint():
     return len(list((process / "fd").iterdir())), memory
 
 
+@pytest.mark.scale
 def test_5000_reloads_during_launches_break_nothing_and_leak_nothing():
     def reload_during_launches(count):
         failures, launches, done = [], [], threading.Event()

@@ -1,5 +1,6 @@
 """--mail-type, through a real sendmail to a real mailbox."""
 
+import fcntl
 import mailbox
 import re
 from pathlib import Path
@@ -81,3 +82,18 @@ def test_a_mail_program_that_fails_is_a_fault_until_one_works():
     batch("--mail-type=END", wrap="true")
     await_mail(1)
     until(lambda: not query("node")["faults"])
+
+
+def test_mail_that_waits_outlasts_the_daemon_and_no_unit_shows_its_address(folder):
+    gate = folder / "gate"
+    gate.touch(0o666)
+    slow = script("slow", f'flock -s {gate} true; exec /usr/sbin/sendmail "$@"')
+    configure(f"MailProgram={slow}")
+    with open(gate) as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        jobs = [batch("--mail-type=END", "--mail-user=bob", wrap="true") for _ in range(6)]
+        corral("wait", *jobs)
+        shown = until(lambda: run("systemctl", "show", "corral-mail-*", user="operator1").stdout)
+        assert "bob" not in shown
+        root("systemctl", "restart", "corrald")
+    assert await_mail(6, "bob") == sorted(f"job {job} (wrap) ended: completed" for job in jobs)

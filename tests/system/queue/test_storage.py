@@ -92,6 +92,7 @@ def test_a_waiting_client_hears_who_cancelled_it_or_gives_up_in_time():
     until(lambda: query("node")["pending_jobs"] == 0)
 
 
+@pytest.mark.scale
 def test_400_waiting_clients_of_one_user_outlast_a_restart():
     """More than the bus takes connections of one user, or the kernel descriptors in flight."""
     corral("node", "drain", "to fill the queue", user="root")
@@ -123,6 +124,7 @@ def footprint():
     return len(units.splitlines()), len(pids_named("corral-keeper")), int(memory.split()[0])
 
 
+@pytest.mark.scale
 def test_20000_waiting_jobs_take_no_process_no_unit_and_under_1_kib_each():
     hold_the_node()
     root("submitter", "500")

@@ -126,3 +126,22 @@ def test_doctor_finds_no_failure():
 def test_without_a_user_manager_the_error_says_what_to_do():
     refusal = run("corral", "--session", "run", "true", user="operator1", status=125).stderr
     assert "session bus" in refusal and "enable-linger" in refusal
+
+
+def test_two_machines_with_one_home_each_have_their_own_state(tmp_path):
+    def restart():
+        bob("systemctl", "--user", "restart", "corrald")
+
+    corral("run", "-J", "here", "true")
+    (tmp_path / "id").write_text(f"{'5' * 32}\n")
+    root("mount", "--bind", tmp_path / "id", "/etc/machine-id")
+    try:
+        restart()
+        corral("run", "-J", "there", "true")
+        assert corral("acct", "-nPX", "-o", "JobName") == "there"
+        assert (HOME / f".local/state/corral/machines/{'5' * 32}/history.db").exists()
+    finally:
+        root("umount", "/etc/machine-id")
+        restart()
+    names = corral("acct", "-nPX", "-o", "JobName").split()
+    assert "here" in names and "there" not in names

@@ -57,7 +57,7 @@ def test_a_waiting_job_loses_a_group_that_its_user_has_left_and_says_so(folder):
 
 
 @pytest.mark.parametrize("flags", [[], ["--array=1-1000"]])
-def test_the_waiting_job_of_an_expired_account_is_held(folder, flags):
+def test_the_waiting_job_of_an_expired_account_runs_only_once_that_is_renewed(folder, flags):
     blocker = hold_the_node(user="bob")
     job = batch(*flags, wrap="touch ran; corral cancel ${SLURM_ARRAY_JOB_ID:-0} || true",
                 cwd=folder)
@@ -66,12 +66,11 @@ def test_the_waiting_job_of_an_expired_account_is_held(folder, flags):
         corral("cancel", blocker, user="bob")
         corral("run", "--exclusive", "true", user="bob")
         corral("run", "--exclusive", "true", user="bob")
+        listed = corral("list", "--me").stdout.splitlines()[1:]
+        assert 1 <= len(listed) <= 40 and not (folder / "ran").exists()
+        assert all("its user's account, which has expired" in line for line in listed)
     finally:
         root("usermod", "--expiredate=", "alice")
-    listed = corral("list", "--me").stdout.splitlines()[1:]
-    assert 1 <= len(listed) <= 40 and not (folder / "ran").exists()
-    assert all("its release, since its user's account had expired" in line for line in listed)
-    corral("release", job)
     record(job)
     assert (folder / "ran").exists()
 

@@ -111,5 +111,36 @@ TEST(UserLimits, AreTheUsersOwnThenTheMostGenerousGroupsThenTheNodes) {
                 HasSubstr(":2: [User ann] has no setting Prolog="));
 }
 
+TEST(IndexSet, UnionIntersectionAndDifferenceAgreeWithItsMembers) {
+    std::mt19937 random(1);
+    const auto any_set = [&] {
+        std::string text;
+        for (int low = between(random, 0, 9), runs = between(random, 0, 4); runs > 0; --runs) {
+            const int high = low + between(random, 0, 20);
+            text += format("{}{}-{}:{}", text.empty() ? "" : ",", low, high, between(random, 1, 3));
+            low = high + between(random, 1, 5);
+        }
+        return IndexSet::parse(text);
+    };
+    for (int round = 0; round < 3000; ++round) {
+        const IndexSet a = any_set();
+        const IndexSet b = any_set();
+        const std::array merged{a | b, a & b, a - b};
+        std::array<int64_t, 3> sizes{};
+        for (int index = 0; index < 120; ++index) {
+            const bool in_a = a.has(index);
+            const bool in_b = b.has(index);
+            const std::array expected{in_a || in_b, in_a && in_b, in_a && !in_b};
+            for (size_t each = 0; each < merged.size(); ++each) {
+                ASSERT_EQ(merged[each].has(index), expected[each]) << a.text() << " " << b.text();
+                sizes[each] += expected[each] ? 1 : 0;
+            }
+        }
+        ASSERT_THAT(sizes, ElementsAre(merged[0].size(), merged[1].size(), merged[2].size()));
+    }
+    EXPECT_EQ((IndexSet::parse("2147483640-2147483647") - IndexSet::parse("0,2147483646")).text(),
+              "2147483640-2147483645,2147483647");
+}
+
 } // namespace
 } // namespace corral

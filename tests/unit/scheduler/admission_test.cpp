@@ -12,7 +12,7 @@ struct Admission : testing::Test {
         pass->smallest_grant({1000, config.limits, demand});
         Verdict verdict = pass->place({1000, config.limits, demand});
         if (verdict.grant)
-            pass->hold(1000, *verdict.grant);
+            pass->hold({1000, std::make_shared<Grant>(*verdict.grant), {}});
         return verdict;
     }
     std::string refusal(const Resources& asked) {
@@ -88,7 +88,7 @@ TEST_F(Admission, NeverGivesOneCpuToTwoJobs) {
             pass.emplace(hardware, config.reserved_cpus);
             CpuSet held;
             for (const Grant& grant : running) {
-                pass->hold(1000, grant);
+                pass->hold({1000, std::make_shared<Grant>(grant), {}});
                 held = held | grant.held;
             }
             Resources asked = tasks(between(random, 1, static_cast<int>(machine.cores.size()) / 2));

@@ -31,13 +31,76 @@ TEST_F(Scheduler, StartsAShortJobAheadOfAWideOneOnlyIfItEndsInTime) {
 }
 
 TEST_F(Scheduler, StartsALongJobThatNeedsNothingReserved) {
-    add(2, std::nullopt, 1000, 3);
-    const Id wants_gpu = add(4, 1h, 1000, 1);
-    const Id fits_beside = add(10, std::nullopt);
+    add(2, 1h, 1000, 3);
+    add(4, 1h, 1000, 1);
+    const Id fits_beside = add(12, std::nullopt);
     add(1, std::nullopt);
     EXPECT_THAT(pass(), ElementsAre(Id(1), fits_beside));
+}
+
+TEST_F(Scheduler, LetsAnyJobPassAReservationThatWaitsForAJobWithoutALimit) {
+    submit({1000, std::make_shared<Demand>(Demand{tasks(1)}), 10h});
+    const Id wide = add(16, std::nullopt);
+    pass();
     EXPECT_FALSE(plan.reservation.value().start);
-    EXPECT_FALSE(forecast(situation(), plan).contains(wants_gpu));
+    EXPECT_FALSE(forecast(situation(), plan).contains(wide));
+    const Id passer = add(1, std::nullopt, 1001);
+    EXPECT_THAT(pass(), ElementsAre(passer));
+
+    // Once only those that passed are in its way, no more do, until that has lasted too long.
+    advance_to(next_end());
+    const Id later = add(1, std::nullopt, 1001);
+    const Id limited = add(1, 1h, 1001);
+    EXPECT_THAT(pass(), ElementsAre(limited));
+    advance_to(next_end());
+    EXPECT_THAT(pass(), IsEmpty());
+    ASSERT_EQ(plan.next_pass, 10h + Plan::longest_idling);
+    advance_to(10h + Plan::longest_idling);
+    EXPECT_THAT(pass(), ElementsAre(later));
+}
+
+TEST_F(Scheduler, FindsTheJobThatCanStartBehindAnyNumberThatCannot) {
+    closes_at = 90min;
+    for (int job = 0; job < 1000; ++job)
+        add(1, 2h + 1min * job);
+    const Id fits = add(1, 1min);
+    EXPECT_THAT(pass(), ElementsAre(fits));
+    EXPECT_THAT(why(Id(500)), HasSubstr("planned drain"));
+    EXPECT_FALSE(plan.next_pass);
+}
+
+TEST_F(Scheduler, GivesOutAndReservesAKindThatItHasNeverHeardOf) {
+    hardware.counted = {{"seats", 3}};
+    const auto wanting = [this](int seats, Usec limit) {
+        Demand demand{tasks(1), limit};
+        demand.counted = {{"seats", seats}};
+        return submit({1000, std::make_shared<Demand>(demand), limit});
+    };
+    wanting(2, 1h);
+    const Id all = wanting(3, 1h);
+    wanting(1, 2h);
+    const Id in_time = wanting(1, 1h);
+    const Id too_many = wanting(4, 1h);
+    EXPECT_THAT(pass(), ElementsAre(Id(1), in_time));
+    EXPECT_EQ(why(all), "3 of seats (1 free)");
+    EXPECT_THAT(why(too_many), HasSubstr("even the empty node lacks 4 of seats"));
+    EXPECT_DOUBLE_EQ(shares_held(situation()).at(1000), 1);
+}
+
+TEST_F(Scheduler, KeepsTheSystemsMemoryFromJobsButRunsOneThatAsksForAll) {
+    hardware.reserved_memory = mebibyte * 256;
+    const auto wanting = [this](Bytes memory) {
+        Demand demand{tasks(1), 1h};
+        demand.resources.memory = memory;
+        return submit({1000, std::make_shared<Demand>(demand)});
+    };
+    const Id most = wanting(hardware.topology.memory() - mebibyte * 300);
+    const Id over = wanting(mebibyte * 100);
+    const Id all = wanting(hardware.topology.memory());
+    for (const Id& next : {most, over, all}) {
+        EXPECT_THAT(pass(), ElementsAre(next));
+        advance_to(next_end());
+    }
 }
 
 TEST_F(Scheduler, LetsUsersTakeTurnsAndTheLighterOneFirst) {
@@ -152,12 +215,32 @@ struct Referee {
             if (const Id now_first = user.heads.begin()->first.job;
                 std::exchange(first, now_first) != now_first)
                 since = node.now;
-            ASSERT_LT(node.now - since,
-                      Plan::patience + (simulated_users + 2) * longest_simulated_run);
+            ASSERT_LT(node.now - since, Plan::patience + (simulated_users + 2) * longest_run);
         }
     }
 
+    /// Of jobs that fit and wait, as the reservation's start is not known.
+    void check_idling() {
+        Pool pool(node.hardware, {});
+        for (const auto& [end, job] : node.running)
+            pool.hold(job);
+        std::map<Id, Usec> fitting;
+        for (const auto& [uid, user] : node.lines.users()) {
+            for (const auto& [turn, line] : user.heads) {
+                const Claimant job{uid, node.limits[uid], *line->demand};
+                if (const auto grant = pool.place(job).grant; grant && !pool.over_cap(job, *grant))
+                    fitting[turn.job] =
+                        fits_since.contains(turn.job) ? fits_since[turn.job] : node.now;
+            }
+        }
+        for (const auto& [job, since] : fits_since)
+            ASSERT_LT(node.now - since, 24h) << "CPUs idle while job " << job.text() << " fits";
+        fits_since = std::move(fitting);
+    }
+
     Simulation& node;
+    Usec longest_run = longest_simulated_run;
+    std::map<Id, Usec> fits_since = {};
     std::map<Id, Usec> promised = {};
     size_t kept = 0;
     std::map<uid_t, std::pair<Id, Usec>> firsts = {};
@@ -188,6 +271,28 @@ constexpr size_t simulated_jobs = 2'000; // As under the sanitizers, at a fiftie
 
 TEST(Simulation, NothingIsOversubscribedNoReservationIsDelayedAndNoJobStarves) {
     simulate(simulated_jobs, 0.8, Order::Fair, 1);
+}
+
+TEST(Simulation, NobodyStarvesAndNoCpuIdlesForADayThoughUsersExtendSuspendAndGiveNoLimit) {
+    std::vector<SimulatedJob> workload = lab_workload(simulated_jobs / 5, 0.4, 4);
+    std::mt19937 random(4);
+    for (SimulatedJob& job : workload) {
+        job.trick = static_cast<SimulatedJob::Trick>(random() % 4 == 0 ? random() % 4 : 0);
+        if (!job.demand->time_limit && job.demand->resources.cpu_count() <= 4 && random() % 20 == 0)
+            job.runs_for = 1h * between(random, 24, 72);
+    }
+    Simulation node;
+    Referee referee{node, 72h};
+    node.run(workload, [&](const std::vector<Id>& started) {
+        if (testing::Test::HasFailure())
+            return;
+        referee.check_holdings();
+        referee.check_reservations(started);
+        referee.check_starvation();
+        referee.check_idling();
+    });
+    EXPECT_THAT(node.lines.users(), IsEmpty());
+    EXPECT_GT(std::min(node.tricks_played, node.tricks_refused), workload.size() / 100);
 }
 
 TEST(Simulation, TheSameHoldsUnderOverloadAndInTheOrderOfSubmission) {

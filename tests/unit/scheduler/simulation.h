@@ -13,6 +13,8 @@ struct SimulatedJob {
     Usec submitted{};
     int nice = 0;
     std::optional<Usec> started = {};
+    /// What its owner tries halfway through its run.
+    enum class Trick { None, Extend, LiftLimit, Suspend } trick = Trick::None;
 };
 
 class Simulation {
@@ -20,7 +22,7 @@ public:
     Id submit(SimulatedJob job) {
         const Id id(static_cast<int64_t>(jobs.size()) + 1);
         job.submitted = now;
-        lines.offer(job.uid, {job.nice, id, id}, job.demand);
+        lines.offer(job.uid, {job.nice, id, false, id}, job.demand);
         jobs.push_back(std::move(job));
         return id;
     }
@@ -40,15 +42,21 @@ public:
     /// Gives the jobs that it starts.
     std::vector<Id> pass() {
         std::vector<Id> started;
+        bool unchanged = false;
         do {
-            plan = schedule(situation(), plan);
+            Situation seen = situation();
+            seen.unchanged = std::exchange(unchanged, true);
+            plan = schedule(seen, plan);
+            unchanged = plan.starts.empty();
             for (const auto& [id, holding] : plan.starts) {
                 lines.withdraw(id);
                 job(id).started = now;
                 running.emplace(now + job(id).runs_for, holding);
                 started.push_back(id);
+                if (job(id).trick != SimulatedJob::Trick::None && holding.end)
+                    tricks_.emplace(now + job(id).runs_for / 2, std::pair(id, holding.grant));
             }
-        } while (plan.unfinished);
+        } while (plan.unfinished || !plan.searches.empty());
         return started;
     }
 
@@ -64,8 +72,11 @@ public:
     void run(const std::vector<SimulatedJob>& workload,
              const std::function<void(const std::vector<Id>&)>& passed) {
         for (auto next = workload.begin(); next != workload.end() || !running.empty();) {
-            advance_to(
-                std::min(next_end(), next == workload.end() ? Usec::max() : next->submitted));
+            advance_to(std::min({next_end(), next == workload.end() ? Usec::max() : next->submitted,
+                                 tricks_.empty() ? Usec::max() : tricks_.begin()->first,
+                                 plan.next_pass.value_or(Usec::max())}));
+            while (!tricks_.empty() && tricks_.begin()->first <= now)
+                try_trick(tricks_.extract(tricks_.begin()).mapped());
             for (; next != workload.end() && next->submitted <= now; ++next)
                 submit(*next);
             passed(pass());
@@ -82,6 +93,36 @@ public:
     RecentUse use;
     std::vector<SimulatedJob> jobs;
     std::multimap<Usec, Holding> running; ///< By when each really ends.
+    int tricks_played = 0;
+    int tricks_refused = 0;
+
+private:
+    using Player = std::pair<Id, std::shared_ptr<const Grant>>;
+
+    /// Each moves the job's end. A suspension does so by an hour at the most.
+    void try_trick(const Player& player) {
+        const auto found = std::ranges::find(running, player.second,
+                                             [](const auto& each) { return each.second.grant; });
+        if (found == running.end())
+            return;
+        const SimulatedJob& owner = job(player.first);
+        const auto end = owner.trick == SimulatedJob::Trick::LiftLimit
+                             ? std::nullopt
+                             : std::optional(found->second.end.value() + 1h);
+        if (owner.trick == SimulatedJob::Trick::Suspend
+                ? others_wait(plan, owner.uid)
+                : delays_reservation(situation(), plan, *player.second, end)) {
+            ++tricks_refused;
+            return;
+        }
+        ++tricks_played;
+        auto moved = running.extract(found);
+        moved.key() += 1h;
+        moved.mapped().end = end;
+        running.insert(std::move(moved));
+    }
+
+    std::multimap<Usec, Player> tricks_;
 };
 
 inline constexpr int simulated_users = 8;
