@@ -494,7 +494,7 @@ owner and root may attach.
 
 These commands take ids, apart or joined by commas, or else pick your own jobs:
 *--name* those of that name, and *--me* all. *--user* picks all of that user's. An
-array stands for its elements. One that fails does not stop the others. For other
+array stands for its elements, and 42\_[1-500] for some of them. One that fails does not stop the others. For other
 users' jobs, see PERMISSIONS in *corrald*(8).
 
 ## corral cancel
@@ -517,19 +517,22 @@ not wait. A step that waits for resources gets no signal.
 *corral suspend* {_ID_... | *-n*, *--name* _NAME_ | *--me* | *-u*, *--user* _USER_}
 
 Freezes jobs or steps. They keep their resources, and their clock stops. Tasks
-that have yet to start are frozen before they run.
+that have yet to start are frozen before they run. An owner's job that has a time
+limit stays suspended only while no other user's job waits for resources.
 
 ## corral resume
 
 *corral resume* {_ID_... | *-n*, *--name* _NAME_ | *--me* | *-u*, *--user* _USER_}
 
-Lets suspended jobs or steps go on.
+Lets suspended jobs or steps go on. Only an administrator can undo an
+administrator's suspension.
 
 ## corral hold
 
 *corral hold* {_ID_... | *-n*, *--name* _NAME_ | *--me* | *-u*, *--user* _USER_}
 
-Keeps waiting jobs from starting.
+Keeps waiting jobs from starting. An array's running elements go on, and are held
+if they are requeued.
 
 ## corral release
 
@@ -553,7 +556,8 @@ a record, and adds to the output files.
 
 *-t*, *--time* _TIME_
 	A new time limit, counted from the start; 0 for none. Going beyond
-	*MaxTimeSec=* takes *org.corral.lift-limits*.
+	*MaxTimeSec=*, or delaying another user's reservation, takes
+	*org.corral.lift-limits*.
 
 *-J*, *--job-name* _NAME_
 	A new name.
@@ -931,7 +935,9 @@ as 130. The other commands exit with 0, or with 125 on an error.
 # LIMITS
 
 A command and its environment may take 8 MiB together, or what the kernel allows
-if that is less. A script may take 4 MiB, and a dependency have 10,000 terms.
+if that is less. A script may take 4 MiB, and a dependency have 10,000 terms,
+100 of them aftercorr. One user's waiting jobs may have 1,000,000 terms in all. An
+update may set 10,000 elements apart from their array.
 
 At most 4096 steps of a user, and 16384 in all, have started or wait within a job.
 The queue holds 2,000,000 jobs, and 4 GiB of one user's scripts and environments;

@@ -42,6 +42,11 @@ no longer fits goes on waiting.
 *ReservedCPUs=*_LIST_
 	CPUs that no job gets, like 0-1,64-65. None by default.
 
+*ReservedMemory=*_SIZE_
+	Memory that is kept for the system, in MiB or with a unit. The default is a
+	twentieth of the node's, from 256M to 4G. A job may still ask for all of the
+	node's memory, and then starts only when no other job has any.
+
 *ConfineLogins=*_BOOLEAN_
 	Keep user.slice, which holds all logins, on the reserved CPUs and off the GPUs.
 	It needs *ReservedCPUs=* and the cpuset controller. The default is no.

@@ -24,6 +24,9 @@ corral-gpus.service asks the GPUs' drivers what they have and who uses it, so th
 corrald waits for none. Restart it to have a change of MIG instances or partitions
 seen at once.
 
+corral-users-N.service looks users and groups up, since corrald's sandbox has no
+network. It lasts as long as corrald.
+
 # UNITS
 
 ```
@@ -138,8 +141,8 @@ Where there is a second name, it is that of session mode.
 
 /var/lib/corral, $XDG_STATE_HOME/corral
 	history.db is the history and queue.db the waiting jobs, both in SQLite; spool
-	holds records on their way to the history. The next job id and the drain reason
-	are here too. If the disk is full, launches and submissions are refused.
+	holds records on their way to the history. The next job id, the drain reason
+	and unsent mail are here too. If the disk is full, launches and submissions are refused.
 
 /run/corral, $XDG_RUNTIME_DIR/corral
 	The keepers' sockets, the tokens of waiting clients, records that the state

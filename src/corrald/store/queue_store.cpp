@@ -5,7 +5,8 @@
 namespace corral {
 namespace {
 
-constexpr int64_t queue_version = 1;
+/// A row of version 1 is one of version 2 too. An older daemon would not see all holds of one.
+constexpr int64_t queue_version = 2;
 /// More than the calls that a daemon can leave unanswered when it dies.
 constexpr int64_t tokens_kept = 10'000;
 
@@ -17,7 +18,6 @@ constexpr const char* queue_schema = R"(
         uid INTEGER PRIMARY KEY,
         node_usec INTEGER NOT NULL,
         as_of_usec INTEGER NOT NULL);
-    PRAGMA user_version = 1;
 )";
 
 } // namespace
@@ -34,8 +34,11 @@ std::string encode(const Entry& entry) {
 }
 
 QueueStore::QueueStore(const std::string& path) : database_(path) {
-    if (database_.open_format(queue_version) == 0)
-        database_.transaction([this] { database_.execute(queue_schema); });
+    if (const int64_t version = database_.open_format(queue_version); version < queue_version)
+        database_.transaction([&] {
+            database_.execute(version == 0 ? queue_schema : "");
+            database_.execute("PRAGMA user_version = 2");
+        });
     database_.execute("PRAGMA journal_size_limit = 8388608");
 }
 

@@ -7,7 +7,9 @@
 #include "keeper/step/environment.h"
 #include "keeper/step/mpi_variables.h"
 #include "corrald/submission.h"
+#include "corrald/store/queue_disk.h"
 #include "jobs/changes.h"
+#include "scheduler/step_admission.h"
 #include "protocol/stream_plan.h"
 #include "target.h"
 
@@ -75,7 +77,7 @@ Submission through_the_queue(const Submission& submission, const Status& job,
     entry.demand = std::make_shared<Demand>(demand);
     const Entry stored = from_value<Entry>(parse_cbor(encode(entry)));
     require(encode(stored) == encode(entry), "an entry comes back as it was stored");
-    auto loaded = from_value<Submission>(parse_cbor(QueueDisk::arrival_of(submission).request));
+    auto loaded = from_value<Submission>(parse_cbor(QueueDisk::arrival_of(submission)->request));
     apply_entry(loaded, stored, stored);
     return loaded;
 }

@@ -22,6 +22,8 @@ def scratch_disk():
     root("mount", "-t", "tmpfs", "-o", "size=1M,mode=755", "tmpfs", path)
     configure(f"ScratchDirectory={path}")
     yield path
+    for user in ("bob", "alice"):
+        corral("cancel", "--me", user=user)
     await_clean()
     root("umount", path)
     path.rmdir()
@@ -29,11 +31,11 @@ def scratch_disk():
 
 def test_jobs_wait_while_another_has_filled_the_scratch_disk(scratch_disk, folder):
     run("mkfifo", folder / "full")
-    filler = batch("-O", wrap=f"cp /dev/zero $TMPDIR/all; echo >{folder}/full; sleep 600")
+    filler = batch("-O", wrap=f"cp /dev/zero $CORRAL_SCRATCH/all; echo >{folder}/full; sleep 600")
     run("cat", folder / "full")
     jobs = [batch(wrap="true", user="bob") for _ in range(30)]
-    until(lambda: all("No space left" in (each["reason"] or "")
-                      for each in query("list", "-u", "bob")))
+    until(lambda: ["No space left" in (each["reason"] or "")
+                   for each in query("list", "-u", "bob")] == [True] * 30)
     assert faults() == ["a launch"] and status(jobs[-1])["state"] == "pending"
     corral("cancel", filler)
     corral("wait", *jobs, user="bob")
