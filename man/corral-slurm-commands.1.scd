@@ -61,7 +61,9 @@ columns; one that corral does not measure is empty.
 
 ## scancel
 
-Cancels or signals jobs, elements and steps, by id or by filter.
+Cancels or signals jobs, elements and steps, by id or by filter. A range like
+42\_[1-500] reaches running and waiting elements alike, and passes over the
+indices that the array lacks or that have ended. scontrol takes ranges too.
 
 ## scontrol
 

@@ -41,8 +41,7 @@ std::optional<Row> JobSpec::part_of(Row row) const {
     if (!row.tasks)
         return record.array_index && tasks->has(*record.array_index) ? std::optional(row)
                                                                      : std::nullopt;
-    const IndexSet& fewer = tasks->size() < row.tasks->size() ? *tasks : *row.tasks;
-    row.tasks = fewer.where([&](int index) { return tasks->has(index) && row.tasks->has(index); });
+    row.tasks = *tasks & *row.tasks;
     row.single = row.tasks->size() == 1;
     return row.tasks->empty() ? std::nullopt : std::optional(row);
 }
@@ -146,8 +145,7 @@ std::optional<Row> SlurmSelection::named_part(const Row& row) const {
         if (part && (!part->tasks || !spec->tasks))
             return part;
         if (part && named) {
-            for (const int index : members_of(*part->tasks))
-                named->tasks->insert(index);
+            named->tasks = *named->tasks | *part->tasks;
             named->single = named->tasks->size() == 1;
         } else if (part) {
             named = part;
