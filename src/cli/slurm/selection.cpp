@@ -168,7 +168,11 @@ std::vector<Row> current_rows(NodeClient& node, const SlurmSelection& selection,
     filter.mine = selection.users == std::set{getuid()};
     filter.waiting = selection.states.empty() || selection.states.contains("PENDING");
     filter.brief = true;
-    node.list(filter, add);
+    node.list(filter, [&](View view) {
+        // Once nothing of an array waits, its row is of the elements that were cancelled.
+        if (ended || !view.record.array || view.state == "pending")
+            add(std::move(view));
+    });
     if (ended) {
         Search search;
         search.alive = false;

@@ -43,7 +43,8 @@ def test_thousands_of_jobs_are_renamed_in_one_call():
     assert calls_of("corral", "update", "-J", "new", *ids)[1] == ["Control"]
     assert [job["name"] for job in query("list")] == ["new"] * 3000
     corral("cancel", "--me")
-    assert query("list") == []
+    assert query("list", "-t", "pending") == []
+    until(lambda: query("list") == [])
 
 
 def test_another_users_job_is_refused_and_ones_own_are_still_done():
