@@ -75,6 +75,12 @@ struct Listed {
 
     const Record& record() const { return view.record; }
     std::string name() const { return record().name.empty() ? "-" : printable(record().name); }
+    std::string state() const {
+        if (!of_elements)
+            return view.state;
+        const Tally& tally = record().tally.value();
+        return tally.suspended == tally.running ? "suspended" : "running";
+    }
     Size size() const { return of_elements ? *of_elements : size_of(view); }
 };
 
@@ -95,7 +101,7 @@ const Columns<Listed>& listed_columns(bool for_terminal) {
         {"~", "ID", [](Job job) { return job.id; }},
         {"~", "USER", [](Job job) { return job.owner; }},
         {"", "NAME", [](Job job) { return cut_to(job.name(), std::max<size_t>(*screen_width() / 6, 12)); }},
-        {"", "STATE", [](Job job) { return job.of_elements ? "running" : job.view.state; }},
+        {"", "STATE", [](Job job) { return job.state(); }},
         {">", "CPUS", [](Job job) { return std::to_string(job.size().cpus); }},
         {">", "MEM", [](Job job) { return show(job.size().memory); }},
         {">", "GPUS", [](Job job) { return job.size().gpus > 0 ? std::to_string(job.size().gpus) : "-"; }},

@@ -12,7 +12,8 @@ def test_a_sweeps_running_commands_are_counted_shown_and_cancelled(folder):
     (folder / "commands").write_text("true\nfalse\nburn 1 200; sleep 600\nsleep 601\necho last\n")
     sweep = corral("map", "-d", "-O", "-j2", "--retries=1", "commands", cwd=folder).stdout.strip()
     job = job_of(sweep)
-    until(lambda: status(job)["tally"] == {"total": 5, "completed": 1, "failed": 1, "running": 2})
+    until(lambda: status(job)["tally"] == {"total": 5, "completed": 1, "failed": 1, "running": 2,
+                                           "suspended": 0})
     shown = corral("status", job).stdout
     assert re.search(r"Progress: 1 of 5 done, 1 failed, 2 running; \d+s to go", shown)
     assert re.search(rf"^{sweep}_3 +\d+s +sleep 601$", shown, re.M) and "corral-sweep" not in shown

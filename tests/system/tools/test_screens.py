@@ -77,7 +77,8 @@ def test_list_filters_by_user_state_and_id():
 def test_an_array_folds_into_a_row_with_its_progress():
     array = batch("--array=1-9%2", "-O",
                   wrap="[ $SLURM_ARRAY_TASK_ID -lt 4 ] || sleep 600; [ $SLURM_ARRAY_TASK_ID != 2 ]")
-    until(lambda: status(array)["tally"] == {"total": 9, "completed": 2, "failed": 1, "running": 2})
+    until(lambda: status(array)["tally"] == {"total": 9, "completed": 2, "failed": 1, "running": 2,
+                                             "suspended": 0})
     _, line = screen("list", columns=120)
     assert re.fullmatch(rf"{array}_\[1-9%2\] alice wrap running .* 2 of 9 done, 1 failed, "
                         r"2 running; \d+s to go", " ".join(line.split()))
