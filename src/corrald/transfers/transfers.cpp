@@ -166,12 +166,27 @@ int64_t Transfers::start(uid_t owner, Assignment assignment, Fd stream,
     save(transfer);
     observer_.added(transfers_[id] = transfer);
     entry_for(transfer_started, transfer, "started").send();
-    systemd_.start(std::move(unit), {}, [this, id, then = std::move(started)](const Error* error) {
-        then(error);
-        if (error)
-            end(id, TransferState::Failed, error->what());
-    });
+    systemd_.start(
+        std::move(unit), {},
+        [this, id, job_id = transfer.job, then = std::move(started)](const Error* error) {
+            then(error);
+            // The end of its job also stops a receiver that has yet to start.
+            if (error && has_ended(job_id))
+                end(id, TransferState::Cancelled, cancellation_reason(job_id));
+            else if (error)
+                end(id, TransferState::Failed, error->what());
+        });
     return id;
+}
+
+bool Transfers::has_ended(const std::string& job) const {
+    try {
+        if (!job.empty())
+            find_job_(job);
+        return false;
+    } catch (const Error& error) {
+        return error.kind() == ErrorKind::NotFound;
+    }
 }
 
 void Transfers::report(int64_t id, TransferStatus status) {

@@ -65,6 +65,8 @@ public:
 private:
     void admit(uid_t owner) const;
     systemd::Properties receiver_unit(const Transfer& transfer) const;
+    /// False for a transfer that has no job.
+    bool has_ended(const std::string& job) const;
     void save(const Transfer& transfer) const;
     void end(int64_t id, TransferState state, const std::string& reason);
     void end_if_unit_is_gone(int64_t id);

@@ -124,9 +124,7 @@ int run_sweeper() {
     const std::string& job = assignment.placement.options.job;
     TransferStatus status{TransferState::Failed, "the receiver was killed by SIG" + signal};
     if (signal == "TERM")
-        status = {TransferState::Cancelled,
-                  job.empty() ? "the transfer was cancelled"
-                              : format("the transfer was cancelled, or job {} ended", job)};
+        status = {TransferState::Cancelled, cancellation_reason(job)};
     send_report(STDOUT_FILENO, {ReportType::Failed, "", status.reason});
     DaemonReporter(assignment).ended(status);
     return 0;

@@ -51,6 +51,11 @@ constexpr auto names_of(TransferState) {
     return std::to_array<std::string_view>({"running", "completed", "failed", "cancelled", "lost"});
 }
 
+/// For a receiver that systemd has stopped. `job` is empty if it has none.
+inline std::string cancellation_reason(const std::string& job) {
+    return "the transfer was cancelled" + (job.empty() ? "" : format(", or job {} ended", job));
+}
+
 struct TransferStatus {
     TransferState state = TransferState::Running;
     std::string reason = {};
