@@ -8,9 +8,6 @@
 namespace corral::bus {
 namespace {
 
-constexpr const char* error_interface = "org.corral.Error";
-constexpr const char* error_code_signal = "Code";
-
 int dispatch(sd_bus_message* raw, void* data, sd_bus_error*) {
     Message message(raw);
     (*static_cast<Connection::Handler*>(data))(message);
@@ -151,18 +148,6 @@ Subscription Connection::before_each_call(Handler received) {
         if (sd_bus_message_is_method_call(message.raw(), nullptr, nullptr) > 0)
             run(message);
     });
-}
-
-void send_error_code(const Message& call, ErrorCode code) {
-    sd_bus_message* signal = nullptr;
-    // Without it, the caller still has the error itself.
-    if (sd_bus_message_new_signal(sd_bus_message_get_bus(call.raw()), &signal,
-                                  sd_bus_message_get_path(call.raw()), error_interface,
-                                  error_code_signal) >= 0 &&
-        sd_bus_message_set_destination(signal, sd_bus_message_get_sender(call.raw())) >= 0 &&
-        sd_bus_message_append(signal, "s", name_of(code).c_str()) >= 0)
-        sd_bus_send(nullptr, signal, nullptr);
-    sd_bus_message_unref(signal);
 }
 
 std::string signal_rule(const Target& source, const std::string& member) {

@@ -76,9 +76,10 @@ private:
     Watch preparation_;
 };
 
-/// Sends the code to the caller alone, as a signal just before the error reply. It is no second
+/// An error's code goes to the caller alone, in this signal just before the reply. It is no second
 /// argument of the reply, because GLib's clients would then lose the message.
-void send_error_code(const Message& call, ErrorCode code);
+inline constexpr const char* error_interface = "org.corral.Error";
+inline constexpr const char* error_code_signal = "Code";
 
 /// The match rule for one signal of a target, or for all of its interface.
 std::string signal_rule(const Target& source, const std::string& member = {});

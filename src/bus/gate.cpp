@@ -74,6 +74,18 @@ int refuse_oversized(sd_bus_message* message, void*, sd_bus_error* error) {
                             "the call is too large (at most 128 options and 300,000 elements)");
 }
 
+void send_error_code(const Message& call, ErrorCode code) {
+    sd_bus_message* signal = nullptr;
+    // Without it, the caller still has the error itself.
+    if (sd_bus_message_new_signal(sd_bus_message_get_bus(call.raw()), &signal,
+                                  sd_bus_message_get_path(call.raw()), error_interface,
+                                  error_code_signal) >= 0 &&
+        sd_bus_message_set_destination(signal, sd_bus_message_get_sender(call.raw())) >= 0 &&
+        sd_bus_message_append(signal, "s", name_of(code).c_str()) >= 0)
+        sd_bus_send(nullptr, signal, nullptr);
+    sd_bus_message_unref(signal);
+}
+
 } // namespace
 
 Value Call::argument(int index) const {
