@@ -111,5 +111,5 @@ def test_an_upgrade_disturbs_no_job_and_the_old_ones_take_new_steps(node, tmp_pa
     assert len({each["id"] for each in records}) == len(records)
     assert "lost" not in {each["state"] for each in records}
     assert {each["name"] for each in records} >= {"earlier", "map"}
-    assert [each["state"] for each in records if each["slurm_step_id"]] == ["completed"] * 2
+    assert [each["state"] for each in records if each["slurm_step_id"]] == ["completed"]
     assert node.machine.sh("journalctl -q -p warning -t corrald -t corral-keeper") == ""

@@ -6,8 +6,8 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from harness.node import STATE, await_clean, corral, query, record
-from harness.users import root
+from harness.node import STATE, await_clean, corral, query, record, until
+from harness.users import root, run
 
 STORED = Path(__file__).parents[2] / "stored"
 
@@ -70,4 +70,24 @@ def test_the_queue_of_a_node_that_went_down_goes_on():
     assert [record(id)["state"] for id in "5678"] == ["completed"] * 3 + ["lost"]
     assert Path("/home/alice/kept-all").read_text() == "green 3\ngreen 6\ngreen 9\n"
     assert [each["state"] for each in query("acct", "-X", "7")] == ["lost", "completed"]
+    await_clean()
+
+
+def test_held_ranges_a_joined_job_and_unsent_mail_go_on():
+    finished = install(STORED / "version-3")
+    assert len(finished) == 10
+    root("systemctl", "start", "corrald")
+    found = {each["id"]: each for each in query("acct", "1", "2", "3", "4")}
+    for then in finished:
+        assert trimmed(found[then["id"]], then) == then
+    assert (record("4_3")["state"], record("4_3")["cancelled_by"]) == ("cancelled", "alice")
+    run("sh", "-c", "tail -F -n +1 /var/mail/alice 2>&- | "
+        "{ grep -m 1 '^Subject: .*job 3 (kept)' && pkill -P $$ tail; }", user="root")
+
+    corral("node", "undrain", user="root")
+    assert [record(id)["state"] for id in ("7", "4_98")] == ["completed"] * 2
+    until(lambda: query("status", "4")[0]["tally"]["running"] == 0)
+    assert query("status", "4")[0]["waits_for"] == "held"
+    corral("cancel", "4")
+    assert sorted(map(int, Path("/home/alice/ran").read_text().split())) == list(range(61, 99))
     await_clean()
