@@ -95,7 +95,7 @@ struct Hello {
 struct TaskForked {
     static constexpr const char* type = "task-forked";
     int rank = 0;
-    pid_t pid = 0;                 ///< For the keepers and plugins that know no pidfd.
+    pid_t pid = 0;                 ///< In the namespace of slurmstepd. Keepers go by the pidfd.
     std::optional<Usec> time = {}; ///< Monotonic.
 
     static void fields(auto& self, auto&& visit) {

@@ -52,7 +52,16 @@ void bind_to(const TaskBinding& binding, bool prefer) {
               "cannot bind memory to NUMA nodes {}", binding.numa_nodes);
 }
 
-[[noreturn]] void run_child(const Process& process, int failures) {
+/// When the node runs out, the kernel kills the process with the most thousandths of the memory,
+/// plus this. So one that is inside its job's limit ranks below any that was promised nothing.
+int oom_score_for(const Grant& job) {
+    if (!job.memory)
+        return 0;
+    const int64_t all = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+    return -static_cast<int>(std::min<int64_t>(job.memory->count() / (all / 1000) + 1, 999));
+}
+
+[[noreturn]] void run_child(const Process& process, int oom_score, int failures) {
     Failure failure{exit_corral_failed, {}};
     try {
         const std::vector<char*> argv = to_argv(process.command);
@@ -61,7 +70,7 @@ void bind_to(const TaskBinding& binding, bool prefer) {
         place_descriptors(process.fds, failures);
         bind_to(process.binding, process.prefer_numa_nodes);
         const std::string notices = inherit_as_root(process.identity, process.context);
-        become(process.identity, group_for(process.identity, process.context));
+        become(process.identity, group_for(process.identity, process.context), oom_score);
         if (process.takes_terminal)
             check(ioctl(STDIN_FILENO, TIOCSCTTY, 0), "cannot take the terminal");
         umask(process.context.umask);
@@ -94,8 +103,8 @@ void signal_spawned(pid_t pid, int signal) {
         kill(pid, signal);
 }
 
-Spawner::Spawner(EventLoop& loop, std::function<void(Cause)> failed)
-    : failed_(std::move(failed)), failures_(make_pipe()),
+Spawner::Spawner(EventLoop& loop, const Grant& job, std::function<void(Cause)> failed)
+    : oom_score_(oom_score_for(job)), failed_(std::move(failed)), failures_(make_pipe()),
       watch_(loop.on_io(failures_.read.get(), EPOLLIN, [this] { collect(); })) {
     set_nonblocking(failures_.read.get());
 }
@@ -112,7 +121,7 @@ pid_t Spawner::spawn(const Process& process) {
     pthread_sigmask(SIG_SETMASK, &all, &usual);
     const auto pid = static_cast<pid_t>(syscall(SYS_clone3, &arguments, sizeof arguments));
     if (pid == 0)
-        run_child(process, failures_.write.get());
+        run_child(process, oom_score_, failures_.write.get());
     pthread_sigmask(SIG_SETMASK, &usual, nullptr);
     return check(pid, "cannot start a process in {}", process.cgroup.files().path());
 }

@@ -36,7 +36,7 @@ void signal_spawned(pid_t pid, int signal);
 class Spawner {
 public:
     /// `failed` gets the reason that a process could not start, with 125, 126 or 127 as outcome.
-    Spawner(EventLoop& loop, std::function<void(Cause)> failed);
+    Spawner(EventLoop& loop, const Grant& job, std::function<void(Cause)> failed);
 
     /// The process leads a session of its own.
     pid_t spawn(const Process& process);
@@ -46,6 +46,7 @@ public:
     void collect();
 
 private:
+    int oom_score_;
     std::function<void(Cause)> failed_;
     EventLoop::Callback all_started_;
     Pipe failures_;

@@ -16,11 +16,10 @@ constexpr int most_moved = 65'536;
 
 } // namespace
 
-std::optional<Placement> locate(const Fd& pidfd, pid_t pid) {
+std::optional<Placement> locate(const Fd& pidfd) {
     // The kernel gives the number that it has here, in whatever namespace slurmstepd may be.
-    if (pidfd)
-        pid = to_integer<pid_t>(fact_in(format("/proc/self/fdinfo/{}", pidfd.get()), "Pid:"))
-                  .value_or(0);
+    const pid_t pid =
+        to_integer<pid_t>(fact_in(format("/proc/self/fdinfo/{}", pidfd.get()), "Pid:")).value_or(0);
     Placement placement{
         pid, fact_in(format("/proc/{}/cgroup", pid), "0::"),
         CpuSet::parse(fact_in(format("/proc/{}/status", pid), "Cpus_allowed_list:"))};

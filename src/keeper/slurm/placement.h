@@ -12,8 +12,8 @@ struct Placement {
     CpuSet cpus = {};
 };
 
-/// Nothing if it has exited. Only a plugin of an earlier release gives a PID and no pidfd.
-std::optional<Placement> locate(const Fd& pidfd, pid_t pid);
+/// Nothing if it has exited.
+std::optional<Placement> locate(const Fd& pidfd);
 
 /// The cgroup of all of a step's tasks, given that of one of them or of its slurmstepd.
 /// Empty if it is in no cgroup of Slurm's.

@@ -60,7 +60,7 @@ void SlurmKeeper::on_plugin(Message message) {
 }
 
 void SlurmKeeper::on_task_forked(const slurm::TaskForked& forked, const Fd& pidfd) {
-    const std::optional<Placement> placed = locate(pidfd, forked.pid);
+    const std::optional<Placement> placed = locate(pidfd);
     const std::string slurms = placed ? slurms_step_cgroup(placed->cgroup) : "";
     if (!slurms.empty() && life_.stage() == Stage::Greeted)
         cgroup_ = Cgroup::open(cgroup_mount() + slurms);

@@ -58,7 +58,7 @@ MpiLink::MpiLink(EventLoop& loop, Reaper& reaper, const Paths& paths, const Cgro
                  message::AddStep& step, const message::Go& go,
                  std::function<void(pmi::Fault)> failed)
     : loop_(loop), reaper_(reaper), cgroups_(cgroups), identity_(go.identity),
-      failed_(std::move(failed)) {
+      job_grant_(go.job_grant), failed_(std::move(failed)) {
     std::vector<std::string>& environment = step.request.context.environment;
     pmi::forget_calling_step(environment);
     const MpiMode mode = parse_mpi_mode(step.request.mpi);
@@ -96,7 +96,7 @@ void MpiLink::start_server() {
     auto [ours, theirs] = make_socket_pair();
     send_or_drop(ours.get(), Message::of(plan_));
     const std::vector<std::string> settings = pmi::server_variables();
-    spawner_.emplace(loop_, [this](Cause cause) {
+    spawner_.emplace(loop_, job_grant_, [this](Cause cause) {
         cause.outcome = {exit_corral_failed, {}};
         failed_({std::move(cause), {}});
     });

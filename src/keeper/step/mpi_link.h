@@ -33,6 +33,7 @@ private:
     Reaper& reaper_;
     const CgroupTree& cgroups_;
     const Identity& identity_;
+    const Grant& job_grant_;
     std::function<void(pmi::Fault)> failed_;
     pmi::Plan plan_;
     std::optional<pmi::Roll> roll_;

@@ -51,7 +51,7 @@ std::vector<Gpu> gpus_of(const Grant& step, size_t slot) {
 Sweep::Sweep(EventLoop& loop, Reaper& reaper, const StepBrief& brief, const message::Go& go,
              const Cgroup& tasks, Handlers handlers)
     : loop_(loop), reaper_(reaper), brief_(brief), go_(go), tasks_(tasks),
-      handlers_(std::move(handlers)), spawner_(loop, handlers_.failed),
+      handlers_(std::move(handlers)), spawner_(loop, go.job_grant, handlers_.failed),
       log_(brief.paths.spool(), brief.step.status.id()),
       sync_(loop, reaper, brief.paths, brief.step.status.id()), environment_(brief.step, go),
       shell_(choose_shell(brief.step.request.context.environment)), slots_(go.grant.slots.size()) {

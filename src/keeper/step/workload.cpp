@@ -9,7 +9,7 @@ namespace corral {
 Workload::Workload(EventLoop& loop, Reaper& reaper, StepBrief& brief, const message::Go& go,
                    Handlers handlers)
     : loop_(loop), reaper_(reaper), brief_(brief), go_(go), handlers_(std::move(handlers)),
-      spawner_(loop, handlers_.failed), cgroups_(brief.take_cgroups()) {
+      spawner_(loop, go.job_grant, handlers_.failed), cgroups_(brief.take_cgroups()) {
     message::AddStep& step = brief.step;
     Record& record = step.status.record;
     const Cgroup& tasks = cgroups_.tasks();
