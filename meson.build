@@ -70,7 +70,7 @@ subdir('units')
 subdir('monitoring')
 subdir('man')
 subdir('completion')
-install_data('README.md', install_dir: datadir / 'doc/corral')
+install_data('CHANGELOG.md', 'README.md', install_dir: datadir / 'doc/corral')
 install_subdir('docs', install_dir: datadir / 'doc/corral')
 
 if get_option('tests')

@@ -346,7 +346,8 @@ Most stand for a flag of *corral run*.
 	one that connected to the bus.
 
 *rank_commands* (aas)
-	A command for each rank, as *--multi-prog* gives them. It needs ntasks.
+	A command for each rank, as *--multi-prog* gives them. It needs ntasks. For
+	a sweep it has one command: the feeder.
 
 *as_slurm* (b), *submit_directory* (s)
 	Give it Slurm's variables, Slurm's step numbers in file names, and Slurm's last
@@ -408,7 +409,9 @@ no #SBATCH lines: *corral submit* turns those into options.
 
 # ERRORS
 
-Each name starts with org.corral.Error, and the message says what to do.
+Each name starts with org.corral.Error, and the message says what to do. Some errors
+also have a code, such as no-such-partition. Just before such an error, the caller
+alone gets the signal org.corral.Error.Code, with the code as its argument.
 
 [[ *InvalidArgument*
 :[ the call makes no sense

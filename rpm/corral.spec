@@ -17,7 +17,6 @@ BuildRequires:  libstdc++-static
 BuildRequires:  meson >= 0.63
 BuildRequires:  scdoc
 BuildRequires:  /usr/bin/sdbus-c++-xml2cpp
-BuildRequires:  pkgconfig(CLI11)
 BuildRequires:  pkgconfig(fmt)
 BuildRequires:  pkgconfig(hwloc)
 BuildRequires:  pkgconfig(libfreeipmi)

@@ -123,13 +123,23 @@ void Call::reply_with(const std::function<void(Message&)>& write) const {
 }
 
 void Call::require(const Action& action, std::function<void()> then) const {
-    const bool may_prompt = sd_bus_message_get_allow_interactive_authorization(message_.raw()) > 0;
+    decide(action, true, [call = *this, run = std::move(then)](const Error* denial) {
+        denial ? call.fail(*denial) : run();
+    });
+}
+
+void Call::decide(const Action& action, bool may_prompt,
+                  std::function<void(const Error*)> then) const {
+    may_prompt =
+        may_prompt && sd_bus_message_get_allow_interactive_authorization(message_.raw()) > 0;
     const auto last_word = [action, run = std::move(then)](Gate::Verdict verdict) {
-        if (verdict != Gate::Verdict::Allowed)
-            corral::fail(ErrorKind::AccessDenied,
-                         "you may not {} (it takes the polkit action {}{})", action.description,
-                         action.id, action.wider_id ? format(", or {}", action.wider_id) : "");
-        run();
+        if (verdict == Gate::Verdict::Allowed)
+            return run(nullptr);
+        const Error denial(ErrorKind::AccessDenied,
+                           format("you may not {} (it takes the polkit action {}{})",
+                                  action.description, action.id,
+                                  action.wider_id ? format(", or {}", action.wider_id) : ""));
+        run(&denial);
     };
     gate_->authorize(*this, action, may_prompt, [=, call = *this](Gate::Verdict verdict) {
         if (verdict == Gate::Verdict::Allowed || !action.wider_id)

@@ -37,7 +37,10 @@ public:
     /// Attempts `then` if polkit allows the action, prompting if the caller permits that;
     /// otherwise answers AccessDenied.
     void require(const Action& action, std::function<void()> then) const;
-    /// The same, but the owner needs no permission.
+    /// Attempts `then` with the error that require() would answer, or with null.
+    void decide(const Action& action, bool may_prompt,
+                std::function<void(const Error*)> then) const;
+    /// As require(), but the owner needs no permission.
     void require_unless_owner(uid_t owner, const Action& action, std::function<void()> then) const;
     /// Attempts `then` with polkit's answer. Never prompts.
     void ask(const Action& action, std::function<void(bool allowed)> then) const;

@@ -40,14 +40,26 @@ NodeClient::Ask NodeClient::asker() {
 
 void NodeClient::list_by(const Ask& ask, const Filter& filter,
                          const std::function<void(View)>& each) {
-    constexpr int page_size = 500;
     Value options;
     options.set("mine", filter.mine).set("waiting", filter.waiting).set("brief", filter.brief);
     // One job comes whole, with its elements.
-    filter.job ? options.set("job_id", filter.job->text()) : options.set("limit", page_size);
-    for (int jobs = page_size; jobs == page_size;) {
+    if (filter.job)
+        options.set("job_id", filter.job->text());
+    for (int page_size = 500, jobs = page_size; jobs >= page_size;) {
+        Value page;
+        try {
+            page = parse_json(ask("List", filter.job ? options : options.set("limit", page_size))
+                                  .read()
+                                  .string());
+        } catch (const Error& error) {
+            // Jobs with vast dependencies or arrays must not keep anyone from listing the rest.
+            if (error.kind() != ErrorKind::LimitExceeded || filter.job || page_size == 1)
+                throw;
+            page_size = std::max(page_size / 4, 1);
+            continue;
+        }
         jobs = 0;
-        for (Value& json : parse_json(ask("List", options).read().string()).take_elements()) {
+        for (Value& json : page.take_elements()) {
             View view(std::move(json));
             jobs += view.record.id.is_step() || filter.job ? 0 : 1;
             options.set("after", view.record.id.job().text());
@@ -127,7 +139,7 @@ void NodeClient::warn_of_unfiled_records() {
     if (std::exchange(history_checked_, true))
         return;
     if (const auto fault = fault_of("the history"))
-        complain("jobs that have ended lately may be missing here: " + *fault);
+        complain("the latest records are not in the history yet: " + *fault);
 }
 
 std::string NodeClient::read_history_by(const Ask& ask, const Value& query,

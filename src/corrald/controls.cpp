@@ -7,20 +7,6 @@
 namespace corral {
 namespace {
 
-void decide(const bus::Call& call, const bus::Action& action, bool /*may_prompt*/,
-            const std::function<void(const Error*)>& then) {
-    const Error denial(ErrorKind::AccessDenied,
-                       format("you may not {} (it takes the polkit action {}{})",
-                              action.description, action.id,
-                              action.wider_id ? format(", or {}", action.wider_id) : ""));
-    call.ask(action, [=](bool allowed) {
-        if (allowed || !action.wider_id)
-            return then(allowed ? nullptr : &denial);
-        call.ask({action.wider_id, action.description, action.details},
-                 [=](bool wider) { then(wider ? nullptr : &denial); });
-    });
-}
-
 /// One command on its way through its checks, which may each wait for polkit or a lookup.
 class Checks : public std::enable_shared_from_this<Checks> {
 public:
@@ -152,17 +138,17 @@ void Checks::ask_next() {
     if (needs_.empty())
         return carry_out();
     const bool may_prompt = !needs_.front().targets.empty();
-    decide(call_, needs_.front().action, may_prompt,
-           [self = shared_from_this()](const Error* denial) {
-               const Need need = std::move(self->needs_.front());
-               self->needs_.pop_front();
-               if (!denial && need.grants)
-                   self->control_.*need.grants = true;
-               for (const size_t target : need.targets)
-                   if (denial && self->owners_[target])
-                       self->refuse(target, *denial);
-               self->ask_next();
-           });
+    call_.decide(needs_.front().action, may_prompt,
+                 [self = shared_from_this()](const Error* denial) {
+                     const Need need = std::move(self->needs_.front());
+                     self->needs_.pop_front();
+                     if (!denial && need.grants)
+                         self->control_.*need.grants = true;
+                     for (const size_t target : need.targets)
+                         if (denial && self->owners_[target])
+                             self->refuse(target, *denial);
+                     self->ask_next();
+                 });
 }
 
 void Checks::carry_out() {

@@ -219,7 +219,8 @@ void Intake::enqueue(const std::shared_ptr<Pending>& pending) {
                                  submission, static_cast<bool>(pending->client));
     core_.queue().require_room_for_terms(entry.uid, std::ssize(entry.dependency.terms));
     const Id job = entry.id = running_.take_id();
-    entry.user = pending->user;
+    if (!pending->user.empty())
+        entry.user = std::make_shared<std::string>(pending->user);
     entry.demand = std::make_shared<Demand>(pending->demand);
     entry.size = static_cast<int>(arrival->request.size());
     if (pending->client)

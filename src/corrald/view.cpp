@@ -235,7 +235,7 @@ Value view_status(const Shown& shown, const std::string& cgroup_root, Access acc
         }
         record.output_files.clear();
     }
-    if (status.is_slurms() && !record.slurm_step_id) {
+    if (status.is_slurms() && !id.is_step()) {
         memory = add_running_steps(record, status.progress.parts);
     } else if (const auto cgroup = counted_cgroup(status, cgroup_root)) {
         record.usage = read_usage(*cgroup);

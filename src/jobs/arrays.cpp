@@ -154,13 +154,13 @@ void Queue::find_ready_elements(Entry& entry) {
     Array& array = *entry.array;
     const IndexSet free = array.waiting - array.held;
     array.ready = free;
-    if (entry.terms.correlated.empty())
+    if (entry.counts().correlated.empty())
         return;
     const bool any = entry.dependency.any;
     const auto common = common_standing(entry);
     if (common ? common->standing != Standing::Met : any)
         array.ready = {};
-    for (const int position : entry.terms.correlated) {
+    for (const int position : entry.counts().correlated) {
         const Term& term = entry.dependency.terms.at(static_cast<size_t>(position));
         const Entry* source = term.standing == Standing::Open ? find(*term.job) : nullptr;
         const Array* counterparts = source ? source->array.get() : nullptr;

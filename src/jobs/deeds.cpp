@@ -151,10 +151,10 @@ bool Deeds::release(const Control& control, const Entry& entry) {
         fail_held_by_admin(entry);
     queue_.change(entry.id, [](Entry& changed) {
         // If its uid has changed hands, an administrator has now vouched for the new owner.
-        if (changed.held_by_admin && !changed.held_because.empty())
-            changed.user.clear();
+        if (changed.held_by_admin && changed.held_because)
+            changed.user.reset();
         changed.held = changed.held_by_admin = false;
-        changed.held_because.clear();
+        changed.held_because.reset();
     });
     return true;
 }

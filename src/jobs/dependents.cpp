@@ -108,11 +108,12 @@ void Queue::settle_terms(Entry& entry) {
 }
 
 void Queue::note_settled(Entry& entry, const Term& term) {
-    const auto before = counted_standing(entry.terms, entry.dependency.any);
-    count_settled(entry.terms, term, entry.dependency.any);
+    const auto before = counted_standing(entry.counts(), entry.dependency.any);
+    count_settled(*entry.term_counts, term, entry.dependency.any);
     const bool matters =
-        is_correlation(term) || before != counted_standing(entry.terms, entry.dependency.any);
-    if (matters || ++entry.terms.unsaved * terms_a_write >= std::ssize(entry.dependency.terms))
+        is_correlation(term) || before != counted_standing(entry.counts(), entry.dependency.any);
+    if (matters ||
+        ++entry.term_counts->unsaved * terms_a_write >= std::ssize(entry.dependency.terms))
         note_changed(entry);
     else if (entry.stored())
         behind_.insert(entry.id);
@@ -205,8 +206,8 @@ void combine(std::optional<DependencyStanding>& all, DependencyStanding next, bo
 } // namespace
 
 std::optional<DependencyStanding> Queue::common_standing(const Entry& entry) const {
-    auto standing = counted_standing(entry.terms, entry.dependency.any);
-    if (entry.terms.singleton)
+    auto standing = counted_standing(entry.counts(), entry.dependency.any);
+    if (entry.counts().singleton)
         combine(standing, {is_first_of_name(entry) ? Standing::Met : Standing::Open},
                 entry.dependency.any);
     return standing;
@@ -217,7 +218,7 @@ DependencyStanding Queue::standing_of(const Entry& entry, std::optional<int> ind
     if (entry.is_element())
         index = entry.index();
     auto standing = common_standing(entry);
-    for (const int position : entry.terms.correlated) {
+    for (const int position : entry.counts().correlated) {
         const Term& term = entry.dependency.terms.at(static_cast<size_t>(position));
         const Entry* source = term.standing == Standing::Open ? find(*term.job) : nullptr;
         const bool passed = index && (source && source->array ? source->array->has_completed(*index)

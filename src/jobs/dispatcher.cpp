@@ -19,8 +19,8 @@ std::string describe_obstacle(const Entry& entry, Wait obstacle, bool by_admin) 
     case Wait::Dependency:
         return "its dependency: " + terms();
     case Wait::Held:
-        return format("its release{}{}{}", by_admin ? " by an administrator" : "",
-                      entry.held_because.empty() ? "" : ", since ", entry.held_because);
+        return format("its release{}{}", by_admin ? " by an administrator" : "",
+                      entry.held_because ? ", since " + *entry.held_because : "");
     case Wait::BeginTime:
         return "its begin time";
     default:

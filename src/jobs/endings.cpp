@@ -27,7 +27,8 @@ void count_run(Entry& entry) {
     const bool asked_for = std::exchange(entry.ending, nullptr) != nullptr;
     if (!asked_for && ++entry.interruptions % most_interruptions == 0) {
         entry.held = true;
-        entry.held_because = format("it was interrupted {} times", entry.interruptions);
+        entry.held_because = std::make_shared<std::string>(
+            format("it was interrupted {} times", entry.interruptions));
     }
 }
 

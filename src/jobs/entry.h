@@ -114,6 +114,9 @@ struct Run {
     std::vector<Answer> joiners;
 };
 
+/// For a text that most jobs lack, or have in common.
+using SharedText = std::shared_ptr<const std::string>;
+
 struct Entry {
     enum class Kind : uint8_t {
         /// It has no row: it started at once.
@@ -129,19 +132,19 @@ struct Entry {
     Kind kind = Kind::Unstored;
     life::Life life;
     /// The name that its uid had at its submission, if that was known.
-    std::string user;
+    SharedText user;
     std::string name;
     /// The rest of its record as it was submitted, as CBOR. An element has its array's.
     std::string description;
+    SharedDemand demand;
+    /// Why corral itself held it, if it did.
+    SharedText held_because;
     /// The bytes of its request on the disk.
     int size = 0;
-    SharedDemand demand;
 
     int nice = 0;
     bool held = false;
     bool held_by_admin = false;
-    /// Why corral itself held it, if it did.
-    std::string held_because;
     bool kill_on_invalid_dependency = false;
     std::optional<bool> requeue;
     int restarts = 0;
@@ -158,7 +161,7 @@ struct Entry {
     std::shared_ptr<const Ending> ending;
 
     // Not stored.
-    TermCounts terms;
+    std::shared_ptr<TermCounts> term_counts; ///< Null without a dependency.
     std::shared_ptr<Run> run;
     /// Its owner has been told that its dependency can never be met.
     bool knows_its_doom = false;
@@ -172,6 +175,7 @@ struct Entry {
     Usec due{};
 
     life::Stage stage() const { return life.stage(); }
+    const TermCounts& counts() const;
     bool stored() const { return kind != Kind::Unstored; }
     bool is_element() const { return element_of.has_value(); }
     int index() const { return element_of->command_number(); }

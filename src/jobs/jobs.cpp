@@ -179,7 +179,7 @@ void Jobs::on(Loaded& event) {
     const Entry* entry = queue().find(event.job);
     if (!is_loading(entry))
         return;
-    if (entry->user.empty() || entry->user == event.user)
+    if (!entry->user || *entry->user == event.user)
         return lives_.happen(event.job, life::Event::Loaded, {{}, std::move(event.papers)});
     lives_.hold_back(*entry, "its uid belonged to another account when it was submitted", true);
     lives_.happen(event.job, life::Event::NotBegun);

@@ -12,7 +12,7 @@ using enum Action;
 constexpr AnyOf<Stage> loading{Claimed, Joining};
 constexpr AnyOf<Stage> kept{Running, Joined, Admitting};
 
-// Store does nothing for a job without a row.
+// For a job without a row, Stored follows Store at once.
 // clang-format off
 constexpr Transition<Stage, Event, Action> table[] = {
     {Arriving,  Stored,      Waiting,    {Announce}},

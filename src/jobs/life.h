@@ -8,7 +8,7 @@
 
 namespace corral::life {
 
-enum class Stage {
+enum class Stage : uint8_t {
     Arriving, ///< Its row is being written. Nobody has been told its id.
     Waiting,
     Joining,   ///< A step wants to join it, so it is being given a keeper to wait in.

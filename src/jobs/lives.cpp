@@ -40,6 +40,8 @@ void Lives::perform(const Entry& entry, Action action, Detail& detail) {
         queue.change(entry.id, [](Entry&) {});
         if (entry.stored())
             awaited_.push_back({next_.serial, entry.id, entry.stage(), {}});
+        else
+            awaited_.push_front({0, entry.id, entry.stage(), {}});
         return;
     case Action::Announce:
         return emit(news(News::Kind::Submitted, entry));
@@ -89,7 +91,7 @@ void Lives::hold_back(const Entry& entry, const std::string& because, bool by_ad
         queue.change(job, [&](Entry& changed) {
             changed.held = true;
             changed.held_by_admin = changed.held_by_admin || by_admin;
-            changed.held_because = because;
+            changed.held_because = std::make_shared<std::string>(because);
         });
 }
 

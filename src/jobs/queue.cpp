@@ -67,10 +67,14 @@ const Entry& Queue::add(Entry given) {
     Entry& entry = entries_.emplace(given.id, std::move(given)).first->second;
     if (entry.is_element())
         entries_.at(entry.origin()).array->elements[entry.index()] = entry.id;
+    if (SharedText& known = user_names_[entry.uid]; known && entry.user && *known == *entry.user)
+        entry.user = known;
+    else if (entry.user)
+        known = entry.user;
     note_changed(entry);
     count(entry, 1);
     register_terms(entry, true);
-    entry.terms = count_terms(entry.dependency);
+    entry.term_counts = count_terms(entry.dependency);
     find_ready_elements(entry);
     refresh(entry);
     refresh_namesakes(entry.uid, entry.name);
@@ -97,7 +101,7 @@ void Queue::annotate(const Id& job, const Edit& edit) {
         return;
     refresh_namesakes(entry.uid, name);
     refresh_namesakes(entry.uid, entry.name);
-    if (entry.terms.singleton)
+    if (entry.counts().singleton)
         stale_.insert(job);
 }
 
@@ -107,7 +111,7 @@ void Queue::set_dependency(const Id& job, Dependency dependency) {
         return;
     register_terms(entry, false);
     entry.dependency = std::move(dependency);
-    entry.terms = count_terms(entry.dependency);
+    entry.term_counts = count_terms(entry.dependency);
     entry.knows_its_doom = false;
     register_terms(entry, true);
     note_changed(entry);
@@ -138,7 +142,7 @@ void Queue::refresh_namesakes(uid_t uid, std::string_view name) {
                         std::get<1>(*next) == name;
          ++place, ++next) {
         Entry& entry = entries_.at(std::get<Id>(*next));
-        if (!entry.terms.singleton)
+        if (!entry.counts().singleton)
             continue;
         // At once, since a singleton that is no longer the first must not start.
         find_ready_elements(entry);
@@ -211,7 +215,7 @@ void Queue::work() {
     if (found == entries_.end())
         return;
     Entry& entry = found->second;
-    if (entry.array && entry.terms.singleton) {
+    if (entry.array && entry.counts().singleton) {
         find_ready_elements(entry);
         for (const auto& [index, element] : entry.array->elements)
             stale_.insert(element);
@@ -222,8 +226,9 @@ void Queue::work() {
 std::set<Id> Queue::take_changed() {
     for (const Id& job : changed_) {
         behind_.erase(job);
-        if (const auto found = entries_.find(job); found != entries_.end())
-            found->second.terms.unsaved = 0;
+        if (const auto found = entries_.find(job);
+            found != entries_.end() && found->second.term_counts)
+            found->second.term_counts->unsaved = 0;
     }
     return std::exchange(changed_, {});
 }
@@ -239,12 +244,12 @@ Usec Queue::not_before(const Entry& entry) const {
 std::optional<Wait> Queue::obstacle(const Entry& entry, std::optional<int> index) const {
     const Array* array = entry.array.get();
     const bool some_are_ready =
-        array && !index && !entry.terms.correlated.empty() && !array->ready.empty();
+        array && !index && !entry.counts().correlated.empty() && !array->ready.empty();
     const Standing standing = some_are_ready ? Standing::Met : standing_of(entry, index).standing;
     const bool held_apart =
         array && !array->held.empty() &&
         (index ? array->held.has(*index) : array->held.size() == array->waiting.size());
-    if (standing == Standing::Failed && !(held_apart && !entry.terms.correlated.empty()))
+    if (standing == Standing::Failed && !(held_apart && !entry.counts().correlated.empty()))
         return Wait::DependencyFailed;
     if (entry.held || held_apart)
         return Wait::Held;

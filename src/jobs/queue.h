@@ -151,6 +151,7 @@ private:
     std::set<Interest> interests_;
     std::set<NameKey> names_;
     std::map<uid_t, Load> loads_;
+    std::map<uid_t, SharedText> user_names_;
     int64_t waiting_jobs_ = 0;
     Usec now_{};
     int64_t effort_ = 0;

@@ -36,7 +36,9 @@ bool is_correlation(const Term& term) {
     return term.kind == Term::Kind::AfterCorr && !term.index;
 }
 
-TermCounts count_terms(const Dependency& dependency) {
+std::shared_ptr<TermCounts> count_terms(const Dependency& dependency) {
+    if (dependency.terms.empty())
+        return nullptr;
     TermCounts counts;
     int position = 0;
     for (const Term& term : dependency.terms) {
@@ -48,7 +50,7 @@ TermCounts count_terms(const Dependency& dependency) {
             count_settled(counts, term, dependency.any);
         ++position;
     }
-    return counts;
+    return std::make_shared<TermCounts>(std::move(counts));
 }
 
 void count_settled(TermCounts& counts, const Term& term, bool any) {

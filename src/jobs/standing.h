@@ -28,7 +28,8 @@ bool settle(Term& term, const EndedJob& ended);
 /// Whether each element of an array has its own standing under that term.
 bool is_correlation(const Term& term);
 
-TermCounts count_terms(const Dependency& dependency);
+/// Null if there are none.
+std::shared_ptr<TermCounts> count_terms(const Dependency& dependency);
 /// For a term that was open when they were counted.
 void count_settled(TermCounts& counts, const Term& term, bool any);
 

@@ -11,19 +11,19 @@ void Lines::offer(uid_t uid, const Turn& turn, const SharedDemand& demand, int c
     if (!line.jobs.empty())
         user.heads.erase(line.jobs.begin()->first);
     line.demand = demand;
-    line.jobs[turn] = count;
+    const auto job = line.jobs.emplace(turn, count).first;
     user.heads[line.jobs.begin()->first] = &line;
-    places_[turn.job] = {uid, turn, &line};
+    places_[turn.job] = {uid, &line, job};
 }
 
 void Lines::withdraw(const Id& job) {
     const auto found = places_.extract(job);
     if (!found)
         return;
-    const auto& [uid, turn, line] = found.mapped();
+    const auto& [uid, line, place] = found.mapped();
     OfUser& user = users_.at(uid);
-    user.heads.erase(turn);
-    line->jobs.erase(turn);
+    user.heads.erase(place->first);
+    line->jobs.erase(place);
     if (line->jobs.empty())
         user.lines.erase(line->demand.get());
     else

@@ -38,8 +38,10 @@ public:
     };
     struct Place {
         uid_t uid;
-        Turn turn;
         Line* line;
+        std::map<Turn, int>::iterator job;
+
+        const Turn& turn() const { return job->first; }
     };
 
     Lines() = default;

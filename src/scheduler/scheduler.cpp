@@ -156,7 +156,8 @@ Plan Pass::run() && {
     if (place && users_.contains(place->uid)) {
         // An array's reservation passes to an element of it that has come back to wait.
         const auto& [turn, count] = *place->line->jobs.lower_bound(
-            place->turn.is_array ? Turn{place->turn.nice, place->turn.submitted, false, {}} : place->turn);
+            place->turn().is_array ? Turn{place->turn().nice, place->turn().submitted, false, {}}
+                                   : place->turn());
         if (taken_[turn.job] < count)
             consider(users_.at(place->uid), turn.job, *place->line->demand);
     }

@@ -36,8 +36,8 @@ COMMANDS = {
     "restart": f"systemctl restart corrald; {DEBUG}",
 }
 LAST_COMMANDS = {
-    "cancel": "corral cancel --me; until [ -z \"$(busctl call org.corral.Node1 /org/corral/Node1 "
-              "org.corral.Node1.Manager List 'a{sv}' 2 mine b true limit i 1 | grep -vF '\"[]\"')\" ]"
+    "cancel": "corral cancel --me; until busctl call org.corral.Node1 /org/corral/Node1 "
+              "org.corral.Node1.Manager List 'a{sv}' 2 mine b true limit i 1 | grep -qF '\"[]\"'"
               "; do sleep 0.1; done",
     "acct": "corral acct",
 }

@@ -46,7 +46,7 @@ def reached_from(patterns):
 
 
 def test_every_program_is_accounted_for():
-    starts = {path for patterns in PROGRAMS.values() for each in patterns for path in TOP.glob(each)}
+    starts = {path for way in WAYS for each in PROGRAMS[way] for path in TOP.glob(each)}
     assert {path for path, text in SOURCES.items() if "int main(" in text} <= starts
 
 

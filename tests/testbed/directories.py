@@ -28,8 +28,9 @@ END
         install -d -o "$uid" "/home/$name"
     done
 } | slapadd -f /tmp/slapd.conf
-slaptest -Q -f /tmp/slapd.conf -F /etc/ldap/slapd.d
-chown -R openldap: /etc/ldap/slapd.d /var/lib/ldap
+mkdir -p /run/slapd
+slaptest -f /tmp/slapd.conf -F /etc/ldap/slapd.d
+chown -R openldap: /etc/ldap/slapd.d /var/lib/ldap /run/slapd
 printf '%s\n' 'uid nslcd' 'gid nslcd' 'uri ldap://127.0.0.1/' 'base dc=testbed' \
     'reconnect_retrytime 1' >/etc/nslcd.conf
 sed -i -E 's/^(passwd|group):.*/& ldap/' /etc/nsswitch.conf
@@ -39,6 +40,8 @@ systemctl start slapd nslcd
 # erin is only in NIS, which a process asks over the network itself.
 NIS = r"""
 echo testbed >/etc/defaultdomain
+domainname testbed
+printf 'sunrpc 111/%s\n' tcp udp >>/etc/services
 echo 'domain testbed server 127.0.0.1' >/etc/yp.conf
 mkdir -p /var/yp/testbed
 install -d -o 3003 /home/erin
@@ -48,6 +51,7 @@ printf '3003\t%s\n' $line | /usr/lib/yp/makedbm - /var/yp/testbed/passwd.byuid
 sed -i -E 's/^passwd:.*/& nis/' /etc/nsswitch.conf
 systemctl start rpcbind ypserv
 systemctl start ypbind
+until getent passwd erin; do sleep 0.1; done
 """
 
 

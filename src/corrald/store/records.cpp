@@ -99,7 +99,7 @@ void Records::file(const std::vector<Id>& jobs) {
         const auto by = entry.ending ? entry.ending->by : std::nullopt;
         Record record =
             closing_record(entry, describe_waiting(entry, *queue.find(entry.origin())).record,
-                           entry.user.empty() ? users_.name_of(entry.uid) : entry.user,
+                           entry.user ? *entry.user : users_.name_of(entry.uid),
                            by ? std::optional(users_.name_of(*by)) : std::nullopt, wall_now());
         if (!entry.array)
             records->emplace_back(record).id = job.step(0);

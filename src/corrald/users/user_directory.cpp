@@ -49,12 +49,9 @@ UserDirectory::User& UserDirectory::refresh(uid_t uid, Usec lifetime) {
         user.looked_up >
             monotonic_now() - (user.trouble.empty() ? lifetime : std::min<Usec>(lifetime, 1s)))
         return user;
-    message::AskAccount question{uid, {}};
-    for (const auto& [name, section] : services_.config.groups)
-        question.groups.push_back(name);
     if (!service_)
         start_service();
-    service_->send(question);
+    service_->send(message::AskAccount{uid, groups_});
     user.asking = true;
     return user;
 }
@@ -65,12 +62,14 @@ void UserDirectory::on_account(const message::Account& account) {
     if (!account.identity)
         return finish_lookup(user, format("uid {} is not found", account.uid));
     user.identity = account.identity;
-    for (const auto& [name, section] : services_.config.groups) {
+    for (const std::string& name : groups_) {
         if (std::ranges::count(account.missing_groups, name) == 0)
             groups_found_.insert(name);
-        else if (groups_found_.contains(name))
+        else if (groups_found_.contains(name) &&
+                 (!user.limits || std::ranges::count(user.groups, name) > 0))
             return finish_lookup(user, format("the group {} is no longer found", name));
     }
+    user.groups = account.groups;
     user.limits = services_.config.limits_of(account.identity->name, account.groups);
     finish_lookup(user, {});
 }
@@ -196,15 +195,17 @@ std::string UserDirectory::objection_to(uid_t uid) const {
 void UserDirectory::forget_limits() {
     node_limits_ = services_.config.limits_of({}, {});
     groups_found_.clear();
-    // The lookups that are under way ask about the old configuration's groups.
-    const bool asking =
-        std::ranges::any_of(users_, [](const auto& each) { return each.second.asking; });
-    if (asking)
+    std::vector<std::string> groups;
+    for (const auto& [name, section] : services_.config.groups)
+        groups.push_back(name);
+    // The lookups that are under way would then ask about the wrong groups.
+    const bool starts_anew = std::exchange(groups_, groups) != groups;
+    if (starts_anew)
         service_.reset();
     for (auto& [uid, user] : users_) {
         user.limits.reset();
         user.looked_up.reset();
-        if (std::exchange(user.asking, false))
+        if (starts_anew && std::exchange(user.asking, false))
             refresh(uid, 0us);
     }
 }

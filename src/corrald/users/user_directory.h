@@ -43,6 +43,8 @@ private:
     struct User {
         std::optional<Identity> identity;
         std::optional<UserLimits> limits;
+        /// Those that its limits follow from.
+        std::vector<std::string> groups;
         /// What was wrong with the latest lookup.
         std::string trouble;
         bool expired = false;
@@ -66,8 +68,10 @@ private:
     std::optional<Channel> service_;
     UserLimits node_limits_;
     std::map<uid_t, User> users_;
-    /// Those of the configuration that have been found. One that is then missing may only be out
-    /// of reach, and its members' caps must not lapse.
+    /// Those that the configuration has a section for.
+    std::vector<std::string> groups_;
+    /// Those of them that have been found. One that is then missing may only be out
+    /// of reach, and its members' caps must not lapse. So all wait but known outsiders.
     std::set<std::string> groups_found_;
     Watch retry_;
 };

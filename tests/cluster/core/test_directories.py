@@ -7,7 +7,7 @@ from testbed.container import Container
 from testbed.directories import start_ldap, start_nis
 
 # Each job notes it if another of its user's runs beside it, or if the boot has not finished.
-JOB = ("mkdir lock || touch overlap; [ -e /run/mounted ] || touch early; id -Gn >>groups; "
+JOB = ("mkdir lock || touch overlap; [ -e /run/mounted ] || touch early; id -G >>groups; "
        "sleep 0.1; rmdir lock")
 USERS = ("carol", "dave")
 CAPS = r"""
@@ -43,7 +43,7 @@ class Rebooted(Container):
 
 
 def fill_queue(machine):
-    machine.sh(CAPS + "; corral node drain filling")
+    machine.sh(CAPS + "; corral run true; corral node drain filling")
     for user in USERS:
         machine.sh(f"corral submit -o none -a 1-5 --wrap '{JOB}'; for _ in 1 2 3 4 5; do "
                    f"corral submit -o none --wrap '{JOB}'; done", user=user)
@@ -63,7 +63,7 @@ def check_all_ran_within_their_caps(machine):
     assert [(each["state"], each["restarts"]) for each in runs] == [("completed", 0)] * 20
     for user in USERS:
         assert machine.sh(f"ls /home/{user}; uniq -c /home/{user}/groups").split() \
-            == ["groups", "10", "users", "students"]
+            == ["groups", "10", "100", "3100"]
     assert json.loads(machine.sh("corral node --json"))["faults"] == []
 
 
@@ -89,7 +89,7 @@ def test_the_node_boots_before_ldap_and_starts_nothing_until_both_are_up(build):
                 == {"waiting for the node to finish booting"}
             machine.sh("corral wait --me")
             await_reasons(machine, "user directory")
-            assert machine.sh("corral acct -nPX -o State").split() == ["completed"] * 2
+            assert machine.sh("corral acct -nPX -u root -o State").split() == ["completed"] * 3
             machine.sh("systemctl start slapd nslcd")
             check_all_ran_within_their_caps(machine)
 

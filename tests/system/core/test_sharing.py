@@ -11,7 +11,7 @@ from harness.users import finish, root, run, start
 
 
 def test_requests_wait_their_turn_and_say_why():
-    holder = submit("sleep", "600")
+    holder = submit("-t", "1h", "sleep", "600")
     wide = submit("-c", CPUS, "sleep", "600", user="bob")
     narrow = submit("true")
     assert status(wide)["state"] == "pending" and f"{CPUS} CPU" in status(wide)["reason"]

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from harness.node import (await_state, batch, corral, hold_the_node, main_pid, query, record, status,
-                          until)
+from harness.node import (await_state, batch, corral, hold_the_node, main_pid, query, record,
+                          status, until)
 from harness.sides import COMMANDS
 from harness.users import root, run
 
@@ -59,11 +59,19 @@ def test_the_waiting_elements_of_a_large_array_are_cancelled_and_the_running_one
     array = batch("--exclusive", "--array=1-10000", wrap="sleep 600")
     await_state(f"{array}_1", "running")
     run(COMMANDS / "scancel", "--me", "-t", "PENDING")
-    assert run(COMMANDS / "squeue", "--me", "-h", "-o", "%i %T").stdout == f"{array}_1 RUNNING\n"
+    assert run(COMMANDS / "squeue", "-h", "-o", "%i %T").stdout == f"{array}_1 RUNNING\n"
     assert (record(f"{array}_77")["state"], record(f"{array}_77")["cancelled_by"]) \
         == ("cancelled", "alice")
-    assert run(COMMANDS / "sacct", "-nPX", "-o", "JobID,State", "-j", array).stdout.splitlines()[-1] \
-        == f"{array}_[2-10000]|CANCELLED by 2001"
+    assert f"{array}_[2-10000]|CANCELLED" \
+        in run(COMMANDS / "sacct", "-nPX", "-o", "JobID,State", "-j", array).stdout
+
+
+@pytest.mark.scale
+def test_one_users_vast_arrays_keep_nobody_from_listing():
+    indices = ",".join(str(index * 200 + index % 7 * 9) for index in range(15_000))
+    for _ in range(160):
+        batch("--hold", "-a", indices, wrap="true")
+    assert len(corral("list", user="bob").stdout.splitlines()) == 161
 
 
 def test_the_bus_says_which_targets_it_refused_and_does_the_rest():

@@ -97,6 +97,15 @@ TEST_F(Commands, AJobThatAStepHasJoinedStillWaitsInItsRow) {
     EXPECT_EQ(standing(job.text()), "running");
 }
 
+TEST_F(Commands, AJobThatWaitsInItsKeeperWithNoRowIsAdmitted) {
+    Status& waiting = keepers[Id(7)];
+    waiting.record.id = Id(7);
+    waiting.record.uid = 1000;
+    restart();
+    settle();
+    EXPECT_EQ(running(), "7");
+}
+
 TEST_F(Commands, AnOwnersNewTimeLimitNeverDelaysAnotherUsersReservation) {
     add({.uid = 1002, .cpus = 8, .time_limit = 1h});
     add({.uid = 1001, .cpus = 16, .time_limit = 1h});

@@ -24,7 +24,8 @@ Entry World::entry_for(const Submitted& job) {
     Entry entry;
     entry.id = take_id();
     entry.uid = job.uid;
-    entry.user = names.contains(job.uid) ? names.at(job.uid) : "";
+    if (names.contains(job.uid))
+        entry.user = std::make_shared<std::string>(names.at(job.uid));
     entry.name = job.name;
     entry.kind = job.kind;
     entry.description = to_cbor(Value::Object());
