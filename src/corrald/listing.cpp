@@ -71,12 +71,15 @@ void Lister::add_job(const Id& id, std::vector<Shown>& all) const {
 
 std::vector<Shown> Lister::next() {
     std::vector<Shown> all;
-    for (const Usec end = monotonic_now() + slice_of_turn; !done_ && monotonic_now() < end;) {
+    for (Usec end = monotonic_now() + slice_of_turn; !done_ && monotonic_now() < end;) {
         last_ = !listing_.job && jobs_ == listing_.limit ? std::nullopt : next_job();
         done_ = !last_;
         const size_t before = all.size();
         if (last_)
             add_job(*last_, all);
+        // The first may have had to wait for a forecast, which serves the others too.
+        if (before == 0 && !all.empty())
+            end = monotonic_now() + slice_of_turn;
         if ((jobs_ += all.size() > before ? 1 : 0) > most_jobs_listed && !listing_.job)
             fail_too_many();
     }

@@ -102,6 +102,7 @@ public:
     void hold(const Holding& job);
     void release(const Holding& job);
     bool has_free_cpus() const { return !free_.empty(); }
+    bool is_half_idle() const { return 2 * free_.count() >= usable_.count(); }
 
     /// What the job would get on an empty node. Throws if it could not run even there.
     Grant smallest_grant(const Claimant& job) const;

@@ -10,8 +10,6 @@ namespace {
 /// What a user holds counts as if it had been held this long, so that each start moves them back.
 constexpr Usec weight_of_holding = 10min;
 
-/// What a job without a memory limit is taken to need, where a reservation needs memory.
-constexpr Bytes least_memory = mebibyte * 64;
 /// Between the passes of a search, which so takes a small part of the daemon's time.
 constexpr Usec search_pause = 10ms;
 
@@ -115,6 +113,8 @@ private:
         Claimant job;
         Grant smallest;
         Pool then; ///< At the reservation's start; or without one, after all limited jobs.
+        /// Only the memory of jobs without a limit on it is in its way, and more of those would be.
+        bool waits_for_unreserved;
     };
     using Rank = std::tuple<Usec, double, Id>;
 
@@ -298,11 +298,10 @@ std::optional<Reason> Pass::try_start(User& user, const Id& job, const Demand& d
                     demand.time_limit ? std::optional(situation_.now + *demand.time_limit)
                                       : std::nullopt};
     if (is_in_the_way(holding)) {
-        Holding later = holding;
-        later.memory_in_use = least_memory;
-        if (promise_->then.is_hindered(promise_->job, promise_->smallest, later))
+        if ((promise_->waits_for_unreserved && memory_of(*holding.grant) == Bytes(0)) ||
+            promise_->then.is_hindered(promise_->job, promise_->smallest, holding))
             return behind();
-        promise_->then.hold(later);
+        promise_->then.hold(holding);
     }
     start(job, std::move(holding));
     return std::nullopt;
@@ -313,8 +312,9 @@ bool Pass::is_in_the_way(const Holding& job) const {
     if (!promise_)
         return false;
     const Plan::Reservation& reserved = *plan_.reservation;
-    return reserved.start ? !job.end || job.end > reserved.start
-                          : !job.end && reserved.draining_since;
+    if (reserved.start)
+        return !job.end || job.end > reserved.start;
+    return !job.end && reserved.holding_since && !(reserved.is_blocked && pool_.is_half_idle());
 }
 
 void Pass::start(const Id& job, Holding holding) {
@@ -333,30 +333,44 @@ void Pass::reserve(const Id& job, const Claimant& claimant, Grant smallest) {
         *start + *claimant.demand.time_limit > *situation_.closes_at)
         return;
     plan_.reservation = {job, start};
-    promise_.emplace(Promise{claimant, std::move(smallest), std::move(then)});
+    Pool booked = pool_;
+    bool some_have_more = false;
+    for (const Holding& each : running_) {
+        if (each.memory_in_use > Bytes(0)) {
+            booked.release(each);
+            booked.hold({each.uid, each.grant, each.end});
+            some_have_more = true;
+        }
+    }
+    promise_.emplace(Promise{claimant, std::move(smallest), std::move(then),
+                             some_have_more && fits(booked, claimant)});
     if (!start)
         wait_for_unlimited(claimant);
 }
 
-/// If the jobs that went ahead keep resources idle for too long, they become the blockers.
+/// After too long a time of holding jobs back, all that run without a limit become the blockers,
+/// and any job may go ahead until those are out of the way.
 void Pass::wait_for_unlimited(const Claimant& claimant) {
     Plan::Reservation& reserved = *plan_.reservation;
-    const Plan::Reservation* earlier = renewing_ ? &*before_.reservation : nullptr;
-    if (earlier &&
-        (earlier->start ||
-         situation_.now - earlier->draining_since.value_or(situation_.now) >= Plan::longest_idling))
-        earlier = nullptr;
+    const Usec now = situation_.now;
+    const Plan::Reservation* earlier =
+        renewing_ && !before_.reservation->start ? &*before_.reservation : nullptr;
+    reserved.holding_since = earlier ? earlier->holding_since : now;
+    const bool gives_way = now - reserved.holding_since.value_or(now) >= Plan::longest_idling;
     Pool blocked(situation_.hardware, situation_.config.reserved_cpus);
     for (const Holding& each : running_) {
-        if (!each.end && (!earlier || earlier->blockers.contains(each.grant))) {
+        if (!each.end && (!earlier || gives_way || earlier->blockers.contains(each.grant))) {
             reserved.blockers.insert(each.grant);
             blocked.hold(each);
         }
     }
-    if (!earlier || !fits(blocked, claimant))
-        return;
-    reserved.draining_since = earlier->draining_since.value_or(situation_.now);
-    plan_.next_pass = *reserved.draining_since + Plan::longest_idling;
+    reserved.is_blocked = !fits(blocked, claimant);
+    if (gives_way)
+        reserved.holding_since.reset();
+    else if (!reserved.is_blocked)
+        reserved.holding_since = reserved.holding_since.value_or(now);
+    if (reserved.holding_since)
+        plan_.next_pass = *reserved.holding_since + Plan::longest_idling;
 }
 
 } // namespace
@@ -381,7 +395,7 @@ bool delays_reservation(const Situation& situation, const Plan& plan, const Gran
         return false;
     const auto before = earliest_start(then, running, reserved, situation.now);
     if (!before)
-        return !end && plan.reservation->draining_since &&
+        return !end && plan.reservation->holding_since &&
                then.is_hindered(reserved, then.smallest_grant(reserved), *changed);
     changed->end = end;
     return earliest_start(otherwise, running, reserved, situation.now).value_or(Usec::max()) >

@@ -3,8 +3,8 @@
 // Users take turns. The first job that does not fit gets a reservation, and keeps it until it
 // starts. Another job starts ahead of it only if it ends in time, or takes nothing that it needs.
 //
-// A reservation that waits for jobs without a time limit has no start to protect. Any job may go
-// ahead while those jobs run; after them, only jobs with a limit may.
+// A reservation that waits for jobs without a time limit has no start to protect. Jobs with a limit
+// may go ahead of it. Others may too while its first blockers run, rather than leave the node idle.
 #pragma once
 
 #include "job/wait.h"
@@ -55,8 +55,10 @@ struct Plan {
         std::optional<Usec> start;
         /// Without a start: the jobs without a limit that it has waited for from the first.
         std::set<std::shared_ptr<const Grant>> blockers = {};
-        /// Since when those no longer stand in its way, and so no others like them may start.
-        std::optional<Usec> draining_since = {};
+        /// Those alone still keep it from starting.
+        bool is_blocked = false;
+        /// Since when it has held back other jobs without a limit, if it does.
+        std::optional<Usec> holding_since = {};
     };
     /// How far the passes have come through a user's many demands.
     struct Search {

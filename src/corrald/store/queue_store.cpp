@@ -39,7 +39,8 @@ QueueStore::QueueStore(const std::string& path) : database_(path) {
             database_.execute(version == 0 ? queue_schema : "");
             database_.execute("PRAGMA user_version = 2");
         });
-    database_.execute("PRAGMA journal_size_limit = 8388608");
+    // Rows are read once, so a larger cache would only add to what a waiting job costs.
+    database_.execute("PRAGMA journal_size_limit = 8388608; PRAGMA cache_size = -512");
 }
 
 void QueueStore::read_entries(const std::function<void(Entry)>& each) {

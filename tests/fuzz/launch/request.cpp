@@ -4,13 +4,13 @@
 // whole, so what follows a NUL picks, two bytes at a time, an option and an awkward value for it.
 // What does not start like JSON is a packet for the steps' socket.
 #include "base/text.h"
+#include "corrald/store/queue_disk.h"
+#include "corrald/submission.h"
+#include "jobs/changes.h"
 #include "keeper/step/environment.h"
 #include "keeper/step/mpi_variables.h"
-#include "corrald/submission.h"
-#include "corrald/store/queue_disk.h"
-#include "jobs/changes.h"
-#include "scheduler/step_admission.h"
 #include "protocol/stream_plan.h"
+#include "scheduler/step_admission.h"
 #include "target.h"
 
 namespace corral::fuzz {

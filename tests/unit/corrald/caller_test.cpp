@@ -1,6 +1,6 @@
 #include "base/directory.h"
-#include "fixtures.h"
 #include "corrald/users/caller.h"
+#include "fixtures.h"
 
 #include <sys/resource.h>
 #include <sys/wait.h>

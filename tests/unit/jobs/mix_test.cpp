@@ -243,7 +243,8 @@ private:
         settle();
         int64_t waiting = 0;
         for (const auto& [job, entry] : queue().entries()) {
-            ASSERT_EQ(keepers.contains(job), may_have_keeper(entry.stage())) << to_json(to_value(entry));
+            ASSERT_EQ(keepers.contains(job), may_have_keeper(entry.stage()))
+                << to_json(to_value(entry));
             if (is_launched(entry.stage()) || (entry.array && entry.array->waiting.empty()))
                 continue;
             waiting += entry.array ? entry.array->waiting.size() : 1;

@@ -54,9 +54,19 @@ TEST_F(Scheduler, LetsAnyJobPassAReservationThatWaitsForAJobWithoutALimit) {
     EXPECT_THAT(pass(), ElementsAre(limited));
     advance_to(next_end());
     EXPECT_THAT(pass(), IsEmpty());
-    ASSERT_EQ(plan.next_pass, 10h + Plan::longest_idling);
-    advance_to(10h + Plan::longest_idling);
+    ASSERT_EQ(plan.next_pass, Plan::longest_idling);
+    advance_to(Plan::longest_idling);
     EXPECT_THAT(pass(), ElementsAre(later));
+}
+
+TEST_F(Scheduler, KeepsAFewCpusForSuchAReservationForHoursButNotForADay) {
+    add(12, std::nullopt);
+    add(16, std::nullopt);
+    const Id small = add(1, std::nullopt);
+    EXPECT_THAT(pass(), ElementsAre(Id(1)));
+    advance_to(plan.next_pass.value());
+    EXPECT_THAT(pass(), ElementsAre(small));
+    EXPECT_LT(now, 24h);
 }
 
 TEST_F(Scheduler, FindsTheJobThatCanStartBehindAnyNumberThatCannot) {
@@ -101,6 +111,18 @@ TEST_F(Scheduler, KeepsTheSystemsMemoryFromJobsButRunsOneThatAsksForAll) {
         EXPECT_THAT(pass(), ElementsAre(next));
         advance_to(next_end());
     }
+}
+
+TEST_F(Scheduler, StartsNoMoreJobsWithoutAMemoryLimitWhileTheirMemoryKeepsOneWaiting) {
+    add(1, 1h);
+    pass();
+    running.begin()->second.memory_in_use = mebibyte * 16;
+    Demand all{tasks(1), 1h};
+    all.resources.memory = hardware.topology.memory();
+    submit({1000, std::make_shared<Demand>(all)});
+    add(1, 2h);
+    const Id in_time = add(1, 1h);
+    EXPECT_THAT(pass(), ElementsAre(in_time));
 }
 
 TEST_F(Scheduler, LetsUsersTakeTurnsAndTheLighterOneFirst) {
@@ -201,6 +223,8 @@ struct Referee {
     void check_reservations(const std::vector<Id>& started) {
         for (const Id& id : started)
             kept += promised.erase(id);
+        for (const Id& id : std::exchange(node.put_off, {}))
+            promised.erase(id);
         if (const auto& reservation = node.plan.reservation; reservation && reservation->start)
             promised.emplace(reservation->job, *reservation->start);
         for (const auto& [id, time] : promised)
@@ -219,28 +243,30 @@ struct Referee {
         }
     }
 
-    /// Of jobs that fit and wait, as the reservation's start is not known.
     void check_idling() {
+        for (const auto& [cpu, since] : idle_since)
+            ASSERT_LT(node.now - since, 24h) << "CPU " << cpu << " idles while a job fits";
         Pool pool(node.hardware, {});
-        for (const auto& [end, job] : node.running)
+        CpuSet held;
+        for (const auto& [end, job] : node.running) {
             pool.hold(job);
-        std::map<Id, Usec> fitting;
-        for (const auto& [uid, user] : node.lines.users()) {
-            for (const auto& [turn, line] : user.heads) {
-                const Claimant job{uid, node.limits[uid], *line->demand};
-                if (const auto grant = pool.place(job).grant; grant && !pool.over_cap(job, *grant))
-                    fitting[turn.job] =
-                        fits_since.contains(turn.job) ? fits_since[turn.job] : node.now;
-            }
+            held = held | job.grant->held;
         }
-        for (const auto& [job, since] : fits_since)
-            ASSERT_LT(node.now - since, 24h) << "CPUs idle while job " << job.text() << " fits";
-        fits_since = std::move(fitting);
+        bool one_fits = false;
+        for (const auto& [uid, user] : node.lines.users())
+            for (const auto& [turn, line] : user.heads)
+                one_fits = one_fits || pool.place({uid, node.limits[uid], *line->demand}).grant;
+        for (int cpu = 0; cpu < 16; ++cpu) {
+            if (one_fits && !held.meets({cpu}))
+                idle_since.emplace(cpu, node.now);
+            else
+                idle_since.erase(cpu);
+        }
     }
 
     Simulation& node;
     Usec longest_run = longest_simulated_run;
-    std::map<Id, Usec> fits_since = {};
+    std::map<int, Usec> idle_since = {};
     std::map<Id, Usec> promised = {};
     size_t kept = 0;
     std::map<uid_t, std::pair<Id, Usec>> firsts = {};

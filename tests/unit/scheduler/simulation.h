@@ -95,6 +95,8 @@ public:
     std::multimap<Usec, Holding> running; ///< By when each really ends.
     int tricks_played = 0;
     int tricks_refused = 0;
+    /// The jobs whose reservation their own user may have delayed, as anyone may.
+    std::vector<Id> put_off;
 
 private:
     using Player = std::pair<Id, std::shared_ptr<const Grant>>;
@@ -109,13 +111,16 @@ private:
         const auto end = owner.trick == SimulatedJob::Trick::LiftLimit
                              ? std::nullopt
                              : std::optional(found->second.end.value() + 1h);
+        const bool is_own = plan.reservation && job(plan.reservation->job).uid == owner.uid;
         if (owner.trick == SimulatedJob::Trick::Suspend
                 ? others_wait(plan, owner.uid)
-                : delays_reservation(situation(), plan, *player.second, end)) {
+                : !is_own && delays_reservation(situation(), plan, *player.second, end)) {
             ++tricks_refused;
             return;
         }
         ++tricks_played;
+        if (is_own)
+            put_off.push_back(plan.reservation->job);
         auto moved = running.extract(found);
         moved.key() += 1h;
         moved.mapped().end = end;
