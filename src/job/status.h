@@ -67,7 +67,7 @@ struct Progress {
     std::vector<std::string> parts;
     /// "systemctl freeze" has stopped a step, with its keeper.
     bool frozen = false;
-    /// Of a job: who has suspended it or one of its steps, unless that was systemctl.
+    /// Of a job: who has suspended it or one of its steps.
     std::optional<Suspender> suspender;
     std::optional<Tally> tally;
     std::vector<RunningCommand> commands;

@@ -99,7 +99,8 @@ void JobKeeper::set_suspended(bool suspended) {
 void JobKeeper::note_suspender() {
     std::optional<Suspender> highest;
     for (const auto& [id, step] : steps_)
-        highest = std::max(highest, step.suspender);
+        highest = step.status.progress.frozen ? Suspender::Administrator
+                                              : std::max(highest, step.suspender);
     if (std::exchange(job_.progress.suspender, highest) != highest)
         announce(job_.progress.phase, job_.progress.reason);
 }

@@ -267,6 +267,7 @@ void JobKeeper::on_reaped() {
 
 void JobKeeper::on_step_progress(const Id& id) {
     daemon_.send(message::Progressed{id, steps_.at(id).status.progress});
+    note_suspender();
     life_.raise(Event::Changed);
 }
 

@@ -121,7 +121,8 @@ def test_corral_resumes_and_cancels_a_frozen_job(unit_of):
               == "running")
         root("systemctl", "freeze", unit_of(client.step))
         await_state(job, "suspended")
-        corral(verb, job)
+        assert "an administrator has suspended" in corral("resume", job, status=125).stderr
+        corral(verb, job, user="root" if verb == "resume" else "alice")
     assert finish(client, None).stdout == "saved\n"
     assert record(job)["state"] == "cancelled"
 
