@@ -4,6 +4,8 @@
 #include "org.corral.Node1.Job.h"
 #include "org.corral.Node1.Step.h"
 
+#include <limits>
+
 namespace corral {
 namespace {
 

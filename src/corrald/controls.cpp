@@ -2,6 +2,7 @@
 
 #include "corrald/actions.h"
 
+#include <algorithm>
 #include <csignal>
 
 namespace corral {

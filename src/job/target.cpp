@@ -1,5 +1,6 @@
 #include "job/target.h"
 
+#include "base/format.h"
 #include "base/text.h"
 
 namespace corral {

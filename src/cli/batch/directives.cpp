@@ -46,8 +46,9 @@ int read_lines(std::string_view script, std::string_view marker, LineReader read
         if (in_body)
             return number;
         const std::string place = format("line {}", number);
+        const std::string_view words = line.substr(marker.size());
         size_t first = into.given.size();
-        with_place(place, [&] { read(words_of_line(line.substr(marker.size())), into); });
+        with_place(place, [&] { read(words_of_line(words), into); });
         for (; first < into.given.size(); ++first)
             into.given[first].place = place;
     }

@@ -2,6 +2,8 @@
 
 #include "cli/slurm/figures.h"
 
+#include <cmath>
+
 namespace corral::cli::slurm {
 namespace {
 

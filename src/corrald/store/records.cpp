@@ -2,6 +2,8 @@
 
 #include "jobs/endings.h"
 
+#include <algorithm>
+
 namespace corral {
 namespace {
 

@@ -9,6 +9,7 @@
 #include "keeper/slurm/messages.h"
 #include "spool/spool.h"
 
+#include <algorithm>
 #include <csignal>
 
 namespace corral {

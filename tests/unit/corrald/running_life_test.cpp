@@ -2,6 +2,8 @@
 #include "corrald/keepers/running_life.h"
 #include "fixtures.h"
 
+#include <algorithm>
+
 namespace corral {
 namespace {
 

@@ -1,6 +1,8 @@
 #include "base/text.h"
 #include "world.h"
 
+#include <algorithm>
+
 namespace corral {
 namespace {
 

@@ -2,6 +2,8 @@
 #include "base/text.h"
 #include "world.h"
 
+#include <algorithm>
+
 namespace corral {
 namespace {
 

@@ -2,6 +2,7 @@
 #include "fixtures.h"
 #include "job/config.h"
 #include "job/dependency.h"
+#include "machines.h"
 
 #include <random>
 #include <set>

@@ -1,6 +1,7 @@
 // Prints the use of a simulated node, and the waits on it, under each policy.
 #include "simulation.h"
 
+#include <algorithm>
 #include <cstdio>
 
 namespace corral {
