@@ -13,6 +13,19 @@
 namespace corral::cli {
 namespace {
 
+/// An array stands for its elements.
+bool is_no_element(const View& view) {
+    return !view.record.array_job;
+}
+
+bool is_waiting(const View& view) {
+    return view.state == "pending";
+}
+
+bool has_started(const View& view) {
+    return !is_waiting(view) && !view.record.array;
+}
+
 /// The ids on the command line, or the jobs that --name, --me and --user pick out.
 class JobCommand {
 public:
@@ -50,10 +63,8 @@ public:
     }
 
     int report(const Error& error) const {
-        if (selection_.has_filters() &&
-            (error.kind() == ErrorKind::NotFound || error.code() == ErrorCode::Ending) &&
-            error.code() != ErrorCode::BadDependency)
-            return 0; // It has ended by itself since it was listed.
+        if (selection_.has_filters() && has_moved_on(error))
+            return 0;
         complain(error.what());
         return exit_corral_failed;
     }
@@ -61,6 +72,16 @@ public:
     NodeClient node;
 
 private:
+    /// Whether a job was refused only because a later listing would not have picked it.
+    bool has_moved_on(const Error& error) const {
+        if (error.code() == ErrorCode::NotPending)
+            return applies_ == is_waiting;
+        if (error.code() == ErrorCode::Pending)
+            return applies_ == has_started;
+        return error.code() == ErrorCode::Ending ||
+               (error.kind() == ErrorKind::NotFound && error.code() != ErrorCode::BadDependency);
+    }
+
     /// Newest first, so that a waiting job does not start because an older one was cancelled.
     std::vector<Target> pick() {
         selection_.mine = selection_.mine || !selection_.users;
@@ -90,19 +111,6 @@ int simple_command(Invocation& invocation, Verb verb, const char* summary,
     JobCommand command(invocation, flags, applies);
     flags.examples(format("corral {0} 42 43_7\ncorral {0} --name train", name_of(verb)));
     return command.control(verb, flags.parse(invocation.arguments));
-}
-
-/// An array stands for its elements.
-bool is_no_element(const View& view) {
-    return !view.record.array_job;
-}
-
-bool is_waiting(const View& view) {
-    return view.state == "pending";
-}
-
-bool has_started(const View& view) {
-    return !is_waiting(view) && !view.record.array;
 }
 
 } // namespace

@@ -112,6 +112,15 @@ def test_an_administrators_hold_is_not_the_owners_to_release():
     assert "not running" in corral("hold", job, status=125).stderr
 
 
+def test_a_job_that_starts_while_a_command_picks_the_waiting_ones_is_no_error():
+    corral("node", "drain", "to fill the queue", user="root")
+    for _ in range(30):
+        batch("--exclusive", wrap="true")
+    corral("node", "undrain", user="root")
+    while query("list", "--me", user="alice"):
+        assert corral("release", "--me").stderr == ""
+
+
 def test_update_changes_what_a_waiting_job_gets(folder):
     job = batch("--hold", "-o", folder / "out", "--wrap", "echo $SLURM_CPUS_PER_TASK")
     assert "the node has only" in corral("update", "-c", "5000", job, status=125).stderr
