@@ -161,15 +161,16 @@ Shown show_stored(Node& node, const Entry& entry, std::optional<int> index) {
         shown.status.record = as_element(shown.status.record, *index);
     else if (entry.array)
         add_tally(entry, progress);
-    if (is_launched(entry.stage()) || entry.stage() == life::Stage::Closing)
+    const bool has_waiting = !entry.array || !entry.array->waiting.empty();
+    if (is_launched(entry.stage()) || entry.stage() == life::Stage::Closing ||
+        (!has_waiting && entry.array->elements.empty()))
         progress.phase = Phase::Completing;
-    else if (!entry.array || !entry.array->waiting.empty())
+    else if (has_waiting)
         add_waiting(node, entry, index, shown);
-    else if (const Array& array = *entry.array; array.elements.empty())
-        progress.phase = Phase::Completing;
+    else if (entry.array->suspended > 0 && entry.array->suspended == entry.array->active)
+        progress.phase = Phase::Suspended;
     else
-        progress.phase = array.suspended > 0 && array.suspended == array.active ? Phase::Suspended
-                                                                                : Phase::Running;
+        progress.phase = Phase::Running;
     return shown;
 }
 

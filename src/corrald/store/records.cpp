@@ -60,6 +60,7 @@ void Records::find_some() {
                 return;
             }
             std::vector<jobs::Event> events;
+            events.reserve(jobs.size());
             for (const Id& job : jobs)
                 events.emplace_back(jobs::Recorded{
                     job, found.contains(job) ? std::optional(found.at(job)) : std::nullopt});
