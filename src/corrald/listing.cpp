@@ -41,13 +41,11 @@ std::optional<Id> Lister::next_job() {
     }
     const Id after = last_.value_or(listing_.after.value_or(Id()));
     const auto kept = node_.running().all().upper_bound(after);
-    const auto queued =
-        listing_.waiting ? queue.entries().upper_bound(after) : queue.entries().end();
     std::optional<Id> next;
-    if (kept != node_.running().all().end())
+    if (listing_.waiting)
+        next = queue.next_after(after, listing_.mine ? std::optional(caller_) : std::nullopt);
+    if (kept != node_.running().all().end() && (!next || kept->first < *next))
         next = kept->first;
-    if (queued != queue.entries().end() && (!next || queued->first < *next))
-        next = queued->first;
     return next;
 }
 

@@ -1,6 +1,21 @@
 #include "jobs/queue.h"
 
+#include <bit>
+
 namespace corral {
+namespace {
+
+constexpr int64_t block_size = 64;
+
+int64_t block_of(const Id& id) {
+    return id.job_number() / block_size;
+}
+
+uint64_t bit_of(const Id& id) {
+    return uint64_t{1} << id.job_number() % block_size;
+}
+
+} // namespace
 
 using life::Stage;
 
@@ -63,8 +78,24 @@ void Queue::note_changed(const Entry& entry) {
         effort_ += std::ssize(entry.dependency.terms) / effort_of_job;
 }
 
+std::optional<Id> Queue::next_after(const Id& id, std::optional<uid_t> user) const {
+    if (!user) {
+        const auto next = entries_.upper_bound(id);
+        return next == entries_.end() ? std::nullopt : std::optional(next->first);
+    }
+    for (auto block = owned_.lower_bound({*user, block_of(id)});
+         block != owned_.end() && block->first.first == *user; ++block) {
+        const int64_t number = block->first.second;
+        const uint64_t passed = number == block_of(id) ? bit_of(id) | (bit_of(id) - 1) : 0;
+        if (const uint64_t left = block->second & ~passed)
+            return Id(number * block_size + std::countr_zero(left));
+    }
+    return std::nullopt;
+}
+
 const Entry& Queue::add(Entry given) {
     Entry& entry = entries_.emplace(given.id, std::move(given)).first->second;
+    owned_[{entry.uid, block_of(entry.id)}] |= bit_of(entry.id);
     if (entry.is_element())
         entries_.at(entry.origin()).array->elements[entry.index()] = entry.id;
     if (SharedText& known = user_names_[entry.uid]; known && entry.user && *known == *entry.user)
@@ -122,6 +153,9 @@ void Queue::set_dependency(const Id& job, Dependency dependency) {
 void Queue::remove(const Id& job, const Record* last) {
     const auto removed = entries_.extract(job);
     Entry& entry = removed.mapped();
+    if (const auto block = owned_.find({entry.uid, block_of(entry.id)});
+        (block->second &= ~bit_of(entry.id)) == 0)
+        owned_.erase(block);
     count(entry, -1);
     register_terms(entry, false);
     offer(entry, 0);

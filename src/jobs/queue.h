@@ -27,6 +27,8 @@ public:
 
     const std::map<Id, Entry>& entries() const { return entries_; }
     const Entry* find(const Id& job) const;
+    /// The first entry behind that id; with a user, of that user's, at no cost for the others'.
+    std::optional<Id> next_after(const Id& id, std::optional<uid_t> user) const;
     /// For an element of an array that has a job: that job, or its step. Any other id as it is.
     Id resolve(const Id& id) const;
     /// The jobs that have a `run`.
@@ -144,6 +146,8 @@ private:
     DependencyStanding standing_of(const Entry& entry, std::optional<int> index) const;
 
     std::map<Id, Entry> entries_;
+    /// A bit for each entry, by user and by block of 64 job numbers.
+    std::map<std::pair<uid_t, int64_t>, uint64_t> owned_;
     std::set<Id> runs_;
     Lines lines_;
     std::map<std::string, SharedDemand> demands_;
