@@ -140,5 +140,25 @@ TEST_F(Commands, AnAdministratorsSuspensionIsNotTheOwnersToEnd) {
     EXPECT_EQ(standing("1"), "running");
 }
 
+TEST_F(Commands, EachUsersJobsAreFoundInOrderAmongTheOthers) {
+    for (int i = 0; i < 200; ++i)
+        submit({.uid = i < 70 || i % 3 == 0 ? 1000U : 1001U, .held = true});
+    settle();
+    for (int job = 1; job <= 200; ++job)
+        if ((job >= 64 && job < 128) || job % 5 == 0)
+            order(Verb::Cancel, std::to_string(job), 0);
+    for (const uid_t uid : {1000U, 1001U, 1002U}) {
+        std::vector<Id> expected;
+        for (const auto& [id, entry] : queue().entries())
+            if (entry.uid == uid)
+                expected.push_back(id);
+        std::vector<Id> found;
+        for (auto id = queue().next_after(Id(), uid); id; id = queue().next_after(*id, uid))
+            found.push_back(*id);
+        EXPECT_EQ(found, expected);
+        EXPECT_EQ(found.empty(), uid == 1002);
+    }
+}
+
 } // namespace
 } // namespace corral
