@@ -6,12 +6,13 @@ One job of root's has the node, and the others wait. Meanwhile bob runs sbatch a
 import json
 import statistics
 import sys
+from collections import defaultdict
 from pathlib import Path
 
 from testbed.container import Container
 
-SIZES = (10_000, 100_000)
-ROUNDS = 3
+# Jobs, and rounds. The short times are the noisy ones.
+SIZES = ((10_000, 3), (100_000, 1))
 MOST_RATIO = 12
 LONGEST_TURN_MS = 50
 
@@ -60,7 +61,7 @@ def seconds(machine, command):
     return int(result.stdout) / 1e9
 
 
-def measure(build, fill, count):
+def measure(build, fill, count, rounds):
     """Each command's seconds, the longest turn, and bob's longest wait outside a restart."""
     with Container(build) as machine:
         machine.sh("corral submit -o none --exclusive --wrap 'sleep 1d'")
@@ -69,10 +70,9 @@ def measure(build, fill, count):
         (machine.root / "usr/local/bin/bystander").write_text(BYSTANDER)
         machine.sh("systemd-run -q --unit=bystander --uid=bob -p WorkingDirectory=/tmp "
                    "sh /usr/local/bin/bystander")
-        times, answers = {}, []
-        for name, command in (COMMANDS | LAST_COMMANDS).items():
-            times[name] = statistics.median(
-                seconds(machine, command) for _ in range(ROUNDS if name in COMMANDS else 1))
+        times, answers = defaultdict(list), []
+        for name, command in [*COMMANDS.items()] * rounds + [*LAST_COMMANDS.items()]:
+            times[name].append(seconds(machine, command))
             if name == "restart":
                 seconds(machine, "sleep 1")
             taken = machine.sh("cat /tmp/answers; : >/tmp/answers").split()
@@ -80,7 +80,8 @@ def measure(build, fill, count):
             answers += [] if name == "restart" else map(int, taken)
         turns = [int(json.loads(line)["CORRAL_TURN_USEC"]) for line in machine.sh(
             "journalctl -q -o json -t corrald --grep='^a turn' || true").splitlines()]
-        return times, max(turns, default=0) / 1000, max(answers)
+        medians = {name: statistics.median(each) for name, each in times.items()}
+        return medians, max(turns, default=0) / 1000, max(answers)
 
 
 def main(build):
@@ -91,7 +92,7 @@ def main(build):
     for shape, fill in SHAPES.items():
         if sys.argv[2:] and shape not in sys.argv[2:]:
             continue
-        (small, *_), (large, turn, answer) = runs = [measure(build, fill, size) for size in SIZES]
+        (small, *_), (large, turn, answer) = runs = [measure(build, fill, *size) for size in SIZES]
         turn = max(run[1] for run in runs)
         cells = [f"{large[name]:.2f} s ({large[name] / small[name]:.1f})" for name in names]
         missed += turn > LONGEST_TURN_MS or any(large[name] > MOST_RATIO * small[name]
