@@ -62,11 +62,6 @@ def main(build):
                       1.5)
         table.add("The daemon's memory for each waiting job", [each], "1 KiB", [1024], 1, "B")
         print(f"\nTargets missed: {table.missed}")
-        for work, command in (("corral list", "corral list >/dev/null"),
-                              ("a restart", "systemctl restart corrald"),
-                              ("corral cancel --me", "corral cancel --me")):
-            taken = long.sh(f"TIMEFORMAT=%R; {{ time {command}; }} 2>&1", timeout=1200).strip()
-            print(f"With 100,000 waiting, {work} takes {taken} s")
 
 
 if __name__ == "__main__":
