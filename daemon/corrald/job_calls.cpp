@@ -102,7 +102,7 @@ void JobCalls::get_status(const Json& call, const Id& id) {
 
 void JobCalls::get_script(const bus::Answerable<std::vector<uint8_t>>& call, const Id& id) {
     call.require_unless_owner(node_.owner(id), action::read_all, [=, this] {
-        in_turn(hievent_log_turns_, call, [=, this](const FairQueue::Turn& turn) {
+        in_turn(history_turns_, call, [=, this](const FairQueue::Turn& turn) {
             node_.read_script(
                 id, [call, turn](const std::string& script, const std::exception_ptr& failure) {
                     complete(call, failure, [&] { call.reply({script.begin(), script.end()}); });
@@ -114,7 +114,7 @@ void JobCalls::get_script(const bus::Answerable<std::vector<uint8_t>>& call, con
 void JobCalls::reply_record(const Json& call, const Id& id) {
     if (const auto unstarted = find_unstarted(node_, id))
         return reply_if_allowed(call, *unstarted);
-    in_turn(hievent_log_turns_, call, [=, this](const FairQueue::Turn& turn) {
+    in_turn(history_turns_, call, [=, this](const FairQueue::Turn& turn) {
         node_.history().find(id, [this, call, id, turn](const std::optional<Record>& record,
                                                         const std::exception_ptr& failure) {
             complete(call, failure, [&] {
@@ -234,7 +234,7 @@ void JobCalls::query_history(const bus::Call& call, const Value& options,
         fail(ErrorKind::LimitExceeded,
              "a query may name 1000 ids, users, names and states at the most");
     const auto answer = [=, this](bool allowed) {
-        in_turn(hievent_log_turns_, call, [=, this](const FairQueue::Turn& turn) {
+        in_turn(history_turns_, call, [=, this](const FairQueue::Turn& turn) {
             node_.history().query(
                 query, allowed ? std::nullopt : std::optional(call.uid()),
                 [call, reply, turn](const HistoryPage& page, const std::exception_ptr& failure) {

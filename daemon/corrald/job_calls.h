@@ -69,7 +69,7 @@ private:
     Node& node_;
     std::map<uid_t, std::list<std::pair<Id, Json>>> waiting_;
     Watchers watchers_;
-    FairQueue hievent_log_turns_{2, 2048};
+    FairQueue history_turns_{2, 2048};
     FairQueue view_turns_{1, 64};
     FairQueue event_log_turns_{1, 64};
     Worker reader_;
