@@ -210,9 +210,12 @@ std::optional<Record> find_unstarted(Node& node, const Id& element) {
     dropped.ending =
         entry->array->dropped ? std::make_shared<Ending>(*entry->array->dropped) : entry->ending;
     const auto by = dropped.ending ? dropped.ending->by : std::nullopt;
-    return closing_record(dropped, describe_waiting(dropped, *entry).record,
-                          node.users().name_of(entry->uid),
-                          by ? std::optional(node.users().name_of(*by)) : std::nullopt, wall_now());
+    return closing_record(
+        dropped, describe_waiting(dropped, *entry).record, node.users().name_of(entry->uid),
+        by ? std::optional(*by == entry->uid && entry->user ? *entry->user
+                                                            : node.users().name_of(*by))
+           : std::nullopt,
+        wall_now());
 }
 
 Value view_status(const Shown& shown, const std::string& cgroup_root, Access access,

@@ -100,10 +100,12 @@ void Records::file(const std::vector<Id>& jobs) {
     for (const Id& job : jobs) {
         const Entry& entry = *queue.find(job);
         const auto by = entry.ending ? entry.ending->by : std::nullopt;
-        Record record =
-            closing_record(entry, describe_waiting(entry, *queue.find(entry.origin())).record,
-                           entry.user ? *entry.user : users_.name_of(entry.uid),
-                           by ? std::optional(users_.name_of(*by)) : std::nullopt, wall_now());
+        Record record = closing_record(
+            entry, describe_waiting(entry, *queue.find(entry.origin())).record,
+            entry.user ? *entry.user : users_.name_of(entry.uid),
+            by ? std::optional(*by == entry.uid && entry.user ? *entry.user : users_.name_of(*by))
+               : std::nullopt,
+            wall_now());
         if (!entry.array)
             records->emplace_back(record).id = job.step(0);
         records->push_back(std::move(record));
