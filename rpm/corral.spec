@@ -24,6 +24,7 @@ BuildRequires:  pkgconfig(liblz4)
 BuildRequires:  pkgconfig(libsystemd) >= 252
 BuildRequires:  pkgconfig(libxxhash)
 BuildRequires:  pkgconfig(libzstd)
+BuildRequires:  msgpack-devel
 BuildRequires:  pkgconfig(nlohmann_json)
 BuildRequires:  pkgconfig(pmix)
 BuildRequires:  pkgconfig(sdbus-c++)

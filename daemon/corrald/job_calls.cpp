@@ -6,6 +6,7 @@ namespace corral {
 namespace {
 
 constexpr size_t most_waiting_per_user = 1024;
+constexpr int most_jobs_listed = 10'000;
 /// The system bus drops a connection that sends 32 MiB at once.
 constexpr size_t largest_reply = 30 << 20;
 
@@ -21,65 +22,45 @@ bool is_about(const jobs::News& news, const Id& awaited) {
          id.title());
 }
 
+[[noreturn]] void fail_too_many() {
+    fail(ErrorKind::LimitExceeded,
+         "at most {} jobs can be listed at once; ask with \"after\" and \"limit\"",
+         most_jobs_listed);
+}
+
+/// Each row is followed by a comma.
+Readings::RowWriter json_rows(bool brief) {
+    return [brief](std::string& rows, const Alive& row) {
+        rows += brief ? to_json(row.flattened(Alive::Verbosity::Brief), JsonStyle::Brief)
+                      : to_json(row.flattened());
+        rows += ',';
+    };
+}
+
 } // namespace
-
-void complete(const bus::Call& call, const std::exception_ptr& failure,
-              const std::function<void()>& then) {
-    call.attempt([&] {
-        if (failure)
-            std::rethrow_exception(failure);
-        then();
-    });
-}
-
-void JobCalls::in_turn(FairQueue& queue, const bus::Call& call,
-                       std::function<void(FairQueue::Turn)> work) {
-    queue.submit(call.uid(), [call, run = std::move(work)](FairQueue::Turn turn) {
-        call.attempt([&] { run(turn); });
-    });
-}
-
-void JobCalls::reply_views(Views views) {
-    const auto shared = std::make_shared<Views>(std::move(views));
-    in_turn(view_turns_, shared->call, [this, shared](const FairQueue::Turn& turn) {
-        shared->turn = turn;
-        add_views(shared);
-    });
-}
-
-void JobCalls::add_views(const std::shared_ptr<Views>& views) {
-    auto next = views->select();
-    if (!next)
-        return views->reply(views->json);
-    reader_.post(
-        [views, copies = std::move(*next), root = node_.machine().cgroup_root()]() mutable {
-            std::string& json = views->json;
-            for (const Shown& shown : std::exchange(copies, {})) {
-                const Access access =
-                    shown.status.record.uid == views->call.uid() ? Access::Owner : views->to_others;
-                json.append(json.empty() ? "" : ",");
-                json.append(to_json(view_status(shown, root, access, views->verbosity),
-                                    views->verbosity == Verbosity::Brief ? JsonStyle::Brief
-                                                                         : JsonStyle::Compact));
-                if (json.size() > largest_reply)
-                    fail(ErrorKind::LimitExceeded,
-                         "there is too much to list at once; ask for fewer jobs");
-            }
-        },
-        [this, views](const std::exception_ptr& failure) {
-            complete(views->call, failure, [&] { add_views(views); });
-        });
-}
 
 void JobCalls::list(const bus::Call& call, const Value& options, const JsonReply& reply) {
     const auto wanted = from_options<Listing>(options);
-    const auto select = [lister = Lister(node_, wanted, call.uid())]() mutable {
-        return lister.done() ? std::nullopt : std::optional(lister.next());
-    };
-    call.ask(action::read_all, [=, this](bool allowed) {
-        reply_views({call, select, allowed ? Access::Owner : Access::Anyone,
-                     wanted.brief ? Verbosity::Brief : Verbosity::Whole,
-                     [reply](const std::string& json) { reply("[" + json + "]"); }});
+    if (!wanted.job &&
+        (wanted.limit > most_jobs_listed || (!wanted.limit && !wanted.mine && wanted.waiting &&
+                                             node_.queue().entries().size() > most_jobs_listed)))
+        fail_too_many();
+    const auto lister = std::make_shared<Lister>(node_, wanted, call.uid());
+    const auto json = std::make_shared<std::string>("[");
+    in_turn(list_turns_, call, [=, this](const FairQueue::Turn& turn) {
+        const auto gather = [=, held = turn](const std::string& rows,
+                                             const EventLoop::Callback& more) {
+            if (lister->jobs() > most_jobs_listed && !wanted.job)
+                fail_too_many();
+            if (json->append(rows).size() > largest_reply)
+                fail(ErrorKind::LimitExceeded,
+                     "there is too much to list at once; ask for fewer jobs");
+            if (more)
+                return more();
+            json->resize(std::max<size_t>(json->size() - 1, 1));
+            reply(json->append("]"));
+        };
+        readings_.list(call, lister, json_rows(wanted.brief), gather);
     });
 }
 
@@ -91,18 +72,16 @@ void JobCalls::get_status(const Json& call, const Id& id) {
         const auto alive = show(node_, id);
         if (!alive)
             return reply_record(call, id);
-        reply_views({call,
-                     [once = std::optional(std::vector{*alive})]() mutable {
-                         return std::exchange(once, std::nullopt);
-                     },
-                     Access::Owner, Verbosity::Whole,
-                     [call](const std::string& json) { call.reply(json); }});
+        readings_.show(call, *alive, json_rows(false),
+                       [call](const std::string& row, const EventLoop::Callback&) {
+                           call.reply(row.substr(0, row.size() - 1));
+                       });
     });
 }
 
 void JobCalls::get_script(const bus::Answerable<std::vector<uint8_t>>& call, const Id& id) {
     call.require_unless_owner(node_.owner(id), action::read_all, [=, this] {
-        in_turn(history_turns_, call, [=, this](const FairQueue::Turn& turn) {
+        readings_.in_history_turn(call, [=, this](const FairQueue::Turn& turn) {
             node_.read_script(
                 id, [call, turn](const std::string& script, const std::exception_ptr& failure) {
                     complete(call, failure, [&] { call.reply({script.begin(), script.end()}); });
@@ -114,7 +93,7 @@ void JobCalls::get_script(const bus::Answerable<std::vector<uint8_t>>& call, con
 void JobCalls::reply_record(const Json& call, const Id& id) {
     if (const auto unstarted = find_unstarted(node_, id))
         return reply_if_allowed(call, *unstarted);
-    in_turn(history_turns_, call, [=, this](const FairQueue::Turn& turn) {
+    readings_.in_history_turn(call, [=, this](const FairQueue::Turn& turn) {
         node_.history().find(id, [this, call, id, turn](const std::optional<Record>& record,
                                                         const std::exception_ptr& failure) {
             complete(call, failure, [&] {
@@ -226,28 +205,9 @@ void JobCalls::get_event_log(const Json& call, const Id& id) {
 
 void JobCalls::query_history(const bus::Call& call, const Value& options,
                              const std::function<void(const HistoryPage&)>& reply) {
-    auto query = from_options<HistoryQuery>(options);
-    query.jobs_only = query.jobs_only || query.usage_only;
-    if (query.usage_only && !(query.names.empty() && query.states.empty()))
-        fail_invalid("usage_only does not go with names or states, which are private");
-    if (query.ids.size() + query.users.size() + query.names.size() + query.states.size() > 1000)
-        fail(ErrorKind::LimitExceeded,
-             "a query may name 1000 ids, users, names and states at the most");
-    const auto answer = [=, this](bool allowed) {
-        in_turn(history_turns_, call, [=, this](const FairQueue::Turn& turn) {
-            node_.history().query(
-                query, allowed ? std::nullopt : std::optional(call.uid()),
-                [call, reply, turn](const HistoryPage& page, const std::exception_ptr& failure) {
-                    complete(call, failure, [&] { reply(page); });
-                });
-        });
-    };
-    if (query.usage_only)
-        answer(true);
-    else if (query.all_users)
-        call.require(action::read_all, [answer] { answer(true); });
-    else
-        call.ask(action::read_all, answer);
+    readings_.query_history(
+        call, from_options<HistoryQuery>(options),
+        [reply](const HistoryPage& page, const EventLoop::Callback&) { reply(page); });
 }
 
 void JobCalls::control(const Done& call, Verb verb, const Id& id, const Value& options) {

@@ -11,8 +11,8 @@ const Value& JobFigures::view(const Id& id) {
         auto shown = show(node_, id);
         if (shown && shown->status.grant)
             shown->status.grant->bindings.clear(); // No property needs a look at each task.
-        view_ = shown ? view_status(*shown, node_.machine().cgroup_root(), Access::Owner,
-                                    Verbosity::Whole)
+        view_ = shown ? look_at(std::move(*shown), node_.machine().cgroup_root(), Access::Owner)
+                            .flattened()
                       : Value();
         view_time_ = monotonic_now();
     }

@@ -30,11 +30,12 @@ void serve(Mode mode) {
     const BroadcastService broadcast(service, gate, systemd, mode, [&](const std::string& text) {
         const Id id = Id::parse(text).job();
         const Job& job = node.running().job(id);
-        return BroadcastJob{job.status().record.uid, id.keeper_unit(), job.policy().scratch_of(id)};
+        return BroadcastJob{job.status().record.uid, job.keeper_unit(), id.unit(),
+                            job.policy().scratch_of(id)};
     });
     // The name is taken only once the daemon knows what is running.
     node.recover([&] {
-        manager->offer_waiting_jobs();
+        manager->open_for_calls();
         service.request_name("org.corral.Node1");
         lifecycle.ready();
     });

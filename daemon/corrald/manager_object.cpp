@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "corrald/actions.h"
+#include "corrald/calls/submitting.h"
 #include "corrald/view.h"
 
 #include <algorithm>
@@ -36,13 +37,24 @@ bus::Message& append_rows(bus::Message& reply, const std::string& json) {
 ManagerObject::ManagerObject(EventLoop& loop, Mode mode, bus::Service& service, bus::Gate& gate,
                              systemd::Manager& systemd, systemd::Lifecycle& lifecycle)
     : AdaptorInterfaces(service.objects(), sdbus::ObjectPath(manager_path)), service_(service),
-      gate_(gate), lifecycle_(lifecycle), node_(loop, mode, systemd, *this), calls_(loop, node_),
-      figures_(node_, mode), objects_({service, gate, calls_, figures_}, node_.queue()) {
+      gate_(gate), lifecycle_(lifecycle), node_(loop, mode, systemd, *this), readings_(loop, node_),
+      calls_(loop, node_, readings_), figures_(node_, mode),
+      objects_({service, gate, calls_, figures_}, node_.queue()) {
     registerAdaptor();
 }
 
 ManagerObject::~ManagerObject() {
     unregisterAdaptor();
+}
+
+void ManagerObject::open_for_calls() {
+    objects_.offer_first_waiting();
+    try {
+        if (node_.services().mode == Mode::System)
+            socket_.emplace(node_, gate_, readings_);
+    } catch (const Error& error) {
+        node_.services().faults.report("the users' socket", error.what()); // The bus still serves.
+    }
 }
 
 void ManagerObject::on(const jobs::News& news) {
@@ -101,70 +113,30 @@ void ManagerObject::node_changed() {
         call.attempt([&] { call.reply(); });
 }
 
-void ManagerObject::start(const bus::Call& call, Submission submission, bool has_client,
-                          Launched reply) {
-    auto [ours, theirs] = has_client ? make_socket_pair() : std::pair<Fd, Fd>();
-    const auto client = std::make_shared<Fd>(std::move(theirs));
-    node_.submit(std::move(submission), std::move(ours), [=](const Id& id, const Error* error) {
-        if (error)
-            call.fail(*error);
-        else
-            call.attempt([&] { reply(id, *client); });
-    });
-}
-
-void ManagerObject::submit(const bus::Call& call, Submission given, bool has_client,
-                           Launched reply) {
-    node_.inherit(given, call.pid());
-    const auto submission = std::make_shared<Submission>(std::move(given));
-    const auto go = [=, this] { start(call, std::move(*submission), has_client, reply); };
-    const auto job = submission->request.job;
-    if (!job) {
-        if (!submission->batch)
-            node_.running().expect(call.uid());
-        require_run(call, submission, go);
-    } else if (node_.owner(*job) == call.uid()) {
-        go();
-    } else {
-        call.require(action::enter_jobs, [=, this] { require_run(call, submission, go); });
-    }
-}
-
-void ManagerObject::require_run(const bus::Call& call, std::shared_ptr<const Submission> asked,
-                                std::function<void()> then) {
-    node_.users().with_limits(call.uid(), [=, this] {
-        call.attempt([&] {
-            const UserLimits* limits = node_.users().limits_of(call.uid());
-            const Demand demand = demand_of(*asked, limits ? *limits : node_.config().limits);
-            call.require(action::run(call.uid(), demand, node_), then);
-        });
-    });
-}
-
 void ManagerObject::Run(Result<std::string, sdbus::ObjectPath>&& result, std::vector<std::string>,
                         bus::Options) {
     gate_.accept(std::move(result), [this](const auto& call) {
-        submit(call, read_launch(call.uid(), call.argument(0), call.argument(1), false), false,
-               [call](const Id& id, const Fd&) {
-                   call.reply(id.text(), sdbus::ObjectPath(object_path(id)));
-               });
+        submit_for(node_, call, read_launch(call.uid(), call.argument(0), call.argument(1), false),
+                   false, [call](const Id& id, const Fd&) {
+                       call.reply(id.text(), sdbus::ObjectPath(object_path(id)));
+                   });
     });
 }
 
 void ManagerObject::Launch(Result<std::string, sdbus::UnixFd>&& result,
                            std::vector<std::vector<uint8_t>>, bus::Options) {
     gate_.accept(std::move(result), [this](const auto& call) {
-        submit(call, read_launch(call.uid(), call.argument(0), call.argument(1), true), true,
-               [call](const Id& id, const Fd& socket) {
-                   call.reply(id.text(), sdbus::UnixFd(socket.get()));
-               });
+        submit_for(node_, call, read_launch(call.uid(), call.argument(0), call.argument(1), true),
+                   true, [call](const Id& id, const Fd& socket) {
+                       call.reply(id.text(), sdbus::UnixFd(socket.get()));
+                   });
     });
 }
 
 void ManagerObject::Submit(Result<std::string>&& result, bus::Options) {
     gate_.accept(std::move(result), [this](const auto& call) {
-        submit(call, read_batch(call.uid(), call.argument(0)), false,
-               [call](const Id& id, const Fd&) { call.reply(id.job().text()); });
+        submit_for(node_, call, read_batch(call.uid(), call.argument(0)), false,
+                   [call](const Id& id, const Fd&) { call.reply(id.job().text()); });
     });
 }
 
@@ -176,7 +148,7 @@ void ManagerObject::Forecast(Result<std::string, uint64_t>&& result, bus::Option
         };
         const auto asked =
             std::make_shared<Submission>(read_forecast(call.uid(), call.argument(0)));
-        require_run(call, asked, [=, this] { node_.intake().forecast(*asked, reply); });
+        require_run(node_, call, asked, [=, this] { node_.intake().forecast(*asked, reply); });
     });
 }
 
@@ -186,10 +158,11 @@ void ManagerObject::RegisterSlurmStep(Result<std::string, sdbus::UnixFd>&& resul
         // The keeper will kill what the caller names, so no polkit action grants this.
         if (call.uid() != 0)
             fail(ErrorKind::AccessDenied, "only root may register a step of Slurm's");
-        start(call, read_slurms(call.argument(0), call.argument(1)), true,
-              [call](const Id& id, const Fd& socket) {
-                  call.reply(id.text(), sdbus::UnixFd(socket.get()));
-              });
+        node_.look_at_hardware();
+        submit_allowed(node_, call, read_slurms(call.argument(0), call.argument(1)), true,
+                       [call](const Id& id, const Fd& socket) {
+                           call.reply(id.text(), sdbus::UnixFd(socket.get()));
+                       });
     });
 }
 

@@ -1,6 +1,7 @@
 // org.corral.Node1.Manager: the node's face on the bus.
 #pragma once
 
+#include "corrald/calls/users_socket.h"
 #include "job_objects.h"
 #include "org.corral.Node1.Manager.h"
 #include "systemd/lifecycle.h"
@@ -16,8 +17,8 @@ public:
     ~ManagerObject() override;
 
     Node& node() { return node_; }
-    /// Gives the first of the jobs that an earlier daemon left waiting their objects.
-    void offer_waiting_jobs() { objects_.offer_first_waiting(); }
+    /// Once the node knows what an earlier daemon left.
+    void open_for_calls();
 
 private:
     template <class... Results>
@@ -29,11 +30,6 @@ private:
     void on_closed(const Record& record);
     void node_changed() override;
 
-    using Launched = std::function<void(const Id& step, const Fd& client)>;
-    void submit(const bus::Call& call, Submission submission, bool has_client, Launched reply);
-    void require_run(const bus::Call& call, std::shared_ptr<const Submission> asked,
-                     std::function<void()> then);
-    void start(const bus::Call& call, Submission submission, bool has_client, Launched reply);
     void set_drain(const JobCalls::Done& call, std::optional<corral::Drain> drain);
     template <class Method, class... Results>
     void forward(Result<Results...>&& result, const std::string& id, Method method);
@@ -86,9 +82,11 @@ private:
     bus::Gate& gate_;
     systemd::Lifecycle& lifecycle_;
     Node node_;
+    Readings readings_;
     JobCalls calls_;
     JobFigures figures_;
     JobObjects objects_;
+    std::optional<UsersSocket> socket_;
     std::deque<JobCalls::Done> waiting_for_idle_;
     std::map<State, int64_t> steps_ended_;
     std::string announced_drain_;

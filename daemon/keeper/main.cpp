@@ -1,4 +1,5 @@
-// corral-keeper JOB [--session] [--clean-up]: systemd starts one for each job.
+// corral-keeper NAME [--session] [--clean-up]: systemd starts one for each job, but for an array
+// only as many as run at once.
 #include "base/program.h"
 #include "keeper/custody.h"
 #include "keeper/job/job_keeper.h"
@@ -15,7 +16,7 @@ int main(int argc, char** argv) {
         const bool clean_up = std::erase(arguments, "--clean-up") > 0;
         if (arguments.size() != 1)
             fail_invalid("only corrald starts this program");
-        const Id job = Id::parse(arguments[0]);
+        const std::string& name = arguments[0];
 
         std::signal(SIGPIPE, SIG_IGN);
         for (const int signal : {SIGQUIT, SIGXCPU, SIGXFSZ})
@@ -23,12 +24,13 @@ int main(int argc, char** argv) {
         for (const int resource : {RLIMIT_NOFILE, RLIMIT_CORE})
             raise_soft_limit(resource);
         if (clean_up) {
-            clean_up_after_keeper(paths, job);
+            clean_up_after_keeper(paths, name);
             return 0;
         }
-        Fd listener = Fd::duplicate(STDIN_FILENO);
+        const Fd listener = Fd::duplicate(STDIN_FILENO);
         dup2(open_null().get(), STDIN_FILENO);
-        JobKeeper(paths, std::move(listener)).run();
+        while (JobKeeper(paths, name, Fd::duplicate(listener.get())).run()) {
+        }
         return 0;
     });
 }

@@ -80,6 +80,11 @@ void Channel::flush(Usec patience) {
     }
 }
 
+void Channel::await_hang_up(Usec patience) const {
+    pollfd closed{socket_.get(), POLLRDHUP, 0};
+    poll(&closed, 1, static_cast<int>(patience / 1ms));
+}
+
 void Channel::on_ready() {
     send_queued();
     Packet packet;

@@ -78,6 +78,8 @@ public:
     size_t backlog() const { return outbox_.size(); }
     /// For a process about to exit: waits, at most this long, until the queue has been sent.
     void flush(Usec patience);
+    /// For the same: waits, at most this long, until the peer has closed its end.
+    void await_hang_up(Usec patience) const;
 
 private:
     void send_queued();

@@ -67,6 +67,9 @@ Value to_value(const T& source) {
 }
 
 template <class T>
+void read_fields(T& result, const Value& object);
+
+template <class T>
 T from_value(const Value& value) {
     if constexpr (std::is_same_v<T, Value>) {
         return value;
@@ -98,16 +101,28 @@ T from_value(const Value& value) {
         return T::parse(value.string());
     } else {
         T result{};
-        value.object(); // Throws if it is anything else.
-        T::fields(result, [&](const char* key, auto& field) {
+        read_fields(result, value);
+        return result;
+    }
+}
+
+/// Members mostly come in the order of the fields, and one pass over those then takes them all.
+template <class T>
+void read_fields(T& result, const Value& object) {
+    const Value::Object& members = object.object();
+    for (auto next = members.begin(); next != members.end();) {
+        const auto first = next;
+        T::fields(result, [&](std::string_view key, auto& field) {
+            if (next == members.end() || next->key != key)
+                return;
             try {
-                if (const Value& member = value[key]; !member.is_null())
+                if (const Value& member = (next++)->value; !member.is_null())
                     field = from_value<std::remove_reference_t<decltype(field)>>(member);
             } catch (const Error& error) {
                 fail_invalid("{}: {}", key, error.what());
             }
         });
-        return result;
+        next += next == first ? 1 : 0; // It is no field's.
     }
 }
 

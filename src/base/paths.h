@@ -18,7 +18,7 @@ struct Paths {
     std::string history() const { return state + "/history.db"; }
     std::string queue() const { return state + "/queue.db"; }
     std::string waiting_clients() const { return runtime + "/clients"; }
-    std::string step_socket() const { return runtime + "/steps"; }
+    std::string users_socket() const { return runtime + "/steps"; }
     std::string keeper_sockets() const { return runtime + "/keepers"; }
 };
 

@@ -112,9 +112,9 @@ std::pair<std::string_view, std::string_view> cut(std::string_view text, char se
 }
 
 std::string fact_among(std::string_view lines, std::string_view prefix) {
-    for (const std::string& line : split(lines, '\n'))
-        if (line.starts_with(prefix))
-            return std::string(trim(line.substr(prefix.size())));
+    for (; !lines.empty(); lines = cut(lines, '\n').second)
+        if (lines.starts_with(prefix))
+            return std::string(trim(cut(lines, '\n').first.substr(prefix.size())));
     return {};
 }
 
@@ -142,7 +142,10 @@ bool parse_boolean(std::string_view text) {
 }
 
 std::string printable(std::string_view bytes) {
-    std::string text;
+    const auto unusual =
+        std::ranges::find_if(bytes, [](char byte) { return byte < ' ' || byte > '~'; });
+    std::string text(bytes.begin(), unusual);
+    bytes.remove_prefix(text.size());
     while (!bytes.empty()) {
         const size_t size = safe_character_size(bytes);
         if (size > 0)

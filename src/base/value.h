@@ -78,6 +78,8 @@ enum class JsonStyle { Compact, Indented, Brief };
 /// ASCII only, so that it is safe on a terminal and on the bus. Stray bytes become U+FFFD.
 std::string to_json(const Value& value, JsonStyle style = JsonStyle::Compact);
 Value parse_json(std::string_view text);
+/// Without the members that are null. It is quicker, and from_value() sees no difference.
+Value parse_json_briefly(std::string_view text);
 
 /// CBOR, which keeps every byte of a string, and leaves out the members that are null.
 std::string to_cbor(const Value& value);

@@ -39,9 +39,16 @@ Json to_library(const Value& value, Nulls nulls) {
 /// Builds a Value as the parser goes, and bounds the depth, which the library does not.
 class Builder : public Json::json_sax_t {
 public:
+    explicit Builder(Nulls nulls) : nulls_(nulls) {}
+
     Value result;
 
-    bool null() override { return add({}); }
+    bool null() override {
+        if (nulls_ == Nulls::Kept || open_.empty() || open_.back().value.is<Value::Array>())
+            return add({});
+        members_.pop_back();
+        return true;
+    }
     bool boolean(bool value) override { return add(value); }
     bool number_integer(int64_t value) override { return add(value); }
     bool number_unsigned(uint64_t value) override {
@@ -97,13 +104,14 @@ private:
         Value value;
         ptrdiff_t members_before;
     };
+    Nulls nulls_;
     std::vector<Container> open_;
     /// Those of all open objects, so that each is allocated once, when its size is known.
     std::vector<Value::Member> members_;
 };
 
-Value parse(std::string_view input, Json::input_format_t format) {
-    Builder builder;
+Value parse(std::string_view input, Json::input_format_t format, Nulls nulls = Nulls::Kept) {
+    Builder builder(nulls);
     Json::sax_parse(input.begin(), input.end(), &builder, format);
     return std::move(builder.result);
 }
@@ -117,6 +125,10 @@ std::string to_json(const Value& value, JsonStyle style) {
 
 Value parse_json(std::string_view text) {
     return parse(text, Json::input_format_t::json);
+}
+
+Value parse_json_briefly(std::string_view text) {
+    return parse(text, Json::input_format_t::json, Nulls::Dropped);
 }
 
 std::string to_cbor(const Value& value) {

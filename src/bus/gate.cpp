@@ -88,6 +88,21 @@ void send_error_code(const Message& call, ErrorCode code) {
 
 } // namespace
 
+Call::Call(Gate& gate, Peer peer)
+    : gate_(&gate), message_(nullptr), sender_{peer.uid, peer.pid},
+      peer_(std::make_shared<Peer>(std::move(peer))) {}
+
+/// With the uid, since polkit's own look at the process could be misled by a setuid program.
+void Call::name_to_polkit(Message& request) const {
+    if (peer_)
+        request.append("(sa{sv})", "unix-process", 3, "pid", "u", static_cast<uint32_t>(pid()),
+                       "start-time", "t", peer_->start_time(), "uid", "i",
+                       static_cast<int32_t>(uid()));
+    else
+        request.append("(sa{sv})", "system-bus-name", 1, "name", "s",
+                       sd_bus_message_get_sender(message_.raw()));
+}
+
 Value Call::argument(int index) const {
     Message message = message_;
     sd_bus_message_rewind(message.raw(), 1);
@@ -106,11 +121,14 @@ void Call::attempt(const std::function<void()>& work) const {
 
 void Call::fail(const std::exception& error) const {
     const auto* own = dynamic_cast<const Error*>(&error);
-    const std::string name = "org.corral.Error." + name_of(own ? own->kind() : ErrorKind::Failed);
-    if (own && own->code() != ErrorCode::None)
-        send_error_code(message_, own->code());
-    sd_bus_reply_method_errorf(message_.raw(), name.c_str(), "%s",
-                               ellipsize(printable(error.what()), 2000).c_str());
+    const Error refusal(own ? own->kind() : ErrorKind::Failed, own ? own->code() : ErrorCode::None,
+                        ellipsize(printable(error.what()), 2000));
+    if (peer_)
+        return peer_->refuse(refusal);
+    if (refusal.code() != ErrorCode::None)
+        send_error_code(message_, refusal.code());
+    const std::string name = "org.corral.Error." + name_of(refusal.kind());
+    sd_bus_reply_method_errorf(message_.raw(), name.c_str(), "%s", refusal.what());
 }
 
 void Call::reply_with(const std::function<void(Message&)>& write) const {
@@ -130,8 +148,8 @@ void Call::require(const Action& action, std::function<void()> then) const {
 
 void Call::decide(const Action& action, bool may_prompt,
                   std::function<void(const Error*)> then) const {
-    may_prompt =
-        may_prompt && sd_bus_message_get_allow_interactive_authorization(message_.raw()) > 0;
+    may_prompt = may_prompt && !peer_ &&
+                 sd_bus_message_get_allow_interactive_authorization(message_.raw()) > 0;
     const auto last_word = [action, run = std::move(then)](Gate::Verdict verdict) {
         if (verdict == Gate::Verdict::Allowed)
             return run(nullptr);
@@ -278,9 +296,8 @@ void Gate::ask_polkit(FairQueue& queue, const Call& call, const Action& action,
     };
     const auto send = [=, this](const FairQueue::Turn& turn) {
         auto request = service_.calls().method(polkit, "CheckAuthorization");
-        request.append("(sa{sv})s", "system-bus-name", 1, "name", "s",
-                       sd_bus_message_get_sender(call.message_.raw()), action.id);
-        request.open('a', "{ss}");
+        call.name_to_polkit(request);
+        request.append("s", action.id).open('a', "{ss}");
         for (const auto& [key, value] : action.details)
             request.append("{ss}", key.c_str(), value.c_str());
         request.close().append("us", uint32_t{prompt}, "");

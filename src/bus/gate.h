@@ -18,9 +18,21 @@ struct Action {
 
 class Gate;
 
+/// A caller on a socket of the daemon's own, of whom the kernel has told.
+struct Peer {
+    uid_t uid;
+    pid_t pid;
+    /// By which polkit tells the process from a later one of the same id. It may throw.
+    std::function<uint64_t()> start_time;
+    std::function<void(const Error&)> refuse;
+};
+
 /// A method call that has not been answered yet. Copies refer to the same call.
 class Call {
 public:
+    /// Such a call has no arguments here, and its caller is never asked for a password.
+    Call(Gate& gate, Peer peer);
+
     uid_t uid() const { return sender_.uid; }
     /// Of the process that made the connection; 0 if the bus does not know it.
     pid_t pid() const { return sender_.pid; }
@@ -49,6 +61,8 @@ private:
     friend class Gate;
     Call(Gate& gate, Message message) : gate_(&gate), message_(std::move(message)) {}
 
+    void name_to_polkit(Message& request) const;
+
     struct Sender {
         uid_t uid = static_cast<uid_t>(-1);
         pid_t pid = 0;
@@ -57,6 +71,7 @@ private:
     Gate* gate_;
     Message message_;
     Sender sender_;
+    std::shared_ptr<const Peer> peer_;
 };
 
 /// A call together with the means to answer it.

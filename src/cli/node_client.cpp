@@ -4,11 +4,31 @@
 #include "base/program.h"
 #include "base/text.h"
 #include "cli/waiting.h"
+#include "protocol/packed_rows.h"
+#include "protocol/socket_call.h"
 
 #include <algorithm>
+#include <set>
 #include <span>
 
 namespace corral::cli {
+namespace {
+
+Value options_of_listing(const NodeClient::Filter& filter) {
+    Value options;
+    options.set("mine", filter.mine).set("waiting", filter.waiting).set("brief", filter.brief);
+    // One job comes whole, with its elements.
+    if (filter.job)
+        options.set("job_id", filter.job->text());
+    return options;
+}
+
+} // namespace
+
+View::View(Alive&& shown)
+    : record(std::move(shown.record)), state(name_of(shown.phase)), alive(true),
+      live(std::move(shown.live)), waiting(std::move(shown.waiting).value_or(WaitingFields())),
+      sweep(std::move(shown.sweep).value_or(SweepFields())) {}
 
 View::View(Value shown)
     : json(std::move(shown)), state(json["state"].string()), alive(!find_enum<State>(state)) {
@@ -38,13 +58,10 @@ NodeClient::Ask NodeClient::asker() {
     };
 }
 
-void NodeClient::list_by(const Ask& ask, const Filter& filter,
-                         const std::function<void(View)>& each) {
-    Value options;
-    options.set("mine", filter.mine).set("waiting", filter.waiting).set("brief", filter.brief);
-    // One job comes whole, with its elements.
-    if (filter.job)
-        options.set("job_id", filter.job->text());
+void NodeClient::list_by(const Ask& ask, const Filter& filter, const EachView& each,
+                         std::optional<Id> after) {
+    Value options = options_of_listing(filter);
+    options.set("after", to_value(after));
     for (int page_size = 500, jobs = page_size; jobs >= page_size;) {
         Value page;
         try {
@@ -68,13 +85,61 @@ void NodeClient::list_by(const Ask& ask, const Filter& filter,
     }
 }
 
-void NodeClient::list(const Filter& filter, const std::function<void(View)>& each) {
-    list_by(asker(), filter, each);
+bool NodeClient::call_quickly(const char* method, const Value& options,
+                              const std::function<void(std::string_view, Fd)>& each,
+                              const std::vector<std::string>& command) const {
+    return invocation_.mode == Mode::System && invocation_.host.empty() &&
+           call_over_socket(Paths(Mode::System), method, command, options, each);
+}
+
+void NodeClient::list(const Filter& filter, const EachView& each) {
+    // Should the daemon go away, the bus gives the rest. For one job it has no "after".
+    std::optional<Id> last;
+    std::set<Id> given;
+    const auto take_rows = [&](std::string_view rows, Fd) {
+        read_rows(rows, [&](Alive&& row) {
+            Value json = filter.brief ? Value() : row.flattened();
+            View view(std::move(row));
+            view.json = std::move(json);
+            last = view.record.id.job();
+            if (filter.job)
+                given.insert(*last);
+            each(std::move(view));
+        });
+    };
+    const auto take_new = [&](View&& view) {
+        if (!given.contains(view.record.id.job()))
+            each(std::move(view));
+    };
+    if (!call_quickly("List", options_of_listing(filter), take_rows))
+        list_by(asker(), filter, take_new, last);
+}
+
+std::pair<Id, Fd> NodeClient::launch(const std::vector<std::string>& command,
+                                     const Value& options) {
+    std::pair<Id, Fd> step;
+    const auto take = [&](std::string_view id, Fd socket) {
+        step = {Id::parse(id), std::move(socket)};
+    };
+    if (call_quickly("Launch", options, take, command))
+        return step;
+    bus::Message reply = call("Launch", [&](bus::Message& request) {
+        request.append_byte_strings(command).append_options(options);
+    });
+    return {Id::parse(reply.read().string()), reply.read_fd()};
+}
+
+Id NodeClient::submit(const Value& options) {
+    Id job;
+    if (call_quickly("Submit", options,
+                     [&](std::string_view id, Fd) { job = Id::parse(id).job(); }))
+        return job;
+    return Id::parse(asker()("Submit", options).read().string());
 }
 
 std::vector<View> NodeClient::list(const Filter& filter) {
     std::vector<View> views;
-    list(filter, [&](View view) { views.push_back(std::move(view)); });
+    list(filter, [&](View&& view) { views.push_back(std::move(view)); });
     return views;
 }
 
@@ -143,21 +208,29 @@ void NodeClient::warn_of_unfiled_records() {
 }
 
 std::string NodeClient::read_history_by(const Ask& ask, const Value& query,
-                                        const std::function<void(const Value&)>& each) {
+                                        const EachRecord& each) {
     for (Value options = query;;) {
         bus::Message reply = ask("QueryHistory", options);
-        const Value page = parse_json(reply.read().string());
-        for (const Value& record : page.array())
-            each(record);
+        for (Value& record : parse_json(reply.read().string()).take_elements())
+            each(std::move(record));
         options.set("cursor", reply.read());
         if (!reply.read().boolean())
             return options["cursor"].string();
     }
 }
 
-std::string NodeClient::read_history(const Value& query,
-                                     const std::function<void(const Value&)>& each) {
-    std::string cursor = read_history_by(asker(), query, each);
+std::string NodeClient::read_history(const Value& query, bool brief, const EachRecord& each) {
+    Value rest = query;
+    const auto take_page = [&](std::string_view page, Fd) {
+        const auto [cursor, records] = cut(page, '\n');
+        for (Value& record :
+             (brief ? parse_json_briefly(records) : parse_json(records)).take_elements())
+            each(std::move(record));
+        rest.set("cursor", std::string(cursor));
+    };
+    std::string cursor = call_quickly("QueryHistory", query, take_page)
+                             ? rest["cursor"].string()
+                             : read_history_by(asker(), rest, each);
     warn_of_unfiled_records();
     return cursor;
 }

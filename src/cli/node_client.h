@@ -13,6 +13,8 @@ inline const bus::Target node_manager{"org.corral.Node1", "/org/corral/Node1",
 /// A job or step as the daemon shows it, running or ended.
 struct View {
     explicit View(Value shown);
+    /// It has no `json`.
+    explicit View(Alive&& shown);
 
     Value json;    ///< For printing.
     Record record; ///< Its `state` means nothing while it is alive.
@@ -39,13 +41,18 @@ public:
         bool mine = false;
         /// False leaves out the jobs that wait in the queue.
         bool waiting = true;
-        /// Each view's `json` may lack the fields that are at their defaults.
+        /// The views' `json` is not wanted, which makes it several times as quick.
         bool brief = false;
     };
-    /// Each job, followed by its steps; they come a page at a time.
-    void list(const Filter& filter, const std::function<void(View)>& each);
+    using EachView = std::function<void(View&&)>;
+    /// Each job, followed by its steps; they come a few at a time.
+    void list(const Filter& filter, const EachView& each);
     std::vector<View> list(const Filter& filter);
     View status(const Id& id);
+    /// Both are safe to repeat: a step whose socket never arrives cancels itself before any task
+    /// starts, and a batch job has its token.
+    std::pair<Id, Fd> launch(const std::vector<std::string>& command, const Value& options);
+    Id submit(const Value& options);
     /// Blocks until it has ended, as await_end() does.
     View wait(const Id& id);
     /// The one way to act on jobs, with a call for each 10,000 targets. One that is refused does
@@ -58,18 +65,23 @@ public:
     std::optional<std::string> fault_of(std::string_view subject);
 
     /// Calls back with each record, a page at a time, and gives the cursor after the last.
-    /// Warns on stderr if the history lacks records that it could not take.
-    std::string read_history(const Value& query, const std::function<void(const Value&)>& each);
+    /// Warns on stderr if the history lacks records that it could not take. With `brief`, they
+    /// may lack the fields that are null.
+    using EachRecord = std::function<void(Value)>;
+    std::string read_history(const Value& query, bool brief, const EachRecord& each);
 
     /// list() and read_history() over a connection of the caller's own.
     using Ask = std::function<bus::Message(const char* method, const Value& options)>;
-    static void list_by(const Ask& ask, const Filter& filter,
-                        const std::function<void(View)>& each);
-    static std::string read_history_by(const Ask& ask, const Value& query,
-                                       const std::function<void(const Value&)>& each);
+    static void list_by(const Ask& ask, const Filter& filter, const EachView& each,
+                        std::optional<Id> after = {});
+    static std::string read_history_by(const Ask& ask, const Value& query, const EachRecord& each);
 
 private:
     Ask asker();
+    /// As call_over_socket(), where the daemon has such a socket.
+    bool call_quickly(const char* method, const Value& options,
+                      const std::function<void(std::string_view, Fd)>& each,
+                      const std::vector<std::string>& command = {}) const;
     std::vector<Refused> control_once(Verb verb, const std::vector<Target>& targets,
                                       const Value& options);
     void warn_of_unfiled_records();

@@ -15,6 +15,13 @@ void print(std::string_view text) {
     write_all(STDOUT_FILENO, text);
 }
 
+void Printer::add(std::string_view text) {
+    if (held_.append(text).size() < 64 << 10)
+        return;
+    print(held_);
+    held_.clear();
+}
+
 void print_json(const Value& value) {
     print(to_json(value, JsonStyle::Indented) + "\n");
 }

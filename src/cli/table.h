@@ -6,12 +6,24 @@
 
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace corral::cli {
 
 /// Writes to stdout. Throws if that fails, so that a full disk cannot cut an export silently.
 void print(std::string_view text);
+
+/// Prints many short texts in few writes.
+class Printer {
+public:
+    void add(std::string_view text);
+    void finish() { print(std::exchange(held_, {})); }
+
+private:
+    std::string held_;
+};
+
 void print_json(const Value& value);
 
 /// On a terminal it is fitted to the width: text is cut, and if need be, columns are left out.

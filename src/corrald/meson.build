@@ -12,10 +12,12 @@ subdir('units')
 subdir('users')
 corrald_parts_lib = static_library('corrald-parts', corrald_parts, dependencies: corrald_deps)
 
+subdir('calls')
 corrald_lib = static_library(
   'corrald',
+  corrald_calls,
   'actions.cpp', 'controls.cpp',
-  'core.cpp', 'drain_switch.cpp', 'event_log.cpp', 'intake.cpp', 'listing.cpp', 'machine.cpp',
+  'core.cpp', 'drain_switch.cpp', 'event_log.cpp', 'intake.cpp', 'machine.cpp',
   'node.cpp', 'node_effects.cpp', 'submission.cpp', 'view.cpp',
   dependencies: corrald_deps,
 )

@@ -1,7 +1,7 @@
 #include "corrald/node.h"
 
 #include "base/text.h"
-#include "corrald/sockets/step_sockets.h"
+#include "corrald/sockets/slurm_socket.h"
 #include "corrald/users/caller.h"
 #include "gpus/inventory.h"
 #include "job/events.h"
@@ -52,10 +52,7 @@ void Node::recover(EventLoop::Callback recovered) {
         config_error_ = error.what();
         faults_.report("the configuration", "no job will be taken: " + config_error_);
     }
-    hardware_timer_ = services_.loop.every(10s, [this] {
-        if (config_error_.empty())
-            follow_hardware();
-    });
+    hardware_timer_ = services_.loop.every(10s, [this] { look_at_hardware(); });
     if (services_.mode == Mode::System)
         await_boot();
     core_.raise(jobs::Resume{use});
@@ -95,20 +92,15 @@ jobs::Conditions Node::conditions() const {
 
 void Node::finish_recovery() {
     recovery_deadline_.reset();
-    if (services_.mode == Mode::System)
-        open_sockets();
+    try {
+        // Only now that it is known which jobs have a keeper already.
+        if (services_.mode == Mode::System)
+            slurms_socket_.emplace(services_.loop, socket_for_slurm(*this, paths_));
+    } catch (const Error& error) {
+        faults_.report("the socket for Slurm's steps", error.what());
+    }
     std::exchange(recovered_, {})();
     mailer_.resume(); // Each mail asks the daemon about its job.
-}
-
-/// Only once it is known which jobs have a keeper already.
-void Node::open_sockets() {
-    try {
-        slurms_socket_.emplace(services_.loop, socket_for_slurm(*this, paths_));
-        users_socket_.emplace(services_.loop, socket_for_users(*this, paths_));
-    } catch (const Error& error) {
-        faults_.report("the steps' sockets", error.what()); // Steps still come over the bus.
-    }
 }
 
 void Node::reload() {
@@ -169,10 +161,9 @@ void Node::inherit(Submission& submission, pid_t caller) {
                        "SupplementaryGroups=)");
 }
 
-void Node::submit(Submission submission, Fd client, Acceptance accepted) {
-    if (!submission.request.job && config_error_.empty())
+void Node::look_at_hardware() {
+    if (config_error_.empty())
         follow_hardware();
-    intake_.submit(std::move(submission), std::move(client), std::move(accepted));
 }
 
 void Node::set_drain(std::optional<Drain> drain, Worker::Completion stored) {

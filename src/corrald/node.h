@@ -31,8 +31,8 @@ public:
 
     /// Gives it the group, priorities and limits of the process that asks. Throws if that has gone.
     void inherit(Submission& submission, pid_t caller);
-    /// As Intake::submit().
-    void submit(Submission submission, Fd client, Acceptance accepted);
+    /// Before a new job is checked: CPUs or GPUs may have come or gone.
+    void look_at_hardware();
     void set_drain(std::optional<Drain> drain, Worker::Completion stored);
     void plan_drain(const Drain& drain, Worker::Completion stored);
     /// The script of a batch job that runs or waits.
@@ -56,6 +56,7 @@ public:
     const Queue& queue() const { return core_.queue(); }
     const RunningJobs& running() const { return running_; }
     RunningJobs& running() { return running_; }
+    const NodeServices& services() const { return services_; }
     HistoryWriter& history() { return history_; }
     UserDirectory& users() { return users_; }
     Core& core() { return core_; }
@@ -83,7 +84,6 @@ private:
     void report_gpus();
     void await_boot();
     void finish_recovery();
-    void open_sockets();
 
     Paths paths_;
     NodeObserver& observer_;
@@ -101,6 +101,7 @@ private:
     Core core_;
     Mailer mailer_;
     QueueDisk disk_;
+    IdleKeepers idle_keepers_{services_};
     JobServices job_services_;
     RunningJobs running_;
     WaitingClients clients_;
@@ -109,7 +110,6 @@ private:
     MemoryWatch memory_;
     Intake intake_;
     std::optional<Listener> slurms_socket_;
-    std::optional<Listener> users_socket_;
     EventLoop::Callback recovered_;
     Watch recovery_deadline_;
     Watch hardware_timer_;

@@ -28,7 +28,8 @@ JobServices Node::job_services() {
         core_.raise(jobs::Over{id});
         reconsider();
     };
-    return {services_, machine_, users_, changed, ended, over, [this] { reconsider(); }};
+    return {services_, machine_, users_, idle_keepers_,
+            changed,   ended,    over,   [this] { reconsider(); }};
 }
 
 void Node::perform(jobs::Effect& effect) {

@@ -107,14 +107,6 @@ std::optional<Cgroup> counted_cgroup(const Status& status, const std::string& ro
     return Cgroup::open(status.id().cgroup(root) + (status.id().is_step() ? "/tasks" : ""));
 }
 
-Value view_briefly(Record record) {
-    const auto asked = std::exchange(record.asked, std::nullopt);
-    Value view = changed_from_default(record);
-    if (asked)
-        view.append("asked", changed_from_default(*asked));
-    return view;
-}
-
 SweepFields commands_of(const Status& sweep) {
     SweepFields all;
     for (const RunningCommand& command : sweep.progress.commands)
@@ -122,12 +114,54 @@ SweepFields commands_of(const Status& sweep) {
     return all;
 }
 
-template <class Fields>
-void append_fields(Value& view, const Fields& fields, Verbosity verbosity) {
-    const Value members =
-        verbosity == Verbosity::Brief ? changed_from_default(fields) : to_value(fields);
-    for (const auto& [key, value] : members.object())
-        view.append(key, value);
+void hide_private_fields(Record& record) {
+    record.name.clear();
+    record.command.clear();
+    record.cwd.clear();
+    record.slurm_account.reset();
+    record.labels = {};
+    record.comment.reset();
+    if (auto& asked = record.asked) {
+        asked->input = asked->output = asked->error = {};
+        asked->mail = {};
+    }
+    record.output_files.clear();
+}
+
+std::vector<TaskRecord> tasks_of(const Id& step, const Grant& grant, const std::string& root) {
+    std::vector<TaskRecord> tasks;
+    for (const TaskBinding& binding : grant.bindings) {
+        TaskRecord task{static_cast<int>(tasks.size()), {}, binding.cpus, {}, {}, {}, {}};
+        if (const auto own = Cgroup::open(format("{}/tasks/{}", step.cgroup(root), task.rank)))
+            task.take_usage(read_task_usage(*own));
+        tasks.push_back(std::move(task));
+    }
+    return tasks;
+}
+
+void measure(const Status& status, const std::string& root, bool with_pids, Alive& alive) {
+    const Id& id = status.id();
+    Record& record = alive.record;
+    std::optional<MemoryUse> memory;
+    if (status.is_slurms() && !id.is_step()) {
+        memory = add_running_steps(record, status.progress.parts);
+    } else if (const auto cgroup = counted_cgroup(status, root)) {
+        record.usage = read_usage(*cgroup);
+        memory = read_memory(*cgroup);
+        if (with_pids) {
+            auto& pids = alive.live.pids.emplace(cgroup->processes());
+            pids.resize(std::min(pids.size(), most_pids_shown));
+        }
+    }
+    if (memory)
+        alive.live.memory_anonymous = memory->anonymous;
+    if (const auto unit = record.start && status.grant && !status.is_slurms() && !id.is_command()
+                              ? Cgroup::open(id.cgroup(root))
+                              : std::nullopt)
+        record.imposed_limits = imposed_limits(*unit, *status.grant);
+    if (record.tally)
+        alive.live.time_to_go =
+            record.tally->time_to_go(status.progress.stopwatch.elapsed(monotonic_now()));
 }
 
 } // namespace
@@ -209,78 +243,29 @@ std::optional<Record> find_unstarted(Node& node, const Id& element) {
     Entry dropped = Queue::element_of(*entry, element.command_number());
     dropped.ending =
         entry->array->dropped ? std::make_shared<Ending>(*entry->array->dropped) : entry->ending;
-    const auto by = dropped.ending ? dropped.ending->by : std::nullopt;
     return closing_record(
-        dropped, describe_waiting(dropped, *entry).record, node.users().name_of(entry->uid),
-        by ? std::optional(*by == entry->uid && entry->user ? *entry->user
-                                                            : node.users().name_of(*by))
-           : std::nullopt,
-        wall_now());
+        dropped, describe_waiting(dropped, *entry).record,
+        [&](uid_t uid) { return node.users().name_of(uid); }, wall_now());
 }
 
-Value view_status(const Shown& shown, const std::string& cgroup_root, Access access,
-                  Verbosity verbosity) {
-    const bool in_full = access == Access::Owner, brief = verbosity == Verbosity::Brief;
+Alive look_at(Shown&& shown, const std::string& cgroup_root, Access access) {
+    const bool in_full = access == Access::Owner;
     const Status& status = shown.status;
-    Record record = status.record_now();
     const Id& id = status.id();
-    std::optional<MemoryUse> memory;
-    std::optional<std::vector<pid_t>> pids;
-    if (!in_full) {
-        record.name.clear();
-        record.command.clear();
-        record.cwd.clear();
-        record.slurm_account.reset();
-        record.labels = {};
-        record.comment.reset();
-        if (auto& asked = record.asked) {
-            asked->input = asked->output = asked->error = {};
-            asked->mail = {};
-        }
-        record.output_files.clear();
-    }
-    if (status.is_slurms() && !id.is_step()) {
-        memory = add_running_steps(record, status.progress.parts);
-    } else if (const auto cgroup = counted_cgroup(status, cgroup_root)) {
-        record.usage = read_usage(*cgroup);
-        memory = read_memory(*cgroup);
-        if (id.is_step() && in_full) {
-            pids = cgroup->processes();
-            pids->resize(std::min(pids->size(), most_pids_shown));
-        }
-    }
-    if (const auto unit = record.start && status.grant && !status.is_slurms() && !id.is_command()
-                              ? Cgroup::open(id.cgroup(cgroup_root))
-                              : std::nullopt)
-        record.imposed_limits = imposed_limits(*unit, *status.grant);
-    const Phase phase = status.progress.phase;
-    if (!status.progress.reason.empty() && (in_full || phase == Phase::Pending))
-        record.reason = status.progress.reason;
-
-    const Usec elapsed = status.progress.stopwatch.elapsed(monotonic_now());
-    const auto time_to_go = record.tally ? record.tally->time_to_go(elapsed) : std::nullopt;
-    Value view = brief ? view_briefly(std::move(record)) : to_value(record);
-    view.set("state", name_of(phase));
-    append_fields(view,
-                  LiveFields{id.unit(), std::move(pids),
-                             memory ? std::optional(memory->anonymous) : std::nullopt, time_to_go},
-                  verbosity);
-    if (in_full && status.resources.sweep && id.is_step())
-        append_fields(view, commands_of(status), Verbosity::Whole);
-    if (shown.waiting)
-        append_fields(view, *shown.waiting, verbosity);
-    if (id.is_step() && status.grant && in_full) {
-        Value::Array tasks;
-        for (const TaskBinding& binding : status.grant->bindings) {
-            TaskRecord task{static_cast<int>(tasks.size()), {}, binding.cpus, {}, {}, {}, {}};
-            if (const auto own =
-                    Cgroup::open(format("{}/tasks/{}", id.cgroup(cgroup_root), task.rank)))
-                task.take_usage(read_task_usage(*own));
-            tasks.push_back(to_value(task));
-        }
-        view.set("tasks", std::move(tasks));
-    }
-    return view;
+    Alive alive{status.record_now(),
+                status.progress.phase,
+                {id.unit(), {}, {}, {}},
+                std::move(shown.waiting)};
+    if (!in_full)
+        hide_private_fields(alive.record);
+    measure(status, cgroup_root, in_full && id.is_step(), alive);
+    if (!status.progress.reason.empty() && (in_full || alive.phase == Phase::Pending))
+        alive.record.reason = std::move(shown.status.progress.reason);
+    if (in_full && id.is_step() && status.resources.sweep)
+        alive.sweep = commands_of(status);
+    if (in_full && id.is_step() && status.grant)
+        alive.record.tasks = tasks_of(id, *status.grant, cgroup_root);
+    return alive;
 }
 
 NodeReport view_node(const Node& node, const UserLimits& limits) {

@@ -1,4 +1,4 @@
-// The JSON that shows a job or step that has not ended, or the node.
+// What the daemon shows of a job or step that has not ended, or of the node.
 #pragma once
 
 #include "base/value.h"
@@ -11,7 +11,7 @@ namespace corral {
 
 class Node;
 
-/// A copy of all that is shown of it, so that another thread can make the JSON.
+/// A copy of all that is shown of it, so that another thread can do the rest.
 struct Shown {
     Status status;
     std::optional<WaitingFields> waiting = {};
@@ -35,12 +35,9 @@ std::optional<Record> find_unstarted(Node& node, const Id& element);
 
 /// Anyone may know whose a job is, and what it holds and uses.
 enum class Access { Anyone, Owner };
-enum class Verbosity { Whole, Brief };
 
-/// Its record so far, with its phase as `state` and its use read from its cgroup, which blocks a
-/// little.
-Value view_status(const Shown& shown, const std::string& cgroup_root, Access access,
-                  Verbosity verbosity);
+/// Its record so far, with its use read from its cgroup, which blocks a little.
+Alive look_at(Shown&& shown, const std::string& cgroup_root, Access access);
 
 /// `limits` are the caller's.
 NodeReport view_node(const Node& node, const UserLimits& limits);

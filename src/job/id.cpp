@@ -44,12 +44,12 @@ std::string Id::unit() const {
     return is_step() ? format("corral-{}-{}.scope", job_, step_) : format("corral-{}.slice", job_);
 }
 
-std::string Id::keeper_unit() const {
-    return format("corral-keeper-{}.service", job_);
-}
-
 std::string Id::cgroup(const std::string& root) const {
     return (is_step() ? job().cgroup(root) : root) + "/" + unit();
+}
+
+std::string keeper_unit(const std::string& keeper) {
+    return format("corral-keeper-{}.service", keeper);
 }
 
 } // namespace corral

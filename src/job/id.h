@@ -41,7 +41,6 @@ public:
     std::string title() const;
     /// The job's slice, or the step's scope.
     std::string unit() const;
-    std::string keeper_unit() const;
     /// The unit's cgroup, given that of corral.slice.
     std::string cgroup(const std::string& root) const;
 
@@ -53,5 +52,9 @@ private:
     int step_ = -1;
     int command_ = -1;
 };
+
+/// A job keeper is named like its job, "42". One of an array's, which serve its elements in turn,
+/// has a number after the array's: "42-7305".
+std::string keeper_unit(const std::string& keeper);
 
 } // namespace corral

@@ -32,17 +32,18 @@ void count_run(Entry& entry) {
     }
 }
 
-Record closing_record(const Entry& entry, Record record, const std::string& user,
-                      const std::optional<std::string>& by, Usec now) {
-    record.user = user;
+Record closing_record(const Entry& entry, Record record,
+                      const std::function<std::string(uid_t)>& name_of, Usec now) {
+    record.user = entry.user ? *entry.user : name_of(entry.uid);
     record.end = entry.ending && !entry.array ? entry.ending->when : now;
     if (entry.array && entry.started > 0us)
         record.start = entry.started;
     if (entry.ending) {
         Cause cause = entry.ending->cause;
-        cause.by = by;
+        const auto by = entry.ending->by;
+        cause.by = by ? std::optional(by == entry.uid ? record.user : name_of(*by)) : std::nullopt;
         if (cause.reason.empty())
-            cause.reason = "it was cancelled by " + by.value_or("corral");
+            cause.reason = "it was cancelled by " + cause.by.value_or("corral");
         record.take_cause(cause);
     } else if (entry.array && entry.array->worst) {
         const int64_t failed = entry.array->failed.size() + entry.array->unstarted.size();

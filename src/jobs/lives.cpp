@@ -152,11 +152,12 @@ void Lives::work() {
         return;
     Awaited done = std::move(awaited_.front());
     awaited_.pop_front();
+    // The caller first, who need not wait for the news to be spread.
+    if (done.answer)
+        emit(Reply{std::move(done.answer)});
     if (const Entry* entry = done.job ? queue.find(*done.job) : nullptr;
         entry && entry->stage() == done.stage)
         happen(entry->id, life::Event::Stored);
-    if (done.answer)
-        emit(Reply{std::move(done.answer)});
 }
 
 void Lives::close_stuck(const Id& job) {

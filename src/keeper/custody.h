@@ -15,7 +15,7 @@ std::string drain_for_unkillable(const Paths& paths, const Record& record,
 
 /// systemd runs this after every job keeper. If the keeper died, it kills what is left of the
 /// job, and then runs the epilog and removes the scratch folder.
-void clean_up_after_keeper(const Paths& paths, const Id& job);
+void clean_up_after_keeper(const Paths& paths, const std::string& keeper);
 
 /// Has ps and systemd-cgls say what this keeper keeps, and for whom.
 void show_in_title(const Record& kept);

@@ -69,6 +69,8 @@ struct Setup {
     /// For such a job. With it, the keeper refuses the job if the node cannot prepare for it, and
     /// so leaves no record.
     std::optional<Identity> owner = {};
+    /// The job's slice is made with its first scope, so that step's Admit says that it is there.
+    bool slice_follows = false;
 
     static void fields(auto& self, auto&& visit) {
         visit("from_queue", self.from_queue);
@@ -79,6 +81,7 @@ struct Setup {
         visit("cgroup_root", self.cgroup_root);
         visit("leader", self.leader);
         visit("limited", self.limited);
+        visit("slice_follows", self.slice_follows);
     }
 };
 
@@ -236,11 +239,15 @@ struct Ended {
     bool spooled = true;
     /// Whether corral ended it, so that the tasks' own output will not have said why.
     bool by_corral = false;
+    /// With a job's record, from an array's keeper. It will be blank again for a connection that
+    /// was made before this one closes, and else exit.
+    bool serves_again = false;
 
     static void fields(auto& self, auto&& visit) {
         visit("record", self.record);
         visit("spooled", self.spooled);
         visit("by_corral", self.by_corral);
+        visit("serves_again", self.serves_again);
     }
 };
 

@@ -1,7 +1,7 @@
 // What the daemon says of the node, and of a job that has not ended. The keys are public JSON.
 #pragma once
 
-#include "job/record.h"
+#include "job/status.h"
 #include "job/wait.h"
 #include "topology/gpu.h"
 #include "topology/topology.h"
@@ -68,6 +68,28 @@ struct SweepFields {
     std::vector<Command> running;
 
     static void fields(auto& self, auto&& visit) { visit("running_commands", self.running); }
+};
+
+/// A job or step that has not ended, as far as the caller may see it.
+struct Alive {
+    /// So far. Its `state` means nothing yet.
+    Record record;
+    Phase phase = Phase::Pending;
+    LiveFields live = {};
+    std::optional<WaitingFields> waiting = {};
+    std::optional<SweepFields> sweep = {};
+
+    enum class Verbosity { Whole, Brief };
+    /// As the bus and --json show it: one object, with the phase as its `state`.
+    Value flattened(Verbosity verbosity = Verbosity::Whole) const;
+
+    static void fields(auto& self, auto&& visit) {
+        visit("record", self.record);
+        visit("phase", self.phase);
+        visit("live", self.live);
+        visit("waiting", self.waiting);
+        visit("sweep", self.sweep);
+    }
 };
 
 enum class NodeState { Up, Draining, Drained };

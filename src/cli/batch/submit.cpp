@@ -133,10 +133,7 @@ std::optional<Id> SubmitCommand::submit(Narrator& narrator) {
         foretell(invocation_, options, request, narrator);
         return std::nullopt;
     }
-    return Id::parse(NodeClient(invocation_)
-                         .call("Submit", [&](bus::Message& call) { call.append_options(options); })
-                         .read()
-                         .string());
+    return NodeClient(invocation_).submit(options);
 }
 
 int submit_command(Invocation& invocation) {

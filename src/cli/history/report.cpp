@@ -134,7 +134,7 @@ Advice advise(NodeClient& node, const View& view) {
     if (record.id.job_number() > horizon)
         query.cursor = format("i{}", record.id.job_number() - horizon);
     std::deque<Record> earlier;
-    node.read_history(changed_from_default(query), [&](const Value& json) {
+    node.read_history(changed_from_default(query), true, [&](const Value& json) {
         if (auto run = from_value<Record>(json);
             run.id != record.id.job() && is_same_work(record, run))
             earlier.push_back(std::move(run));

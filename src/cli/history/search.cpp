@@ -29,13 +29,13 @@ void Search::set_states(const std::string& list) {
     alive = !phases.empty();
 }
 
-std::string Search::run(NodeClient& node, const std::function<void(const View&)>& each) const {
+std::string Search::run(NodeClient& node, const NodeClient::EachView& each) const {
     // Asked first: what ends in between is then found twice, rather than not at all.
     std::deque<View> running;
     const bool wants_waiting = phases.empty() || std::ranges::count(phases, "pending") > 0;
     const NodeClient::Filter filter{query.ids.size() == 1 ? std::optional(query.ids[0].job())
                                                           : std::nullopt,
-                                    false, wants_waiting};
+                                    false, wants_waiting, brief};
     std::vector<View> listed = alive ? node.list(filter) : std::vector<View>();
     std::ranges::sort(listed, {}, [](const View& view) { return view.record.id; });
     for (View& view : listed) {
@@ -60,24 +60,27 @@ std::string Search::run(NodeClient& node, const std::function<void(const View&)>
     }
     std::string cursor;
     if (ended) {
-        cursor = node.read_history(changed_from_default(query), [&](const Value& json) {
+        cursor = node.read_history(changed_from_default(query), brief, [&](Value json) {
             // How it ended is private then, and only that it has ended matters.
-            const View view(query.usage_only ? Value(json).set("state", "completed") : json);
+            if (query.usage_only)
+                json.set("state", "completed");
+            View view(std::move(json));
             const auto run_of = [](const View& some) {
                 return std::pair(some.record.id, some.record.restarts);
             };
             for (; !running.empty() && run_of(running.front()) <= run_of(view); running.pop_front())
                 if (run_of(running.front()) != run_of(view))
-                    each(running.front());
-            each(view);
+                    each(std::move(running.front()));
+            each(std::move(view));
         });
     }
-    std::for_each(running.begin(), running.end(), each);
+    for (View& view : running)
+        each(std::move(view));
     return cursor;
 }
 
 void Search::run_for(const std::set<Id>& ids, NodeClient& node,
-                     const std::function<void(const View&)>& each) const {
+                     const NodeClient::EachView& each) const {
     constexpr size_t ids_a_query = 500; // The history takes no more than 1000.
     for (auto id = ids.begin(); id != ids.end();) {
         Search some = *this;

@@ -13,6 +13,8 @@ struct Search {
     /// Leave out the history, or what is alive.
     bool ended = true;
     bool alive = true;
+    /// The views' `json` is not wanted.
+    bool brief = false;
     /// The phases wanted of what is alive; empty for all.
     std::vector<std::string> phases;
 
@@ -20,10 +22,9 @@ struct Search {
     void set_states(const std::string& list);
 
     /// In the query's order. Gives the cursor after the last record.
-    std::string run(NodeClient& node, const std::function<void(const View&)>& each) const;
+    std::string run(NodeClient& node, const NodeClient::EachView& each) const;
     /// The same for any number of ids, which take the place of the query's.
-    void run_for(const std::set<Id>& ids, NodeClient& node,
-                 const std::function<void(const View&)>& each) const;
+    void run_for(const std::set<Id>& ids, NodeClient& node, const NodeClient::EachView& each) const;
 };
 
 } // namespace corral::cli

@@ -56,7 +56,6 @@ public:
             arrays_[record.id];
         else if (record.array && record.array->waiting.empty())
             return;
-        view.json = Value(); // Most of its size, and a whole queue may be kept.
         if (folds_ || as_tree)
             kept_.push_back(std::move(view));
         else
@@ -225,7 +224,9 @@ int list_command(Invocation& invocation) {
         filter.only_job = filter.ids[0].job();
     filter.wants_waiting =
         filter.states.empty() || std::ranges::count(filter.states, "pending") > 0;
-    NodeClient(invocation).list(filter.listing(), [&](View view) {
+    NodeClient::Filter listing = filter.listing();
+    listing.brief = !json || by_user;
+    NodeClient(invocation).list(listing, [&](View&& view) {
         if (!filter.passes(view))
             return;
         if (by_user)

@@ -12,7 +12,7 @@ bool Selection::admits(const Record& record) const {
 }
 
 NodeClient::Filter Selection::listing() const {
-    return {only_job, mine, wants_waiting};
+    return {only_job, mine, wants_waiting, true};
 }
 
 void Selection::add_user(const std::string& user) {

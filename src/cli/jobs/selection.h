@@ -11,7 +11,7 @@ namespace corral::cli {
 struct Selection {
     bool has_filters() const { return mine || users || !names.empty(); }
     bool admits(const Record& record) const;
-    /// For NodeClient::list(): what the daemon can leave out by itself.
+    /// For NodeClient::list(): what the daemon can leave out by itself. It is brief.
     NodeClient::Filter listing() const;
 
     /// Adds a name or a number to `users`. Throws if it is nobody's, and that then admits no job.

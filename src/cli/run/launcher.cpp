@@ -6,7 +6,6 @@
 #include "cli/describe.h"
 #include "cli/run/step_client.h"
 #include "cli/table.h"
-#include "protocol/step_call.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -15,6 +14,7 @@
 
 #include <csignal>
 #include <thread>
+#include <tuple>
 
 namespace corral::cli {
 namespace {
@@ -39,14 +39,6 @@ void require_writable(const std::string& path) {
         fail_with_errno(EISDIR, "cannot write the record to " + path);
     check(access(exists ? path.c_str() : folder.c_str(), W_OK), "cannot write the record to {}",
           path);
-}
-
-Launched launch_over_bus(NodeClient& node, const std::vector<std::string>& command,
-                         const Value& options) {
-    bus::Message reply = node.call("Launch", [&](bus::Message& call) {
-        call.append_byte_strings(command).append_options(options);
-    });
-    return {Id::parse(reply.read().string()), reply.read_fd()};
 }
 
 /// A shell goes on with its loop or script after a Ctrl-C unless the command died of it; an exit
@@ -96,22 +88,16 @@ int Launcher::launch(const std::vector<std::string>& command, Request request,
                             request, nullptr);
     request.immediate = request.immediate || obstacle;
 
-    // Safe to repeat: a step whose socket never reached us cancels itself before any task starts.
     NodeClient node(invocation_);
-    const Value options = changed_from_default(request);
-    std::optional<Launched> launched;
+    Fd socket;
     try {
-        if (request.job && invocation_.mode == Mode::System)
-            launched = call_for_step(Paths(Mode::System), command, options);
-        if (!launched)
-            launched = launch_over_bus(node, command, options);
+        std::tie(id_, socket) = node.launch(command, changed_from_default(request));
     } catch (const Error& error) {
         if (!obstacle || error.kind() != ErrorKind::Busy)
             throw;
         return narrator->foiled(*obstacle);
     }
-    id_ = launched->step;
-    StepClient client(std::move(launched->socket), *narrator,
+    StepClient client(std::move(socket), *narrator,
                       {id_, request.detach, streams.pty, asked.patience, std::move(prepare),
                        [this] { return rejoin(); }, std::move(own_streams),
                        reads_client(streams.input), std::move(lent)});

@@ -196,7 +196,7 @@ constexpr Column<Accounted> accounting_table[] = {
     {"ReqCPUFreqMax", 13, "Unknown"},
     {"ReqCPUFreqMin", 13, "Unknown"},
     {"ReqCPUS", 8, [](Cited row) {
-         return std::to_string(row.is_step() ? row.cpus() : row.record->ntasks * row.asked.cpus_per_task.value_or(1)); }},
+         return std::to_string(row.is_step() ? row.cpus() : row.record->ntasks * row.asked().cpus_per_task.value_or(1)); }},
     {"ReqMem", 10, [](Cited row) { return of_job(row, mebibytes(row.memory().value_or(Bytes(0)), row.units)); }},
     {"ReqNodes", 8, "1"},
     {"ReqTRES", 10, [](Cited row) { return of_job(row, accounted_resources(row)); }},

@@ -71,9 +71,11 @@ std::string padded(std::string_view text, size_t width, bool to_right) {
 
 const Owner& owner(uid_t uid) {
     static std::map<uid_t, Owner> known;
-    const auto [entry, is_new] =
-        known.try_emplace(uid, Owner{std::to_string(uid), uid, std::to_string(uid)});
-    if (const passwd* user = is_new ? getpwuid(uid) : nullptr) {
+    if (const auto found = known.find(uid); found != known.end())
+        return found->second;
+    const auto entry =
+        known.emplace(uid, Owner{std::to_string(uid), uid, std::to_string(uid)}).first;
+    if (const passwd* user = getpwuid(uid)) {
         entry->second = {user->pw_name, user->pw_gid, std::to_string(user->pw_gid)};
         if (const group* own = getgrgid(entry->second.gid))
             entry->second.group = own->gr_name;

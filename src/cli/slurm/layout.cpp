@@ -3,6 +3,9 @@
 #include "cli/slurm/figures.h"
 #include "cli/table.h"
 
+#include <array>
+#include <bit>
+#include <cstring>
 #include <thread>
 
 namespace corral::cli::slurm {
@@ -21,10 +24,47 @@ void take_width(std::string_view& text, Cell& cell) {
 
 } // namespace
 
-std::string Cell::show(std::string_view text) const {
+void Cell::show(std::string_view text, std::string& line) const {
     const std::string safe = printable(text);
-    return (width > 0 ? padded(std::string(first_columns(safe, width)), width, to_right) : safe) +
-           suffix;
+    const std::string_view shown = width > 0 ? first_columns(safe, width) : safe;
+    const size_t blanks = width > 0 ? width - display_width(shown) : 0;
+    line.append(to_right ? blanks : 0, ' ').append(shown).append(to_right ? 0 : blanks, ' ');
+    line += suffix;
+}
+
+// Each field is a letter for its kind, in capitals if it goes downwards, and then its bytes.
+
+void sort_key::add_rank(std::string& key, int64_t rank, bool down) {
+    key += down ? 'R' : 'r';
+    key.append(std::bit_cast<std::array<char, sizeof rank>>(rank).data(), sizeof rank);
+}
+
+void sort_key::add_text(std::string& key, std::string_view text, bool down) {
+    key += down ? 'T' : 't';
+    key.append(cut(text, '\0').first) += '\0';
+}
+
+int sort_key::compare(std::string_view one, std::string_view other) {
+    while (!one.empty() && one != other) {
+        const char kind = one[0];
+        const char* const a = one.data() + 1;
+        const char* const b = other.data() + 1;
+        const bool is_text = kind == 't' || kind == 'T';
+        int64_t first = 0;
+        int64_t second = 0;
+        if (is_text) {
+            first = strverscmp(a, b);
+        } else {
+            std::memcpy(&first, a, sizeof first);
+            std::memcpy(&second, b, sizeof second);
+        }
+        if (first != second)
+            return (first < second) == (kind == 'r' || kind == 't') ? -1 : 1;
+        const size_t size = 1 + (is_text ? std::strlen(a) + 1 : sizeof first);
+        one.remove_prefix(size);
+        other.remove_prefix(size);
+    }
+    return 0;
 }
 
 std::vector<Cell> parse_letter_format(std::string_view text) {
@@ -72,15 +112,16 @@ std::vector<Cell> chosen_format(const Arguments& given, std::string_view usual) 
     return parse_letter_format(usual);
 }
 
-void show_repeatedly(const Arguments& given, const std::function<std::string()>& screen) {
+void show_repeatedly(const Arguments& given, const std::function<void()>& show) {
     const auto every = given.last("iterate");
     const std::chrono::seconds pause(every ? parse_count(*every, 1, 1'000'000) : 0);
     const bool dated = (every || given.has("long")) && !given.has("noheader");
     for (;; std::this_thread::sleep_for(pause)) {
-        print((dated ? format_time(wall_now(), "%a %b %d %T %Y\n") : "") + screen() +
-              (every ? "\n" : ""));
+        print(dated ? format_time(wall_now(), "%a %b %d %T %Y\n") : "");
+        show();
         if (!every)
             return;
+        print("\n");
     }
 }
 

@@ -5,7 +5,6 @@
 #include "cli/options.h"
 
 #include <algorithm>
-#include <cstring>
 #include <functional>
 
 namespace corral::cli::slurm {
@@ -20,7 +19,7 @@ struct Cell {
     bool to_right = false;
     std::string suffix = {};
 
-    std::string show(std::string_view text) const;
+    void show(std::string_view text, std::string& line) const;
 };
 
 /// "%.18i %j|".
@@ -30,13 +29,26 @@ std::vector<Cell> parse_name_format(std::string_view text);
 /// By the last of the options format and Format; or else by `usual`, which has letters.
 std::vector<Cell> chosen_format(const Arguments& given, std::string_view usual);
 
+/// What a row is sorted by, as few bytes, since there may be a million.
+namespace sort_key {
+void add_rank(std::string& key, int64_t rank, bool down);
+void add_text(std::string& key, std::string_view text, bool down);
+/// Below, at or above 0. Both must have been made in the same way.
+int compare(std::string_view one, std::string_view other);
+} // namespace sort_key
+
 template <class Subject>
 class Layout {
 public:
     using Fields = std::span<const Column<Subject>>;
 
-    /// Throws if a cell names no field.
-    Layout(Fields fields, const std::vector<Cell>& cells) : fields_(fields) {
+    /// Throws if a cell names no field. `order` is a list like "P,-t,i".
+    Layout(Fields fields, const std::vector<Cell>& cells, const std::vector<std::string>& order)
+        : fields_(fields) {
+        for (const std::string& key : order) {
+            const std::string name = key.substr(std::min(key.find_first_not_of("+-#"), key.size()));
+            order_.emplace_back(&find(name, name.size() == 1), key.starts_with('-'));
+        }
         for (const Cell& cell : cells) {
             if (lowercase(cell.field) != "all")
                 cells_.emplace_back(cell, cell.field.empty() ? nullptr
@@ -48,19 +60,30 @@ public:
     }
 
     std::string heading() const {
-        return line([](const Column<Subject>& field) { return std::string(field.title); });
-    }
-    std::string line_of(const Subject& subject) const {
-        return line([&](const Column<Subject>& field) { return field.text(subject); });
+        std::string line;
+        for (const auto& [cell, field] : cells_)
+            cell.show(field ? field->title : "", line);
+        return line + "\n";
     }
 
-    /// By a list like "P,-t,i".
-    void sort(std::vector<Subject>& subjects, const std::vector<std::string>& keys) const {
-        for (auto key = keys.rbegin(); key != keys.rend(); ++key) {
-            const std::string name =
-                key->substr(std::min(key->find_first_not_of("+-#"), key->size()));
-            sort_by(subjects, find(name, name.size() == 1), key->starts_with('-'));
-        }
+    void add_line(const Subject& subject, std::string& lines) const {
+        for (const auto& [cell, field] : cells_)
+            cell.show(field ? field->text(subject) : "", lines);
+        lines += '\n';
+    }
+
+    std::string line_of(const Subject& subject) const {
+        std::string line;
+        add_line(subject, line);
+        return line;
+    }
+
+    std::string key_of(const Subject& subject) const {
+        std::string key;
+        for (const auto& [field, down] : order_)
+            field->rank ? sort_key::add_rank(key, field->rank(subject), down)
+                        : sort_key::add_text(key, field->text(subject), down);
+        return key;
     }
 
 private:
@@ -73,42 +96,13 @@ private:
         fail_invalid("Invalid job format specification: {}", name);
     }
 
-    std::string line(const std::function<std::string(const Column<Subject>&)>& text_of) const {
-        std::string text;
-        for (const auto& [cell, field] : cells_)
-            text += cell.show(field ? text_of(*field) : "");
-        return text + "\n";
-    }
-
-    static void sort_by(std::vector<Subject>& subjects, const Column<Subject>& field, bool down) {
-        struct Key {
-            int64_t rank;
-            std::string text;
-            size_t place;
-        };
-        std::vector<Key> keys;
-        keys.reserve(subjects.size());
-        for (const Subject& each : subjects)
-            keys.push_back(field.rank ? Key{field.rank(each), {}, keys.size()}
-                                      : Key{0, field.text(each), keys.size()});
-        const auto before = [](const Key& a, const Key& b) {
-            return a.rank != b.rank ? a.rank < b.rank
-                                    : strverscmp(a.text.c_str(), b.text.c_str()) < 0;
-        };
-        std::ranges::stable_sort(
-            keys, [&](const Key& a, const Key& b) { return down ? before(b, a) : before(a, b); });
-        std::vector<Subject> sorted;
-        sorted.reserve(keys.size());
-        for (const Key& key : keys)
-            sorted.push_back(std::move(subjects[key.place]));
-        subjects = std::move(sorted);
-    }
-
     Fields fields_;
     std::vector<std::pair<Cell, const Column<Subject>*>> cells_;
+    /// With whether it goes downwards.
+    std::vector<std::pair<const Column<Subject>*, bool>> order_;
 };
 
 /// Shows it once, or with --iterate again and again. With that or --long, the date comes first.
-void show_repeatedly(const Arguments& given, const std::function<std::string()>& screen);
+void show_repeatedly(const Arguments& given, const std::function<void()>& show);
 
 } // namespace corral::cli::slurm

@@ -50,8 +50,17 @@ std::string indices_text(const IndexSet& indices) {
 } // namespace
 
 Row::Row(std::shared_ptr<const View> shown, std::optional<IndexSet> some)
-    : view(std::move(shown)), record(&view->record), asked(record->asked.value_or(Asked())),
-      tasks(std::move(some)) {}
+    : view(std::move(shown)), record(&view->record), tasks(std::move(some)) {}
+
+void Row::narrow_to(int index) {
+    tasks.emplace().insert(index);
+    single = true;
+}
+
+const Asked& Row::asked() const {
+    static const Asked nothing;
+    return record->asked ? *record->asked : nothing;
+}
 
 std::optional<std::string> Row::array_tasks() const {
     if (!tasks)
@@ -173,18 +182,19 @@ int64_t Row::priority() const {
 
 int Row::cpus() const {
     if (node().empty() || (is_step() && record->allocated_cpus == 0))
-        return is_step() ? record->cpus.count() : record->ntasks * asked.cpus_per_task.value_or(1);
+        return is_step() ? record->cpus.count()
+                         : record->ntasks * asked().cpus_per_task.value_or(1);
     return record->allocated_cpus;
 }
 
 int Row::gpus() const {
-    return node().empty() ? asked.gpus.value_or(0) : static_cast<int>(record->gpus.size());
+    return node().empty() ? asked().gpus.value_or(0) : static_cast<int>(record->gpus.size());
 }
 
 std::optional<Bytes> Row::memory() const {
     if (record->memory_limit || record->memory_reserved)
         return record->memory_limit ? record->memory_limit : record->memory_reserved;
-    return asked.memory_per_cpu ? *asked.memory_per_cpu * cpus() : asked.memory;
+    return asked().memory_per_cpu ? *asked().memory_per_cpu * cpus() : asked().memory;
 }
 
 std::string Row::resources(const Units& units) const {
@@ -196,7 +206,7 @@ std::string Row::resources(const Units& units) const {
 
 std::string Row::file(std::string Asked::*stream) const {
     const std::string& pattern =
-        stream == &Asked::error && asked.error.empty() ? asked.output : asked.*stream;
+        stream == &Asked::error && asked().error.empty() ? asked().output : asked().*stream;
     if (pattern.empty() || pattern == StreamPlan::none)
         return "/dev/null";
     Record script = *record;
@@ -209,18 +219,19 @@ std::string Row::file(std::string Asked::*stream) const {
                                  : format("{}/{}", record->cwd == "/" ? "" : record->cwd, name);
 }
 
-std::vector<Row> rows_of(View view) {
-    const auto shared = std::make_shared<const View>(std::move(view));
+std::optional<Row> row_of(View&& view) {
+    auto shared = std::make_shared<const View>(std::move(view));
     const Record& record = shared->record;
     if (const auto& array = record.array) {
         const std::string& indices = shared->state == "pending" ? array->waiting : array->unstarted;
-        return indices.empty() ? std::vector<Row>()
-                               : std::vector{Row(shared, IndexSet::parse(indices))};
+        return indices.empty() ? std::nullopt
+                               : std::optional(Row(shared, IndexSet::parse(indices)));
     }
     const bool is_shell = record.id.is_leader() && record.job_kind == JobKind::Allocation;
     const bool never_ran = record.id.is_step() && !record.start && shared->state != "starting";
-    return record.id.is_command() || is_shell || never_ran ? std::vector<Row>()
-                                                           : std::vector{Row(shared)};
+    if (record.id.is_command() || is_shell || never_ran)
+        return std::nullopt;
+    return Row(std::move(shared));
 }
 
 std::vector<int> members_of(const IndexSet& indices) {
@@ -230,18 +241,6 @@ std::vector<int> members_of(const IndexSet& indices) {
         return false;
     });
     return members;
-}
-
-std::vector<Row> unfolded(const Row& row) {
-    if (!row.tasks)
-        return {row};
-    std::vector<Row> rows;
-    for (const int index : members_of(*row.tasks)) {
-        Row& one = rows.emplace_back(row.view, IndexSet());
-        one.tasks->insert(index);
-        one.single = true;
-    }
-    return rows;
 }
 
 std::string label_of(const Target& target) {
@@ -270,7 +269,7 @@ std::string describe_dependency(const Row& row, NodeClient& node) {
     const auto is_array = [&](const Id& job) {
         const auto [entry, is_new] = arrays.try_emplace(job, false);
         if (is_new)
-            node.list({.job = job}, [known = &entry->second](const View& view) {
+            node.list({.job = job, .brief = true}, [known = &entry->second](const View& view) {
                 *known |= view.record.array.has_value();
             });
         return entry->second;

@@ -11,6 +11,9 @@ struct Row {
     /// For an array, `tasks` are those of its elements that the row stands for.
     explicit Row(std::shared_ptr<const View> shown, std::optional<IndexSet> some = {});
 
+    /// Makes the row of an array's waiting elements that of one of them.
+    void narrow_to(int index);
+
     /// "7", "7_2", "7_[3-9%2]", "7.batch", "7_2.0".
     std::string id() const;
     /// "7", "7.batch": by an element's own number.
@@ -40,6 +43,7 @@ struct Row {
     /// Empty until it has started.
     std::string node() const;
 
+    const Asked& asked() const;
     bool is_step() const { return record->id.is_step(); }
     bool is_pending() const { return view->state == "pending"; }
     bool is_batch() const { return record->job_kind == JobKind::Batch; }
@@ -66,18 +70,15 @@ struct Row {
 
     std::shared_ptr<const View> view;
     const Record* record;
-    Asked asked;
     std::optional<IndexSet> tasks;
     /// The tasks are one, and it is shown as an element, without brackets.
     bool single = false;
 };
 
-/// None for what Slurm has no row for, such as a sweep's command. An array has one for the
+/// Nothing for what Slurm has no row for, such as a sweep's command. An array has one for the
 /// elements that never had a job.
-std::vector<Row> rows_of(View view);
+std::optional<Row> row_of(View&& view);
 std::vector<int> members_of(const IndexSet& indices);
-/// A row for each of those elements; any other row as it is.
-std::vector<Row> unfolded(const Row& row);
 
 /// "7", "7_2", "7_[3-9]".
 std::string label_of(const Target& target);

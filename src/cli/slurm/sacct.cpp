@@ -62,12 +62,12 @@ public:
                std::ranges::count(columns_, "DerivedExitCode", &Heading::name) > 0;
     }
 
-    void add(const View& view) {
+    void add(View&& view) {
         if (!job_.empty() && job_[0].record->id.job() != view.record.id.job())
             finish_job();
-        for (const Row& row : rows_of(view))
-            if (const auto part = selection_.named_part(row))
-                job_.emplace_back(*part, units_);
+        if (auto row = row_of(std::move(view)))
+            if (auto part = selection_.named_part(std::move(*row)))
+                job_.emplace_back(std::move(*part), units_);
     }
 
     void finish_job() {
@@ -82,10 +82,11 @@ public:
     }
 
     void print_all() const {
-        std::string text = sheet_.top();
+        Printer out;
+        out.add(sheet_.top());
         for (const auto& [order, lines] : lines_)
-            text += lines;
-        print(text);
+            out.add(lines);
+        out.finish();
     }
 
 private:
@@ -102,8 +103,10 @@ private:
         std::string& lines = lines_[job.order()] = {};
         if (!selection_.names_whole_job(job))
             return void(lines = steps);
-        for (const Row& each : given_.has("array") ? unfolded(job) : std::vector<Row>{job}) {
-            static_cast<Row&>(job) = each;
+        const bool unfolds = job.tasks && given_.has("array");
+        for (const int index : unfolds ? members_of(*job.tasks) : std::vector{0}) {
+            if (unfolds)
+                job.narrow_to(index);
             lines += sheet_.line(columns_.cells_of(job));
         }
         lines += steps;
@@ -134,6 +137,7 @@ int run_sacct(Invocation& invocation, const Arguments& given) {
     Statement statement(given, selection);
 
     Search search;
+    search.brief = true;
     set_window(given, search.query);
     search.query.jobs_only = !statement.needs_steps();
     for (const uid_t user : selection.users.value_or(std::set<uid_t>()))
@@ -142,7 +146,7 @@ int run_sacct(Invocation& invocation, const Arguments& given) {
     for (const auto& [job, spec] : selection.specs())
         wanted.insert(job);
     NodeClient node(invocation);
-    const auto add = [&](const View& view) { statement.add(view); };
+    const auto add = [&](View&& view) { statement.add(std::move(view)); };
     if (wanted.empty())
         search.run(node, add);
     else

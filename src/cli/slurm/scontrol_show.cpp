@@ -45,7 +45,7 @@ Block job_block(const Row& job, NodeClient& node) {
     const Record& record = *job.record;
     const Labels& labels = record.labels;
     const Owner& user = owner(record.uid);
-    const Asked& asked = job.asked;
+    const Asked& asked = job.asked();
     const int per_task = asked.cpus_per_task.value_or(1);
     const bool has_files = job.is_batch() && !job.is_hidden();
     const Outcome outcome = job.start() ? record.outcome : Outcome();

@@ -136,7 +136,7 @@ bool SlurmSelection::admits(const Row& job) const {
            });
 }
 
-std::optional<Row> SlurmSelection::named_part(const Row& row) const {
+std::optional<Row> SlurmSelection::named_part(Row row) const {
     if (specs_.empty())
         return row;
     std::optional<Row> named;
@@ -154,45 +154,57 @@ std::optional<Row> SlurmSelection::named_part(const Row& row) const {
     return named;
 }
 
-std::vector<Row> current_rows(NodeClient& node, const SlurmSelection& selection, bool ended) {
-    std::map<Id, std::vector<Row>> jobs;
-    const auto add = [&](View view) {
-        std::vector<Row>& rows = jobs[view.record.id.job()];
-        for (const Row& row : rows_of(std::move(view)))
-            if (const auto part = selection.named_part(row);
-                part && (part->is_step() ? !rows.empty() : selection.admits(*part)))
-                rows.push_back(*part);
+void each_current_row(NodeClient& node, const SlurmSelection& selection, bool ended,
+                      const std::function<void(Row&&)>& each) {
+    Id admitted;
+    const auto add = [&](View&& view) {
+        auto row = row_of(std::move(view));
+        if (row)
+            row = selection.named_part(std::move(*row));
+        if (!row || (row->is_step() ? row->record->id.job() != admitted : !selection.admits(*row)))
+            return;
+        admitted = row->record->id.job();
+        each(std::move(*row));
     };
     // First what is alive: what ends in between is then found twice, rather than not at all.
     NodeClient::Filter filter = selection.listing();
     filter.mine = selection.users == std::set{getuid()};
     filter.waiting = selection.states.empty() || selection.states.contains("PENDING");
-    filter.brief = true;
-    node.list(filter, [&](View view) {
+    std::set<Id> alive;
+    node.list(filter, [&](View&& view) {
+        if (ended)
+            alive.insert(view.record.id.job());
         // Once nothing of an array waits, its row is of the elements that were cancelled.
         if (ended || !view.record.array || view.state == "pending")
             add(std::move(view));
     });
-    if (ended) {
-        Search search;
-        search.alive = false;
-        search.query.since = wall_now() - ended_jobs_stay;
-        search.query.jobs_only = true;
-        if (selection.only_job)
-            search.query.ids = {*selection.only_job};
-        // A run that is followed by another is not the job's state.
-        std::map<Id, View> last_runs;
-        search.run(node, [&](const View& view) {
-            if (!jobs.contains(view.record.id))
-                last_runs.insert_or_assign(view.record.id, view);
-        });
-        for (auto& [id, view] : last_runs)
-            add(std::move(view));
-    }
-    std::vector<Row> all;
-    for (auto& [id, rows] : jobs)
-        std::ranges::move(rows, std::back_inserter(all));
-    return all;
+    if (!ended)
+        return;
+    Search search;
+    search.alive = false;
+    search.brief = true;
+    search.query.since = wall_now() - ended_jobs_stay;
+    search.query.jobs_only = true;
+    if (selection.only_job)
+        search.query.ids = {*selection.only_job};
+    // A run that is followed by another is not the job's state.
+    std::optional<View> last_run;
+    search.run(node, [&](View&& view) {
+        if (alive.contains(view.record.id))
+            return;
+        if (last_run && last_run->record.id != view.record.id)
+            add(std::move(*last_run));
+        last_run = std::move(view);
+    });
+    if (last_run)
+        add(std::move(*last_run));
+}
+
+std::vector<Row> current_rows(NodeClient& node, const SlurmSelection& selection, bool ended) {
+    std::vector<Row> rows;
+    each_current_row(node, selection, ended, [&](Row&& row) { rows.push_back(std::move(row)); });
+    std::ranges::stable_sort(rows, {}, [](const Row& row) { return row.record->id.job(); });
+    return rows;
 }
 
 } // namespace corral::cli::slurm

@@ -51,7 +51,7 @@ public:
     /// Of a job, by all but the ids.
     bool admits(const Row& job) const;
     /// Nothing if the ids leave nothing of it.
-    std::optional<Row> named_part(const Row& row) const;
+    std::optional<Row> named_part(Row row) const;
     /// False if the ids name only steps of it.
     bool names_whole_job(const Row& job) const;
     bool has_filters() const;
@@ -69,6 +69,9 @@ private:
 
 /// What runs or waits, and with `ended` also what has ended lately. Each job comes before its
 /// steps, which follow it in being selected.
+void each_current_row(NodeClient& node, const SlurmSelection& selection, bool ended,
+                      const std::function<void(Row&&)>& each);
+/// The same, in the order of the jobs' ids.
 std::vector<Row> current_rows(NodeClient& node, const SlurmSelection& selection, bool ended);
 
 } // namespace corral::cli::slurm

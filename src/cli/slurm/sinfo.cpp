@@ -142,13 +142,15 @@ bool is_selected(const Arguments& given, Part part) {
 std::string info_screen(const Arguments& given, const NodeFacts& node) {
     if (given.has("reservation"))
         return "No reservations in the system\n";
-    const Layout<Partition> layout(partition_fields,
-                                   chosen_format(given, usual_info_format(given, node)));
+    const Layout<Partition> layout(
+        partition_fields, chosen_format(given, usual_info_format(given, node)), given.list("sort"));
     std::vector<Partition> partitions;
     for (const std::string& name : node.partitions(given.list("partition")))
         if (is_selected(given, {name, &node}))
             partitions.push_back({name, &node});
-    layout.sort(partitions, given.list("sort"));
+    std::ranges::stable_sort(partitions, [&](const Partition& one, const Partition& other) {
+        return sort_key::compare(layout.key_of(one), layout.key_of(other)) < 0;
+    });
     std::string text = given.has("noheader") ? "" : layout.heading();
     std::string last;
     // Partitions that look alike share a line.
@@ -161,7 +163,7 @@ std::string info_screen(const Arguments& given, const NodeFacts& node) {
 
 int run_sinfo(Invocation& invocation, const Arguments& given) {
     show_repeatedly(given,
-                    [&] { return info_screen(given, NodeFacts(NodeClient(invocation).node())); });
+                    [&] { print(info_screen(given, NodeFacts(NodeClient(invocation).node()))); });
     return 0;
 }
 

@@ -1,7 +1,7 @@
 // squeue.
 #include "cli/slurm/commands.h"
-#include "cli/slurm/layout.h"
 #include "cli/slurm/selection.h"
+#include "cli/slurm/sorted_lines.h"
 #include "job/slurm_words.h"
 
 #include <unistd.h>
@@ -36,7 +36,7 @@ int64_t rank_of(std::optional<Usec> time) {
 }
 
 Bytes least_memory(Line job) {
-    return job.asked.memory_per_cpu.value_or(job.asked.memory.value_or(Bytes(0)));
+    return job.asked().memory_per_cpu.value_or(job.asked().memory.value_or(Bytes(0)));
 }
 
 std::string gpus_per_node(Line job) {
@@ -66,7 +66,7 @@ constexpr Column<Queued> queue_fields[] = {
     {'O', "Contiguous", "CONTIGUOUS", "0"},
     {'I', "Cores", "CORES_PER_SOCKET", "*"},
     {'X', "CoreSpec", "CORE_SPEC", "N/A"},
-    {0, "cpus-per-task", "CPUS_PER_TASK", [](Line job) { return std::to_string(job.asked.cpus_per_task.value_or(1)); }},
+    {0, "cpus-per-task", "CPUS_PER_TASK", [](Line job) { return std::to_string(job.asked().cpus_per_task.value_or(1)); }},
     {0, "Deadline", "DEADLINE", "N/A"},
     {'E', "Dependency", "DEPENDENCY", [](Line job) { return describe_dependency(job, *job.daemon); }},
     {0, "EligibleTime", "ELIGIBLE_TIME", [](Line job) { return date_or(job.eligible(), "N/A"); }},
@@ -83,7 +83,7 @@ constexpr Column<Queued> queue_fields[] = {
     {'W', "Licenses", "LICENSES", "(null)"},
     {0, "MaxCPUs", "MAX_CPUS", [](Line job) { return std::to_string(job.cpus()); }},
     {0, "MaxNodes", "MAX_NODES", "1"},
-    {'c', "MinCpus", "MIN_CPUS", [](Line job) { return std::to_string(job.asked.cpus_per_task.value_or(1)); }},
+    {'c', "MinCpus", "MIN_CPUS", [](Line job) { return std::to_string(job.asked().cpus_per_task.value_or(1)); }},
     {'m', "MinMemory", "MIN_MEMORY", [](Line job) { return mebibytes(least_memory(job)); },
      [](Line job) { return least_memory(job).count(); }},
     {'d', "MinTmpDisk", "MIN_TMP_DISK", "0"},
@@ -93,7 +93,7 @@ constexpr Column<Queued> queue_fields[] = {
     {'C', "NumCPUs", "CPUS", [](Line job) { return std::to_string(job.cpus()); }},
     {'D', "NumNodes", "NODES", "1"},
     {0, "NumTasks", "TASKS", [](Line job) { return std::to_string(job.record->ntasks); }},
-    {'h', "OverSubscribe", "OVER_SUBSCRIBE", [](Line job) { return std::string(job.asked.exclusive ? "NO" : "OK"); }},
+    {'h', "OverSubscribe", "OVER_SUBSCRIBE", [](Line job) { return std::string(job.asked().exclusive ? "NO" : "OK"); }},
     {'P', "Partition", "PARTITION", [](Line job) { return job.partition(); }},
     {0, "PendingTime", "PENDING_TIME",
      [](Line job) { return std::to_string((job.start().value_or(wall_now()) - job.record->submitted) / 1s); }},
@@ -104,7 +104,7 @@ constexpr Column<Queued> queue_fields[] = {
     {'r', "Reason", "REASON", [](Line job) { return job.reason(); }},
     {'R', "ReasonList", "NODELIST(REASON)", reason_or_node},
     {'n', "ReqNodes", "REQ_NODES", ""},
-    {0, "Requeue", "REQUEUE", [](Line job) { return format("{:d}", job.asked.requeue != false); }},
+    {0, "Requeue", "REQUEUE", [](Line job) { return format("{:d}", job.asked().requeue != false); }},
     {'v', "Reservation", "RESERVATION", [](Line job) { return or_null(job.record->labels.reservation); }},
     {0, "RestartCnt", "RESTART_COUNT", [](Line job) { return std::to_string(job.record->restarts); }},
     {'Y', "SchedNodes", "SCHEDNODES", "(null)"},
@@ -180,44 +180,45 @@ bool is_remembered(NodeClient& node, const Id& job) {
     return !current_rows(node, SlurmSelection(parse_specs({job.text()})), true).empty();
 }
 
-std::vector<Queued> queued_rows(NodeClient& node, const Arguments& given,
-                                const SlurmSelection& selection) {
+void show_queue(NodeClient& node, const Arguments& given, const SlurmSelection& selection,
+                const Layout<Queued>& layout) {
     const auto is_live = [](const std::string& state) {
         return state == "PENDING" || state == "RUNNING" || state == "SUSPENDED" ||
                state == "COMPLETING";
     };
     const bool ended = given.has("state") && (selection.states.empty() ||
                                               !std::ranges::all_of(selection.states, is_live));
-    std::vector<Queued> rows;
-    for (const Row& row : current_rows(node, selection, ended)) {
-        if (row.is_step() != given.has("steps") ||
-            (given.has("notme") && row.record->uid == getuid()))
-            continue;
-        for (Row& each : given.has("array") ? unfolded(row) : std::vector{row})
-            rows.emplace_back(std::move(each), node);
-    }
-    return rows;
+    const bool steps = given.has("steps");
+    const bool unfolds = given.has("array");
+    const auto unwanted = given.has("notme") ? std::optional(getuid()) : std::nullopt;
+    SortedLines<Queued> lines(layout);
+    each_current_row(node, selection, ended, [&](Row&& row) {
+        if (row.is_step() != steps || row.record->uid == unwanted)
+            return;
+        if (row.tasks && unfolds)
+            lines.add_elements({std::move(row), node});
+        else
+            lines.add({std::move(row), node});
+    });
+    Printer out;
+    out.add(given.has("clusters") ? format("CLUSTER: {}\n", cluster_name) : "");
+    out.add(given.has("noheader") ? "" : layout.heading());
+    lines.print(out);
+    out.finish();
 }
 
 int run_squeue(Invocation& invocation, const Arguments& given) {
     const SlurmSelection selection = queue_selection(given);
     const std::vector<Cell> cells = chosen_format(given, usual_queue_format(given));
-    const Layout<Queued> layout(queue_fields, given.has("steps") ? cells_for_steps(cells) : cells);
     const std::string order = given.has("steps") ? "P,i" : given.has("start") ? "S" : "P,t,-p";
+    const Layout<Queued> layout(queue_fields, given.has("steps") ? cells_for_steps(cells) : cells,
+                                given.has("sort") ? given.list("sort") : split(order, ','));
     NodeClient node(invocation);
     if (selection.specs().size() == 1 && !is_remembered(node, selection.specs().begin()->first)) {
         std::fputs("slurm_load_jobs error: Invalid job id specified\n", stderr);
         return 1;
     }
-    show_repeatedly(given, [&] {
-        std::vector<Queued> rows = queued_rows(node, given, selection);
-        layout.sort(rows, given.has("sort") ? given.list("sort") : split(order, ','));
-        std::string text = given.has("clusters") ? format("CLUSTER: {}\n", cluster_name) : "";
-        text += given.has("noheader") ? "" : layout.heading();
-        for (const Queued& row : rows)
-            text += layout.line_of(row);
-        return text;
-    });
+    show_repeatedly(given, [&] { show_queue(node, given, selection, layout); });
     return 0;
 }
 

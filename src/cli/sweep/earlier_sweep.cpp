@@ -37,7 +37,7 @@ void for_each_command(NodeClient& node, const Id& sweep,
     for (const Id& step : chain_of(node, sweep)) {
         HistoryQuery query;
         query.ids = {step};
-        node.read_history(changed_from_default(query), [&](const Value& record) {
+        node.read_history(changed_from_default(query), true, [&](const Value& record) {
             if (const Id id = Id::parse(record["id"].string()); id.is_command())
                 each(static_cast<size_t>(id.command_number()), record);
         });

@@ -5,10 +5,6 @@
 #include "job/events.h"
 #include "job/stopping.h"
 
-#include <unistd.h>
-
-#include <climits>
-
 namespace corral {
 namespace {
 
@@ -17,92 +13,16 @@ constexpr size_t longest_backlog = 8192;
 /// A step that is over by then costs systemd nothing more.
 constexpr Usec naming_delay = 500ms;
 
-std::string socket_path(const Paths& paths, const Id& job) {
-    return paths.keeper_sockets() + "/" + job.text();
-}
-
 Cause refused_by_systemd(const Error& error) {
     return error.kind() == ErrorKind::Busy ? stopped_by_systemd()
                                            : Cause{State::Failed, error.what()};
 }
 
-/// A change that reaches a stopped unit makes its cgroup anew. systemd removes a cgroup only when
-/// its unit stops, and the daemon's sandbox forbids it to do so itself.
-void remove_cgroup(systemd::Manager& manager, const Id& job) {
-    manager.start(units::empty_slice(job), {},
-                  [&manager, job](const Error*) { manager.stop(job.unit(), [](const Error*) {}); });
-}
-
 } // namespace
 
-Job::Job(const JobServices& services, Id id) : services_(services), id_(id) {
+Job::Job(const JobServices& services, Id id)
+    : services_(services), id_(id), keeper_name_(id.text()) {
     status_.record.id = id;
-}
-
-void Job::adopt(std::optional<Record> marked) {
-    marked_ = marked.has_value();
-    if (marked) {
-        status_.record = std::move(*marked);
-        Progress& progress = status_.progress;
-        progress.reason = "its keeper does not answer";
-        progress.output_files = status_.record.output_files;
-        progress.start = status_.record.start;
-        if (progress.start) {
-            progress.phase = Phase::Running;
-            progress.stopwatch = Stopwatch::since(*progress.start);
-        }
-    }
-    happen(running_life::Event::Adopt);
-}
-
-bool Job::happen(running_life::Event event) {
-    const auto reaction = react(stage_, event);
-    const bool moves = reaction.differs_from(std::exchange(stage_, reaction.stage));
-    const auto self = shared_from_this(); // The node drops a job that is over.
-    for (const running_life::Action action : reaction.actions)
-        perform(action);
-    return moves;
-}
-
-void Job::perform(running_life::Action action) {
-    switch (action) {
-    case running_life::Action::StartKeeper:
-        return start_keeper();
-    case running_life::Action::Connect:
-        if (Fd socket = connect_to(socket_path(services_.paths, id_)))
-            return connect(std::move(socket));
-        happen(running_life::Event::Silence);
-        return;
-    case running_life::Action::HangUp:
-        keeper_.reset();
-        unlink(socket_path(services_.paths, id_).c_str());
-        return;
-    case running_life::Action::StopUnits:
-        return stop_units();
-    case running_life::Action::FileRemains:
-        return services_.history.reconcile(id_, INT_MAX, {});
-    case running_life::Action::Report:
-        return services_.over(id_);
-    }
-}
-
-void Job::start_keeper() {
-    const Grant* limits = status_.grant && !status_.is_slurms() ? &*status_.grant : nullptr;
-    const std::string path = socket_path(services_.paths, id_);
-    Fd listener = listen_at(path);
-    Fd socket = connect_to(path);
-    check(socket.get(), "cannot connect to {}", path);
-    connect(std::move(socket));
-    subject_ =
-        stage_ == running_life::Stage::Spare ? id_.title() + " (spare)" : subject_of(status_);
-    services_.systemd.start(units::keeper(id_, policy_, services_.mode, std::move(listener)),
-                            {units::slice(id_, subject_, limits, services_.machine.hardware())},
-                            while_alive([this](const Error* error) {
-                                if (!error || !keeper_)
-                                    return;
-                                on_added({id_.step(0), 0, error->what()});
-                                happen(running_life::Event::Silence);
-                            }));
 }
 
 void Job::prepare(const JobPolicy& policy) {
@@ -131,6 +51,7 @@ void Job::launch(message::Setup setup, Fd client, Acceptance accepted) {
         setup.limited = false;
         late_limits_ = status_.grant;
     }
+    setup.slice_follows = has_array_keeper();
     keeper_->send(setup, std::move(client));
     release(begin_step(std::move(setup.leader.status), std::move(accepted)));
     if (status_.grant)
@@ -147,7 +68,20 @@ Job::Step& Job::begin_step(Status status, Acceptance accepted) {
                                               std::exchange(spare_scope_, Scope::None)};
 }
 
+systemd::Unit Job::slice() {
+    subject_ =
+        stage_ == running_life::Stage::Spare ? id_.title() + " (spare)" : subject_of(status_);
+    return units::slice(id_, subject_, keeper_name_,
+                        status_.grant && !status_.is_slurms() ? &*status_.grant : nullptr,
+                        services_.machine.hardware());
+}
+
 void Job::on_prepared(const message::Prepared& spare) {
+    if (const auto step = steps_.find(spare.id);
+        step != steps_.end() && step->second.scope == Scope::None && spare.keeper_pid > 0) {
+        step->second.scope = Scope::Asked;
+        return make_scope(spare.id, spare.keeper_pid);
+    }
     if (spare.id != next_step_id())
         return;
     spare_scope_ = spare.keeper_pid > 0 ? Scope::Asked : Scope::None;
@@ -155,35 +89,6 @@ void Job::on_prepared(const message::Prepared& spare) {
         make_scope(spare.id, spare.keeper_pid);
     else if (!happen(running_life::Event::Discard))
         ++steps_made_;
-}
-
-void Job::connect(Fd socket) {
-    // The channel may outlast this job; see holding_keeper().
-    const auto alive = [weak = weak_from_this()] {
-        const auto self = weak.lock();
-        return self && self->keeper_ ? self : nullptr;
-    };
-    keeper_ = std::make_shared<Channel>(
-        services_.loop, std::move(socket),
-        [alive](const Message& message) {
-            if (const auto self = alive())
-                self->on_message(message);
-        },
-        [alive] {
-            if (const auto self = alive())
-                self->happen(running_life::Event::Silence);
-        });
-}
-
-systemd::Manager::Done Job::while_alive(systemd::Manager::Done done) {
-    return [weak = weak_from_this(), run = std::move(done)](const Error* error) {
-        if (const auto self = weak.lock(); self && !self->over())
-            run(error);
-    };
-}
-
-systemd::Manager::Done Job::holding_keeper(systemd::Manager::Done done) {
-    return [held = keeper_, run = while_alive(std::move(done))](const Error* error) { run(error); };
 }
 
 const Status* Job::find_step(const Id& id) const {
@@ -283,8 +188,11 @@ void Job::make_scope(const Id& id, pid_t keeper) {
     const std::string subject = known == steps_.end()
                                     ? id.title() + " (spare)"
                                     : known->second.subject = subject_of(known->second.status);
+    std::vector<systemd::Unit> companions;
+    if (id.is_leader() && has_array_keeper())
+        companions.push_back(slice());
     services_.systemd.start(
-        units::scope(id, subject, keeper, policy_), {},
+        units::scope(id, subject, keeper_name_, keeper, policy_), std::move(companions),
         holding_keeper([this, id](const Error* error) {
             if (const auto found = steps_.find(id); found != steps_.end()) {
                 if (error)
@@ -480,6 +388,7 @@ void Job::on_ended(message::Ended ended) {
     steps_.erase(id);
     if (id.is_leader() && !status_.is_slurms())
         status_.progress.phase = Phase::Completing;
+    reusable_ = reusable_ && (id != id_ || ended.serves_again);
     if (id == id_)
         happen(running_life::Event::Ended);
     else if (status_.grant)
@@ -489,39 +398,6 @@ void Job::on_ended(message::Ended ended) {
 
 void Job::report_end(const Id& id, State state) const {
     services_.ended(id, status_.record.element(), state);
-}
-
-/// The keeper is gone without having ended the job.
-void Job::stop_units() {
-    keeper_.reset();
-    status_.progress.phase = Phase::Completing;
-    status_.progress.reason = "its keeper died";
-    for (const Status* step : steps())
-        on_added({step->id(), 0,
-                  format("the keeper of {} died (see \"journalctl -u {}\")", id_.title(),
-                         id_.keeper_unit())});
-    // The slice stops after its keeper's unit, and so after the epilog.
-    services_.systemd.stop(id_.unit(), while_alive([this](const Error*) {
-                               remains_ = Cgroup::open(id_.cgroup(services_.machine.cgroup_root()));
-                               if (remains_)
-                                   population_.emplace(services_.loop, *remains_, "cgroup.events",
-                                                       [this] { watch_remains(); });
-                               watch_remains();
-                           }));
-    services_.reconsider();
-}
-
-void Job::watch_remains() {
-    if (remains_ && remains_->populated())
-        return services_.reconsider();
-    const auto self = shared_from_this();
-    population_.reset();
-    if (remains_)
-        remove_cgroup(services_.systemd, id_);
-    happen(running_life::Event::Emptied);
-    for (const auto& [id, step] : std::exchange(steps_, {}))
-        report_end(id, State::Lost);
-    report_end(id_, State::Lost);
 }
 
 } // namespace corral

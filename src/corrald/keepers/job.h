@@ -3,6 +3,7 @@
 
 #include "base/channel.h"
 #include "cgroup/cgroup.h"
+#include "corrald/keepers/idle_keepers.h"
 #include "corrald/keepers/running_life.h"
 #include "corrald/machine.h"
 #include "corrald/users/user_directory.h"
@@ -15,6 +16,7 @@ namespace corral {
 struct JobServices : NodeServices {
     const Machine& machine;
     UserDirectory& users;
+    IdleKeepers& idle_keepers;
     /// Of a job or step, from when its keeper has it.
     std::function<void(const Status&)> changed;
     /// Its record can be asked for.
@@ -58,6 +60,7 @@ public:
     const Id& id() const { return id_; }
     const Status& status() const { return status_; }
     const JobPolicy& policy() const { return policy_; }
+    std::string keeper_unit() const { return corral::keeper_unit(keeper_name_); }
     /// For a sweep's command that runs, that sweep.
     const Status* find_step(const Id& id) const;
     std::vector<const Status*> steps() const;
@@ -83,11 +86,28 @@ private:
         std::string subject = {}; ///< In its unit's description.
     };
 
+    // The hold on its keeper: job_hold.cpp.
     /// False if the event means nothing now.
     bool happen(running_life::Event event);
     void perform(running_life::Action action);
     void start_keeper();
+    void start_array_keeper(const Id& array);
+    Fd open_socket();
+    systemd::Manager::Done on_keeper_started();
+    bool has_array_keeper() const { return keeper_name_ != id_.text(); }
+    void find_keeper();
     void connect(Fd socket);
+    void hang_up();
+    void let_go();
+    void stop_units();
+    void watch_remains();
+    /// Systemd's calls that name this job's units would revive them if the keeper had exited.
+    systemd::Manager::Done holding_keeper(systemd::Manager::Done done);
+    /// For systemd's answers, which may come after this job has gone.
+    systemd::Manager::Done while_alive(systemd::Manager::Done done);
+
+    // Its steps and units: job.cpp.
+    systemd::Unit slice();
     void on_prepared(const message::Prepared& spare);
     void on_message(const Message& message);
     void on_snapshot(message::Snapshot snapshot);
@@ -100,19 +120,13 @@ private:
     void thaw(const Id& step);
     void on_ended(message::Ended ended);
     void report_end(const Id& id, State state) const;
-    void stop_units();
-    void watch_remains();
 
     StepAdmission admit_steps();
     void note_wait(Status& status, const std::string& waits_for);
     Step& begin_step(Status status, Acceptance accepted);
     void limit_slice();
     void make_scope(const Id& id, pid_t keeper);
-    /// Systemd's calls that name this job's units would revive them if the keeper had exited.
-    systemd::Manager::Done holding_keeper(systemd::Manager::Done done);
     void release(const Step& step);
-    /// For systemd's answers, which may come after this job has gone.
-    systemd::Manager::Done while_alive(systemd::Manager::Done done);
 
     const JobServices& services_;
     Id id_;
@@ -128,7 +142,13 @@ private:
     Watch spare_timer_;
     std::string subject_; ///< As a step's.
     Watch naming_timer_;
-    std::shared_ptr<Channel> keeper_;
+    std::string keeper_name_;
+    std::unique_ptr<Channel> keeper_;
+    /// Takes its place once the job is over, until systemd has answered those calls.
+    std::unique_ptr<Channel> parting_keeper_;
+    int calls_under_way_ = 0;
+    /// Whether this daemon started the keeper, which is then of this version, and it is willing.
+    bool reusable_ = false;
     std::optional<Cgroup> remains_;
     std::optional<CgroupWatch> population_;
 };

@@ -1,3 +1,4 @@
 corrald_parts += files(
-  'job.cpp', 'launches.cpp', 'memory_watch.cpp', 'running_jobs.cpp', 'running_life.cpp',
+  'idle_keepers.cpp', 'job.cpp', 'job_hold.cpp',
+  'launches.cpp', 'memory_watch.cpp', 'running_jobs.cpp', 'running_life.cpp',
 )

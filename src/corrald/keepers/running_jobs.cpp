@@ -213,7 +213,7 @@ Error RunningJobs::why_absent(const Id& id) const {
                 format("{} is not running (see \"corral list\")", id.job().title())};
     return {ErrorKind::Busy,
             format("the keeper of {} does not answer (see \"systemctl status {}\")",
-                   id.job().title(), id.keeper_unit())};
+                   id.job().title(), find_job(id)->keeper_unit())};
 }
 
 const Job& RunningJobs::job(const Id& id) const {

@@ -1,1 +1,3 @@
-corrald_parts += files('listener.cpp', 'step_sockets.cpp', 'waiting_clients.cpp', 'watchers.cpp')
+corrald_parts += files(
+  'listener.cpp', 'slurm_socket.cpp', 'socket_answer.cpp', 'waiting_clients.cpp', 'watchers.cpp',
+)

@@ -99,13 +99,9 @@ void Records::file(const std::vector<Id>& jobs) {
     records->reserve(2 * jobs.size());
     for (const Id& job : jobs) {
         const Entry& entry = *queue.find(job);
-        const auto by = entry.ending ? entry.ending->by : std::nullopt;
         Record record = closing_record(
             entry, describe_waiting(entry, *queue.find(entry.origin())).record,
-            entry.user ? *entry.user : users_.name_of(entry.uid),
-            by ? std::optional(*by == entry.uid && entry.user ? *entry.user : users_.name_of(*by))
-               : std::nullopt,
-            wall_now());
+            [this](uid_t uid) { return users_.name_of(uid); }, wall_now());
         if (!entry.array)
             records->emplace_back(record).id = job.step(0);
         records->push_back(std::move(record));

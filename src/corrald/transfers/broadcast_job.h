@@ -10,8 +10,9 @@ namespace corral {
 
 struct BroadcastJob {
     uid_t owner;
-    std::string keeper_unit; ///< Lives exactly as long as the job.
-    std::string scratch;     ///< The user's own, and emptied when the job ends.
+    std::string keeper_unit;
+    std::string slice;   ///< An array's keeper outlasts it.
+    std::string scratch; ///< The user's own, and emptied when the job ends.
 };
 
 /// Throws NotFound.

@@ -160,7 +160,9 @@ int64_t Transfers::start(uid_t owner, Assignment assignment, Fd stream,
     else
         unit.properties.text("StandardOutput", "null");
     if (job)
-        unit.properties.texts("BindsTo", {job->keeper_unit}).texts("After", {job->keeper_unit});
+        unit.properties.texts("BindsTo", {job->keeper_unit})
+            .texts("Requisite", {job->slice})
+            .texts("After", {job->keeper_unit, job->slice});
 
     records_.replace(last_id_file, std::to_string(id));
     save(transfer);

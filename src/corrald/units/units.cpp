@@ -57,6 +57,28 @@ void limit(systemd::Properties& properties, const Grant& grant, const Hardware& 
         allow_gpus(properties, hardware, grant.gpus);
 }
 
+systemd::Unit any_keeper(const std::string& name, const std::string& kept, const JobPolicy& policy,
+                         Mode mode, Fd listener) {
+    std::vector<std::string> command{internal_program("corral-keeper"), name};
+    if (mode == Mode::Session)
+        command.emplace_back("--session");
+    systemd::Unit unit = transient(keeper_unit(name), "Keeper of corral " + kept);
+    unit.properties.command("ExecStart", command);
+    command.emplace_back("--clean-up");
+    unit.properties.command("ExecStopPost", command)
+        .descriptor("StandardInputFileDescriptor", std::move(listener))
+        .text("Slice", "corral.slice")
+        .texts("After", {"remote-fs.target", "nss-user-lookup.target"})
+        .text("KillMode", "mixed")
+        .text("OOMPolicy", "continue")
+        .uint64("TasksMax", UINT64_MAX)
+        .uint64("TimeoutStopUSec",
+                amount(policy.kill_wait + policy.unkillable_timeout + 3 * policy.hook_timeout));
+    if (mode == Mode::System)
+        unit.properties.int32("OOMScoreAdjust", -1000);
+    return unit;
+}
+
 } // namespace
 
 std::string subject_of(const Record& record, const std::string& user) {
@@ -65,11 +87,11 @@ std::string subject_of(const Record& record, const std::string& user) {
                   record.label() == record.id.text() ? "" : format(" ({})", record.label()));
 }
 
-systemd::Unit slice(const Id& job, const std::string& subject, const Grant* grant,
-                    const Hardware& hardware) {
+systemd::Unit slice(const Id& job, const std::string& subject, const std::string& keeper,
+                    const Grant* grant, const Hardware& hardware) {
     systemd::Unit unit = transient(job.unit(), "corral " + subject);
     // Not StopWhenUnneeded=, which keeps it for good if a scope's start outlasts the keeper.
-    unit.properties.texts("BindsTo", {job.keeper_unit()});
+    unit.properties.texts("BindsTo", {keeper_unit(keeper)});
     if (grant)
         limit(unit.properties, *grant, hardware);
     return unit;
@@ -82,35 +104,24 @@ systemd::Unit slice_limits(const Id& job, const Grant& grant, const Hardware& ha
 }
 
 systemd::Unit keeper(const Id& job, const JobPolicy& policy, Mode mode, Fd listener) {
-    std::vector<std::string> command{internal_program("corral-keeper"), job.text()};
-    if (mode == Mode::Session)
-        command.emplace_back("--session");
-    systemd::Unit unit = transient(job.keeper_unit(), "Keeper of corral " + job.title());
-    unit.properties.command("ExecStart", command);
-    command.emplace_back("--clean-up");
-    unit.properties.command("ExecStopPost", command)
-        .descriptor("StandardInputFileDescriptor", std::move(listener))
-        .text("Slice", "corral.slice")
-        .texts("BindsTo", {job.unit()})
-        .texts("After", {job.unit(), "remote-fs.target", "nss-user-lookup.target"})
-        .text("KillMode", "mixed")
-        .text("OOMPolicy", "continue")
-        .uint64("TasksMax", UINT64_MAX)
-        .uint64("TimeoutStopUSec",
-                amount(policy.kill_wait + policy.unkillable_timeout + 3 * policy.hook_timeout));
-    if (mode == Mode::System)
-        unit.properties.int32("OOMScoreAdjust", -1000);
+    systemd::Unit unit = any_keeper(job.text(), job.title(), policy, mode, std::move(listener));
+    unit.properties.texts("BindsTo", {job.unit()}).texts("After", {job.unit()});
     return unit;
 }
 
-systemd::Unit scope(const Id& id, const std::string& subject, pid_t keeper,
-                    const JobPolicy& policy) {
+systemd::Unit array_keeper(const Id& array, const std::string& name, const JobPolicy& policy,
+                           Mode mode, Fd listener) {
+    return any_keeper(name, format("array {}", array), policy, mode, std::move(listener));
+}
+
+systemd::Unit scope(const Id& id, const std::string& subject, const std::string& keeper,
+                    pid_t step_keeper, const JobPolicy& policy) {
     systemd::Unit unit = transient(id.unit(), "corral " + subject);
-    unit.properties.pid(keeper)
+    unit.properties.pid(step_keeper)
         .text("Slice", id.job().unit())
         .texts("DelegateControllers", {"cpuset", "io", "memory", "pids"})
-        .texts("BindsTo", {id.keeper_unit()})
-        .texts("After", {id.keeper_unit()})
+        .texts("BindsTo", {keeper_unit(keeper)})
+        .texts("After", {keeper_unit(keeper)})
         .text("OOMPolicy", "continue")
         .uint64("TasksMax", UINT64_MAX)
         // Later than the keeper's own SIGKILL, so that it has time to write the record.

@@ -25,14 +25,16 @@ struct Mail {
 std::string subject_of(const Record& record, const std::string& user);
 
 /// With limits, if it is given a grant.
-systemd::Unit slice(const Id& job, const std::string& subject, const Grant* grant,
-                    const Hardware& hardware);
+systemd::Unit slice(const Id& job, const std::string& subject, const std::string& keeper,
+                    const Grant* grant, const Hardware& hardware);
 /// Only the limits, for a slice that exists.
 systemd::Unit slice_limits(const Id& job, const Grant& grant, const Hardware& hardware);
 /// Never change it later: if its keeper had just died, that would leave a cgroup that no unit owns.
 systemd::Unit keeper(const Id& job, const JobPolicy& policy, Mode mode, Fd listener);
-systemd::Unit scope(const Id& id, const std::string& subject, pid_t keeper,
-                    const JobPolicy& policy);
+systemd::Unit array_keeper(const Id& array, const std::string& name, const JobPolicy& policy,
+                           Mode mode, Fd listener);
+systemd::Unit scope(const Id& id, const std::string& subject, const std::string& keeper,
+                    pid_t step_keeper, const JobPolicy& policy);
 /// The change that gives a job's slice, or a step's scope, another subject.
 systemd::Unit description(const Id& id, const std::string& subject);
 systemd::Unit empty_slice(const Id& job);

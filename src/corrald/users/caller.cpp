@@ -33,6 +33,17 @@ int64_t lower_limit(int64_t one, int64_t other) {
 
 } // namespace
 
+uint64_t start_time_of(uid_t uid, pid_t pid) {
+    constexpr size_t place_after_name = 19;
+    const auto process = Directory::open_if_exists(format("/proc/{}", pid));
+    const std::string stat = process ? process->read("stat").value_or("") : "";
+    const auto cells = words(stat.substr(stat.rfind(')') + 1));
+    if (cells.size() <= place_after_name ||
+        ids_in(process->read("status").value_or(""), "Uid") != std::vector(4, std::to_string(uid)))
+        fail(ErrorKind::AccessDenied, "process {} is hidden, gone, or not uid {}'s", pid, uid);
+    return to_integer<uint64_t>(cells[place_after_name]).value();
+}
+
 std::vector<int64_t> parse_limits(std::string_view table) {
     constexpr size_t name_width = 26;
     std::vector<int64_t> limits;

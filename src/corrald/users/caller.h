@@ -11,6 +11,9 @@ namespace corral {
 /// changes nothing, if /proc hides the process. Throws if it has gone, or is not that user's.
 bool inherit_from_caller(Context& context, uid_t uid, pid_t pid);
 
+/// In the kernel's ticks since the boot. Throws AccessDenied unless the process is that user's.
+uint64_t start_time_of(uid_t uid, pid_t pid);
+
 /// Soft and hard in turn, of the text of /proc/PID/limits.
 std::vector<int64_t> parse_limits(std::string_view table);
 

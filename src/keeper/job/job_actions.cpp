@@ -1,4 +1,5 @@
 // The actions of job_life.
+#include "keeper/custody.h"
 #include "keeper/job/job_keeper.h"
 #include "keeper/step/usage_probe.h"
 #include "spool/spool.h"
@@ -10,7 +11,7 @@ namespace corral {
 void JobKeeper::perform(Action action, const Cause& cause) {
     switch (action) {
     case Action::LookForReadiness:
-        if (job_.grant && identities_.known(job_.record.uid))
+        if (job_.grant && !awaits_slice_ && identities_.known(job_.record.uid))
             life_.raise(Event::Ready);
         return;
     case Action::RunProlog:
@@ -52,7 +53,7 @@ void JobKeeper::perform(Action action, const Cause& cause) {
 void JobKeeper::make_site() {
     site_.emplace(loop_, reaper_, paths_,
                   JobSite::Facts{1, job_.record_now(), policy_, *identities_.known(job_.record.uid),
-                                 cgroup_root_, true});
+                                 cgroup_root_, true, name_});
 }
 
 void JobKeeper::run_prolog() {
@@ -142,7 +143,10 @@ void JobKeeper::write_record() {
     if (site_)
         site_->withdraw();
     record_.end = record_.end.value_or(wall_now());
+    // What a hook has left running ends with the job, as it would with this unit.
+    may_serve_again_ = may_serve_again_ && reaper_.kill_strays().empty() && !termination_pending();
     message::Ended ended;
+    ended.serves_again = may_serve_again_;
     ended.record = Spool(paths_).finish(record_, ended.spooled);
     daemon_.send(ended);
     leader_client_.reset();

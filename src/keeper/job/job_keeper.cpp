@@ -22,23 +22,27 @@ bool concerns(const message::Command& command, const Status& step) {
 
 } // namespace
 
-JobKeeper::JobKeeper(const Paths& paths, Fd listener)
-    : paths_(paths),
+JobKeeper::JobKeeper(const Paths& paths, std::string name, Fd listener)
+    : paths_(paths), name_(std::move(name)), may_serve_again_(!Id::try_parse(name_)),
       life_(Stage::Blank, [this](Action action, const Cause& cause) { perform(action, cause); }),
       reaper_(loop_, [this] { on_reaped(); }),
-      terminate_(
-          loop_.on_signal(SIGTERM, [this] { life_.raise(Event::End, stopped_by_systemd()); })),
+      terminate_(loop_.on_signal(SIGTERM,
+                                 [this] {
+                                     may_serve_again_ = false;
+                                     life_.raise(Event::End, stopped_by_systemd());
+                                 })),
       daemon_(loop_, std::move(listener),
               {[this] { daemon_.send(snapshot()); },
                [this](Message message) { on_message(std::move(message)); },
                [this] { life_.raise(Event::DaemonGone); }}),
       keepers_(reaper_, paths, [this](const message::Prepared& news) { daemon_.send(news); }) {}
 
-void JobKeeper::run() {
+bool JobKeeper::run() {
     // Nobody is waiting if systemd has started this unit anew, on behalf of a late scope.
     daemon_.accept();
     if (daemon_.connected())
         loop_.run();
+    return may_serve_again_ && record_.end;
 }
 
 message::Snapshot JobKeeper::snapshot() const {
@@ -86,6 +90,7 @@ void JobKeeper::expect(uid_t uid) {
 void JobKeeper::set_up(message::Setup setup, Fd client) {
     expectation_.reset();
     limited_ = setup.limited;
+    awaits_slice_ = setup.slice_follows;
     job_ = std::move(setup.job);
     policy_ = setup.policy;
     warning_ = setup.warning;
@@ -152,7 +157,7 @@ void JobKeeper::keep_step(message::AddStep step, Fd client, bool durably) {
     if (!takes_steps(life_.stage()) || (slurm_ && !slurm_->takes_steps()))
         fail(ErrorKind::NotFound, "{} is ending", job_.id().title());
     if (slurm_) {
-        hastening_ = hasten_moves(loop_, reaper_, cgroup_root_ + "/" + job_.id().keeper_unit());
+        hastening_ = hasten_moves(loop_, reaper_, cgroup_root_ + "/" + keeper_unit(name_));
         slurm_->describe(step);
     }
     StepProcess keeper = keepers_.take(id);
@@ -192,6 +197,7 @@ void JobKeeper::look_up_user_of(const Id& step) {
 void JobKeeper::admit(const message::Admit& admit) {
     if (const auto step = steps_.find(admit.id); step != steps_.end()) {
         step->second.admit(admit.grant);
+        awaits_slice_ = false;
     } else if (admit.id == job_.id()) {
         job_.grant = admit.grant;
         limited_ = true;
@@ -275,7 +281,8 @@ void JobKeeper::on_step_end(const message::Ended& ended) {
     const Id id = ended.record.id;
     Fd client = steps_.at(id).take_client();
     tell_first_step_of(steps_.at(id), false);
-    steps_.erase(id);
+    // Its keeper may wait for the hang-up, and so keep the slice from stopping before it is read.
+    const auto held = steps_.extract(id);
     cancel_deadlines_.erase(id);
     daemon_.send(ended);
     note_suspender();

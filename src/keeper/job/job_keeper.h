@@ -20,10 +20,10 @@ namespace corral {
 class JobKeeper {
 public:
     /// The daemon made `listener`, and connected to it, before this process was started.
-    JobKeeper(const Paths& paths, Fd listener);
+    JobKeeper(const Paths& paths, std::string name, Fd listener);
 
-    /// Returns when the job has ended.
-    void run();
+    /// Returns when the job has ended. True if this process may keep another.
+    bool run();
 
 private:
     using Stage = job_life::Stage;
@@ -68,6 +68,9 @@ private:
     void announce(Phase phase, std::string reason = {});
 
     const Paths& paths_;
+    std::string name_;
+    /// Only an array's keeper does, and only until systemd stops it.
+    bool may_serve_again_;
     EventLoop loop_;
     StateMachine<Stage, Event, Action, Cause> life_;
     Reaper reaper_;
@@ -81,6 +84,7 @@ private:
     std::string cgroup_root_;
     /// Whether the job's slice has its limits. It is only kept for the next daemon.
     bool limited_ = true;
+    bool awaits_slice_ = false;
     Fd script_; ///< Of a batch job, until its copy is made.
 
     std::optional<Countdown> countdown_;

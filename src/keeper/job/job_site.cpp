@@ -32,11 +32,22 @@ void execute(const std::vector<std::string>& command, const std::vector<std::str
 JobSite::JobSite(EventLoop& loop, Reaper& reaper, const Paths& paths, Facts facts)
     : loop_(loop), reaper_(reaper), paths_(paths), facts_(std::move(facts)) {}
 
-std::optional<JobSite::Facts> JobSite::left_behind(const Paths& paths, const Id& job) {
-    const auto content = read_file(paths.keeper_sockets() + "/" + facts_file(job));
-    if (!content || content->empty())
+std::optional<JobSite::Facts> JobSite::left_behind(const Paths& paths, const std::string& name) {
+    const auto folder = Directory::open_if_exists(paths.keeper_sockets());
+    if (!folder)
         return std::nullopt;
-    return from_value<Facts>(parse_cbor(*content));
+    const auto job = Id::try_parse(name);
+    for (const std::string& file : job ? std::vector{facts_file(*job)} : folder->list()) {
+        if (!file.ends_with(".site"))
+            continue;
+        try {
+            if (auto facts = from_value<Facts>(parse_cbor(folder->read(file).value_or("")));
+                job || facts.keeper == name)
+                return facts;
+        } catch (const Error&) { // There is none, or another keeper is just writing it.
+        }
+    }
+    return std::nullopt;
 }
 
 void JobSite::save_facts() const {

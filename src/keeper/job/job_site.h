@@ -17,6 +17,7 @@ public:
         std::string cgroup_root;
         /// It has its scratch folder, but has not come to its prolog, and so needs no epilog.
         bool early = false;
+        std::string keeper = {};
 
         static void fields(auto& self, auto&& visit) {
             visit("version", self.version);
@@ -25,12 +26,14 @@ public:
             visit("owner", self.owner);
             visit("cgroup_root", self.cgroup_root);
             visit("early", self.early);
+            visit("keeper", self.keeper);
         }
     };
 
     JobSite(EventLoop& loop, Reaper& reaper, const Paths& paths, Facts facts);
-    /// The facts of a job that was prepared and not cleaned up after.
-    static std::optional<Facts> left_behind(const Paths& paths, const Id& job);
+    /// The facts of a job that was prepared and not cleaned up after, by the name of the job or of
+    /// its keeper.
+    static std::optional<Facts> left_behind(const Paths& paths, const std::string& name);
 
     std::string scratch() const { return facts_.policy.scratch_of(facts_.job.id); }
     /// Whether a hook, or the emptying of the scratch folder, is running.

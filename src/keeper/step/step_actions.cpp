@@ -318,6 +318,9 @@ void StepKeeper::write_record() {
         send_or_drop(client_->socket(), {message.type, message.body, {}});
     parent_.send(std::move(message));
     parent_.flush(10s);
+    // An array's keeper outlives the job's slice, so only this scope makes a stop of that wait.
+    if (status_.record.array_job)
+        parent_.await_hang_up(10s);
     loop_.stop();
 }
 

@@ -273,7 +273,8 @@ void World::perform(const jobs::WriteRecord& order) {
     EXPECT_FALSE(keepers.contains(order.job));
     later([this, order] {
         const Entry& entry = *queue().find(order.job);
-        const Record record = closing_record(entry, describe(entry), "user", {}, now.wall);
+        const Record record = closing_record(
+            entry, describe(entry), [](uid_t) { return "user"; }, now.wall);
         EXPECT_FALSE(begun.contains({record.label(), record.restarts})) << "a run has two records";
         history[order.job].emplace(record.restarts, record);
         later([this, record] { raise(jobs::Filed{record}); });

@@ -27,13 +27,13 @@ struct Listing {
 
 class Lister {
 public:
-    /// Throws if the jobs are plainly too many for one answer.
     Lister(Node& node, const Listing& listing, uid_t caller);
 
-    /// What one slice of a turn has time for: each job, followed by its steps. Throws once they are
-    /// too many for one answer.
+    /// What one slice of a turn has time for: each job, followed by its steps.
     std::vector<Shown> next();
     bool done() const { return done_; }
+    /// How many jobs it has given.
+    int jobs() const { return jobs_; }
 
 private:
     std::optional<Id> next_job();

@@ -1,17 +1,12 @@
-#include "corrald/listing.h"
+#include "corrald/calls/lister.h"
 
 #include "corrald/node.h"
 
 namespace corral {
 namespace {
 
-constexpr int most_jobs_listed = 10'000;
-
-[[noreturn]] void fail_too_many() {
-    fail(ErrorKind::LimitExceeded,
-         "at most {} jobs can be listed at once; ask with \"after\" and \"limit\"",
-         most_jobs_listed);
-}
+/// Few enough that the caller reads one part while the next is made.
+constexpr size_t most_rows_a_part = 200;
 
 } // namespace
 
@@ -19,10 +14,6 @@ Lister::Lister(Node& node, const Listing& listing, uid_t caller)
     : node_(node), listing_(listing), caller_(caller) {
     if (listing.job)
         listing_.job = node.queue().resolve(*listing.job).job();
-    else if (listing.limit > most_jobs_listed ||
-             (!listing.limit && !listing.mine && listing.waiting &&
-              node.queue().entries().size() > most_jobs_listed))
-        fail_too_many();
 }
 
 std::optional<Id> Lister::next_job() {
@@ -69,7 +60,9 @@ void Lister::add_job(const Id& id, std::vector<Shown>& all) const {
 
 std::vector<Shown> Lister::next() {
     std::vector<Shown> all;
-    for (Usec end = monotonic_now() + slice_of_turn; !done_ && monotonic_now() < end;) {
+    all.reserve(listing_.job ? 0 : most_rows_a_part);
+    for (Usec end = monotonic_now() + slice_of_turn;
+         !done_ && all.size() < most_rows_a_part && monotonic_now() < end;) {
         last_ = !listing_.job && jobs_ == listing_.limit ? std::nullopt : next_job();
         done_ = !last_;
         const size_t before = all.size();
@@ -78,8 +71,7 @@ std::vector<Shown> Lister::next() {
         // The first may have had to wait for a forecast, which serves the others too.
         if (before == 0 && !all.empty())
             end = monotonic_now() + slice_of_turn;
-        if ((jobs_ += all.size() > before ? 1 : 0) > most_jobs_listed && !listing_.job)
-            fail_too_many();
+        jobs_ += all.size() > before ? 1 : 0;
     }
     return all;
 }

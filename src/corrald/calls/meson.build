@@ -1,0 +1,1 @@
+corrald_calls = files('lister.cpp', 'readings.cpp', 'submitting.cpp', 'users_socket.cpp')

@@ -1,0 +1,114 @@
+#include "protocol/packed_rows.h"
+
+#include <msgpack.hpp>
+
+#include <span>
+
+namespace corral {
+namespace {
+
+struct Appender {
+    void write(const char* bytes, size_t size) { text.append(bytes, size); }
+
+    std::string& text;
+};
+using Packer = msgpack::packer<Appender>;
+
+template <class T>
+bool is_empty(const T& field) {
+    if constexpr (is_optional<T>)
+        return !field.has_value();
+    else if constexpr (requires { field.empty(); })
+        return field.empty();
+    else
+        return false;
+}
+
+template <class T>
+void pack(Packer& out, const T& source) {
+    if constexpr (std::is_arithmetic_v<T> || std::is_convertible_v<T, std::string_view>) {
+        out.pack(source);
+    } else if constexpr (is_optional<T>) {
+        source ? pack(out, *source) : void(out.pack_nil());
+    } else if constexpr (is_vector<T>) {
+        out.pack_array(static_cast<uint32_t>(source.size()));
+        for (const auto& element : source)
+            pack(out, element);
+    } else if constexpr (NamedEnum<T>) {
+        out.pack(names_of(source).at(static_cast<size_t>(source)));
+    } else if constexpr (Quantity<T>) {
+        out.pack(source.count());
+    } else if constexpr (HasText<T>) {
+        out.pack(source.text());
+    } else {
+        uint32_t count = 0;
+        T::fields(source, [&](const char*, const auto& field) { count += !is_empty(field); });
+        out.pack_map(count);
+        T::fields(source, [&](std::string_view key, const auto& field) {
+            if (!is_empty(field))
+                pack(out.pack(key), field);
+        });
+    }
+}
+
+std::string_view text_of(const msgpack::object& packed) {
+    return packed.as<std::string_view>();
+}
+
+template <class T>
+void unpack(const msgpack::object& packed, T& result) {
+    if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, std::string>) {
+        packed.convert(result);
+    } else if constexpr (is_optional<T>) {
+        if (!packed.is_nil())
+            unpack(packed, result.emplace());
+    } else if constexpr (is_vector<T>) {
+        if (packed.type != msgpack::type::ARRAY)
+            throw msgpack::type_error();
+        for (const msgpack::object& element :
+             std::span(packed.via.array.ptr, packed.via.array.size))
+            unpack(element, result.emplace_back());
+    } else if constexpr (NamedEnum<T>) {
+        result = parse_enum<T>(text_of(packed));
+    } else if constexpr (Quantity<T>) {
+        result = T(packed.as<int64_t>());
+    } else if constexpr (HasText<T>) {
+        result = T::parse(text_of(packed));
+    } else {
+        if (packed.type != msgpack::type::MAP)
+            throw msgpack::type_error();
+        // As read_fields() does.
+        for (std::span rest(packed.via.map.ptr, packed.via.map.size); !rest.empty();) {
+            const size_t before = rest.size();
+            auto next = text_of(rest[0].key);
+            T::fields(result, [&](std::string_view key, auto& field) {
+                if (key != next)
+                    return;
+                unpack(rest[0].val, field);
+                rest = rest.subspan(1);
+                next = rest.empty() ? std::string_view() : text_of(rest[0].key);
+            });
+            rest = rest.subspan(rest.size() == before ? 1 : 0);
+        }
+    }
+}
+
+} // namespace
+
+void append_row(std::string& rows, const Alive& row) {
+    Appender appender{rows};
+    Packer out(appender);
+    pack(out, row);
+}
+
+void read_rows(std::string_view rows, const std::function<void(Alive&&)>& each) {
+    const auto leave_in_place = [](msgpack::type::object_type, size_t, void*) { return true; };
+    msgpack::zone zone;
+    for (size_t at = 0; at < rows.size(); zone.clear()) {
+        Alive row;
+        unpack(msgpack::unpack(zone, rows.data(), rows.size(), at, leave_in_place), row);
+        each(std::move(row));
+    }
+}
+
+} // namespace corral
