@@ -12,6 +12,8 @@ add_project_arguments(
     '-Wconversion', '-Wshadow=local', '-Wnon-virtual-dtor', '-fstack-protector-strong',
     # So that a program gets only what it uses of a library.
     '-ffunction-sections', '-fdata-sections',
+    # Rounding is then done in place, and the programs that start often need not load libm.
+    '-fno-math-errno', '-fno-trapping-math',
     # A unity build makes every source file look like a header.
     '-Wno-subobject-linkage',
     # GCC 12 reports these falsely inside libstdc++ (its bugs 105329 and 80635).

@@ -191,7 +191,8 @@ std::optional<Record> History::latest_run(const Id& id) {
     Rows row = database_.query(
         "SELECT arrival FROM records WHERE (job, step, command) = (?, ?, ?) ORDER BY restarts DESC",
         id.job_number(), int64_t{id.step_number()}, int64_t{id.command_number()});
-    return row.next() ? std::optional(from_value<Record>(parse_json(document(row.integer(0)))))
+    return row.next() ? std::optional(from_value<Record>(
+                            parse_json(document(row.integer(0)), Nulls::Dropped)))
                       : std::nullopt;
 }
 

@@ -63,10 +63,10 @@ void Database::execute(const char* statements) {
 }
 
 void Database::transaction(const std::function<void()>& work) {
-    execute("BEGIN IMMEDIATE");
+    query("BEGIN IMMEDIATE").next();
     try {
         work();
-        execute("COMMIT");
+        query("COMMIT").next();
     } catch (const Error&) {
         if (sqlite3_get_autocommit(database_.get()) == 0)
             execute("ROLLBACK");

@@ -24,7 +24,7 @@ struct Message {
 
     template <class Body>
     static Message of(const Body& content, Fd attachment = {}) {
-        Message message{Body::type, to_value(content), {}};
+        Message message{Body::type, to_value(content, Nulls::Dropped), {}};
         if (attachment)
             message.fds.push_back(std::move(attachment));
         return message;

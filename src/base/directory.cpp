@@ -100,7 +100,7 @@ bool Directory::has(const std::string& name) const {
     return faccessat(fd(), name.c_str(), F_OK, 0) == 0;
 }
 
-std::vector<std::string> Directory::list() const {
+std::vector<std::string> Directory::list(Kind kind) const {
     struct Close {
         void operator()(DIR* stream) const { closedir(stream); }
     };
@@ -110,7 +110,8 @@ std::vector<std::string> Directory::list() const {
     std::vector<std::string> names;
     while (const dirent* entry = readdir(stream.get())) {
         const std::string_view name = entry->d_name;
-        if (name != "." && name != "..")
+        const bool may_be_folder = entry->d_type == DT_DIR || entry->d_type == DT_UNKNOWN;
+        if (name != "." && name != ".." && (kind == Kind::Any || may_be_folder))
             names.emplace_back(name);
     }
     std::sort(names.begin(), names.end());

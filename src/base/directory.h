@@ -40,7 +40,8 @@ public:
     Directory make_child(const std::string& name, mode_t mode) const;
     bool has(const std::string& name) const;
     /// Sorted names, without "." and "..".
-    std::vector<std::string> list() const;
+    enum class Kind { Any, Folder };
+    std::vector<std::string> list(Kind kind = Kind::Any) const;
 
     std::optional<std::string> read(const std::string& name) const;
     /// One write to a file that exists, as the kernel's own files want it.

@@ -35,16 +35,25 @@ template <class T>
 inline constexpr bool is_vector<std::vector<T>> = true;
 
 template <class T>
-Value to_value(const T& source) {
+bool is_null(const T& field) {
+    if constexpr (is_optional<T>)
+        return !field.has_value();
+    else
+        return false;
+}
+
+/// Leaving the nulls out is much quicker, where only from_value() will see the result.
+template <class T>
+Value to_value(const T& source, Nulls nulls = Nulls::Kept) {
     if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool>) {
         return static_cast<int64_t>(source);
     } else if constexpr (is_optional<T> || is_shared<T>) {
-        return source ? to_value(*source) : Value();
+        return source ? to_value(*source, nulls) : Value();
     } else if constexpr (is_vector<T>) {
         Value::Array elements;
         elements.reserve(source.size());
         for (const auto& element : source)
-            elements.push_back(to_value(element));
+            elements.push_back(to_value(element, nulls));
         return elements;
     } else if constexpr (std::is_convertible_v<T, Value>) {
         return source;
@@ -55,13 +64,18 @@ Value to_value(const T& source) {
     } else if constexpr (HasText<T>) {
         return source.text();
     } else {
+        const auto is_wanted = [nulls](const auto& field) {
+            return nulls == Nulls::Kept || !is_null(field);
+        };
         size_t count = 0;
-        T::fields(source, [&](const char*, const auto&) { ++count; });
+        T::fields(source, [&](const char*, const auto& field) { count += is_wanted(field); });
         Value::Object members;
         members.reserve(count);
         Value object = std::move(members);
-        T::fields(source,
-                  [&](const char* key, const auto& field) { object.append(key, to_value(field)); });
+        T::fields(source, [&](const char* key, const auto& field) {
+            if (is_wanted(field))
+                object.append(key, to_value(field, nulls));
+        });
         return object;
     }
 }

@@ -2,7 +2,6 @@
 
 #include "base/directory.h"
 #include "base/paths.h"
-#include "base/text.h"
 
 #include <sys/stat.h>
 #include <sys/utsname.h>
@@ -16,7 +15,9 @@ std::string host_name() {
 }
 
 std::string boot_id() {
-    return std::string(trim(read_file("/proc/sys/kernel/random/boot_id").value_or("")));
+    // A thread may outlast main().
+    static const auto& id = *new std::string(text_in("/proc/sys/kernel/random/boot_id"));
+    return id;
 }
 
 bool runs_slurmd() {

@@ -82,8 +82,8 @@ Value& Value::set(std::string_view key, Value value) {
     return *this;
 }
 
-void Value::append(std::string key, Value value) {
-    std::get<Object>(data_).push_back({std::move(key), std::move(value)});
+void Value::append(std::string_view key, Value value) {
+    std::get<Object>(data_).push_back({std::string(key), std::move(value)});
 }
 
 Value Value::take(std::string_view key) {

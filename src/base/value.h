@@ -49,7 +49,7 @@ public:
     /// Adds or replaces a member. Null becomes an object first.
     Value& set(std::string_view key, Value value);
     /// Adds a member that is known to be new, without a search.
-    void append(std::string key, Value value);
+    void append(std::string_view key, Value value);
     /// Moves the member out, and leaves null in its place.
     Value take(std::string_view key);
     Array take_elements();
@@ -72,14 +72,15 @@ struct Value::Member {
     bool operator==(const Member&) const = default;
 };
 
+/// Of an object's members.
+enum class Nulls { Kept, Dropped };
+
 /// Brief is Compact without the members that are null.
 enum class JsonStyle { Compact, Indented, Brief };
 
 /// ASCII only, so that it is safe on a terminal and on the bus. Stray bytes become U+FFFD.
 std::string to_json(const Value& value, JsonStyle style = JsonStyle::Compact);
-Value parse_json(std::string_view text);
-/// Without the members that are null. It is quicker, and from_value() sees no difference.
-Value parse_json_briefly(std::string_view text);
+Value parse_json(std::string_view text, Nulls nulls = Nulls::Kept);
 
 /// CBOR, which keeps every byte of a string, and leaves out the members that are null.
 std::string to_cbor(const Value& value);

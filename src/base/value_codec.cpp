@@ -9,8 +9,6 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-enum class Nulls { Kept, Dropped };
-
 Json to_library(const Value& value, Nulls nulls) {
     if (value.is<bool>())
         return value.boolean();
@@ -23,6 +21,7 @@ Json to_library(const Value& value, Nulls nulls) {
     Json json;
     if (value.is<Value::Array>()) {
         json = Json::array();
+        json.get_ref<Json::array_t&>().reserve(value.array().size());
         for (const Value& element : value.array())
             json.push_back(to_library(element, nulls));
     } else if (value.is<Value::Object>()) {
@@ -39,7 +38,10 @@ Json to_library(const Value& value, Nulls nulls) {
 /// Builds a Value as the parser goes, and bounds the depth, which the library does not.
 class Builder : public Json::json_sax_t {
 public:
-    explicit Builder(Nulls nulls) : nulls_(nulls) {}
+    explicit Builder(Nulls nulls) : nulls_(nulls) {
+        open_.reserve(8);
+        members_.reserve(16);
+    }
 
     Value result;
 
@@ -123,12 +125,8 @@ std::string to_json(const Value& value, JsonStyle style) {
         .dump(style == JsonStyle::Indented ? 2 : -1, ' ', true, Json::error_handler_t::replace);
 }
 
-Value parse_json(std::string_view text) {
-    return parse(text, Json::input_format_t::json);
-}
-
-Value parse_json_briefly(std::string_view text) {
-    return parse(text, Json::input_format_t::json, Nulls::Dropped);
+Value parse_json(std::string_view text, Nulls nulls) {
+    return parse(text, Json::input_format_t::json, nulls);
 }
 
 std::string to_cbor(const Value& value) {

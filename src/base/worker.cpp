@@ -33,8 +33,10 @@ Worker::~Worker() {
 }
 
 void Worker::post(Task work, Completion done) {
-    const std::lock_guard lock(mutex_);
-    waiting_.push_back(std::make_unique<Item>(Item{std::move(work), std::move(done), nullptr}));
+    {
+        const std::lock_guard lock(mutex_);
+        waiting_.push_back(std::make_unique<Item>(Item{std::move(work), std::move(done), nullptr}));
+    }
     wake_thread_.notify_one();
 }
 

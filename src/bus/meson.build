@@ -8,9 +8,10 @@ bus_dep = declare_dependency(link_with: bus_lib, dependencies: [base_dep, libsys
 on_demand_lib = static_library('libsystemd-on-demand', 'on_demand.cpp', dependencies: bus_dep)
 # For the programs on the path of a launch, where each shared library costs at every exec and fork,
 # and a symbol that is bound lazily is bound again in each child.
+# libc comes first, since it has ldexp() too, which would else bring libm in.
 quick_start = declare_dependency(
   link_whole: on_demand_lib,
-  link_args: ['-Wl,--gc-sections', '-Wl,-z,now'] + (
+  link_args: ['-Wl,--gc-sections', '-Wl,-z,now', '-Wl,-lc'] + (
     get_option('static_libstdcxx') ? ['-static-libstdc++', '-static-libgcc'] : []
   ),
 )

@@ -107,7 +107,7 @@ std::vector<pid_t> Cgroup::processes() const {
         if (const auto pid = to_integer<pid_t>(word); pid > 0)
             pids.push_back(*pid);
     try {
-        for (const std::string& name : directory_.list())
+        for (const std::string& name : directory_.list(Directory::Kind::Folder))
             if (const auto below = child(name))
                 for (const pid_t pid : below->processes())
                     pids.push_back(pid);

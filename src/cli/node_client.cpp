@@ -224,7 +224,7 @@ std::string NodeClient::read_history(const Value& query, bool brief, const EachR
     const auto take_page = [&](std::string_view page, Fd) {
         const auto [cursor, records] = cut(page, '\n');
         for (Value& record :
-             (brief ? parse_json_briefly(records) : parse_json(records)).take_elements())
+             parse_json(records, brief ? Nulls::Dropped : Nulls::Kept).take_elements())
             each(std::move(record));
         rest.set("cursor", std::string(cursor));
     };

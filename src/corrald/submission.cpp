@@ -287,9 +287,9 @@ Entry describe_entry(const Status& job, const Submission& submission, bool has_c
 }
 
 Status describe_waiting(const Entry& entry, const Entry& origin) {
-    Status status;
-    status.resources = entry.demand->resources;
-    Record& record = status.record = from_value<Record>(parse_cbor(origin.description));
+    Status status{
+        from_value<Record>(parse_cbor(origin.description)), entry.demand->resources, {}, {}};
+    Record& record = status.record;
     record.id = entry.id;
     record.node = host_name();
     record.name = entry.name;
@@ -298,7 +298,7 @@ Status describe_waiting(const Entry& entry, const Entry& origin) {
     record.ntasks = status.resources.sweep ? 1 : status.resources.task_count();
     record.time_limit = entry.demand->time_limit;
     record.restarts = entry.restarts;
-    record.asked = with_size(record.asked.value_or(Asked()), status.resources);
+    record.asked = with_size(std::move(record.asked).value_or(Asked()), status.resources);
     if (entry.array)
         record.array = entry.array->tally();
     if (entry.is_element()) {

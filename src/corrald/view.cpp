@@ -159,9 +159,6 @@ void measure(const Status& status, const std::string& root, bool with_pids, Aliv
                               ? Cgroup::open(id.cgroup(root))
                               : std::nullopt)
         record.imposed_limits = imposed_limits(*unit, *status.grant);
-    if (record.tally)
-        alive.live.time_to_go =
-            record.tally->time_to_go(status.progress.stopwatch.elapsed(monotonic_now()));
 }
 
 } // namespace
@@ -258,12 +255,16 @@ Alive look_at(Shown&& shown, const std::string& cgroup_root, Access access) {
                 std::move(shown.waiting)};
     if (!in_full)
         hide_private_fields(alive.record);
-    measure(status, cgroup_root, in_full && id.is_step(), alive);
+    if (!alive.waiting)
+        measure(status, cgroup_root, in_full && id.is_step(), alive);
+    if (const auto& tally = alive.record.tally)
+        alive.live.time_to_go =
+            tally->time_to_go(status.progress.stopwatch.elapsed(monotonic_now()));
     if (!status.progress.reason.empty() && (in_full || alive.phase == Phase::Pending))
         alive.record.reason = std::move(shown.status.progress.reason);
     if (in_full && id.is_step() && status.resources.sweep)
         alive.sweep = commands_of(status);
-    if (in_full && id.is_step() && status.grant)
+    if (in_full && id.is_step() && status.grant && !alive.waiting)
         alive.record.tasks = tasks_of(id, *status.grant, cgroup_root);
     return alive;
 }

@@ -36,7 +36,8 @@ std::optional<Record> find_unstarted(Node& node, const Id& element);
 /// Anyone may know whose a job is, and what it holds and uses.
 enum class Access { Anyone, Owner };
 
-/// Its record so far, with its use read from its cgroup, which blocks a little.
+/// Its record so far, with its use read from its cgroup, which blocks a little; but
+/// never for one that waits.
 Alive look_at(Shown&& shown, const std::string& cgroup_root, Access access);
 
 /// `limits` are the caller's.

@@ -107,7 +107,7 @@ int Record::exit_status() const {
     }
 }
 
-template Value to_value(const Record&);
+template Value to_value(const Record&, Nulls);
 template Record from_value(const Value&);
 template Value changed_from_default(const Record&);
 

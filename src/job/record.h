@@ -341,7 +341,7 @@ struct Record {
 };
 
 // Compiled once, because every part of corral converts records.
-extern template Value to_value(const Record&);
+extern template Value to_value(const Record&, Nulls);
 extern template Record from_value(const Value&);
 extern template Value changed_from_default(const Record&);
 

@@ -95,7 +95,7 @@ void validate_sweep(const Request& request) {
 
 } // namespace
 
-template Value to_value(const Request&);
+template Value to_value(const Request&, Nulls);
 template Request from_value(const Value&);
 
 BindingRequest Resources::binding() const {

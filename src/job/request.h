@@ -249,7 +249,7 @@ struct Request {
     }
 };
 
-extern template Value to_value(const Request&);
+extern template Value to_value(const Request&, Nulls);
 extern template Request from_value(const Value&);
 
 /// Throws unless the request makes sense on some node. Messages name the command-line flag.

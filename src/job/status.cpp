@@ -4,7 +4,7 @@
 
 namespace corral {
 
-template Value to_value(const Status&);
+template Value to_value(const Status&, Nulls);
 template Status from_value(const Value&);
 
 const RunningCommand* Progress::find_command(int index) const {

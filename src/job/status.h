@@ -113,7 +113,7 @@ struct Status {
     }
 };
 
-extern template Value to_value(const Status&);
+extern template Value to_value(const Status&, Nulls);
 extern template Status from_value(const Value&);
 
 } // namespace corral

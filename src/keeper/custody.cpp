@@ -46,7 +46,7 @@ void clean_up_after_keeper(const Paths& paths, const std::string& keeper) {
     EventLoop loop;
     // Step keepers that are still alive do this too, and are spared so that they write records.
     if (const auto slice = Cgroup::open(job.cgroup(facts->cgroup_root))) {
-        for (const std::string& scope : slice->files().list())
+        for (const std::string& scope : slice->files().list(Directory::Kind::Folder))
             for (const char* part : {"/tasks", "/helper"})
                 if (const auto cgroup = slice->child(scope + part))
                     cgroup->kill();

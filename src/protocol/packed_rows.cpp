@@ -16,12 +16,10 @@ using Packer = msgpack::packer<Appender>;
 
 template <class T>
 bool is_empty(const T& field) {
-    if constexpr (is_optional<T>)
-        return !field.has_value();
-    else if constexpr (requires { field.empty(); })
+    if constexpr (requires { field.empty(); })
         return field.empty();
     else
-        return false;
+        return is_null(field);
 }
 
 template <class T>

@@ -27,9 +27,11 @@ Resources step_resources(const Resources& job, const Request& step) {
     return asked;
 }
 
-void StepAdmission::hold(const Status& step) {
-    holdings_[step.id()] = {step.resources.parent, step.grant->held,
-                            step.grant->holds_gpus ? step.grant->gpus : std::vector<Gpu>()};
+void StepAdmission::hold(const Status& step, const Grant& grant) {
+    if (grant.held.empty() && !grant.holds_gpus && !step.resources.parent)
+        return;
+    holdings_[step.id()] = {step.resources.parent, grant.held,
+                            grant.holds_gpus ? grant.gpus : std::vector<Gpu>()};
 }
 
 Verdict StepAdmission::place(const Status& step, const std::map<Id, Holding>& holdings) const {
@@ -126,11 +128,9 @@ Verdict StepAdmission::consider(const Status& step) {
     if (waiting_ && !nested && (!smallest.held.empty() || smallest.holds_gpus))
         return {{}, "its turn, after " + waiting_->title()};
 
-    Status placed = step;
     Verdict verdict = place(step, holdings_);
-    placed.grant = verdict.grant;
     if (verdict.grant)
-        hold(placed);
+        hold(step, *verdict.grant);
     else if (!waiting_)
         waiting_ = step.id();
     return verdict;

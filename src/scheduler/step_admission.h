@@ -13,7 +13,7 @@ class StepAdmission {
 public:
     StepAdmission(const Topology& topology, const Grant& job) : topology_(topology), job_(job) {}
 
-    void hold(const Status& step);
+    void hold(const Status& step, const Grant& grant);
     Verdict consider(const Status& step);
 
 private:

@@ -80,7 +80,7 @@ void CommandLog::started(const Record& command) {
 }
 
 void CommandLog::ended(const Record& command) {
-    write_all(segment_.get(), line_of("record", to_value(command)));
+    write_all(segment_.get(), line_of("record", to_value(command, Nulls::Dropped)));
     running_.erase(command.id);
     ++unfiled_;
 }

@@ -20,14 +20,17 @@ constexpr int format_version = 1;
 
 std::string line_for(const Record& record) {
     Value line;
-    line.set("version", format_version).set("boot_id", boot_id()).set("record", to_value(record));
+    line.set("version", format_version)
+        .set("boot_id", boot_id())
+        .set("record", to_value(record, Nulls::Dropped));
     return to_json(line) + "\n";
 }
 
-/// Room for the finished record: the marker's size, samples, a reason, and a line for each task.
+/// Room for the finished record: the marker's size, figures, samples, a reason, and a line for each
+/// task.
 off_t space_for(const Record& record, size_t marker_size) {
     const size_t tasks = record.id.is_step() ? static_cast<size_t>(record.ntasks) : 0;
-    return static_cast<off_t>(marker_size + 6000 + tasks * 256);
+    return static_cast<off_t>(marker_size + 7500 + tasks * 256);
 }
 
 /// Past the file's end where that is possible, since cutting a file short can wait for the disk.

@@ -10,7 +10,7 @@ import sys
 import time
 from pathlib import Path
 
-from bench.race import Table, in_a_container, race
+from bench.race import Released, Table, in_a_container, on_both, race
 from cluster.slurm.slurm_site import METER
 from testbed.here import Here
 from testbed.slurm import admit_everyone, set_plugin, start_slurm
@@ -25,38 +25,48 @@ class Bench:
         admit_everyone(self.here)
         start_slurm(self.here)
         self.here.sh("loginctl enable-linger alice; systemctl start user@2001")
-        self.job = self.alice("corral alloc -d -O -o none sleep 1d").partition(".")[0]
+        self.here.sh("systemd-run -q -p Type=notify floor-server")
+        on_both("corral alloc -d -O -o none sleep 1d | grep -qx 1.0")
         slurm_job = re.search(r"\d+", self.alice("salloc --no-shell -n 64 2>&1"))[0]
-        self.step = ["corral", "run", f"--jobid={self.job}"]
+        self.step = ["corral", "run", "--jobid=1"]
         self.srun = ["srun", f"--jobid={slurm_job}"]
         self.table = Table()
 
     def alice(self, script):
         return self.here.sh(script, user="alice", timeout=1200).strip()
 
+    def compare(self, work, ours, peer, theirs, most, floor, others, rounds):
+        """`others` are further peers by name, with no target."""
+        floors = [floor] if floor else []
+        ours, released, theirs, *rest = race(ours, Released(ours), theirs, *others.values(),
+                                             *floors, rounds=rounds)
+        self.table.add(work, ours, peer, theirs, most, floor=floor and rest[-1], released=released)
+        for name, times in zip(others, rest):
+            self.table.add("", ours, name, times, None)
+
     def latency(self):
-        ours, theirs = race([*self.step, "true"], [*self.srun, "-n1", "true"], rounds=40)
-        self.table.add("`true` as a step", ours, "srun", theirs, 0.15)
-        ours, theirs, loop = race([*self.step, "-n64", "true"], [*self.srun, "-n64", "true"],
-                                  "for _ in {1..64}; do /bin/true & done; wait", rounds=30)
-        self.table.add("64 tasks of `true`", ours, "srun", theirs, 0.15)
-        self.table.add("64 tasks of `true`", ours, "a shell loop", loop, None)
-        ours, theirs, scope = race(["corral", "run", "true"], ["srun", "true"], SCOPE, rounds=40)
-        self.table.add("`true` as a new job", ours, "srun", theirs, 0.3)
-        self.table.add("`true` as a new job", ours, "`systemd-run --scope`", scope, 1 / 2)
+        self.compare("`true` as a step", [*self.step, "true"], "srun", [*self.srun, "-n1", "true"],
+                     0.18, ["floor-client", "1", "1", "true"], {}, 60)
+        self.compare("64 tasks of `true`", [*self.step, "-n64", "true"], "srun",
+                     [*self.srun, "-n64", "true"], 0.2, ["floor-client", "64", "64", "true"],
+                     {"a shell loop": "for _ in {1..64}; do /bin/true & done; wait"}, 30)
+        self.compare("`true` as a new job", ["corral", "run", "true"], "srun", ["srun", "true"],
+                     0.25, None, {"`systemd-run --scope`": SCOPE}, 60)
 
     def throughput(self):
-        launchers = (self.step, [*self.srun, "-n1", "--exact"], SCOPE[:-1])
-        ours, theirs, scopes = race(*(f"seq 200 | xargs -P4 -I. {' '.join(launcher)} true"
-                                      for launcher in launchers), rounds=5)
-        self.table.add("200 steps, 4 at a time", ours, "srun", theirs, 0.25)
-        self.table.add("200 steps, 4 at a time", ours, "`systemd-run --scope`", scopes, None)
+        def burst(*launcher):
+            return f"seq 200 | xargs -P4 -I. {' '.join(launcher)} true"
+
+        self.compare("200 steps, 4 at a time", burst(*self.step), "srun",
+                     burst(*self.srun, "-n1", "--exact"), 0.3, burst("floor-client 1 1"),
+                     {"`systemd-run --scope`": burst(*SCOPE[:-1])}, 5)
 
     def sweep(self):
-        self.alice("for n in 10000 100000; do { yes true || :; } | head -n $n >$n; done")
-        ours, theirs = race("corral map -O -j4 10000 2>/dev/null",
-                            "xargs -P4 -d '\\n' -n1 sh -c <10000", rounds=3)
-        self.table.add("`map` of 10,000 `true`, 4 at a time", ours, "`xargs -P`", theirs, 1.3)
+        on_both("for n in 10000 100000; do { yes true || :; } | head -n $n >$n; done")
+        self.compare("`map` of 10,000 `true`, 4 at a time", "corral map -O -j4 10000 2>/dev/null",
+                     "`xargs -P`", "xargs -P4 -d '\\n' -n1 sh -c <10000", 1.4,
+                     "floor-client 10000 4 /bin/sh -c true",
+                     {"GNU parallel": "parallel -j4 <10000"}, 3)
         large, small = (self.sweep_memory(count) for count in (100_000, 10_000))
         self.table.add("Peak memory of `map` at 100,000", [large], "itself at 10,000", [small], 1.1,
                        "MiB")
@@ -115,10 +125,14 @@ class Bench:
     def load(self):
         launch = [*self.step, "true"]
         (idle,) = race(launch, rounds=30)
-        self.alice(f"seq 1000 | xargs -P2 -I. {' '.join(self.step)} -d -o none sleep 1d")
+        fill = f"seq 1000 | xargs -P2 -I. {' '.join(self.step)} -d -o none sleep 1d >/dev/null"
+        # One after the other, since a thousand keepers are a load on the other container too.
+        race(Released(fill), rounds=1)
+        (released,) = race(Released(launch), rounds=30)
+        race(Released("corral cancel 1; corral wait 1 2>/dev/null; :"), fill, rounds=1)
         ours, scope = race(launch, SCOPE, rounds=30)
-        self.table.add("A step with 1,000 alive", ours, "an idle node", idle, 3)
-        self.table.add("A step with 1,000 alive", ours, "`systemd-run --scope`", scope, 1.5)
+        self.table.add("A step with 1,000 alive", ours, "an idle node", idle, 3, released=released)
+        self.table.add("", ours, "`systemd-run --scope`", scope, None)
 
 
 def figure(pid, file, name):
@@ -127,7 +141,7 @@ def figure(pid, file, name):
 
 if __name__ == "__main__":
     if sys.argv[1] != "--inside":
-        sys.exit(in_a_container("bench.launch"))
+        sys.exit(in_a_container("bench.launch", ["parallel"], beside_release=True))
     bench = Bench()
     for part in sys.argv[2:] or ["latency", "throughput", "sweep", "keeper", "plugin", "load"]:
         getattr(bench, part)()

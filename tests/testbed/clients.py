@@ -19,7 +19,7 @@ CONDA_FORGE = {
     "batchtools": ["r-batchtools=0.9.18"],
     "pueue": ["pueue=4.0.3"],
 }
-DEBIAN = ("snakemake", "task-spooler")
+DEBIAN = ("parallel", "snakemake", "task-spooler")
 
 
 def _layer(package: str) -> Path:
@@ -48,11 +48,12 @@ def _layer(package: str) -> Path:
 class ClientsContainer(Container):
     """Has each tool from conda-forge in /opt/clients/TOOL, and those from Debian installed."""
 
-    def __init__(self, build: Path, tools: Sequence[str]) -> None:
+    def __init__(self, build: Path, tools: Sequence[str], options: Sequence[str] = ()) -> None:
         self._prefixes = {tool: conda.environment(tool, CONDA_FORGE[tool])
                           for tool in tools if tool not in DEBIAN}
         self._layers = [_layer(tool) for tool in tools if tool in DEBIAN]
-        super().__init__(build, options=[f"--bind-ro={path}" for path in self._prefixes.values()])
+        binds = [f"--bind-ro={path}" for path in self._prefixes.values()]
+        super().__init__(build, options=[*binds, *options])
 
     def _lay_out(self, upper: Path) -> Path:
         lower = super()._lay_out(upper)

@@ -24,7 +24,7 @@ std::string in_units(double count, size_t unit, const Units& units) {
     for (; unit > wanted; --unit)
         count *= 1024;
     for (; unit < wanted || (!units.fixed && !units.raw && unit + 1 < unit_letters.size() &&
-                             count >= 1024 && std::fmod(count, 512) == 0);
+                             count >= 1024 && count / 512 == std::floor(count / 512));
          ++unit)
         count /= 1024;
     return format("{:.{}f}{}", count, count == std::floor(count) ? 0 : 2,

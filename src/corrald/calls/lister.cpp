@@ -6,7 +6,7 @@ namespace corral {
 namespace {
 
 /// Few enough that the caller reads one part while the next is made.
-constexpr size_t most_rows_a_part = 200;
+constexpr int most_jobs_a_part = 128;
 
 } // namespace
 
@@ -40,40 +40,39 @@ std::optional<Id> Lister::next_job() {
     return next;
 }
 
-void Lister::add_job(const Id& id, std::vector<Shown>& all) const {
+bool Lister::give_job(const Id& id, const Each& each) const {
     const Job* job = node_.running().find_job(id);
     const Status* kept = job && job->described() ? &job->status() : nullptr;
     const Entry* entry = node_.queue().find(id);
     if ((!kept && (!is_shown(entry) || !listing_.waiting)) ||
         (listing_.mine && (kept ? kept->record.uid : entry->uid) != caller_))
-        return;
+        return false;
     if (kept) {
-        all.push_back(show_kept(node_, *kept));
+        each(show_kept(node_, *kept));
         for (const Status* step : job->steps())
-            all.push_back(show_kept(node_, *step));
-        return;
+            each(show_kept(node_, *step));
+        return true;
     }
-    all.push_back(show_stored(node_, *entry));
-    if (entry->kind != Entry::Kind::Batch && all.back().status.progress.phase == Phase::Pending)
-        all.push_back(as_first_step(all.back()));
+    Shown shown = show_stored(node_, *entry);
+    if (entry->kind == Entry::Kind::Batch || shown.status.progress.phase != Phase::Pending) {
+        each(std::move(shown));
+    } else {
+        each(Shown(shown));
+        each(as_first_step(std::move(shown)));
+    }
+    return true;
 }
 
-std::vector<Shown> Lister::next() {
-    std::vector<Shown> all;
-    all.reserve(listing_.job ? 0 : most_rows_a_part);
+void Lister::next(const Each& each) {
+    const int before = jobs_;
     for (Usec end = monotonic_now() + slice_of_turn;
-         !done_ && all.size() < most_rows_a_part && monotonic_now() < end;) {
+         !done_ && jobs_ < before + most_jobs_a_part && monotonic_now() < end;) {
         last_ = !listing_.job && jobs_ == listing_.limit ? std::nullopt : next_job();
         done_ = !last_;
-        const size_t before = all.size();
-        if (last_)
-            add_job(*last_, all);
         // The first may have had to wait for a forecast, which serves the others too.
-        if (before == 0 && !all.empty())
+        if (last_ && give_job(*last_, each) && ++jobs_ == before + 1)
             end = monotonic_now() + slice_of_turn;
-        jobs_ += all.size() > before ? 1 : 0;
     }
-    return all;
 }
 
 } // namespace corral

@@ -29,15 +29,17 @@ class Lister {
 public:
     Lister(Node& node, const Listing& listing, uid_t caller);
 
-    /// What one slice of a turn has time for: each job, followed by its steps.
-    std::vector<Shown> next();
+    using Each = std::function<void(Shown&&)>;
+    /// Gives what one slice of a turn has time for: each job, followed by its steps.
+    void next(const Each& each);
     bool done() const { return done_; }
     /// How many jobs it has given.
     int jobs() const { return jobs_; }
 
 private:
     std::optional<Id> next_job();
-    void add_job(const Id& id, std::vector<Shown>& all) const;
+    /// False if it is not to be shown.
+    bool give_job(const Id& id, const Each& each) const;
 
     Node& node_;
     Listing listing_;

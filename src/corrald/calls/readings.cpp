@@ -23,53 +23,75 @@ void complete(const bus::Call& call, const std::exception_ptr& failure,
 
 void Readings::list(const bus::Call& call, std::shared_ptr<Lister> lister, RowWriter write,
                     Sink<std::string> sink) {
-    pick_rows(
+    pick_in_turn(
         std::make_shared<Rows>(Rows{call, std::move(lister), std::move(write), std::move(sink)}));
 }
 
 void Readings::show(const bus::Call& call, Shown shown, RowWriter write, Sink<std::string> sink) {
     const auto rows = std::make_shared<Rows>(
         Rows{call, nullptr, std::move(write), std::move(sink), Access::Owner});
-    const auto picked = std::make_shared<std::vector<Shown>>(1, shown);
+    const auto part = std::make_shared<Part>(Part{{}, {std::move(shown)}});
     in_turn(row_turns_, call,
-            [=, this](FairQueue::Turn turn) { write_rows(rows, picked, std::move(turn)); });
+            [=, this](FairQueue::Turn turn) { write_rows(rows, part, std::move(turn)); });
 }
 
-void Readings::pick_rows(const std::shared_ptr<Rows>& rows) {
-    const bus::Call& call = rows->call;
-    in_turn(row_turns_, call, [=, this](FairQueue::Turn turn) {
-        const auto picked = std::make_shared<std::vector<Shown>>(rows->lister->next());
-        const auto is_own = [&](const Shown& each) { return each.status.record.uid == call.uid(); };
-        if (rows->access || std::ranges::all_of(*picked, is_own))
-            return write_rows(rows, picked, std::move(turn));
-        // Outside its turn, so that a slow polkit holds up nobody else's.
-        call.ask(action::read_all, [=, this](bool allowed) {
-            rows->access = allowed ? Access::Owner : Access::Anyone;
-            in_turn(row_turns_, call, [=, this](FairQueue::Turn later) {
-                write_rows(rows, picked, std::move(later));
-            });
+/// One part in a turn of the loop, however many ask.
+void Readings::pick_in_turn(const std::shared_ptr<Rows>& rows) {
+    in_turn(pick_turns_, rows->call, [=, this](const FairQueue::Turn& turn) {
+        picking_ = node_.services().loop.soon([=, this, held = turn] {
+            picking_.reset();
+            rows->call.attempt([&] { pick_rows(rows); });
         });
     });
 }
 
-void Readings::write_rows(const std::shared_ptr<Rows>& rows,
-                          const std::shared_ptr<std::vector<Shown>>& picked, FairQueue::Turn turn) {
-    const auto text = std::make_shared<std::string>();
+void Readings::pick_rows(const std::shared_ptr<Rows>& rows) {
+    const bus::Call& call = rows->call;
+    const auto part = std::make_shared<Part>();
+    bool needs_polkit = false;
+    rows->lister->next([&](Shown&& shown) {
+        const auto access = shown.status.record.uid == call.uid() ? Access::Owner : rows->access;
+        needs_polkit = needs_polkit || !access;
+        if (needs_polkit || !shown.waiting || !part->unwritten.empty())
+            part->unwritten.push_back(std::move(shown));
+        else
+            rows->write(part->text, look_at(std::move(shown), {}, *access));
+    });
+    const auto write_rest = [=, this] {
+        in_turn(row_turns_, call,
+                [=, this](FairQueue::Turn turn) { write_rows(rows, part, std::move(turn)); });
+    };
+    if (part->unwritten.empty())
+        return hand_over(rows, std::move(part->text));
+    if (!needs_polkit)
+        return write_rest();
+    call.ask(action::read_all, [=](bool allowed) {
+        rows->access = allowed ? Access::Owner : Access::Anyone;
+        write_rest();
+    });
+}
+
+void Readings::write_rows(const std::shared_ptr<Rows>& rows, const std::shared_ptr<Part>& part,
+                          FairQueue::Turn turn) {
     writer_.post(
-        [picked, text, write = rows->write, caller = rows->call.uid(), others = rows->access,
+        [part, write = rows->write, caller = rows->call.uid(), others = rows->access,
          root = node_.machine().cgroup_root()] {
-            for (Shown& shown : std::exchange(*picked, {})) {
-                const bool is_own = shown.status.record.uid == caller;
-                write(*text,
-                      look_at(std::move(shown), root, is_own ? Access::Owner : others.value()));
+            for (Shown& shown : std::exchange(part->unwritten, {})) {
+                const Access access =
+                    shown.status.record.uid == caller ? Access::Owner : others.value();
+                write(part->text, look_at(std::move(shown), root, access));
             }
         },
-        [this, rows, text, held = std::move(turn)](const std::exception_ptr& failure) {
-            EventLoop::Callback more;
-            if (rows->lister && !rows->lister->done())
-                more = [this, rows] { rows->call.attempt([&] { pick_rows(rows); }); };
-            complete(rows->call, failure, [&] { rows->sink(std::move(*text), std::move(more)); });
+        [this, rows, part, held = std::move(turn)](const std::exception_ptr& failure) {
+            complete(rows->call, failure, [&] { hand_over(rows, std::move(part->text)); });
         });
+}
+
+void Readings::hand_over(const std::shared_ptr<Rows>& rows, std::string text) {
+    EventLoop::Callback more;
+    if (rows->lister && !rows->lister->done())
+        more = [this, rows] { rows->call.attempt([&] { pick_in_turn(rows); }); };
+    rows->sink(std::move(text), std::move(more));
 }
 
 void Readings::in_history_turn(const bus::Call& call, FairQueue::Work work) {

@@ -12,11 +12,11 @@ class Readings {
 public:
     Readings(EventLoop& loop, Node& node) : node_(node), writer_(loop) {}
 
-    /// Appends one row's text, on the other thread.
+    /// Appends one row's text, on either thread.
     using RowWriter = std::function<void(std::string& rows, const Alive& row)>;
     /// Gets some rows, and what to call for more; which is empty after the last.
-    template <class Part>
-    using Sink = std::function<void(Part, EventLoop::Callback more)>;
+    template <class Some>
+    using Sink = std::function<void(Some, EventLoop::Callback more)>;
 
     void list(const bus::Call& call, std::shared_ptr<Lister> lister, RowWriter write,
               Sink<std::string> sink);
@@ -36,15 +36,24 @@ private:
         /// To other users' jobs. polkit is asked only once there is one.
         std::optional<Access> access = {};
     };
+    struct Part {
+        std::string text;
+        /// Those that follow the text, from the first that needs polkit or a look at a cgroup.
+        std::vector<Shown> unwritten;
+    };
+    void pick_in_turn(const std::shared_ptr<Rows>& rows);
     void pick_rows(const std::shared_ptr<Rows>& rows);
-    void write_rows(const std::shared_ptr<Rows>& rows,
-                    const std::shared_ptr<std::vector<Shown>>& picked, FairQueue::Turn turn);
+    void write_rows(const std::shared_ptr<Rows>& rows, const std::shared_ptr<Part>& part,
+                    FairQueue::Turn turn);
+    void hand_over(const std::shared_ptr<Rows>& rows, std::string text);
     void read_page(const bus::Call& call, HistoryQuery query, std::optional<uid_t> owner,
                    const Sink<const HistoryPage&>& sink);
 
     Node& node_;
     FairQueue history_turns_{2, 2048};
-    FairQueue row_turns_{2, 256};
+    FairQueue pick_turns_{1, 256};
+    Watch picking_;
+    FairQueue row_turns_{1, 256};
     Worker writer_;
 };
 

@@ -23,7 +23,12 @@ void submit_for(Node& node, const bus::Call& call, Submission given, bool has_cl
     const auto submission = std::make_shared<Submission>(std::move(given));
     const auto job = submission->request.job;
     const bool is_batch = submission->batch.has_value();
+    const auto look_once = [&node, due = std::make_shared<bool>(!job)] {
+        if (std::exchange(*due, false))
+            node.look_at_hardware();
+    };
     const auto go = [=, &node] {
+        look_once();
         submit_allowed(node, call, std::move(*submission), has_client, reply);
     };
     if (job && node.owner(*job) == call.uid())
@@ -31,13 +36,13 @@ void submit_for(Node& node, const bus::Call& call, Submission given, bool has_cl
     if (job)
         return call.require(action::enter_jobs,
                             [=, &node] { require_run(node, call, submission, go); });
-    // The user is looked up while polkit decides.
+    if (!is_batch)
+        node.running().expect(call.uid());
+    require_run(node, call, submission, go);
+    // While polkit decides.
     if (is_batch)
         node.users().with_present_name(call.uid(), [](const std::string&) {});
-    else
-        node.running().expect(call.uid());
-    node.look_at_hardware();
-    require_run(node, call, submission, go);
+    look_once();
 }
 
 void require_run(Node& node, const bus::Call& call, std::shared_ptr<const Submission> asked,

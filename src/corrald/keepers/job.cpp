@@ -153,12 +153,15 @@ StepAdmission Job::admit_steps() {
     StepAdmission admission(services_.machine.hardware().topology, status_.grant.value());
     if (status_.is_slurms()) // Its steps come with their grants.
         return admission;
-    for (const auto& [id, step] : steps_)
+    std::vector<Id> waiting;
+    for (const auto& [id, step] : steps_) {
         if (step.status.grant)
-            admission.hold(step.status);
-    for (auto& [id, step] : steps_) {
-        if (step.status.grant || step.status.progress.phase != Phase::Pending)
-            continue;
+            admission.hold(step.status, *step.status.grant);
+        else if (step.status.progress.phase == Phase::Pending)
+            waiting.push_back(id);
+    }
+    for (const Id& id : waiting) {
+        Step& step = steps_.at(id);
         try {
             const Verdict verdict = admission.consider(step.status);
             step.status.grant = verdict.grant;

@@ -53,7 +53,7 @@ void QueueDisk::require_usable() const {
 
 std::shared_ptr<QueueChanges::Arrival> QueueDisk::arrival_of(const Submission& submission) {
     return std::make_shared<QueueChanges::Arrival>(
-        QueueChanges::Arrival{to_cbor(to_value(submission)), token_of(submission)});
+        QueueChanges::Arrival{to_cbor(to_value(submission, Nulls::Dropped)), token_of(submission)});
 }
 
 void QueueDisk::save(jobs::Save& save) {

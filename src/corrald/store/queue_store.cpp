@@ -95,7 +95,9 @@ void QueueStore::write(const QueueChanges& changes) {
     database_.transaction([&] {
         for (const auto& [job, arrival] : changes.arrivals)
             write_arrival(job, arrival);
+        bool has_deleted = false;
         for (const auto& [job, entry] : changes.entries) {
+            has_deleted = has_deleted || !entry;
             if (entry) {
                 database_
                     .query("REPLACE INTO entries VALUES (?, ?)", job.job_number(),
@@ -108,7 +110,8 @@ void QueueStore::write(const QueueChanges& changes) {
         }
         if (changes.use)
             write_use(*changes.use);
-        database_.execute("PRAGMA incremental_vacuum");
+        if (has_deleted)
+            database_.execute("PRAGMA incremental_vacuum");
     });
 }
 

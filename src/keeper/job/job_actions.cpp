@@ -77,9 +77,13 @@ void JobKeeper::start_clock() {
 }
 
 void JobKeeper::release_steps() {
-    for (auto& [id, step] : steps_)
-        if (const Identity* user = identities_.known(step.status.record.uid))
+    std::erase_if(admitted_, [this](const Id& id) {
+        KeptStep& step = steps_.at(id);
+        const Identity* user = identities_.known(step.status.record.uid);
+        if (user)
             step.release({*job_.grant, *user, *site_});
+        return user != nullptr;
+    });
 }
 
 bool JobKeeper::all_suspended() const {
@@ -88,7 +92,8 @@ bool JobKeeper::all_suspended() const {
             return step.second.status.progress.phase == phase;
         });
     };
-    return any_in(Phase::Suspended) && !any_in(Phase::Running) && !any_in(Phase::Completing);
+    return !paused_.empty() && any_in(Phase::Suspended) && !any_in(Phase::Running) &&
+           !any_in(Phase::Completing);
 }
 
 void JobKeeper::set_suspended(bool suspended) {
@@ -99,9 +104,11 @@ void JobKeeper::set_suspended(bool suspended) {
 /// An administrator's suspension of any step outweighs the owner's of another.
 void JobKeeper::note_suspender() {
     std::optional<Suspender> highest;
-    for (const auto& [id, step] : steps_)
+    for (const Id& id : paused_) {
+        const KeptStep& step = steps_.at(id);
         highest = step.status.progress.frozen ? Suspender::Administrator
                                               : std::max(highest, step.suspender);
+    }
     if (std::exchange(job_.progress.suspender, highest) != highest)
         announce(job_.progress.phase, job_.progress.reason);
 }

@@ -10,13 +10,10 @@
 namespace corral {
 namespace {
 
-/// The first step shares the job's name, limit and wait. Suspension is for all steps, and a signal
-/// for all that have their resources.
+/// Of a command to the whole job. The first step shares the job's name, limit and wait. Suspension
+/// is for all steps, and a signal for all that have their resources.
 bool concerns(const message::Command& command, const Status& step) {
-    const Id& target = message::target_of(command);
-    if (target.is_step())
-        return step.id() == target.step(target.step_number());
-    return step.id() == target.step(0) || std::holds_alternative<message::Suspend>(command) ||
+    return step.id().is_leader() || std::holds_alternative<message::Suspend>(command) ||
            (std::holds_alternative<message::Signal>(command) && step.grant);
 }
 
@@ -197,6 +194,7 @@ void JobKeeper::look_up_user_of(const Id& step) {
 void JobKeeper::admit(const message::Admit& admit) {
     if (const auto step = steps_.find(admit.id); step != steps_.end()) {
         step->second.admit(admit.grant);
+        admitted_.insert(admit.id);
         awaits_slice_ = false;
     } else if (admit.id == job_.id()) {
         job_.grant = admit.grant;
@@ -216,13 +214,18 @@ void JobKeeper::obey(const message::Command& command, Fd attachment) {
         countdown_->set_limit(job_.record.time_limit);
     }
     const auto* signal = std::get_if<message::Signal>(&command);
-    for (auto& [id, step] : steps_) {
-        if (!concerns(command, step.status))
+    const Id& target = message::target_of(command);
+    const auto [first, end] = whole_job ? std::pair(steps_.begin(), steps_.end())
+                                        : steps_.equal_range(target.step(target.step_number()));
+    for (auto each = first; each != end; ++each) {
+        KeptStep& step = each->second;
+        if (whole_job && !concerns(command, step.status))
             continue;
         if (signal)
             signal_step(step, *signal);
         else
             step.obey(command, std::exchange(attachment, {}));
+        note_pause(step);
     }
     note_suspender();
 }
@@ -271,7 +274,15 @@ void JobKeeper::on_reaped() {
         (step++)->second.on_processes_changed(); // Which may erase that step.
 }
 
+void JobKeeper::note_pause(const KeptStep& step) {
+    if (step.is_paused())
+        paused_.insert(step.status.id());
+    else
+        paused_.erase(step.status.id());
+}
+
 void JobKeeper::on_step_progress(const Id& id) {
+    note_pause(steps_.at(id));
     daemon_.send(message::Progressed{id, steps_.at(id).status.progress});
     note_suspender();
     life_.raise(Event::Changed);
@@ -283,6 +294,8 @@ void JobKeeper::on_step_end(const message::Ended& ended) {
     tell_first_step_of(steps_.at(id), false);
     // Its keeper may wait for the hang-up, and so keep the slice from stopping before it is read.
     const auto held = steps_.extract(id);
+    admitted_.erase(id);
+    paused_.erase(id);
     cancel_deadlines_.erase(id);
     daemon_.send(ended);
     note_suspender();

@@ -14,6 +14,7 @@
 #include "keeper/slurm/allocation.h"
 
 #include <map>
+#include <set>
 
 namespace corral {
 
@@ -48,6 +49,7 @@ private:
     void tell_first_step_of(const KeptStep& step, bool alive);
     void end_with_first_step();
     void on_reaped();
+    void note_pause(const KeptStep& step);
     void on_step_progress(const Id& id);
     void on_step_end(const message::Ended& ended);
 
@@ -96,6 +98,9 @@ private:
     std::map<Id, Watch> cancel_deadlines_;
     KeeperSupply keepers_;
     std::map<Id, KeptStep> steps_;
+    // Those few that an event of the job's has to look at, since a job may have thousands.
+    std::set<Id> admitted_;
+    std::set<Id> paused_;
     JobTotals totals_;
     /// For a job of Slurm's. It decides the end, in place of the first step, and makes the record.
     std::optional<SlurmAllocation> slurm_;

@@ -53,7 +53,7 @@ std::optional<JobSite::Facts> JobSite::left_behind(const Paths& paths, const std
 void JobSite::save_facts() const {
     const Fd file = Directory(paths_.keeper_sockets())
                         .open(facts_file(facts_.job.id), O_WRONLY | O_CREAT | O_TRUNC);
-    write_all(file.get(), to_cbor(to_value(facts_)));
+    write_all(file.get(), to_cbor(to_value(facts_, Nulls::Dropped)));
 }
 
 void JobSite::furnish(const Fd& script) {

@@ -80,6 +80,12 @@ void KeptStep::raise_and_report(Event event) {
     tell(ended);
 }
 
+void KeptStep::on_processes_changed() {
+    // Raising it would copy a page for each of the job's steps, after each fork.
+    if (react(life_.stage(), Event::ProcessesChanged).differs_from(life_.stage()))
+        raise_and_report(Event::ProcessesChanged);
+}
+
 void KeptStep::on_message(Message message) {
     if (auto news = message.as<message::Progressed>()) {
         on_progress(std::move(news->progress));

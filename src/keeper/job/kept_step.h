@@ -49,7 +49,11 @@ public:
     void tell(const message::DetachedStep& news) { keeper_.send(news); }
     void describe_job(const message::Described& news);
     /// Call it after each round of exits.
-    void on_processes_changed() { raise_and_report(Event::ProcessesChanged); }
+    void on_processes_changed();
+    /// Whether it is suspended or frozen, or is about to be.
+    bool is_paused() const {
+        return suspender || status.progress.frozen || status.progress.phase == Phase::Suspended;
+    }
     /// The client waits for this to close, so holding it longer holds the client.
     Fd take_client() { return std::move(client_); }
 
