@@ -8,11 +8,9 @@
 namespace corral {
 
 Bytes Bytes::parse(std::string_view text, Bytes bare_unit) {
-    const std::string_view input = trim(text);
-    const char* end = input.data() + input.size();
-    double number = 0;
-    const auto parsed = std::from_chars(input.data(), end, number, std::chars_format::fixed);
-    const std::string suffix = uppercase(trim({parsed.ptr, end}));
+    std::string_view rest = trim(text);
+    const double number = take_decimal(rest).value_or(-1);
+    const std::string suffix = uppercase(trim(rest));
 
     double unit = suffix.empty() ? static_cast<double>(bare_unit.count()) : suffix == "B" ? 1 : 0;
     double power = 1;
@@ -21,7 +19,7 @@ Bytes Bytes::parse(std::string_view text, Bytes bare_unit) {
         if (suffix == letter || suffix == letter + "B" || suffix == letter + "IB")
             unit = power;
     }
-    if (parsed.ec != std::errc() || unit == 0 || !(number >= 0))
+    if (unit == 0 || !(number >= 0))
         fail_invalid("\"{}\" is not a size (write it like 512M or 1.5G)", text);
     if (number * unit > static_cast<double>(pebibyte.count()))
         fail_invalid("\"{}\" is more than 1 PiB", text);

@@ -38,13 +38,11 @@ double read_units(std::string_view text) {
     double total = 0;
     std::string_view rest = trim(text);
     for (bool first = true; first || !rest.empty(); first = false) {
-        const char* end = rest.data() + rest.size();
-        double number = 0;
-        const auto parsed = std::from_chars(rest.data(), end, number, std::chars_format::fixed);
-        rest = trim({parsed.ptr, end});
+        const double number = take_decimal(rest).value_or(-1);
+        rest = trim(rest);
         const std::string_view name = rest.substr(0, rest.find_first_of("0123456789 \t"));
         const auto unit = first && rest.empty() ? Usec(1s) : unit_named(name);
-        if (parsed.ec != std::errc() || !unit || !(number >= 0))
+        if (!unit || number < 0)
             fail_not_a_time(text);
         if (name == "M") // Which is a month to systemd.
             fail_invalid("\"{}\" could be minutes or months (write min or month)", text);

@@ -88,14 +88,10 @@ Fd make_memory_file(std::string_view content) {
     return file;
 }
 
-void close_fds_except(std::vector<int> keep) {
-    std::sort(keep.begin(), keep.end());
-    int first = 3;
-    for (const int fd : keep) {
-        if (fd > first)
-            close_range(static_cast<unsigned>(first), static_cast<unsigned>(fd - 1), 0);
-        first = std::max(first, fd + 1);
-    }
+void close_fds_except(std::optional<int> keep, int first) {
+    if (keep > first)
+        close_range(static_cast<unsigned>(first), static_cast<unsigned>(*keep - 1), 0);
+    first = std::max(first, keep.value_or(0) + 1);
     check(close_range(static_cast<unsigned>(first), ~0U, 0), "cannot close descriptors");
 }
 

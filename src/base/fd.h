@@ -1,6 +1,7 @@
 // An owned file descriptor, and whole reads and writes on one. All are close-on-exec.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -56,6 +57,6 @@ std::string read_all(int fd, size_t limit);
 Fd make_memory_file(std::string_view content);
 
 /// For a forked child: closes everything above stderr that is not listed.
-void close_fds_except(std::vector<int> keep);
+void close_fds_except(std::optional<int> keep, int first = 3);
 
 } // namespace corral

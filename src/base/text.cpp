@@ -3,6 +3,7 @@
 #include "base/error.h"
 
 #include <algorithm>
+#include <cstdlib>
 
 namespace corral {
 namespace {
@@ -130,6 +131,15 @@ int parse_count(std::string_view text, int least, int most) {
     if (!value || *value < least || *value > most)
         fail_invalid("\"{}\" is not a whole number from {} to {}", text, least, most);
     return *value;
+}
+
+std::optional<double> take_decimal(std::string_view& text) {
+    // Not from_chars(), for which every program would have to load libm.
+    const std::string digits(text.substr(0, text.find_first_not_of("-.0123456789")));
+    char* end = nullptr;
+    const double number = std::strtod(digits.c_str(), &end);
+    text.remove_prefix(static_cast<size_t>(end - digits.c_str()));
+    return end == digits.c_str() ? std::nullopt : std::optional(number);
 }
 
 bool parse_boolean(std::string_view text) {

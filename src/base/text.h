@@ -38,6 +38,8 @@ std::optional<Integer> to_integer(std::string_view text, int base = 10) {
 
 /// A whole number within bounds, or an error that states them.
 int parse_count(std::string_view text, int least, int most);
+/// Takes a number like "-1.5" off the front of the text.
+std::optional<double> take_decimal(std::string_view& text);
 bool parse_boolean(std::string_view text);
 
 /// Valid UTF-8 on one line: control characters, bidirectional overrides and stray bytes are

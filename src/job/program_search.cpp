@@ -5,34 +5,50 @@
 #include "base/text.h"
 #include "base/text_file.h"
 
+#include <elf.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
+#include <climits>
+
 namespace corral {
 namespace {
 
-int try_path(const std::string& path) {
+using Path = std::array<char, PATH_MAX>;
+
+int try_path(const char* path) {
     struct stat status {};
-    if (stat(path.c_str(), &status) < 0 || access(path.c_str(), X_OK) < 0)
+    if (stat(path, &status) < 0 || access(path, X_OK) < 0)
         return errno;
     return S_ISREG(status.st_mode) ? 0 : EACCES;
 }
 
-/// The file that execvp() would run, or else the errno that it would give.
-std::pair<std::string, int> search(const std::string& program,
-                                   const std::optional<std::string>& search_path) {
+int try_in(std::string_view folder, std::string_view program, Path& path) {
+    if (folder.size() + program.size() + 2 > path.size())
+        return ENAMETOOLONG;
+    char* end = std::ranges::copy(folder, path.data()).out;
+    end = std::fill_n(end, folder.empty() ? 0 : 1, '/');
+    *std::ranges::copy(program, end).out = '\0';
+    return try_path(path.data());
+}
+
+/// Finds the file that execvp() would run, or else gives the errno that it would. Each task does
+/// so just after its fork, where a page of the heap would have to be copied first.
+int search(std::string_view program, std::optional<std::string_view> search_path, Path& path) {
     if (program.find('/') != std::string::npos)
-        return {program, try_path(program)};
+        return try_in({}, program, path);
     int worst = ENOENT;
-    for (const std::string& folder : split(search_path.value_or("/bin:/usr/bin"), ':')) {
-        const std::string path = (folder.empty() ? "." : folder) + "/" + program;
-        const int result = try_path(path);
-        if (result == 0)
-            return {path, 0};
-        worst = result == EACCES ? result : worst;
+    for (std::string_view rest = search_path.value_or("/bin:/usr/bin");;) {
+        const std::string_view folder = rest.substr(0, rest.find(':'));
+        const int result = try_in(folder.empty() ? "." : folder, program, path);
+        worst = result == EACCES || result == 0 ? result : worst;
+        if (result == 0 || folder.size() == rest.size())
+            return worst;
+        rest.remove_prefix(folder.size() + 1);
     }
-    return {{}, worst};
 }
 
 } // namespace
@@ -54,27 +70,26 @@ std::string describe_exec_failure(const std::string& program, int error_number) 
     return format("cannot run {}: {}", program.substr(0, 512), cause);
 }
 
-int predict_exec(const std::string& program, const std::optional<std::string>& search_path) {
-    return search(program, search_path).second;
+int predict_exec(const std::string& program, std::optional<std::string_view> search_path) {
+    Path path;
+    return search(program, search_path, path);
 }
 
 std::optional<std::string> script_fault(const std::string& program,
-                                        const std::optional<std::string>& search_path) {
-    const auto [path, failure] = search(program, search_path);
-    const Fd file(failure == 0 ? open(path.c_str(), O_RDONLY | O_CLOEXEC) : -1);
+                                        std::optional<std::string_view> search_path) {
+    Path path;
+    const Fd file(search(program, search_path, path) == 0 ? open(path.data(), O_RDONLY | O_CLOEXEC)
+                                                          : -1);
     char head[256]; // As much as the kernel looks at.
     const ssize_t size = file ? read(file.get(), head, sizeof head) : 0;
+    const std::string_view start(head, static_cast<size_t>(std::max<ssize_t>(size, 0)));
     try {
-        require_runnable_head({head, static_cast<size_t>(std::max<ssize_t>(size, 0))});
+        if (!start.starts_with(ELFMAG))
+            require_runnable_head(start);
         return std::nullopt;
     } catch (const Error& error) {
         return format("cannot run {}: {}", program.substr(0, 512), error.what());
     }
-}
-
-std::optional<std::string> search_path_of_environment() {
-    const char* path = getenv("PATH");
-    return path ? std::optional<std::string>(path) : std::nullopt;
 }
 
 } // namespace corral

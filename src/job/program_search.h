@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 
 namespace corral {
 
@@ -11,14 +12,11 @@ int exit_status_for_exec(int error_number);
 std::string describe_exec_failure(const std::string& program, int error_number);
 
 /// The errno that execvp() would give this user, as far as can be told beforehand; or 0.
-int predict_exec(const std::string& program, const std::optional<std::string>& search_path);
+int predict_exec(const std::string& program, std::optional<std::string_view> search_path);
 
 /// Why the program, if it is a script, cannot run as it was saved. The kernel would hand it to
 /// /bin/sh instead, or say that something is missing which is there. It opens the file.
 std::optional<std::string> script_fault(const std::string& program,
-                                        const std::optional<std::string>& search_path);
-
-/// This process's PATH, if it has one.
-std::optional<std::string> search_path_of_environment();
+                                        std::optional<std::string_view> search_path);
 
 } // namespace corral

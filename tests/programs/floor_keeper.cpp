@@ -1,11 +1,13 @@
 // The keepers of floor-server. Each does for a step only what corral's promises leave no way
-// around: a cgroup for each task, the change of user, a marker with room for the record, the
+// around: a cgroup for each task, its CPUs, user and folder, a pipe for its output if it
+// shares that with others, a marker with room for the record, the
 // counters, the record, and two entries in the journal. It decides nothing, and checks nothing.
 #include "floor.h"
 
 #include <fcntl.h>
 #include <grp.h>
 #include <linux/sched.h>
+#include <sched.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -59,6 +61,7 @@ void log(const std::string& message) {
 pid_t start_task(FloorCall& call, const std::string& cgroup, const ucred& user, int output) {
     must(mkdir(cgroup.c_str(), 0755), cgroup);
     const int folder = must(open(cgroup.c_str(), O_RDONLY | O_CLOEXEC), cgroup);
+    must(fchown(folder, user.uid, user.gid), cgroup);
     clone_args arguments{};
     arguments.flags = CLONE_INTO_CGROUP;
     arguments.exit_signal = SIGCHLD;
@@ -77,10 +80,14 @@ pid_t start_task(FloorCall& call, const std::string& cgroup, const ucred& user, 
     sigprocmask(SIG_SETMASK, &none, nullptr);
     must(setsid(), "setsid");
     must(dup2(output, STDOUT_FILENO), "dup2");
+    cpu_set_t cpus;
+    std::memset(&cpus, 0xFF, sizeof cpus);
+    must(sched_setaffinity(0, sizeof cpus, &cpus), "sched_setaffinity");
     put("/proc/self/oom_score_adj", "0");
     must(setgroups(1, &user.gid), "setgroups");
     must(setgid(user.gid), "setgid");
     must(setuid(user.uid), "setuid");
+    must(chdir("/tmp"), "chdir");
     _exit(execvp(words[0], words));
 }
 
@@ -107,17 +114,27 @@ pid_t start_task(FloorCall& call, const std::string& cgroup, const ucred& user, 
         must(open((spool + ".reserve").c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600), spool);
     must(fallocate(record, FALLOC_FL_KEEP_SIZE, 0, 8192), spool);
     char failed = 0;
-    std::map<pid_t, std::string> running;
+    std::map<pid_t, std::pair<std::string, int>> running;
     for (int started = 0; started < call.count || !running.empty();) {
         if (started < call.count && std::ssize(running) < call.at_once) {
             const std::string cgroup = scope + "/tasks/" + std::to_string(started++);
-            running[start_task(call, cgroup, user, output)] = cgroup;
+            int pipe[2] = {-1, output};
+            must(call.count > 1 ? pipe2(pipe, O_CLOEXEC) : 0, "pipe");
+            running[start_task(call, cgroup, user, pipe[1])] = {cgroup, pipe[0]};
+            if (call.count > 1)
+                close(pipe[1]);
             if (started == 1)
                 log("a step has started");
             continue;
         }
         int status = 0;
-        const std::string cgroup = running.extract(must(wait(&status), "wait")).mapped();
+        const auto [cgroup, pipe] = running.extract(must(wait(&status), "wait")).mapped();
+        if (pipe >= 0) {
+            char text[4096];
+            for (ssize_t count = 0; (count = read(pipe, text, sizeof text)) > 0;)
+                must(write(output, text, static_cast<size_t>(count)), "write");
+            close(pipe);
+        }
         failed = status != 0 ? 1 : failed;
         const std::string counters = counters_of(cgroup);
         must(write(record, counters.data(), counters.size()), spool);

@@ -20,6 +20,16 @@ void mask_termination(int how) {
     sigprocmask(how, &signals, nullptr);
 }
 
+/// A forked process takes a fault for each page that it first touches. A spare has time for those.
+void rehearse() {
+    message::Brief brief;
+    brief.step.status.record.id = Id(1, 0);
+    const Record record =
+        unseal(seal(Message::of(brief))).as<message::Brief>().value().step.status.record_now();
+    to_json(to_value(record));
+    event::about(record, event::fault, record.title());
+}
+
 void keep(const Paths& paths, Fd parent, Record& subject) {
     std::optional<CgroupTree> cgroups;
     mask_termination(SIG_UNBLOCK); // While it is blank it has nothing to put in order.
@@ -28,6 +38,7 @@ void keep(const Paths& paths, Fd parent, Record& subject) {
         if (const auto enter = message.as<message::Enter>(); enter && !cgroups) {
             subject.id = enter->id;
             cgroups.emplace(enter->id.cgroup(enter->cgroup_root));
+            rehearse();
         } else if (auto given = message.as<message::Brief>()) {
             mask_termination(SIG_BLOCK);
             subject = given->step.status.record;
@@ -46,7 +57,7 @@ void keep(const Paths& paths, Fd parent, Record& subject) {
     try {
         prctl(PR_SET_NAME, "corral-step");
         ignore_users_signals();
-        close_fds_except({parent.get()});
+        close_fds_except(parent.get());
         keep(paths, std::move(parent), subject);
         _exit(0);
     } catch (const std::exception& error) {

@@ -16,6 +16,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 
 namespace corral {
@@ -27,19 +28,44 @@ struct Failure {
     char message[1020];
 };
 
-void place_descriptors(std::vector<int> fds, int& failures) {
-    const int count = static_cast<int>(fds.size());
-    fds.push_back(failures);
-    for (int& fd : fds)
-        if (fd >= 0 && fd < count)
-            fd = check(fcntl(fd, F_DUPFD_CLOEXEC, count), "cannot move a descriptor");
-    failures = fds.back();
-    std::vector<int> kept{failures};
-    for (int target = 0; target < count; ++target)
-        if (const int fd = fds[static_cast<size_t>(target)]; fd >= 0)
-            kept.push_back(check(dup2(fd, target), "cannot place a descriptor"));
+/// What a child needs beside its Process. The parent makes it, since the child would first have to
+/// copy each page of the heap that it writes, and map each page of code that it runs.
+struct ChildPlan {
+    ChildPlan(const Process& process, int failures_pipe)
+        : argv(to_argv(process.command)), fds(process.fds), failures(failures_pipe) {
+        const auto move_aside = [this, count = static_cast<int>(fds.size())](int& fd) {
+            if (fd >= 0 && fd < count)
+                fd = moved
+                         .emplace_back(
+                             check(fcntl(fd, F_DUPFD_CLOEXEC, count), "cannot move a descriptor"))
+                         .get();
+        };
+        std::ranges::for_each(fds, move_aside);
+        move_aside(failures);
+        for (const char* variable : process.environment)
+            if (variable && !search_path && std::string_view(variable).starts_with("PATH="))
+                search_path = std::string_view(variable).substr(5);
+    }
+
+    std::vector<char*> argv;
+    /// None of these has a number that one of them is to get.
+    std::vector<int> fds;
+    int failures;
+    std::vector<Fd> moved;
+    std::optional<std::string_view> search_path;
+};
+
+void place_descriptors(const ChildPlan& plan) {
+    int target = 0;
+    for (const int fd : plan.fds) {
+        if (fd >= 0)
+            check(dup2(fd, target), "cannot place a descriptor");
+        else
+            close(target);
+        ++target;
+    }
     // Now and not at the exec, so that a child stuck on NFS hides no keeper's death.
-    close_fds_except(kept);
+    close_fds_except(plan.failures, target);
 }
 
 void bind_to(const TaskBinding& binding, bool prefer) {
@@ -61,13 +87,12 @@ int oom_score_for(const Grant& job) {
     return -static_cast<int>(std::min<int64_t>(job.memory->count() / (all / 1000) + 1, 999));
 }
 
-[[noreturn]] void run_child(const Process& process, int oom_score, int failures) {
+[[noreturn]] void run_child(const Process& process, const ChildPlan& plan, int oom_score) {
     Failure failure{exit_corral_failed, {}};
     try {
-        const std::vector<char*> argv = to_argv(process.command);
         check(setsid(), "cannot start a session");
         reset_signals();
-        place_descriptors(process.fds, failures);
+        place_descriptors(plan);
         bind_to(process.binding, process.prefer_numa_nodes);
         const std::string notices = inherit_as_root(process.identity, process.context);
         become(process.identity, group_for(process.identity, process.context), oom_score);
@@ -76,23 +101,24 @@ int oom_score_for(const Grant& job) {
         umask(process.context.umask);
         check(chdir(process.context.cwd.c_str()), "cannot change to the folder {}",
               process.context.cwd);
-        write_all(STDERR_FILENO, process.is_helper ? "" : notices + process.banner);
+        if (!process.is_helper && !(notices.empty() && process.banner.empty()))
+            write_all(STDERR_FILENO, notices + process.banner);
         environ = const_cast<char**>(process.environment.data());
         if (process.pid_variable)
             setenv(process.pid_variable, std::to_string(getpid()).c_str(), 1);
-        if (const auto fault = script_fault(process.command[0], search_path_of_environment())) {
+        if (const auto fault = script_fault(process.command[0], plan.search_path)) {
             failure.status = exit_status_for_exec(ENOEXEC);
             fail(ErrorKind::Failed, "{}", *fault);
         }
         set_rlimits(process.context.rlimits);
-        execvp(argv[0], argv.data());
+        execvp(plan.argv[0], plan.argv.data());
         const int cause = errno;
         failure.status = exit_status_for_exec(cause);
         fail(ErrorKind::Failed, "{}", describe_exec_failure(process.command[0], cause));
     } catch (const std::exception& error) {
         std::string_view(error.what()).copy(failure.message, sizeof failure.message - 1);
     }
-    _exit(write(failures, &failure, sizeof failure) > 0 ? failure.status : exit_corral_failed);
+    _exit(write(plan.failures, &failure, sizeof failure) > 0 ? failure.status : exit_corral_failed);
 }
 
 } // namespace
@@ -110,6 +136,7 @@ Spawner::Spawner(EventLoop& loop, const Grant& job, std::function<void(Cause)> f
 }
 
 pid_t Spawner::spawn(const Process& process) {
+    const ChildPlan plan(process, failures_.write.get());
     clone_args arguments{};
     arguments.flags = CLONE_INTO_CGROUP;
     arguments.exit_signal = SIGCHLD;
@@ -121,7 +148,7 @@ pid_t Spawner::spawn(const Process& process) {
     pthread_sigmask(SIG_SETMASK, &all, &usual);
     const auto pid = static_cast<pid_t>(syscall(SYS_clone3, &arguments, sizeof arguments));
     if (pid == 0)
-        run_child(process, oom_score_, failures_.write.get());
+        run_child(process, plan, oom_score_);
     pthread_sigmask(SIG_SETMASK, &usual, nullptr);
     return check(pid, "cannot start a process in {}", process.cgroup.files().path());
 }

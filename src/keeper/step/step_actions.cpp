@@ -316,6 +316,7 @@ void StepKeeper::write_record() {
     Message message = Message::of(ended);
     if (client_)
         send_or_drop(client_->socket(), {message.type, message.body, {}});
+    client_.reset(); // The exit would close it only after all this process's memory is freed.
     parent_.send(std::move(message));
     parent_.flush(10s);
     // An array's keeper outlives the job's slice, so only this scope makes a stop of that wait.
