@@ -23,7 +23,8 @@ void submit_for(Node& node, const bus::Call& call, Submission given, bool has_cl
     const auto submission = std::make_shared<Submission>(std::move(given));
     const auto job = submission->request.job;
     const bool is_batch = submission->batch.has_value();
-    const auto look_once = [&node, due = std::make_shared<bool>(!job)] {
+    const auto due = std::make_shared<bool>(!job);
+    const auto look_once = [&node, due] {
         if (std::exchange(*due, false))
             node.look_at_hardware();
     };
@@ -36,12 +37,12 @@ void submit_for(Node& node, const bus::Call& call, Submission given, bool has_cl
     if (job)
         return call.require(action::enter_jobs,
                             [=, &node] { require_run(node, call, submission, go); });
-    if (!is_batch)
-        node.running().expect(call.uid());
     require_run(node, call, submission, go);
     // While polkit decides.
     if (is_batch)
         node.users().with_present_name(call.uid(), [](const std::string&) {});
+    else if (*due)
+        node.running().expect(call.uid());
     look_once();
 }
 

@@ -10,8 +10,9 @@ namespace {
 
 /// Messages that a keeper may leave unread before its job's users are turned away.
 constexpr size_t longest_backlog = 8192;
-/// A step that is over by then costs systemd nothing more.
+/// A job or step that is over by then costs systemd nothing more.
 constexpr Usec naming_delay = 500ms;
+constexpr Usec limits_delay = 10ms;
 
 Cause refused_by_systemd(const Error& error) {
     return error.kind() == ErrorKind::Busy ? stopped_by_systemd()
@@ -335,8 +336,12 @@ void Job::on_progress(const message::Progressed& news) {
     if (had_commands) // Some may be among those that are waited for.
         report_end(news.id.command(0), State::Completed);
     name_units_soon();
-    if (late_limits_ && news.id.is_step() && news.progress.phase == Phase::Running)
-        limit_slice();
+    if (late_limits_ && !limits_timer_ && news.id.is_step() &&
+        news.progress.phase == Phase::Running)
+        limits_timer_ = services_.loop.after(limits_delay, [this] {
+            if (late_limits_ && keeper_ && status_.progress.phase != Phase::Completing)
+                limit_slice();
+        });
     services_.changed(status);
     if (news.progress.phase == Phase::Completing)
         services_.reconsider();

@@ -138,6 +138,7 @@ private:
     running_life::Stage stage_ = running_life::Stage::New;
     /// The limits of a spare's slice, which it is given once its first step runs.
     std::optional<Grant> late_limits_;
+    Watch limits_timer_;
     Scope spare_scope_ = Scope::None; ///< Of the next step.
     Watch spare_timer_;
     std::string subject_; ///< As a step's.
