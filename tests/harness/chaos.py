@@ -9,7 +9,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 
-from .node import CGROUP, batch, cgroup_of, corral, job_of, query, read_line, submit
+from .node import CGROUP, batch, cgroup_of, corral, job_of, keeper_unit, query, read_line, submit
 from .users import finish, root, run, start
 
 
@@ -20,10 +20,6 @@ def signal_members(cgroup, number):
             os.kill(int(pid), number)
     except OSError:
         pass
-
-
-def keeper_cgroup(step):
-    return CGROUP / f"corral-keeper-{job_of(step)}.service"
 
 
 def stop_scope(step):
@@ -40,7 +36,7 @@ ENDINGS = [
     lambda client, step: corral("signal", "KILL", step, status=None),
     lambda client, step: client.kill(),
     lambda client, step: signal_members(cgroup_of(step) / "keeper", signal.SIGKILL),
-    lambda client, step: signal_members(keeper_cgroup(step), signal.SIGKILL),
+    lambda client, step: signal_members(CGROUP / keeper_unit(step), signal.SIGKILL),
     lambda client, step: stop_scope(step),
 ]
 
@@ -80,7 +76,8 @@ class Chaos:
         if dice.random() < 0.3:
             corral(dice.choice(["cancel", "requeue"]), first, status=None)
         elif dice.random() < 0.4:
-            signal_members(keeper_cgroup(first), signal.SIGKILL)
+            for keeper in CGROUP.glob(f"corral-keeper-{first}[.-]*"):
+                signal_members(keeper, signal.SIGKILL)
 
     def check_chains(self):
         records = query("acct", "-X", "--name", "chain", "-S", self.since)

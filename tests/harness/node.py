@@ -89,8 +89,13 @@ def main_pid(unit):
     return pid
 
 
+def keeper_unit(step):
+    """The socket of an array's element is a link to that of a keeper which the elements share."""
+    return f"corral-keeper-{Path('/run/corral/keepers', job_of(step)).resolve().name}.service"
+
+
 def job_keeper(step):
-    return main_pid(f"corral-keeper-{job_of(step)}.service")
+    return main_pid(keeper_unit(step))
 
 
 def step_keeper(step):

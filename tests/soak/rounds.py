@@ -70,12 +70,6 @@ def footprints():
                    len(list(Path(f"/proc/{pid}/fd").iterdir()))) for name, pid in pids.items()}
 
 
-def baseline(samples):
-    """The last, but with the highest memory: corrald's swings by over 2 MiB from round to round."""
-    return {name: (pid, max(each[name][1] for each in samples), descriptors)
-            for name, (pid, _, descriptors) in samples[-1].items()}
-
-
 def check_growth(before, after):
     """An allocator's slack, and a file that is open for a moment, are no growth."""
     for name in before:
@@ -118,7 +112,7 @@ def main(rounds):
             else:
                 seen[number] = footprints()
                 print("KiB:", {name: memory for name, (_, memory, _) in seen[number].items()})
-        check_growth(baseline([seen[each] for each in range(calm, warm + 1)]), seen[rounds - 1])
+        check_growth(seen[warm], seen[rounds - 1])
     check_history(counts["steps"] + counts["commands"])
     PROGRESS.unlink(missing_ok=True)
 

@@ -112,16 +112,18 @@ std::vector<Cell> chosen_format(const Arguments& given, std::string_view usual) 
     return parse_letter_format(usual);
 }
 
-void show_repeatedly(const Arguments& given, const std::function<void()>& show) {
+void show_repeatedly(const Arguments& given, const std::function<void(Printer&)>& show) {
     const auto every = given.last("iterate");
     const std::chrono::seconds pause(every ? parse_count(*every, 1, 1'000'000) : 0);
     const bool dated = (every || given.has("long")) && !given.has("noheader");
     for (;; std::this_thread::sleep_for(pause)) {
-        print(dated ? format_time(wall_now(), "%a %b %d %T %Y\n") : "");
-        show();
+        Printer out;
+        out.add(dated ? format_time(wall_now(), "%a %b %d %T %Y\n") : "");
+        show(out);
+        out.add(every ? "\n" : "");
+        out.finish();
         if (!every)
             return;
-        print("\n");
     }
 }
 

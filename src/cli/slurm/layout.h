@@ -3,6 +3,7 @@
 
 #include "cli/column.h"
 #include "cli/options.h"
+#include "cli/table.h"
 
 #include <algorithm>
 #include <functional>
@@ -103,6 +104,6 @@ private:
 };
 
 /// Shows it once, or with --iterate again and again. With that or --long, the date comes first.
-void show_repeatedly(const Arguments& given, const std::function<void()>& show);
+void show_repeatedly(const Arguments& given, const std::function<void(Printer&)>& show);
 
 } // namespace corral::cli::slurm

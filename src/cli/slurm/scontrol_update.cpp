@@ -14,6 +14,7 @@
 
 #include <algorithm>
 #include <map>
+#include <thread>
 
 namespace corral::cli::slurm {
 namespace {
@@ -237,6 +238,16 @@ std::map<FlagValues, std::vector<Target>> plan_update(NodeClient& node,
     return plan;
 }
 
+/// The daemon only passes a suspension on, and a script expects to see it in the next squeue. A job
+/// that cannot be frozen is not waited for long.
+void await_leaving(NodeClient& node, const std::vector<JobSpec>& specs, std::string_view state) {
+    const auto is_so = [&](const Row& row) { return !row.is_step() && row.view->state == state; };
+    for (Usec pause = 2ms;
+         pause < 2s && std::ranges::any_of(current_rows(node, SlurmSelection(specs), false), is_so);
+         pause *= 2)
+        std::this_thread::sleep_for(pause);
+}
+
 void update_node(NodeClient& node, Settings settings) {
     const std::string state = lowercase(settings["state"].value);
     const std::string& name = settings["nodename"].value;
@@ -257,9 +268,16 @@ void update_node(NodeClient& node, Settings settings) {
 } // namespace
 
 int act_on_jobs(NodeClient& node, const std::vector<std::string>& words, Verb verb) {
-    const std::vector<Target> targets = targets_of(named_jobs(node, words));
-    if (getuid() == 0 || (verb != Verb::Suspend && verb != Verb::Resume))
+    const std::vector<JobSpec> specs = named_jobs(node, words);
+    const std::vector<Target> targets = targets_of(specs);
+    if (verb != Verb::Suspend && verb != Verb::Resume)
         return report_refusals(node, node.control(verb, targets));
+    if (getuid() == 0) {
+        const int status = report_refusals(node, node.control(verb, targets));
+        if (status == 0)
+            await_leaving(node, specs, verb == Verb::Suspend ? "running" : "suspended");
+        return status;
+    }
     std::vector<Refused> refusals(targets.size());
     std::ranges::transform(targets, refusals.begin(), [&](const Target& target) {
         return refusal_of(target, only_for_root(name_of(verb)));

@@ -162,8 +162,9 @@ std::string info_screen(const Arguments& given, const NodeFacts& node) {
 }
 
 int run_sinfo(Invocation& invocation, const Arguments& given) {
-    show_repeatedly(given,
-                    [&] { print(info_screen(given, NodeFacts(NodeClient(invocation).node()))); });
+    show_repeatedly(given, [&](Printer& out) {
+        out.add(info_screen(given, NodeFacts(NodeClient(invocation).node())));
+    });
     return 0;
 }
 

@@ -181,7 +181,7 @@ bool is_remembered(NodeClient& node, const Id& job) {
 }
 
 void show_queue(NodeClient& node, const Arguments& given, const SlurmSelection& selection,
-                const Layout<Queued>& layout) {
+                const Layout<Queued>& layout, Printer& out) {
     const auto is_live = [](const std::string& state) {
         return state == "PENDING" || state == "RUNNING" || state == "SUSPENDED" ||
                state == "COMPLETING";
@@ -200,11 +200,9 @@ void show_queue(NodeClient& node, const Arguments& given, const SlurmSelection& 
         else
             lines.add({std::move(row), node});
     });
-    Printer out;
     out.add(given.has("clusters") ? format("CLUSTER: {}\n", cluster_name) : "");
     out.add(given.has("noheader") ? "" : layout.heading());
     lines.print(out);
-    out.finish();
 }
 
 int run_squeue(Invocation& invocation, const Arguments& given) {
@@ -218,7 +216,7 @@ int run_squeue(Invocation& invocation, const Arguments& given) {
         std::fputs("slurm_load_jobs error: Invalid job id specified\n", stderr);
         return 1;
     }
-    show_repeatedly(given, [&] { show_queue(node, given, selection, layout); });
+    show_repeatedly(given, [&](Printer& out) { show_queue(node, given, selection, layout, out); });
     return 0;
 }
 

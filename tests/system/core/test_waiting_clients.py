@@ -1,5 +1,7 @@
 """Commands that wait hold no connection to the bus, and outlast the daemon."""
 
+import json
+
 import pytest
 
 from harness.node import MANAGER, batch, corral, kill, main_pid, query, read_line, submit
@@ -75,11 +77,11 @@ def test_a_command_tries_again_while_its_user_has_no_connection_left():
     crowd = start("python3", "-c", CROWD, stdin=-1)
     assert read_line(crowd) == "full"
     run("busctl", "list", status=1)
-    client = start("strace", "-e", "trace=connect", "corral", "run", "echo", "ran")
+    client = start("strace", "-e", "trace=connect", "corral", "node", "--json")
     for _ in range(2):
         assert "system_bus_socket" in client.stderr.readline()
     finish(crowd)
-    assert finish(client).stdout == "ran\n"
+    assert json.loads(finish(client).stdout)["state"] == "up"
 
 
 def test_a_user_has_only_so_many_sockets_and_gets_back_those_it_closes():

@@ -33,7 +33,7 @@ def test_a_range_of_a_job_that_never_was_is_one_error():
 def test_the_waiting_elements_of_an_array_are_cancelled_in_one_call():
     array = batch("--array", "1-10000%1", wrap="sleep 600")
     until(lambda: run(SQUEUE, "-h", "-t", "RUNNING").stdout)
-    assert calls_of(SCANCEL, "--me", "-t", "PENDING")[1] == ["List", "Control"]
+    assert calls_of(SCANCEL, "--me", "-t", "PENDING")[1] == ["Control"]
     assert run(SQUEUE, "-h", "-o", "%i %T").stdout == f"{array}_1 RUNNING\n"
 
 

@@ -1,2 +1,2 @@
-unit_sources += files('versions_test.cpp')
+unit_sources += files('packed_rows_test.cpp', 'versions_test.cpp')
 unit_deps += corrald_dep
