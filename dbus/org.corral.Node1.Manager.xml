@@ -155,6 +155,12 @@
       <arg type="s" name="id" direction="in"/>
       <arg type="h" name="terminal" direction="out"/>
     </method>
+    <!-- A socket that gets a copy of the output of one of srun's steps. -->
+    <method name="Follow">
+      <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>
+      <arg type="s" name="id" direction="in"/>
+      <arg type="h" name="output" direction="out"/>
+    </method>
     <!-- One page of records, as JSON. While there is more, ask again with the cursor. -->
     <method name="QueryHistory">
       <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>

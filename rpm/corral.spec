@@ -163,6 +163,7 @@ fi || :
 %{_libexecdir}/corral/corral-session
 %{_libexecdir}/corral/corral-slurm-command
 %{_libexecdir}/corral/corral-sweep
+%{_libexecdir}/corral/corral-task
 %{_libexecdir}/corral/corral-users
 %{_libexecdir}/corral/corrald
 %{_libexecdir}/corral/slurm

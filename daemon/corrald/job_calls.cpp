@@ -79,13 +79,34 @@ void JobCalls::get_status(const Json& call, const Id& id) {
     });
 }
 
-void JobCalls::get_script(const bus::Answerable<std::vector<uint8_t>>& call, const Id& id) {
-    call.require_unless_owner(node_.owner(id), action::read_all, [=, this] {
+void JobCalls::get_script(const Script& call, const Id& id) {
+    if (const Entry* entry = node_.queue().find(node_.queue().resolve(id).job()); is_shown(entry))
+        return reply_script(call, entry->origin(), entry->uid);
+    readings_.in_history_turn(call, [=, this](const FairQueue::Turn& turn) {
+        node_.history().find(id.job(), [this, call, id, turn](const std::optional<Record>& record,
+                                                              const std::exception_ptr& failure) {
+            complete(call, failure, [&] {
+                if (!record || record->job_kind != JobKind::Batch)
+                    fail(ErrorKind::NotFound, ErrorCode::NoSuchJob, "{} is no batch job",
+                         id.job().title());
+                reply_script(call, record->array_job.value_or(record->id), record->uid);
+            });
+        });
+    });
+}
+
+void JobCalls::reply_script(const Script& call, const Id& job, uid_t owner) {
+    const auto reply = [call, job](const std::optional<std::string>& script) {
+        if (!script)
+            fail(ErrorKind::NotFound, "no script of {} is kept", job.title());
+        call.reply({script->begin(), script->end()});
+    };
+    call.require_unless_owner(owner, action::read_all, [=, this] {
         readings_.in_history_turn(call, [=, this](const FairQueue::Turn& turn) {
-            node_.read_script(
-                id, [call, turn](const std::string& script, const std::exception_ptr& failure) {
-                    complete(call, failure, [&] { call.reply({script.begin(), script.end()}); });
-                });
+            node_.disk().read_script(job,
+                                     [call, reply, turn](const auto& script, const auto& failure) {
+                                         complete(call, failure, [&] { reply(script); });
+                                     });
         });
     });
 }
@@ -228,7 +249,7 @@ void JobCalls::control_many(const bus::Call& call, Verb verb, const std::vector<
     corral::control(node_, call, verb, std::move(targets), options, std::move(reply));
 }
 
-void JobCalls::attach(const bus::Answerable<sdbus::UnixFd>& call, const Id& id) {
+void JobCalls::connect(const bus::Answerable<sdbus::UnixFd>& call, const Id& id, bool follows) {
     // To type into a user's terminal is to be that user, which no polkit action grants.
     if (call.uid() != node_.owner(id.is_step() ? id : id.step(0)) && call.uid() != 0)
         fail(ErrorKind::AccessDenied, "only its owner may attach to {}", id.title());
@@ -237,7 +258,7 @@ void JobCalls::attach(const bus::Answerable<sdbus::UnixFd>& call, const Id& id) 
     if (!node_.running().find_job(resolved))
         fail(ErrorKind::Busy, ErrorCode::Pending, "{} is pending, so it cannot be attached to",
              id.title());
-    node_.running().send(message::Attach{resolved}, call.uid(), std::move(ours));
+    node_.running().send(message::Attach{resolved, follows}, call.uid(), std::move(ours));
     call.reply(sdbus::UnixFd(theirs.get()));
 }
 

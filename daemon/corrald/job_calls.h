@@ -21,7 +21,8 @@ public:
     using JsonReply = std::function<void(const std::string&)>;
     void list(const bus::Call& call, const Value& options, const JsonReply& reply);
     void get_status(const Json& call, const Id& id);
-    void get_script(const bus::Answerable<std::vector<uint8_t>>& call, const Id& id);
+    using Script = bus::Answerable<std::vector<uint8_t>>;
+    void get_script(const Script& call, const Id& id);
     void wait(const Json& call, const Id& id);
     void watch(const bus::Answerable<sdbus::UnixFd>& call, Occasion occasion,
                const std::string& id);
@@ -33,7 +34,12 @@ public:
     void control(const Done& call, Verb verb, const Id& id, const Value& options = {});
     void control_many(const bus::Call& call, Verb verb, const std::vector<std::string>& targets,
                       const Value& options, ControlReply reply);
-    void attach(const bus::Answerable<sdbus::UnixFd>& call, const Id& id);
+    void attach(const bus::Answerable<sdbus::UnixFd>& call, const Id& id) {
+        connect(call, id, false);
+    }
+    void follow(const bus::Answerable<sdbus::UnixFd>& call, const Id& id) {
+        connect(call, id, true);
+    }
     void rejoin(const bus::Answerable<sdbus::UnixFd>& call, const Id& id);
 
     // These answer those who wait for it.
@@ -45,6 +51,8 @@ private:
     void require_right_to_wait(const bus::Call& call, const Id& id, std::function<void()> then);
     void reply_unstarted(const Json& call, const Id& element);
     void reply_if_allowed(const Json& call, const Record& record);
+    void connect(const bus::Answerable<sdbus::UnixFd>& call, const Id& id, bool follows);
+    void reply_script(const Script& call, const Id& job, uid_t owner);
     void reply_record(const Json& call, const Id& id);
 
     Node& node_;

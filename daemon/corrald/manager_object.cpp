@@ -13,10 +13,10 @@ namespace {
 constexpr size_t longest_drain_reason = 1024;
 constexpr size_t most_waiting_for_idle = 256;
 
-Drain describe_drain(const std::string& reason, Usec since) {
+Drain describe_drain(const std::string& reason, Usec since, uid_t by) {
     if (trim(reason).empty() || reason.size() > longest_drain_reason)
         fail_invalid("give a reason for draining, of at most {} bytes", longest_drain_reason);
-    return {.reason = reason, .since = since};
+    return {.reason = reason, .since = since, .by = by};
 }
 
 /// A JSON array of objects, as aa{sv}. This is done on the event loop, and so has a low limit.
@@ -267,6 +267,10 @@ void ManagerObject::Attach(Result<sdbus::UnixFd>&& result, std::string id) {
     forward(std::move(result), id, &JobCalls::attach);
 }
 
+void ManagerObject::Follow(Result<sdbus::UnixFd>&& result, std::string id) {
+    forward(std::move(result), id, &JobCalls::follow);
+}
+
 void ManagerObject::Signal(Result<>&& result, std::string id, int32_t number) {
     control(std::move(result), Verb::Signal, id, to_value(SignalOptions{number, false}));
 }
@@ -324,7 +328,7 @@ void ManagerObject::set_drain(const JobCalls::Done& call, std::optional<corral::
 
 void ManagerObject::Drain(Result<>&& result, std::string reason) {
     gate_.accept(std::move(result), [=, this](const auto& call) {
-        set_drain(call, describe_drain(reason, wall_now()));
+        set_drain(call, describe_drain(reason, wall_now(), call.uid()));
     });
 }
 
@@ -335,7 +339,7 @@ void ManagerObject::PlanDrain(Result<>&& result, uint64_t time_usec, std::string
             fail_invalid(
                 "a drain can be planned only for the next 100 years, and not for the past");
         call.require(action::manage_node,
-                     [call, this, drain = describe_drain(reason, Usec(time_usec))] {
+                     [call, this, drain = describe_drain(reason, Usec(time_usec), call.uid())] {
                          node_.plan_drain(drain, [call](const std::exception_ptr& failure) {
                              complete(call, failure, [&] { call.reply(); });
                          });

@@ -63,6 +63,7 @@ private:
     void Suspend(Result<>&& result, std::string id) override;
     void Resume(Result<>&& result, std::string id) override;
     void Update(Result<>&& result, std::string id, bus::Options) override;
+    void Follow(Result<sdbus::UnixFd>&& result, std::string id) override;
     void Attach(Result<sdbus::UnixFd>&& result, std::string id) override;
     void QueryHistory(Result<std::string, std::string, bool>&& result, bus::Options) override;
     void ListRecords(Result<Rows, std::string, bool>&& result, bus::Options) override;

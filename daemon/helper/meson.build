@@ -11,3 +11,10 @@ executable(
   install: true,
   install_dir: libexecdir,
 )
+
+executable(
+  'corral-task', 'task_main.cpp',
+  dependencies: [task_dep, quick_start],
+  install: true,
+  install_dir: libexecdir,
+)

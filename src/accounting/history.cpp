@@ -5,6 +5,7 @@
 #include "base/value.h"
 
 #include <algorithm>
+#include <climits>
 
 namespace corral {
 namespace {
@@ -117,11 +118,31 @@ Searchable searchable(const Record& record) {
 std::string reduce_to_usage(const std::string& document) {
     const Value record = parse_json(document);
     Value usage;
-    for (const char* key :
-         {"id", "user", "uid", "slurm_job_id", "slurm_node_count", "submit_usec", "start_usec",
-          "end_usec", "elapsed_usec", "suspended_usec", "allocated_cpus", "gpus",
-          "memory_limit_bytes", "memory_reserved_bytes", "cpu_user_usec", "cpu_system_usec",
-          "memory_anon_peak_bytes", "energy_joules", "gpu_busy_percent"})
+    for (const char* key : {"id",
+                            "user",
+                            "uid",
+                            "slurm_job_id",
+                            "slurm_node_count",
+                            "submit_usec",
+                            "start_usec",
+                            "end_usec",
+                            "elapsed_usec",
+                            "suspended_usec",
+                            "allocated_cpus",
+                            "gpus",
+                            "memory_limit_bytes",
+                            "memory_reserved_bytes",
+                            "cpu_user_usec",
+                            "cpu_system_usec",
+                            "memory_anon_peak_bytes",
+                            "energy_joules",
+                            "gpu_busy_percent",
+                            "node",
+                            "ntasks",
+                            "restarts",
+                            "time_limit_usec",
+                            "array_job_id",
+                            "array_index"})
         usage.set(key, record[key]);
     return to_json(usage.set("array", record["array"].is_null() ? Value() : Value::Object()));
 }
@@ -228,6 +249,30 @@ std::map<int, Id> History::elements_among(const Id& array, const IndexSet& indic
     return elements;
 }
 
+std::vector<PastRun> History::last_runs(const Id& job, const IndexSet* indices, size_t most) {
+    std::vector<PastRun> runs;
+    const auto take = [&](Rows row) {
+        while (runs.size() <= most && row.next()) {
+            const auto index = static_cast<int>(row.integer(3));
+            if (indices && !indices->has(index))
+                continue;
+            runs.push_back({Id(row.integer(0)), static_cast<int>(row.integer(1))});
+            if (row.integer(2) > 0)
+                runs.back().element = Id(row.integer(2), 0, index);
+        }
+    };
+    if (!indices)
+        take(database_.query("SELECT job, max(restarts), array_job, array_index FROM records WHERE "
+                             "(job, step, command) = (?, -1, -1) AND array_job != 0 GROUP BY job",
+                             job.job_number()));
+    take(database_.query("SELECT job, max(restarts), array_job, array_index FROM records WHERE "
+                         "array_job = ? AND array_job != 0 AND array_index BETWEEN ? AND ? "
+                         "GROUP BY array_index",
+                         job.job_number(), int64_t{indices ? indices->front() : 0},
+                         int64_t{indices ? indices->back() : INT_MAX}));
+    return runs;
+}
+
 /// The highest job that one of the ids stands for.
 int64_t History::last_job_of(const std::vector<Id>& ids) {
     int64_t last = 0;
@@ -286,6 +331,7 @@ HistoryPage History::query(const HistoryQuery& query, std::optional<uid_t> owner
         for (; !unfiled.empty() && unfiled.back().id <= last; unfiled.pop_back())
             append(to_json(to_value(unfiled.back())));
     };
+    const bool shows_usage = query.others_usage && query.names.empty() && query.states.empty();
     Rows row = select();
     for (int scanned = 0; row.next(); ++scanned) {
         // The runs of one id share a cursor, so no page ends between them.
@@ -301,8 +347,11 @@ HistoryPage History::query(const HistoryQuery& query, std::optional<uid_t> owner
         Searchable found = searchable(row);
         if (!query.by_arrival)
             found.slurm_leader = query.slurm_job_id; // No other row was selected.
-        if ((!owner || row.integer(Uid) == *owner) && query.matches(found))
-            append(document(row.integer(Arrival)));
+        const bool may_read = !owner || row.integer(Uid) == *owner;
+        if ((may_read || (shows_usage && !found.id.is_step())) && query.matches(found)) {
+            const std::string json = document(row.integer(Arrival));
+            append(may_read ? json : reduce_to_usage(json));
+        }
     }
     if (!query.by_arrival)
         append_unfiled(page.more ? read_cursor<Id>(page.cursor, 'i', Id::try_parse)

@@ -20,6 +20,9 @@ public:
     std::optional<int> restarts_of(const Id& job);
     /// Those of the array's elements that have had a job.
     std::map<int, Id> elements_among(const Id& array, const IndexSet& indices);
+    /// Of an array's elements, or those of them; or of the element that the job is. It stops at one
+    /// more than `most`.
+    std::vector<PastRun> last_runs(const Id& job, const IndexSet* indices, size_t most);
     /// With `owner`, only that user's records. In the order of ids, `unfiled` count as if they had
     /// been added.
     HistoryPage query(const HistoryQuery& query, std::optional<uid_t> owner,

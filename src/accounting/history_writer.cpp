@@ -222,6 +222,25 @@ void HistoryWriter::find_known(std::vector<Id> jobs, Reply<Known> reply) {
         std::move(reply));
 }
 
+void HistoryWriter::find_elements(std::vector<Target> targets, size_t most, Reply<Runs> reply) {
+    ask<Runs>(
+        [this, most, wanted = std::move(targets)] {
+            Runs found;
+            size_t count = 0;
+            for (const Target& target : wanted) {
+                found.push_back(with_history([&](History& history) {
+                    return history.last_runs(target.id,
+                                             target.elements ? &*target.elements : nullptr, most);
+                }));
+                if ((count += found.back().size()) > most)
+                    fail(ErrorKind::LimitExceeded,
+                         "one command may name {} elements that have ended at the most", most);
+            }
+            return found;
+        },
+        std::move(reply));
+}
+
 /// What has ended, and the history has not taken.
 std::vector<Record> HistoryWriter::unfiled() const {
     std::vector<Record> records = backlog_.unspooled;

@@ -8,6 +8,7 @@
 #include "base/journal.h"
 #include "base/paths.h"
 #include "base/worker.h"
+#include "job/target.h"
 #include "spool/spool.h"
 
 #include <set>
@@ -47,6 +48,9 @@ public:
     /// Those of the jobs that have a record, each with its indices if it is an array.
     using Known = std::map<Id, IndexSet>;
     void find_known(std::vector<Id> jobs, Reply<Known> reply);
+    /// For each, as History::last_runs(). Throws if they are more than `most` in all.
+    using Runs = std::vector<std::vector<PastRun>>;
+    void find_elements(std::vector<Target> targets, size_t most, Reply<Runs> reply);
     /// Whether the history has all of the job's records, so that the spool is free for another run.
     void is_filed(const Id& job, Reply<bool> reply);
     /// Puts records that no keeper wrote straight in the history, and replies once they are

@@ -36,6 +36,8 @@ struct HistoryQuery {
     bool all_users = false;
     /// Everyone's jobs, for anyone, but only what says who held and used how much.
     bool usage_only = false;
+    /// A caller who may not read others' records is given that much of their jobs.
+    bool others_usage = false;
     /// In the order of arrival instead of by id, so that a cursor stays good for later records.
     bool by_arrival = false;
     /// From the page before.
@@ -55,6 +57,7 @@ struct HistoryQuery {
         visit("jobs_only", self.jobs_only);
         visit("all_users", self.all_users);
         visit("usage_only", self.usage_only);
+        visit("others_usage", self.others_usage);
         visit("by_arrival", self.by_arrival);
         visit("cursor", self.cursor);
     }

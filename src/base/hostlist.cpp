@@ -146,6 +146,18 @@ std::vector<std::string_view> without_counts(std::vector<std::string_view> patte
     return patterns;
 }
 
+std::string pattern_of(std::string_view prefix, const std::vector<std::string>& numbers) {
+    std::vector<std::string> ranges;
+    for (size_t first = 0, next = 1; first < numbers.size(); first = next++) {
+        const std::string& from = numbers[first];
+        uint64_t value = to_integer<uint64_t>(from).value_or(0);
+        while (next < numbers.size() && numbers[next] == format("{:0{}}", ++value, from.size()))
+            ++next;
+        ranges.push_back(next == first + 1 ? from : from + "-" + numbers[next - 1]);
+    }
+    return std::string(prefix) + (numbers.size() == 1 ? ranges[0] : "[" + join(ranges, ",") + "]");
+}
+
 } // namespace
 
 Hosts expand_hostlist(std::string_view text) {
@@ -163,30 +175,41 @@ Hosts parse_host_file(std::string_view content) {
     return hosts.take();
 }
 
+std::string compress_in_order(const Hosts& hosts) {
+    const auto parts_of = [](std::string_view host) {
+        const size_t start = host.find_last_not_of(digits) + 1;
+        return host.size() - start > most_digits
+                   ? std::pair(host, std::string_view())
+                   : std::pair(host.substr(0, start), host.substr(start));
+    };
+    std::vector<std::string> patterns;
+    for (auto host = hosts.begin(); host != hosts.end();) {
+        const std::string_view prefix = parts_of(*host).first;
+        std::vector<std::string> numbers;
+        for (; host != hosts.end() && parts_of(*host).first == prefix &&
+               !parts_of(*host).second.empty();
+             ++host)
+            numbers.emplace_back(parts_of(*host).second);
+        patterns.push_back(numbers.empty() ? *host++ : pattern_of(prefix, numbers));
+    }
+    return join(patterns, ",");
+}
+
 std::string compress_hostlist(const Hosts& hosts) {
     // Numbers stay text, ordered by width first, so that "n01" and "n1" remain two hosts.
-    std::map<std::string, std::vector<std::pair<size_t, std::string>>> numbers_of;
+    std::map<std::string, std::vector<std::string>> numbers_of;
     std::vector<std::string> patterns;
     for (const std::string& host : hosts) {
         const size_t start = host.find_last_not_of(digits) + 1;
         if (start == host.size() || host.size() - start > most_digits)
             patterns.push_back(host);
         else
-            numbers_of[host.substr(0, start)].emplace_back(host.size() - start, host.substr(start));
+            numbers_of[host.substr(0, start)].push_back(host.substr(start));
     }
     for (auto& [prefix, numbers] : numbers_of) {
-        std::sort(numbers.begin(), numbers.end());
-        std::vector<std::string> ranges;
-        for (size_t first = 0, next = 1; first < numbers.size(); first = next++) {
-            const auto& [width, from] = numbers[first];
-            uint64_t value = to_integer<uint64_t>(from).value_or(0);
-            while (next < numbers.size() &&
-                   numbers[next].second == format("{:0{}}", ++value, width))
-                ++next;
-            ranges.push_back(next == first + 1 ? from : from + "-" + numbers[next - 1].second);
-        }
-        patterns.push_back(prefix +
-                           (numbers.size() == 1 ? ranges[0] : "[" + join(ranges, ",") + "]"));
+        std::ranges::sort(numbers, {},
+                          [](std::string_view number) { return std::pair(number.size(), number); });
+        patterns.push_back(pattern_of(prefix, numbers));
     }
     std::sort(patterns.begin(), patterns.end());
     return join(patterns, ",");

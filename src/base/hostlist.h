@@ -19,5 +19,7 @@ Hosts parse_host_file(std::string_view content);
 
 /// The shortest usual form, sorted.
 std::string compress_hostlist(const Hosts& hosts);
+/// The same, but they keep their order.
+std::string compress_in_order(const Hosts& hosts);
 
 } // namespace corral

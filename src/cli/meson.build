@@ -16,10 +16,10 @@ subdir('energy')
 commands_deps = [cli_dep, cli_energy_dep, job_dep]
 commands_lib = static_library(
   'commands',
-  'describe.cpp', 'node_client.cpp', 'prometheus.cpp', 'slurm_syntax.cpp', 'waiting.cpp',
+  'describe.cpp', 'moments.cpp', 'node_client.cpp', 'prometheus.cpp', 'slurm_syntax.cpp', 'waiting.cpp',
   'admin/doctor.cpp', 'admin/metrics.cpp', 'admin/node.cpp',
   'admin/slurm_checks.cpp', 'admin/topology_view.cpp',
-  'batch/directives.cpp', 'batch/login_environment.cpp', 'batch/pbs.cpp', 'batch/submit.cpp',
+  'batch/directives.cpp', 'batch/pbs.cpp', 'batch/submit.cpp',
   'history/acct.cpp', 'history/advice.cpp', 'history/analysis.cpp', 'history/columns.cpp',
   'history/report.cpp',
   'history/row_writer.cpp', 'history/search.cpp', 'history/slurm_hosts.cpp',
@@ -27,10 +27,11 @@ commands_lib = static_library(
   'jobs/control.cpp', 'jobs/job_table.cpp', 'jobs/list.cpp', 'jobs/logs.cpp', 'jobs/output_files.cpp',
   'jobs/selection.cpp', 'jobs/status.cpp', 'jobs/top.cpp', 'jobs/update_flags.cpp',
   'run/attach.cpp', 'run/caught_signals.cpp', 'run/preflight.cpp', 'run/keyboard_relay.cpp',
-  'run/launcher.cpp', 'run/multi_prog.cpp', 'run/narrator.cpp', 'run/own_streams.cpp',
+  'run/exports.cpp', 'run/launcher.cpp', 'run/multi_prog.cpp', 'run/narrator.cpp',
+  'run/own_streams.cpp',
   'run/request_flags.cpp', 'run/run.cpp', 'run/size_flags.cpp', 'run/step_client.cpp',
   'run/terminal_view.cpp',
-  'slurm/job_option_table.cpp', 'slurm/job_options.cpp',
+  'slurm/job_option_table.cpp', 'slurm/job_options.cpp', 'slurm/leniency.cpp',
   'sweep/earlier_sweep.cpp', 'sweep/map.cpp', 'sweep/typed_sweep.cpp',
   dependencies: commands_deps,
 )

@@ -1,6 +1,7 @@
 // Values as Slurm's commands spell them.
 #pragma once
 
+#include "cli/moments.h"
 #include "job/request.h"
 
 namespace corral::cli {
@@ -13,16 +14,7 @@ std::vector<std::string> words_of_line(std::string_view line);
 Usec parse_time_limit(std::string_view text);
 /// --signal: [B:]SIGNAL[@SECONDS].
 Warning parse_warning(std::string_view text);
-/// sacct's -S and -E, in local time: 2026-03-01[T14:00[:00]], 03/01/26, 14:00, noon, now-2days…
-Usec parse_moment(std::string_view text, Usec now);
-/// --begin: the same, but a time of day that has passed is tomorrow's.
-Usec parse_future_moment(std::string_view text, Usec now);
 int parse_nice(std::string_view text);
-/// The start of the local day that is `days` after that of the moment.
-Usec midnight(Usec moment, int days = 0);
-
-/// --export: ALL, NONE, NAME and NAME=value, with commas between. Fills in the environment.
-void apply_export(std::string_view text, const std::vector<std::string>& own, Context& context);
 
 /// [D-]HH:MM:SS.
 std::string format_clock(Usec duration);

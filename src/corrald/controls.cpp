@@ -1,6 +1,8 @@
 #include "corrald/controls.h"
 
 #include "corrald/actions.h"
+#include "corrald/calls/readings.h"
+#include "corrald/revivals.h"
 
 #include <algorithm>
 #include <csignal>
@@ -26,9 +28,13 @@ private:
     };
     using Step = void (Checks::*)();
     EventLoop::Callback then(Step step);
+    void find_owners();
     void look_up_owners();
     void list_needs();
     void list_needs_of_update();
+    /// With the targets that have each.
+    using Demands = std::map<SharedDemand, std::vector<size_t>>;
+    void need_right_to_run(const Demands& demands);
     void ask_next();
     void carry_out();
     void refuse(size_t target, const Error& error);
@@ -40,6 +46,9 @@ private:
     ControlReply reply_;
     /// Of each target; nothing once it is refused.
     std::vector<std::optional<uid_t>> owners_;
+    std::map<size_t, jobs::Revival> revivals_;
+    int early_looks_ = 0;
+    Watch next_look_;
     std::set<uid_t> to_look_up_;
     std::deque<Need> needs_;
 };
@@ -55,10 +64,36 @@ void Checks::refuse(size_t target, const Error& error) {
 }
 
 void Checks::begin() {
+    if (!control_.requeue.ended)
+        return find_owners();
+    next_look_.reset();
+    find_revivals(
+        node_, control_.targets,
+        [this, self = shared_from_this()](Revivals found, const std::exception_ptr& failure) {
+            complete(call_, failure, [&] {
+                revivals_ = std::move(found.found);
+                if (found.too_early && ++early_looks_ < 8)
+                    next_look_ = node_.services().loop.after(10ms * (1 << early_looks_),
+                                                             then(&Checks::begin));
+                else
+                    find_owners();
+            });
+        });
+}
+
+void Checks::find_owners() {
     for (const Target& target : control_.targets) {
-        if (const auto owner = owners_.emplace_back(node_.find_owner(target.id))) {
+        if (const auto revival = revivals_.find(owners_.size()); revival != revivals_.end()) {
+            to_look_up_.insert(*owners_.emplace_back(revival->second.origin.uid));
+        } else if (const auto owner = owners_.emplace_back(node_.find_owner(target.id))) {
             if (control_.verb == Verb::Update)
                 to_look_up_.insert(*owner);
+        } else if (control_.requeue.ended) {
+            refuse(owners_.size() - 1,
+                   {ErrorKind::NotFound, ErrorCode::NoSuchJob,
+                    format("{} is no batch job that runs, or whose environment is still kept "
+                           "(KeepEnvironmentSec=)",
+                           target.title())});
         } else {
             refuse(owners_.size() - 1, node_.running().why_absent(target.id));
         }
@@ -93,6 +128,11 @@ void Checks::list_needs() {
         needs_.push_back(std::move(others));
     if (verb == Verb::Update)
         list_needs_of_update();
+    Demands returning;
+    for (const auto& [target, revival] : revivals_)
+        if (revival.origin.uid == call_.uid())
+            returning[revival.origin.demand].push_back(target);
+    need_right_to_run(returning);
     ask_next();
 }
 
@@ -102,7 +142,7 @@ void Checks::list_needs_of_update() {
     const Usec asked = changes.time_limit == 0us ? Usec::max() : changes.time_limit.value_or(0us);
     Need beyond_limit{action::exceed_time, {}, &jobs::Control::lifts_time};
     // Or else a user could submit what polkit allows, and then make it anything.
-    std::map<SharedDemand, std::vector<size_t>> growing;
+    Demands growing;
     const auto look_at = [&](const Entry& job, size_t target) {
         if (changes_resources(changes) || asked > job.demand->time_limit.value_or(Usec::max()))
             if (auto& targets = growing[job.demand]; targets.empty() || targets.back() != target)
@@ -125,9 +165,14 @@ void Checks::list_needs_of_update() {
     }
     if (!beyond_limit.targets.empty())
         needs_.push_back(std::move(beyond_limit));
+    need_right_to_run(growing);
+}
+
+void Checks::need_right_to_run(const Demands& demands) {
     std::map<std::map<std::string, std::string>, size_t> asked_already;
-    for (auto& [demand, targets] : growing) {
-        bus::Action run = action::run(call_.uid(), changed_demand(*demand, changes, false), node_);
+    for (const auto& [demand, targets] : demands) {
+        bus::Action run =
+            action::run(call_.uid(), changed_demand(*demand, control_.changes, false), node_);
         const auto [place, is_new] = asked_already.emplace(run.details, needs_.size());
         if (is_new)
             needs_.push_back({std::move(run), {}});
@@ -154,9 +199,17 @@ void Checks::ask_next() {
 
 void Checks::carry_out() {
     std::vector<Target> allowed;
-    for (size_t target = 0; target < owners_.size(); ++target)
-        if (owners_[target])
-            allowed.push_back(std::move(control_.targets[target]));
+    for (size_t target = 0; target < owners_.size(); ++target) {
+        if (!owners_[target])
+            continue;
+        Target& named = control_.targets[target];
+        const auto revival = revivals_.find(target);
+        // Other elements of an array may be running.
+        if (revival == revivals_.end() || (!named.id.is_command() && node_.queue().find(named.id)))
+            allowed.push_back(named);
+        if (revival != revivals_.end())
+            control_.revivals.emplace_back(std::move(revival->second)).target = std::move(named);
+    }
     control_.targets = std::move(allowed);
     control_.answer = [call = call_, reply = reply_,
                        refused = control_.refused](const Error* error) {
@@ -178,11 +231,15 @@ void control(Node& node, const bus::Call& call, Verb verb, std::vector<Target> t
     if (verb == Verb::Update) {
         control.changes = from_options<Changes>(options);
         validate(control.changes);
-        fit_to_node(control.changes.labels, node.config());
+        fit_to_node(control.changes.amendments.labels, node.config());
     } else if (verb == Verb::Signal) {
         control.signal = from_options<SignalOptions>(options);
         if (control.signal.number < 1 || control.signal.number > SIGRTMAX)
             fail_invalid("{} is not a signal", control.signal.number);
+    } else if (verb == Verb::Requeue || verb == Verb::RequeueHeld) {
+        if (!options.is_null())
+            control.requeue = from_options<RequeueOptions>(options);
+        validate_time_limit(control.requeue.delay);
     } else if (!options.is_null() && !options.object().empty()) {
         fail_invalid("{} takes no options", name_of(verb));
     }

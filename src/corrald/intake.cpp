@@ -9,8 +9,6 @@ namespace corral {
 namespace {
 
 constexpr size_t most_queued_jobs = 2'000'000;
-/// Of scripts and environments on the state disk.
-constexpr Bytes most_queued_per_user = gibibyte * 4;
 
 /// Whatever was exported, a corral command within the job must find this daemon.
 void lead_back_to_session(Variables& environment) {
@@ -205,11 +203,7 @@ void Intake::enqueue(const std::shared_ptr<Pending>& pending) {
              "you have {} in the queue, which is the most (MaxWaitingJobsPerUser=); an array "
              "counts as one",
              count_of(static_cast<size_t>(load.jobs), "job"));
-    if (Bytes(load.bytes) > most_queued_per_user)
-        fail(ErrorKind::LimitExceeded,
-             "the scripts and environments of your waiting jobs take {}, which is the most; an "
-             "array needs only one of each",
-             most_queued_per_user);
+    core_.queue().require_room_on_disk(submission.uid);
     if (core_.queue().entries().size() >= most_queued_jobs)
         fail(ErrorKind::LimitExceeded, "the queue has {} jobs, which is the most",
              most_queued_jobs);
@@ -217,11 +211,14 @@ void Intake::enqueue(const std::shared_ptr<Pending>& pending) {
     const auto arrival = QueueDisk::arrival_of(submission);
     Entry entry = describe_entry(describe_job({}, submission, pending->demand.time_limit),
                                  submission, static_cast<bool>(pending->client));
+    entry.demand = std::make_shared<Demand>(pending->demand);
+    if (entry.latest_start() < std::max(entry.begin, wall_now()))
+        fail(ErrorKind::InvalidArgument, ErrorCode::TimeLimit, "it cannot end by its deadline, {}",
+             format_time(entry.deadline));
     core_.queue().require_room_for_terms(entry.uid, std::ssize(entry.dependency.terms));
     const Id job = entry.id = running_.take_id();
     if (!pending->user.empty())
         entry.user = std::make_shared<std::string>(pending->user);
-    entry.demand = std::make_shared<Demand>(pending->demand);
     entry.size = static_cast<int>(arrival->request.size());
     if (pending->client)
         clients_.add(job, entry.uid, std::move(pending->client));

@@ -126,6 +126,7 @@ void Node::put_config_in_force() {
         faults_.clear("a setting");
     users_.forget_limits();
     history_.set_max_age(config_.history_max_age);
+    disk_.tidy();
     follow_hardware();
 }
 
@@ -174,18 +175,6 @@ void Node::set_drain(std::optional<Drain> drain, Worker::Completion stored) {
 void Node::plan_drain(const Drain& drain, Worker::Completion stored) {
     drain_.plan(drain, std::move(stored));
     reconsider();
-}
-
-void Node::read_script(const Id& id,
-                       std::function<void(const std::string&, const std::exception_ptr&)> then) {
-    const Entry* entry = queue().find(id.job());
-    if (!entry || entry->kind != Entry::Kind::Batch || entry->stage() == life::Stage::Arriving)
-        fail(ErrorKind::NotFound, "{} is no batch job that runs or waits", id.job().title());
-    disk_.read_request(
-        entry->origin(),
-        [give = std::move(then)](const Submission& stored, const std::exception_ptr& failure) {
-            give(stored.batch ? stored.batch->script : "", failure);
-        });
 }
 
 std::optional<uid_t> Node::find_owner(const Id& given) const {

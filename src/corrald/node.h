@@ -35,9 +35,6 @@ public:
     void look_at_hardware();
     void set_drain(std::optional<Drain> drain, Worker::Completion stored);
     void plan_drain(const Drain& drain, Worker::Completion stored);
-    /// The script of a batch job that runs or waits.
-    void read_script(const Id& id,
-                     std::function<void(const std::string&, const std::exception_ptr&)> then);
 
     /// The owner of what runs or waits under that id.
     std::optional<uid_t> find_owner(const Id& id) const;
@@ -58,6 +55,7 @@ public:
     RunningJobs& running() { return running_; }
     const NodeServices& services() const { return services_; }
     HistoryWriter& history() { return history_; }
+    QueueDisk& disk() { return disk_; }
     UserDirectory& users() { return users_; }
     Core& core() { return core_; }
     Intake& intake() { return intake_; }

@@ -3,6 +3,7 @@
 #include "base/error_code.h"
 #include "base/host.h"
 #include "base/text.h"
+#include "base/variables.h"
 #include "scheduler/step_admission.h"
 
 #include <unistd.h>
@@ -30,8 +31,8 @@ JobKind kind_of(const Submission& submission) {
                                                    : JobKind::Step;
 }
 
-/// The part that no update can change.
-Asked fixed_wishes(const Submission& submission) {
+/// The part that an entry has no fields for.
+Asked other_wishes(const Submission& submission) {
     const Streams& streams = submission.request.streams;
     Asked asked;
     asked.requeue = submission.batch ? submission.batch->requeue : std::nullopt;
@@ -39,11 +40,14 @@ Asked fixed_wishes(const Submission& submission) {
     asked.output = streams.output;
     asked.error = streams.error;
     asked.mail = submission.request.notes.mail;
+    asked.other_flags = submission.request.notes.other_flags;
     return asked;
 }
 
 Asked with_size(Asked asked, const Resources& resources) {
+    asked.ntasks = resources.ntasks;
     asked.cpus_per_task = resources.cpus_per_task;
+    asked.least_cpus = resources.least_cpus;
     asked.gpus = resources.gpus;
     asked.memory = resources.memory;
     asked.memory_per_cpu = resources.memory_per_cpu;
@@ -59,6 +63,7 @@ Status describe(const Id& id, const Submission& submission, const Resources& res
     Status status;
     status.resources = resources;
     status.pty = id.is_step() && request.streams.pty;
+    status.followable = id.is_step() && request.is_followable();
     Record& record = status.record;
     record.id = id;
     record.node = host_name();
@@ -67,6 +72,8 @@ Status describe(const Id& id, const Submission& submission, const Resources& res
     record.uid = submission.uid;
     record.user = std::to_string(submission.uid); // Until the keeper has looked it up.
     record.command = abridge_command(submission.command);
+    if (!id.is_step() || !request.resources.allocate)
+        record.submit_line = request.notes.submit_line;
     record.cwd = request.context.cwd;
     record.comment = request.queueing.comment;
     record.ntasks = resources.sweep ? 1 : resources.task_count();
@@ -217,7 +224,8 @@ Status describe_job(const Id& id, const Submission& submission, std::optional<Us
     Status job = describe(id, submission, submission.request.resources, time_limit);
     if (!submission.slurm) {
         job.record.job_kind = kind_of(submission);
-        job.record.asked = with_size(fixed_wishes(submission), job.resources);
+        job.record.asked = with_size(other_wishes(submission), job.resources);
+        job.record.asked->least_time = submission.request.queueing.least_time;
     }
     return job;
 }
@@ -266,17 +274,20 @@ Entry describe_entry(const Status& job, const Submission& submission, bool has_c
     rest.comment = job.record.comment;
     rest.submitted = job.record.submitted;
     rest.job_kind = job.record.job_kind;
-    entry.description = to_cbor(
-        changed_from_default(rest).set("asked", changed_from_default(fixed_wishes(submission))));
-    entry.description.shrink_to_fit();
+    rest.submit_line = job.record.submit_line;
+    rest.asked = other_wishes(submission);
+    entry.describe(std::move(rest));
     entry.nice = queueing.nice;
     entry.held = queueing.hold;
     entry.begin = queueing.begin.value_or(0us);
+    entry.deadline = queueing.deadline.value_or(0us);
+    entry.least_time = queueing.least_time.value_or(0us);
     entry.dependency = Dependency::parse(queueing.dependency);
     entry.kill_on_invalid_dependency = queueing.kill_on_invalid_dependency;
     if (!submission.batch)
         return entry;
     entry.requeue = submission.batch->requeue;
+    entry.reruns_after_boot = submission.request.as_slurm;
     if (!submission.batch->array.empty()) {
         const ArraySpec spec = ArraySpec::parse(submission.batch->array);
         entry.array = std::make_shared<Array>();
@@ -287,8 +298,7 @@ Entry describe_entry(const Status& job, const Submission& submission, bool has_c
 }
 
 Status describe_waiting(const Entry& entry, const Entry& origin) {
-    Status status{
-        from_value<Record>(parse_cbor(origin.description)), entry.demand->resources, {}, {}};
+    Status status{entry.described(origin), entry.demand->resources, {}, {}};
     Record& record = status.record;
     record.id = entry.id;
     record.node = host_name();
@@ -298,7 +308,11 @@ Status describe_waiting(const Entry& entry, const Entry& origin) {
     record.ntasks = status.resources.sweep ? 1 : status.resources.task_count();
     record.time_limit = entry.demand->time_limit;
     record.restarts = entry.restarts;
-    record.asked = with_size(std::move(record.asked).value_or(Asked()), status.resources);
+    record.asked = with_size(std::move(record.asked).value(), status.resources);
+    if (entry.deadline > 0us)
+        record.asked->deadline = entry.deadline;
+    if (entry.least_time > 0us)
+        record.asked->least_time = entry.least_time;
     if (entry.array)
         record.array = entry.array->tally();
     if (entry.is_element()) {
@@ -316,6 +330,11 @@ void apply_entry(Submission& submission, const Entry& entry, const Entry& origin
     const Record described = describe_waiting(entry, origin).record;
     request.queueing.comment = described.comment;
     request.notes.labels = described.labels;
+    request.streams.input = described.asked->input;
+    request.streams.output = described.asked->output;
+    request.streams.error = described.asked->error;
+    if (std::exchange(request.context.cwd, described.cwd) != described.cwd)
+        set_variable(request.context.environment, "PWD", described.cwd);
     if (origin.array)
         submission.batch->array = origin.array->indices.text();
 }

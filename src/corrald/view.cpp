@@ -121,9 +121,11 @@ void hide_private_fields(Record& record) {
     record.slurm_account.reset();
     record.labels = {};
     record.comment.reset();
+    record.submit_line.reset();
     if (auto& asked = record.asked) {
         asked->input = asked->output = asked->error = {};
         asked->mail = {};
+        asked->other_flags.clear();
     }
     record.output_files.clear();
 }
@@ -282,6 +284,7 @@ NodeReport view_node(const Node& node, const UserLimits& limits) {
         report.state = report.holders.empty() ? NodeState::Drained : NodeState::Draining;
         report.drain_reason = drain->reason;
         report.drained = drain->since;
+        report.drained_by = drain->by;
     }
     if (const auto& planned = node.drain().planned()) {
         report.planned_drain_reason = planned->reason;

@@ -135,6 +135,7 @@ Setters setters_of(NodeConfig& config) {
         {"KillWaitSec", into(policy.kill_wait, span_within(0s, 24h))},
         {"UnkillableTimeoutSec", into(policy.unkillable_timeout, span_within(1s, 24h))},
         {"HookTimeoutSec", into(policy.hook_timeout, span_within(1s, 24h))},
+        {"KeepEnvironmentSec", into(config.keep_environment, span_within(0s, longest_duration))},
         {"Prolog", into(policy.prolog, parse_path)},
         {"Epilog", into(policy.epilog, parse_path)},
         {"ScratchDirectory", into(policy.scratch_root, parse_path)},

@@ -82,6 +82,7 @@ struct NodeConfig {
     std::string drain_hook;
     std::string mail_program = "/usr/sbin/sendmail";
     std::optional<Usec> history_max_age;
+    Usec keep_environment = 24h * 7;
     /// Why a setting that could be read has not been applied.
     std::optional<std::string> warning;
 };

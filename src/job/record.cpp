@@ -2,10 +2,15 @@
 
 #include "base/accrue.h"
 #include "base/program.h"
+#include "base/variables.h"
 
 #include <sys/wait.h>
 
 namespace corral {
+
+std::optional<std::string> Asked::other_flag(std::string_view name) const {
+    return find_variable(other_flags, name);
+}
 
 Outcome Outcome::of(int wait_status) {
     if (WIFSIGNALED(wait_status))

@@ -123,7 +123,9 @@ constexpr auto names_of(JobKind) {
 
 /// What a job asked for, where the rest of its record does not say so.
 struct Asked {
+    std::optional<int> ntasks;
     std::optional<int> cpus_per_task;
+    std::optional<int> least_cpus;
     std::optional<int> gpus;
     std::optional<Bytes> memory;
     std::optional<Bytes> memory_per_cpu;
@@ -133,6 +135,12 @@ struct Asked {
     std::string output;
     std::string error;
     Mail mail;
+    std::optional<Usec> deadline;
+    std::optional<Usec> least_time;
+    /// Like "wckey=x": flags of Slurm's that are only shown again.
+    std::vector<std::string> other_flags;
+
+    std::optional<std::string> other_flag(std::string_view name) const;
 
     static void fields(auto& self, auto&& visit) {
         visit("cpus_per_task", self.cpus_per_task);
@@ -145,6 +153,11 @@ struct Asked {
         visit("output", self.output);
         visit("error", self.error);
         Mail::fields(self.mail, visit);
+        visit("ntasks", self.ntasks);
+        visit("least_cpus", self.least_cpus);
+        visit("deadline_usec", self.deadline);
+        visit("least_time_usec", self.least_time);
+        visit("other_flags", self.other_flags);
     }
 };
 
@@ -238,6 +251,8 @@ struct Record {
     std::string user;
     uid_t uid = static_cast<uid_t>(-1);
     std::vector<std::string> command;
+    /// For one of Slurm's commands: its words, as they were typed.
+    std::optional<std::string> submit_line;
     std::string cwd;
     std::vector<std::string> output_files;
     int ntasks = 1;
@@ -337,7 +352,16 @@ struct Record {
         SlurmFacts::fields(self.slurm, visit);
         visit("tally", self.tally);
         visit("imposed_limits", self.imposed_limits);
+        visit("submit_line", self.submit_line);
     }
+};
+
+/// The latest run of a job that has a record.
+struct PastRun {
+    Id job;
+    int restarts = 0;
+    /// As Record::element().
+    std::optional<Id> element = {};
 };
 
 // Compiled once, because every part of corral converts records.

@@ -67,6 +67,8 @@ void validate_notes(const Notes& notes) {
         fail(ErrorKind::LimitExceeded, "a job may have {} notices at the most", most_notices);
     for (const std::string& notice : notes.notices)
         require_text("a notice", notice, longest_notice);
+    require_text("the submit line", notes.submit_line.value_or(""), longest_submit_line);
+    validate_other_flags(notes.other_flags);
     validate_labels(notes.labels);
     parse_mail_events(notes.mail.events);
     parse_mail_addresses(notes.mail.addresses);
@@ -113,6 +115,7 @@ void require_text(const char* what, const std::string& text, size_t longest) {
 void validate_resources(const Resources& asked) {
     require_range("--ntasks", asked.ntasks, 1, most_tasks);
     require_range("--cpus-per-task", asked.cpus_per_task, 1, CpuSet::capacity);
+    require_range("--mincpus", asked.least_cpus, 1, CpuSet::capacity);
     require_range("--threads-per-core", asked.threads_per_core, 1, 64);
     require_range("--gpus", asked.gpus, 0, 1024);
     require_range("--pids", asked.pids, 1, most_pids);
@@ -141,12 +144,22 @@ void validate_labels(const Labels& labels) {
     });
 }
 
+void validate_other_flags(const std::vector<std::string>& flags) {
+    if (flags.size() > most_other_flags)
+        fail(ErrorKind::LimitExceeded, "a job may have {} other flags at the most",
+             most_other_flags);
+    for (const std::string& flag : flags)
+        require_text("a flag", flag, longest_comment);
+}
+
 void validate_queueing(const Queueing& queueing) {
     Dependency::parse(queueing.dependency);
     require_text("the comment", queueing.comment.value_or(""), longest_comment);
-    if (queueing.begin &&
-        (*queueing.begin < 0us || *queueing.begin > wall_now() + longest_duration))
-        fail_invalid("--begin must be within the next 100 years");
+    for (const std::optional<Usec> moment : {queueing.begin, queueing.deadline})
+        if (moment && (*moment < 0us || *moment > wall_now() + longest_duration))
+            fail_invalid("--{} must be within the next 100 years",
+                         moment == queueing.begin ? "begin" : "deadline");
+    validate_time_limit(queueing.least_time.value_or(0us));
 }
 
 void validate_name(const std::string& name) {
@@ -171,6 +184,9 @@ void validate(const std::vector<std::string>& command, const Request& request) {
     validate_queueing(request.queueing);
     validate_name(request.name);
     validate_time_limit(request.time_limit.value_or(0us));
+    validate_time_limit(request.wait_for_tasks.value_or(0us));
+    for (const std::string* hook : {&request.hooks.prolog, &request.hooks.epilog})
+        require_text("a task's prolog or epilog", *hook, longest_path);
     require_range("--signal", request.warning.signal, 1, SIGRTMAX);
     if (request.warning.lead < 0us || request.warning.lead > longest_duration)
         fail_invalid("--signal cannot come after the time limit");

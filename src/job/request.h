@@ -14,12 +14,16 @@ inline constexpr int most_tasks = 4096;
 inline constexpr int most_pids = 4 << 20;
 inline constexpr size_t longest_name = 256;
 inline constexpr size_t longest_path = 4095;
+inline constexpr size_t longest_submit_line = 16 << 10;
 inline constexpr size_t most_notices = 32;
+inline constexpr size_t most_other_flags = 32;
 
 /// The part of a request that admission looks at.
 struct Resources {
     std::optional<int> ntasks;
     std::optional<int> cpus_per_task;
+    /// For a job: CPUs that need belong to no task. With `overcommit`, it holds just so many.
+    std::optional<int> least_cpus;
     std::optional<int> threads_per_core;
     bool overcommit = false;
     bool overlap = false;
@@ -44,7 +48,11 @@ struct Resources {
     std::string distribution;
 
     int task_count() const { return ntasks.value_or(1); }
-    int cpu_count() const { return task_count() * cpus_per_task.value_or(1); }
+    int cpu_count() const {
+        const int of_tasks = task_count() * cpus_per_task.value_or(1);
+        return overcommit ? least_cpus.value_or(of_tasks)
+                          : std::max(of_tasks, least_cpus.value_or(0));
+    }
     BindingRequest binding() const;
 
     static void fields(auto& self, auto&& visit) {
@@ -68,6 +76,7 @@ struct Resources {
         visit("whole", self.whole);
         visit("gpu_bind", self.gpu_bind);
         visit("gpu_type", self.gpu_type);
+        visit("least_cpus", self.least_cpus);
     }
 };
 
@@ -93,6 +102,8 @@ struct Streams {
     bool append = false;
     bool label = false;
     bool pty = false;
+    /// What is relayed comes through terminals, so that the tasks hold no line back.
+    bool unbuffered = false;
     uint16_t rows = 24;
     uint16_t columns = 80;
 
@@ -105,6 +116,7 @@ struct Streams {
         visit("pty", self.pty);
         visit("pty_rows", self.rows);
         visit("pty_columns", self.columns);
+        visit("unbuffered", self.unbuffered);
     }
 };
 
@@ -148,6 +160,22 @@ struct Context {
     }
 };
 
+/// What is done in each task's own process, around its command.
+struct TaskHooks {
+    /// Add the variables of a login shell where the environment lacks them.
+    bool login_profile = false;
+    std::string prolog;
+    std::string epilog;
+
+    bool any() const { return login_profile || !prolog.empty() || !epilog.empty(); }
+
+    static void fields(auto& self, auto&& visit) {
+        visit("login_profile", self.login_profile);
+        visit("task_prolog", self.prolog);
+        visit("task_epilog", self.epilog);
+    }
+};
+
 /// What holds for each command of a sweep.
 struct EachCommand {
     int retries = 0;
@@ -171,12 +199,15 @@ struct Queueing {
     /// Cancel it, rather than let it wait, once its dependency can never be met.
     bool kill_on_invalid_dependency = false;
     std::optional<Usec> begin;
+    /// It is given up once its time limit, or `least_time`, no longer fits in before then.
+    std::optional<Usec> deadline;
+    std::optional<Usec> least_time;
     bool hold = false;
     int nice = 0;
     std::optional<std::string> comment;
 
     /// Whether it may have to wait even on an empty node.
-    bool defers() const { return hold || begin || !dependency.empty(); }
+    bool defers() const { return hold || begin || deadline || !dependency.empty(); }
 
     static void fields(auto& self, auto&& visit) {
         visit("dependency", self.dependency);
@@ -185,6 +216,8 @@ struct Queueing {
         visit("hold", self.hold);
         visit("nice", self.nice);
         visit("comment", self.comment);
+        visit("deadline_usec", self.deadline);
+        visit("least_time_usec", self.least_time);
     }
 };
 
@@ -196,6 +229,9 @@ struct Notes {
     std::optional<int> ntasks_per_node;
     /// Lines for the stderr of the first task, before its own.
     std::vector<std::string> notices;
+    std::optional<std::string> submit_line;
+    /// See Asked.
+    std::vector<std::string> other_flags;
 
     static void fields(auto& self, auto&& visit) {
         Labels::fields(self.labels, visit);
@@ -203,6 +239,8 @@ struct Notes {
         visit("submit_directory", self.submit_directory);
         visit("ntasks_per_node", self.ntasks_per_node);
         visit("notices", self.notices);
+        visit("submit_line", self.submit_line);
+        visit("other_flags", self.other_flags);
     }
 };
 
@@ -212,21 +250,29 @@ struct Request {
     bool immediate = false;
     bool detach = false;
     bool kill_on_bad_exit = false;
+    /// End the step so long after its first task has ended.
+    std::optional<Usec> wait_for_tasks;
     std::optional<Usec> time_limit; ///< 0 is unlimited.
     std::string mpi = "auto";
     /// Where the memory limit cannot be enforced, it is only reserved, rather than refused.
     bool memory_if_enforceable = false;
     /// It gets Slurm's variables, Slurm's step numbers in file names, and Slurm's last line.
     bool as_slurm = false;
+    /// Slurm's variables for the number of tasks stay as the caller has them.
+    bool keeps_task_count = false;
     /// If there are any, each rank runs its own in place of the command.
     std::vector<std::vector<std::string>> rank_commands;
     Resources resources;
     Warning warning;
     Streams streams;
     Context context;
+    TaskHooks hooks;
     EachCommand each_command;
     Queueing queueing;
     Notes notes;
+
+    /// One of srun's steps, whose output sattach can ask for.
+    bool is_followable() const { return as_slurm && !resources.allocate && !streams.pty; }
 
     static void fields(auto& self, auto&& visit) {
         visit("job_id", self.job);
@@ -246,6 +292,9 @@ struct Request {
         EachCommand::fields(self.each_command, visit);
         Queueing::fields(self.queueing, visit);
         Notes::fields(self.notes, visit);
+        TaskHooks::fields(self.hooks, visit);
+        visit("wait_for_tasks_usec", self.wait_for_tasks);
+        visit("keeps_task_count", self.keeps_task_count);
     }
 };
 
@@ -260,6 +309,7 @@ void validate_name(const std::string& name);
 void validate_time_limit(Usec limit);
 void validate_resources(const Resources& asked);
 void validate_labels(const Labels& labels);
+void validate_other_flags(const std::vector<std::string>& flags);
 void validate_queueing(const Queueing& queueing);
 
 } // namespace corral

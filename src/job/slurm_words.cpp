@@ -19,10 +19,10 @@ std::string slurm_step_name(const Record& step) {
 std::string slurm_ending_line(const Record& step, State state, Usec now) {
     const std::string id = format("{}.{}", step.id.job(), slurm_step_name(step));
     if (state == State::OutOfMemory)
-        return format("Detected 1 oom_kill event in StepId={}", id);
+        return format("{}Detected 1 oom_kill event in StepId={}", slurms_voice, id);
     if (state != State::Cancelled && state != State::Timeout && state != State::Requeued)
         return {};
-    return format("*** {} ON {} CANCELLED AT {}{} ***",
+    return format("{}*** {} ON {} CANCELLED AT {}{} ***", slurms_voice,
                   slurm_step_number(step) ? "STEP " + id : "JOB " + step.id.job().text(),
                   cut(step.node, '.').first, format_time(now),
                   state == State::Timeout    ? " DUE TO TIME LIMIT"

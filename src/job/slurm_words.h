@@ -16,6 +16,8 @@ std::optional<int> slurm_step_number(const Record& step);
 /// That number, "batch" or "interactive".
 std::string slurm_step_name(const Record& step);
 
+/// How that line begins.
+inline constexpr std::string_view slurms_voice = "slurmstepd: error: ";
 /// The line by which scripts and tools tell that Slurm has ended something. Empty if it has none.
 std::string slurm_ending_line(const Record& step, State state, Usec now);
 

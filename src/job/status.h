@@ -96,6 +96,8 @@ struct Status {
     Progress progress;
     pid_t keeper_pid = 0;
     bool pty = false;
+    /// Its helper passes its output on to whoever follows it.
+    bool followable = false;
 
     const Id& id() const { return record.id; }
     /// Slurm launched it, and decides what it holds and when it ends.
@@ -110,6 +112,7 @@ struct Status {
         visit("progress", self.progress);
         visit("keeper_pid", self.keeper_pid);
         visit("pty", self.pty);
+        visit("followable", self.followable);
     }
 };
 

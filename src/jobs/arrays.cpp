@@ -46,7 +46,10 @@ Entry Queue::element_of(const Entry& array, int index) {
     element.held_because = array.held_because;
     element.kill_on_invalid_dependency = array.kill_on_invalid_dependency;
     element.requeue = array.requeue;
+    element.reruns_after_boot = array.reruns_after_boot;
     element.begin = array.begin;
+    element.deadline = array.deadline;
+    element.least_time = array.least_time;
     return element;
 }
 
@@ -88,6 +91,19 @@ void Queue::drop(const Id& job, const IndexSet& elements, const Ending& ending) 
             entry.ending = std::make_shared<Ending>(ending);
     });
     post_about_elements(job);
+}
+
+void Queue::reopen(const Id& job, const IndexSet& elements) {
+    change_sets(job, [&](Entry& entry) {
+        Array& array = *entry.array;
+        array.waiting = array.waiting | (array.unstarted & elements);
+        array.unstarted = array.unstarted - elements;
+        array.failed = array.failed - elements;
+        if (array.unstarted.empty())
+            entry.ending.reset();
+        if (array.unstarted.empty() && array.failed.empty())
+            array.worst.reset();
+    });
 }
 
 void Queue::note_element_end(const Entry& element, const Record* last) {

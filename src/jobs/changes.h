@@ -1,6 +1,7 @@
 // What an update asks to change.
 #pragma once
 
+#include "job/amendments.h"
 #include "scheduler/pool.h"
 
 namespace corral {
@@ -9,6 +10,7 @@ namespace corral {
 struct Changes {
     std::optional<std::string> name;
     std::optional<Usec> time_limit; ///< 0 is unlimited.
+    Amendments amendments;
     // The rest is only for a job that waits.
     std::optional<int> ntasks;
     std::optional<int> cpus_per_task;
@@ -18,9 +20,11 @@ struct Changes {
     std::optional<std::string> dependency;
     std::optional<Usec> begin;
     std::optional<int> nice;
-    std::optional<std::string> comment;
+    std::optional<int> least_cpus;
+    std::optional<bool> exclusive;
+    std::optional<Usec> deadline; ///< 0 is none.
+    std::optional<Usec> least_time;
     std::optional<int> array_most_at_once; ///< 0 is unlimited.
-    Labels labels;
 
     static void fields(auto& self, auto&& visit) {
         visit("name", self.name);
@@ -33,15 +37,15 @@ struct Changes {
         visit("dependency", self.dependency);
         visit("begin_usec", self.begin);
         visit("nice", self.nice);
-        visit("comment", self.comment);
+        visit("least_cpus", self.least_cpus);
+        visit("exclusive", self.exclusive);
+        visit("deadline_usec", self.deadline);
+        visit("least_time_usec", self.least_time);
         visit("array_most_at_once", self.array_most_at_once);
-        Labels::fields(self.labels, visit);
+        Amendments::fields(self.amendments, visit);
     }
 };
 
-/// Fields of a record. The elements of an array have those of the array.
-Value::Object described_changes(const Changes& changes);
-/// Anything but the name and the time limit.
 bool needs_waiting_job(const Changes& changes);
 bool changes_resources(const Changes& changes);
 /// Resources, time, and how many elements run at once.

@@ -1,5 +1,7 @@
 #include "jobs/commands.h"
 
+#include <algorithm>
+
 namespace corral::jobs {
 namespace {
 
@@ -44,14 +46,36 @@ void Commands::work() {
             task.walk.reset();
             ++task.next;
         }
+    } else if (task.next_revival < control.revivals.size()) {
+        revive_one(task);
     }
-    if (task.next < control.targets.size())
+    if (task.next < control.targets.size() || task.next_revival < control.revivals.size())
         return under_way_.splice(under_way_.end(), under_way_, under_way_.begin());
     if (task.needs_disk)
         lives_.reply_when_saved(std::move(control.answer));
     else
         lives_.emit(Reply{std::move(control.answer)});
     under_way_.pop_front();
+}
+
+/// An array gets its first element in the same go, or it would be closed again.
+void Commands::revive_one(Task& task) {
+    const Control& control = task.order.control;
+    const Revival& revival = control.revivals[task.next_revival];
+    task.needs_disk = true;
+    try {
+        if (task.next_element == 0)
+            deeds_.revive(control, revival);
+        if (task.next_element < revival.elements.size())
+            deeds_.revive_element(control, revival.elements[task.next_element++]);
+    } catch (const Error& error) {
+        task.order.refuse(revival.target, error);
+        task.next_element = revival.elements.size();
+    }
+    if (task.next_element < revival.elements.size())
+        return;
+    task.next_element = 0;
+    ++task.next_revival;
 }
 
 bool Commands::begin(Task& task, const Target& target) {
@@ -86,12 +110,19 @@ bool Commands::begin_array(Task& task, const Entry& array, std::optional<IndexSe
     Deeds::require_shareable(task.order, !elements);
     Walk& walk = task.walk.emplace(Walk{array.id, std::move(elements)});
     walk.next = walk.elements ? walk.elements->front() : 0;
+    walk.acted = std::ranges::any_of(task.order.control.revivals, [&](const Revival& revival) {
+        return revival.origin.id == array.id;
+    });
+    task.order.is_for_part = walk.elements.has_value();
     if (verb != Verb::Cancel && verb != Verb::Hold && verb != Verb::Release && verb != Verb::Update)
         return false;
     const IndexSet& waiting = array.array->waiting;
     const IndexSet named = walk.elements ? waiting & *walk.elements : waiting;
     const bool apart =
-        named.size() <= most_named_apart || (verb == Verb::Update && named.size() < waiting.size());
+        named.size() <= most_named_apart ||
+        (verb == Verb::Update &&
+         (named.size() < waiting.size() ||
+          (!task.order.control.changes.amendments.empty() && !array.array->elements.empty())));
     if (!walk.elements || !apart) {
         walk.acted = deeds_.do_to_array(task.order, array, walk.elements ? &named : nullptr);
         return false;

@@ -36,11 +36,15 @@ private:
         std::optional<Walk> walk = {};
         std::set<uid_t> users = {};
         bool needs_disk = false;
+        /// After the targets come the revivals, and within each its elements.
+        size_t next_revival = 0;
+        size_t next_element = 0;
     };
     /// Each is true once it has finished with the target.
     bool begin(Task& task, const Target& target);
     bool begin_array(Task& task, const Entry& array, std::optional<IndexSet> elements);
     bool go_on(Task& task, const Target& target);
+    void revive_one(Task& task);
 
     Lives& lives_;
     Queue& queue_;

@@ -27,7 +27,13 @@ bool is_ending(const Entry& entry) {
 
 /// An element that runs is held too, for when it is requeued.
 bool takes_hold(const Entry& entry, bool is_named) {
-    return waits(entry.stage()) || (!is_named && !is_ending(entry));
+    return will_wait(entry.stage()) || (!is_named && !is_ending(entry));
+}
+
+void require_requeuable(const Entry& entry) {
+    if (entry.requeue == false)
+        fail(ErrorKind::Unsupported, ErrorCode::NoRequeue, "{} was submitted with --no-requeue",
+             entry.origin().title());
 }
 
 } // namespace
@@ -38,10 +44,8 @@ void Order::refuse(const Target& target, const Error& error) {
 }
 
 void Deeds::require_shareable(const Order& order, bool for_whole_array) {
-    const Changes& changes = order.control.changes;
-    if (!for_whole_array && (changes.array_most_at_once || !described_changes(changes).empty()))
-        fail_invalid("only a whole array has a limit on its elements, and they share its comment, "
-                     "partition, account and QOS");
+    if (!for_whole_array && order.control.changes.array_most_at_once)
+        fail_invalid("only a whole array has a limit on its elements");
 }
 
 void Deeds::fail_unfit(const Order& order, const Target& target, const Entry* entry) {
@@ -91,19 +95,7 @@ bool Deeds::do_to(const Order& order, const Entry* entry, const Id& id, const Ta
             require_may_pause(control, *entry, id);
         return send(control, entry, id, named), true;
     case Verb::Update:
-        if (named && is_job && (entry->is_element() || control.changes.array_most_at_once))
-            require_shareable(order, false);
-        if (named && needs_waiting_job(control.changes) && !(is_job && waits(entry->stage())))
-            return false;
-        if (is_job && is_ending(*entry) && !has_keeper)
-            return false;
-        if (is_job && waits(entry->stage()))
-            update_waiting(order, *entry);
-        else if (is_job)
-            update_started(control, *entry);
-        if ((has_keeper || !is_job) && (control.changes.name || control.changes.time_limit))
-            return send(control, entry, id, named), true;
-        done = true;
+        return update(order, entry, id, named);
     }
     if (done && named)
         note(control, *entry);
@@ -119,7 +111,7 @@ bool Deeds::do_to_array(const Order& order, const Entry& array, const IndexSet* 
                     {{State::Cancelled, {}}, control.by, lives_.now.wall});
         lives_.emit(Lives::news(News::Kind::Dropped, array));
     } else if (control.verb == Verb::Update) {
-        update_waiting(order, array);
+        update_waiting(order, array, false);
     } else if (control.verb == Verb::Hold) {
         part ? hold_part(control, array, *part) : static_cast<void>(hold(control, array));
     } else {
@@ -185,11 +177,9 @@ void Deeds::release_part(const Control& control, const Entry& array, const Index
 bool Deeds::requeue(const Control& control, const Entry& entry) {
     if (entry.kind != Entry::Kind::Batch || !is_launched(entry.stage()))
         return false;
-    if (entry.requeue == false)
-        fail(ErrorKind::Unsupported, ErrorCode::NoRequeue, "{} was submitted with --no-requeue",
-             entry.origin().title());
-    if (control.verb == Verb::RequeueHeld)
-        hold(control, entry);
+    require_requeuable(entry);
+    if (entry.life.takes(life::Event::Requeue))
+        put_off(control, entry);
     note(control, entry);
     lives_.end(entry, life::Event::Requeue,
                {{State::Requeued, format("it was requeued by uid {}", control.by)},
@@ -198,61 +188,70 @@ bool Deeds::requeue(const Control& control, const Entry& entry) {
     return true;
 }
 
-void Deeds::update_waiting(const Order& order, const Entry& entry) {
-    const Changes& changes = order.control.changes;
-    const Demand demand = changed_demand(*entry.demand, changes, order.control.lifts_time);
-    const Value::Object described = described_changes(changes);
-    queue_.spend(Queue::effort_of_job);
-    if (may_have_keeper(entry.stage()) && (changes_resources(changes) || !described.empty()))
-        fail(ErrorKind::Busy, ErrorCode::NotPending,
-             "a step has joined {}, so it cannot be changed in that way", entry.id.title());
-    if (changes_resources(changes)) {
-        if (demand.resources.sweep)
-            fail_invalid("a sweep's resources cannot be changed; cancel it, and start it again");
-        validate_resources(demand.resources);
-        if (const UserLimits* limits = node_.limits_of(entry.uid))
-            Pool(node_.hardware(), node_.config().reserved_cpus)
-                .smallest_grant({entry.uid, *limits, demand});
-    }
-    if (changes.dependency) {
-        if (queue_.would_loop(entry.origin(), order.dependency) ||
-            (entry.is_element() && queue_.would_loop(entry.id, order.dependency)))
-            fail_invalid("with that dependency, {} would wait for itself", entry.id.title());
-        queue_.require_room_for_terms(entry.uid, std::ssize(order.dependency.terms) -
-                                                     std::ssize(entry.dependency.terms));
-        queue_.set_dependency(entry.id, order.dependency);
-    }
-    queue_.change(entry.id, [&](Entry& changed) {
-        if (changes.time_limit || changes_resources(changes))
-            changed.demand = queue_.share(demand);
-        changed.name = changes.name.value_or(changed.name);
-        changed.begin = changes.begin.value_or(changed.begin);
-        changed.nice = changes.nice.value_or(changed.nice);
-        for (const auto& [key, value] : described)
-            if (!changed.is_element())
-                changed.description = to_cbor(parse_cbor(changed.description).set(key, value));
-        if (const auto most = changes.array_most_at_once; most && changed.array)
-            changed.array->most_at_once = most > 0 ? most : std::nullopt;
-    });
+void Deeds::put_off(const Control& control, const Entry& entry) {
+    if (control.verb == Verb::RequeueHeld)
+        hold(control, entry);
+    if (control.requeue.delay > 0us)
+        queue_.change(entry.id, [&](Entry& changed) {
+            changed.begin = lives_.now.wall + control.requeue.delay;
+        });
 }
 
-/// Its resources are settled, so it takes only a name and a time limit.
-void Deeds::update_started(const Control& control, const Entry& entry) {
-    Changes changes;
-    changes.time_limit = control.changes.time_limit;
-    const Demand demand = changed_demand(*entry.demand, changes, control.lifts_time);
-    if (changes.time_limit && control.by == entry.uid && !control.as_admin)
-        if (const auto reserved = dispatcher_.delayed_by(entry, demand.time_limit))
-            fail(ErrorKind::AccessDenied,
-                 "with that time limit, {} would delay {}, which has a reservation (only an "
-                 "administrator may do that)",
-                 entry.id.title(), reserved->title());
-    queue_.change(entry.id, [&](Entry& changed) {
-        changed.name = control.changes.name.value_or(changed.name);
-        changed.demand = queue_.share(demand);
-        if (changed.run && changes.time_limit)
-            changed.run->time_limit = demand.time_limit;
-    });
+void Deeds::put_back(const Control& control, Entry entry) {
+    require_requeuable(entry);
+    ++entry.restarts;
+    entry.demand = queue_.share(*entry.demand);
+    entry.dependency = {};
+    entry.started = entry.array ? entry.started : 0us;
+    entry.held = entry.held_by_admin;
+    if (!entry.array)
+        entry.ending.reset();
+    const Entry& added = queue_.add(std::move(entry));
+    lives_.happen(added.id, life::Event::Revived);
+    if (!added.array) {
+        lives_.happen(added.id, life::Event::Rerun);
+        put_off(control, added);
+    }
+    note(control, added);
+}
+
+void Deeds::revive(const Control& control, const Revival& revival) {
+    const Entry& origin = revival.origin;
+    const Entry* present = queue_.find(origin.id);
+    if (present ? !present->array || present->stage() != life::Stage::Waiting
+                : origin.stage() != life::Stage::Gone)
+        fail(ErrorKind::Busy, ErrorCode::Ending, "{} has changed meanwhile; try again",
+             revival.target.title());
+    require_requeuable(origin);
+    if (!present) {
+        queue_.require_room_on_disk(origin.uid);
+        if (const UserLimits* limits = node_.limits_of(origin.uid);
+            limits && queue_.load_of(origin.uid).jobs >= limits->max_waiting_jobs.value_or(INT_MAX))
+            fail(ErrorKind::LimitExceeded, ErrorCode::UserLimit,
+                 "the queue has no room for another job of that user's (MaxWaitingJobsPerUser=)");
+        put_back(control, origin.snapshot());
+    }
+    if (!origin.array)
+        return;
+    const Entry& array = *queue_.find(origin.id);
+    const IndexSet unstarted = array.array->unstarted & revival.indices;
+    queue_.reopen(array.id, unstarted);
+    if (control.verb == Verb::RequeueHeld)
+        hold_part(control, array, unstarted);
+}
+
+void Deeds::revive_element(const Control& control, const PastRun& run) {
+    const Entry* array = queue_.find(run.element.value().job());
+    const int index = run.element->command_number();
+    if (!array || array->stage() != life::Stage::Waiting || !array->array->is_over(index))
+        return;
+    IndexSet one;
+    one.insert(index);
+    queue_.reopen(array->id, one);
+    Entry element = Queue::element_of(*array, index);
+    element.id = run.job;
+    element.restarts = run.restarts;
+    put_back(control, std::move(element));
 }
 
 void Deeds::require_may_pause(const Control& control, const Entry& entry, const Id& id) const {
@@ -271,8 +270,13 @@ void Deeds::send(const Control& control, const Entry* entry, const Id& id, const
     message::Command command = message::Cancel{id, control.by};
     if (control.verb == Verb::Signal)
         command = message::Signal{id, control.signal.number, false, control.signal.process_only};
-    else if (control.verb == Verb::Update)
-        command = message::Update{id, control.changes.time_limit, control.changes.name};
+    else if (const Changes& changes = control.changes; control.verb == Verb::Update)
+        command = message::Update{id,
+                                  changes.time_limit,
+                                  changes.name,
+                                  {},
+                                  changes.amendments.need_waiting_job() ? Amendments()
+                                                                        : changes.amendments};
     else if (control.verb != Verb::Cancel)
         command = message::Suspend{id, control.verb == Verb::Suspend,
                                    entry && control.by == entry->uid && !control.as_admin

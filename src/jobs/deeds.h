@@ -9,6 +9,8 @@ struct Order {
     Control control;
     /// That of its changes.
     Dependency dependency;
+    /// The present target names only some of an array's elements.
+    bool is_for_part = false;
 
     /// Only the first refusal of a target is kept.
     void refuse(const Target& target, const Error& error);
@@ -27,6 +29,10 @@ public:
     /// Without `part`, to the array as a whole.
     bool do_to_array(const Order& order, const Entry& array, const IndexSet* part);
 
+    /// Puts the job or the array back in the queue, with the elements that never had a job.
+    void revive(const Control& control, const Revival& revival);
+    void revive_element(const Control& control, const PastRun& run);
+
     /// Throws if it changes what only a whole array has, and is not for one.
     static void require_shareable(const Order& order, bool for_whole_array);
     /// Says why no deed was done.
@@ -40,11 +46,17 @@ private:
     bool requeue(const Control& control, const Entry& entry);
     void hold_part(const Control& control, const Entry& array, const IndexSet& part);
     void release_part(const Control& control, const Entry& array, const IndexSet& part);
-    void update_waiting(const Order& order, const Entry& entry);
-    void update_started(const Control& control, const Entry& entry);
+    void put_off(const Control& control, const Entry& entry);
+    void put_back(const Control& control, Entry entry);
     void require_may_pause(const Control& control, const Entry& entry, const Id& id) const;
     void send(const Control& control, const Entry* entry, const Id& id, const Target* named);
     void note(const Control& control, const Entry& entry);
+
+    // In updates.cpp.
+    bool update(const Order& order, const Entry* entry, const Id& id, const Target* named);
+    void update_waiting(const Order& order, const Entry& entry, bool alone);
+    void update_started(const Control& control, const Entry& entry, bool alone);
+    void amend(const Control& control, const Entry& entry, bool alone);
 
     Lives& lives_;
     Queue& queue_;

@@ -23,6 +23,8 @@ std::string describe_obstacle(const Entry& entry, Wait obstacle, bool by_admin) 
                       entry.held_because ? ", since " + *entry.held_because : "");
     case Wait::BeginTime:
         return "its begin time";
+    case Wait::Impossible:
+        return "nothing: it can no longer end by its deadline";
     default:
         return "its client to find the new daemon";
     }
@@ -144,6 +146,12 @@ void Dispatcher::start(const Plan::Start& chosen) {
 void Dispatcher::claim(const Id& job, const Holding& share, Papers papers) {
     queue_.change(job, [&](Entry& entry) {
         entry.started = lives_.now.wall;
+        if (const Usec left = std::max<Usec>(entry.deadline - entry.started, 1s);
+            entry.deadline > 0us && left < entry.demand->time_limit.value_or(Usec::max())) {
+            Demand shortened = *entry.demand;
+            shortened.time_limit = std::chrono::floor<std::chrono::seconds>(left);
+            entry.demand = queue_.share(shortened);
+        }
         if (!entry.run)
             entry.run = std::make_shared<Run>();
         entry.run->grant = share.grant;

@@ -38,6 +38,8 @@ struct Save {
     int64_t serial = 0;
     std::vector<Entry> rows = {};
     std::vector<Id> removed = {};
+    /// The batch jobs among those, which may yet be requeued.
+    std::vector<Entry> ended = {};
     std::vector<std::pair<Id, Papers>> arrivals = {};
     std::optional<RecentUse> use = {};
 };

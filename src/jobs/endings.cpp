@@ -15,7 +15,8 @@ life::Event judge_run(const Entry& entry, const std::optional<Record>& last) {
     // One that was stopped before it ran has done nothing that could be done twice.
     const bool never_ran = (stopped || entry.started == 0us) && !last->start;
     const bool may_rerun =
-        entry.requeue == true || (never_ran && entry.kind != Entry::Kind::Attached);
+        entry.requeue.value_or(entry.reruns_after_boot && ended_with_the_node(*last)) ||
+        (never_ran && entry.kind != Entry::Kind::Attached);
     return may_rerun && (stopped || last->state == State::Lost) ? life::Event::Interrupted
                                                                 : life::Event::Ended;
 }

@@ -7,6 +7,25 @@ const TermCounts& Entry::counts() const {
     return term_counts ? *term_counts : none;
 }
 
+Usec Entry::latest_start() const {
+    if (deadline == 0us)
+        return Usec::max();
+    return deadline - (least_time > 0us ? least_time : demand->time_limit.value_or(1min));
+}
+
+Record Entry::described(const Entry& origin) const {
+    Record rest =
+        from_value<Record>(parse_cbor(description.empty() ? origin.description : description));
+    rest.asked = std::move(rest.asked).value_or(Asked());
+    return rest;
+}
+
+void Entry::describe(Record rest) {
+    const Asked asked = std::exchange(rest.asked, std::nullopt).value_or(Asked());
+    description = to_cbor(changed_from_default(rest).set("asked", changed_from_default(asked)));
+    description.shrink_to_fit();
+}
+
 Entry Entry::snapshot() const {
     Entry copy = *this;
     copy.run.reset();

@@ -134,7 +134,8 @@ struct Entry {
     /// The name that its uid had at its submission, if that was known.
     SharedText user;
     std::string name;
-    /// The rest of its record as it was submitted, as CBOR. An element has its array's.
+    /// The rest of its record as it was submitted, as CBOR. An element has its array's, until it is
+    /// amended.
     std::string description;
     SharedDemand demand;
     /// Why corral itself held it, if it did.
@@ -147,10 +148,15 @@ struct Entry {
     bool held_by_admin = false;
     bool kill_on_invalid_dependency = false;
     std::optional<bool> requeue;
+    /// Slurm's default, between the two values of `requeue`.
+    bool reruns_after_boot = false;
     int restarts = 0;
     /// Restarts that nobody asked for.
     int interruptions = 0;
     Usec begin{};
+    /// See Queueing. Each is 0 if it has none.
+    Usec deadline{};
+    Usec least_time{};
     /// When it, or an array's first element, was last given resources; or 0.
     Usec started{};
     Dependency dependency;
@@ -181,6 +187,11 @@ struct Entry {
     int index() const { return element_of->command_number(); }
     /// The same as it would be stored, sharing nothing that can change.
     Entry snapshot() const;
+    /// The last moment at which it may start.
+    Usec latest_start() const;
+    /// Its description, or its array's, as a record.
+    Record described(const Entry& origin) const;
+    void describe(Record rest);
     /// The job whose request it runs.
     Id origin() const { return is_element() ? element_of->job() : id; }
 
@@ -208,6 +219,9 @@ struct Entry {
         visit("array", self.array);
         visit("element_of", self.element_of);
         visit("ending", self.ending);
+        visit("reruns_after_boot", self.reruns_after_boot);
+        visit("deadline_usec", self.deadline);
+        visit("least_time_usec", self.least_time);
     }
 };
 

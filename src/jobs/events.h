@@ -34,6 +34,16 @@ struct Arrive {
     Answer answer;
 };
 
+/// What a requeue names of a batch job, or of an array, and has ended.
+struct Revival {
+    Target target;
+    /// The job or the array, as it left the queue; or as it is, if it is still there.
+    Entry origin;
+    IndexSet indices = {};
+    /// The last runs of those of them that had a job.
+    std::vector<PastRun> elements = {};
+};
+
 /// A command. It is answered once all that it did is on the disk, with an error only if that fails.
 struct Control {
     Verb verb = Verb::Cancel;
@@ -43,6 +53,8 @@ struct Control {
     bool as_admin = false;
     SignalOptions signal = {};
     Changes changes = {};
+    RequeueOptions requeue = {};
+    std::vector<Revival> revivals = {};
     /// The new time limit may exceed MaxTimeSec=.
     bool lifts_time = false;
     std::shared_ptr<std::vector<Refused>> refused = std::make_shared<std::vector<Refused>>();

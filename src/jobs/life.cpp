@@ -72,6 +72,9 @@ constexpr Transition<Stage, Event, Action> table[] = {
     {Closing,   Stored,      Closing,    {WriteRecord}},
     {Closing,   Restarted,   Closing,    {WriteRecord}},
     {Closing,   Filed,       Gone,       {Remove}},
+
+    {Gone,      Revived,     Waiting,    {Store}},
+    {Waiting,   Rerun,       Clearing,   {Store}},
 };
 // clang-format on
 

@@ -45,6 +45,8 @@ enum class Event {
     NotBegun,    ///< Its keeper is gone, and left no marker.
     Cleared,
     Filed,     ///< The history has the record that the daemon wrote.
+    Revived,   ///< It had left the queue, and has been put back.
+    Rerun,     ///< Then, unless it is an array.
     Restarted, ///< A new daemon has read its row.
 };
 
@@ -90,6 +92,10 @@ private:
 constexpr bool waits(Stage stage) {
     return stage == Stage::Waiting || stage == Stage::Joining || stage == Stage::Joined ||
            stage == Stage::Clearing;
+}
+
+constexpr bool will_wait(Stage stage) {
+    return waits(stage) || stage == Stage::Recalled;
 }
 
 /// Whether it has been given resources, and a keeper may have it.

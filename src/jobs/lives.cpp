@@ -1,5 +1,6 @@
 #include "jobs/lives.h"
 
+#include "job/stopping.h"
 #include "jobs/endings.h"
 
 namespace corral::jobs {
@@ -75,6 +76,8 @@ void Lives::perform(const Entry& entry, Action action, Detail& detail) {
 
 void Lives::remove(const Entry& entry, const std::shared_ptr<const Record>& last) {
     emit(news(News::Kind::Left, entry));
+    if (last && entry.kind == Entry::Kind::Batch && !entry.is_element())
+        next_.ended.push_back(entry.snapshot());
     queue.remove(Id(entry.id), last.get());
 }
 
@@ -169,11 +172,16 @@ void Lives::close_stuck(const Id& job) {
         queue.annotate(job, [](Entry& changed) { changed.knows_its_doom = true; });
         emit(news(News::Kind::Doomed, *entry));
     }
-    const Ending ending{{State::Cancelled, "its dependency can never be met"}, {}, now.wall};
-    if (doomed && entry->kill_on_invalid_dependency && entry->array) {
+    const bool late = entry->weight > 0 && entry->latest_start() < now.wall;
+    const bool gives_up = late || (doomed && entry->kill_on_invalid_dependency);
+    const Ending ending{
+        {State::Cancelled, late ? missed_deadline : "its dependency can never be met"},
+        {},
+        now.wall};
+    if (gives_up && entry->array) {
         queue.drop(job, IndexSet(entry->array->waiting), ending);
         emit(news(News::Kind::Dropped, *entry));
-    } else if (doomed && entry->kill_on_invalid_dependency) {
+    } else if (gives_up) {
         end(*entry, life::Event::Cancel, ending);
     } else if (entry->array && entry->array->waiting.empty() && entry->array->elements.empty()) {
         happen(job, life::Event::Cancel);

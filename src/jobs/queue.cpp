@@ -6,6 +6,8 @@ namespace corral {
 namespace {
 
 constexpr int64_t block_size = 64;
+/// Of scripts and environments on the state disk.
+constexpr Bytes most_queued_per_user = gibibyte * 4;
 
 int64_t block_of(const Id& id) {
     return id.job_number() / block_size;
@@ -27,6 +29,14 @@ const Entry* Queue::find(const Id& job) const {
 Queue::Load Queue::load_of(uid_t uid) const {
     const auto found = loads_.find(uid);
     return found == loads_.end() ? Load() : found->second;
+}
+
+void Queue::require_room_on_disk(uid_t uid) const {
+    if (Bytes(load_of(uid).bytes) > most_queued_per_user)
+        fail(ErrorKind::LimitExceeded,
+             "the scripts and environments of your waiting jobs take {}, which is the most; an "
+             "array needs only one of each",
+             most_queued_per_user);
 }
 
 SharedDemand Queue::share(const Demand& demand) {
@@ -62,6 +72,7 @@ void Queue::count(const Entry& entry, int sign) {
             entry.stage() == Stage::Clearing || (entry.stage() == Stage::Recalled && !entry.run);
         array.returning += returns && !entry.held ? sign : 0;
         array.unbegun += entry.started == 0us ? sign : 0;
+        loads_[entry.uid].bytes += sign * std::ssize(entry.description);
         return;
     }
     if (sign > 0)
@@ -198,8 +209,14 @@ void Queue::refresh(Entry& entry) {
                                      : 1;
     waiting_jobs_ += weight - std::exchange(entry.weight, weight);
     due_.erase({std::exchange(entry.due, 0us), entry.id});
-    if (waits_for == Wait::BeginTime)
-        due_.emplace(entry.due = not_before(entry), entry.id);
+    const Usec too_late =
+        contends && weight > 0 && entry.deadline > 0us ? entry.latest_start() + 1us : Usec::max();
+    if (too_late <= now_)
+        stuck_.insert(entry.id);
+    else if (waits_for == Wait::BeginTime || too_late < Usec::max())
+        due_.emplace(entry.due = std::min(too_late, waits_for == Wait::BeginTime ? not_before(entry)
+                                                                                 : too_late),
+                     entry.id);
     if (waits_for == Wait::DependencyFailed && weight > 0 &&
         (entry.kill_on_invalid_dependency || !entry.knows_its_doom))
         stuck_.insert(entry.id);
@@ -291,6 +308,8 @@ std::optional<Wait> Queue::obstacle(const Entry& entry, std::optional<int> index
         return Wait::Dependency;
     if (not_before(entry) > now_)
         return Wait::BeginTime;
+    if (entry.latest_start() < now_)
+        return Wait::Impossible;
     if (entry.client_away)
         return Wait::Client;
     return std::nullopt;

@@ -37,6 +37,8 @@ public:
     Load load_of(uid_t uid) const;
     /// Throws if the user's jobs may not have that many more terms of dependencies.
     void require_room_for_terms(uid_t uid, int64_t more) const;
+    /// The same for bytes on the state disk.
+    void require_room_on_disk(uid_t uid) const;
     /// With each element of an array.
     int64_t waiting_jobs() const { return waiting_jobs_; }
 
@@ -61,6 +63,8 @@ public:
     void change_sets(const Id& array, const Edit& edit);
     /// Gives those up, as far as they wait without an entry.
     void drop(const Id& array, const IndexSet& elements, const Ending& ending);
+    /// Forgets how those ended. The ones that had been given up wait again.
+    void reopen(const Id& array, const IndexSet& elements);
     /// Whether it would be in the lines, but for its array's limit.
     bool is_throttled(const Entry& entry) const;
 
@@ -77,7 +81,7 @@ public:
     Usec not_before(const Entry& entry) const;
 
     void set_time(Usec now) { now_ = now; }
-    /// When a job's begin time comes.
+    /// When a job's begin time comes, or its deadline.
     std::optional<Usec> next_time() const;
     bool has_work() const;
     /// Does a little of it.
@@ -92,7 +96,7 @@ public:
     const std::set<Id>& behind() const { return behind_; }
     /// Jobs that open terms name, and that have no entry.
     std::set<Id> take_absent() { return std::exchange(absent_, {}); }
-    /// An array that has no element left, or a job whose dependency has failed.
+    /// An array that has no element left, or a job whose dependency has failed or that is too late.
     std::optional<Id> take_stuck();
     bool has_stuck() const { return !stuck_.empty(); }
 

@@ -7,9 +7,43 @@
 #include "keeper/job/job_site.h"
 #include "spool/drain.h"
 
+#include <poll.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <csignal>
 
 namespace corral {
+
+namespace {
+
+/// A keeper has no connection to the bus, which may be gone by now anyway.
+bool node_is_stopping() {
+    Pipe answer = make_pipe();
+    const pid_t pid = fork();
+    if (pid == 0) {
+        dup2(answer.write.get(), STDOUT_FILENO);
+        execlp("systemctl", "systemctl", "is-system-running", nullptr);
+        _exit(1);
+    }
+    if (pid < 0)
+        return false;
+    answer.write.reset();
+    pollfd answered{answer.read.get(), POLLIN, 0};
+    poll(&answered, 1, 10'000);
+    kill(pid, SIGKILL);
+    waitpid(pid, nullptr, 0);
+    return read_all(answer.read.get(), 1024).starts_with("stopping");
+}
+
+} // namespace
+
+Cause why_stopped(const Record& kept) {
+    Cause cause = stopped_by_systemd();
+    if (kept.job_kind == JobKind::Batch && kept.id.step_number() <= 0 && node_is_stopping())
+        cause.reason = at_shutdown;
+    return cause;
+}
 
 void show_in_title(const Record& kept) {
     set_process_title(format("corral-keeper {} of {}", kept.id, printable(kept.user)));

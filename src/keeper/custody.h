@@ -9,6 +9,9 @@ namespace corral {
 /// Whether a SIGTERM has arrived that the event loop has yet to see.
 bool termination_pending();
 
+/// For a SIGTERM. Of a batch job, it finds out whether the whole node is stopping.
+Cause why_stopped(const Record& kept);
+
 /// Logs the processes that SIGKILL does not end, and drains the node. Gives the reason.
 std::string drain_for_unkillable(const Paths& paths, const Record& record,
                                  const std::vector<pid_t>& pids);

@@ -19,6 +19,7 @@ void Update::apply(Record& record) const {
         record.time_limit = *time_limit > 0us ? time_limit : std::nullopt;
     record.name = name.value_or(record.name);
     record.user = user.value_or(record.user);
+    amendments.apply(record);
 }
 
 const Id& target_of(const Command& command) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/channel.h"
+#include "job/amendments.h"
 #include "job/status.h"
 
 #include <variant>
@@ -38,9 +39,11 @@ struct Signal {
     int number = 0;
     bool warning = false;     ///< It is that of --signal.
     bool script_only = false; ///< For each task itself, and not for its process group.
+    std::optional<std::string> by = {};
 
     static void fields(auto& self, auto&& visit) {
         visit("id", self.id);
+        visit("by", self.by);
         visit("signal", self.number);
         visit("warning", self.warning);
         visit("script_only", self.script_only);
@@ -60,10 +63,12 @@ struct Suspend {
     }
 };
 
-/// Carries a socket for the step's terminal.
+/// Carries a socket for the step's terminal, or for a copy of its output.
 struct Attach {
     static constexpr const char* type = "attach-viewer";
     Id id;
+    /// Which of the two the caller expects. Only the daemon looks at it.
+    bool follows = false;
 
     static void fields(auto& self, auto&& visit) { visit("id", self.id); }
 };
@@ -87,6 +92,7 @@ struct Update {
     std::optional<Usec> time_limit = {}; ///< 0 is unlimited.
     std::optional<std::string> name = {};
     std::optional<std::string> user = {}; ///< From the job keeper, once it has looked it up.
+    Amendments amendments = {};
 
     void apply(Record& record) const;
 
@@ -95,6 +101,7 @@ struct Update {
         visit("time_limit", self.time_limit);
         visit("name", self.name);
         visit("user", self.user);
+        Amendments::fields(self.amendments, visit);
     }
 };
 

@@ -1,6 +1,7 @@
 // The bus's Control: one command for many jobs, steps and elements of arrays.
 #pragma once
 
+#include "base/duration.h"
 #include "base/error_code.h"
 #include "job/target.h"
 
@@ -24,6 +25,19 @@ struct SignalOptions {
     static void fields(auto& self, auto&& visit) {
         visit("signal", self.number);
         visit("process_only", self.process_only);
+    }
+};
+
+/// The options of Verb::Requeue and Verb::RequeueHeld.
+struct RequeueOptions {
+    /// The next run starts no sooner than so long from now.
+    Usec delay{};
+    /// It is for batch jobs and elements that have ended, too.
+    bool ended = false;
+
+    static void fields(auto& self, auto&& visit) {
+        visit("delay_usec", self.delay);
+        visit("ended", self.ended);
     }
 };
 

@@ -5,6 +5,15 @@
 
 namespace corral {
 
+FollowedOutput FollowedOutput::decode(std::string_view packet) {
+    const auto [rank, text] = cut(packet.substr(1), ' ');
+    return {to_integer<int>(rank).value_or(0), packet[0] == 'e', text};
+}
+
+std::string FollowedOutput::encode() const {
+    return format("{}{} {}", is_error ? 'e' : 'o', rank, text);
+}
+
 HelperWord HelperWord::decode(std::string_view packet, size_t descriptors) {
     if (packet.size() >= 2 && packet[0] == 'F' && descriptors == 0)
         return {static_cast<unsigned char>(packet[1]),

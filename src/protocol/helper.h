@@ -25,6 +25,19 @@ struct Remark {
     }
 };
 
+/// From a helper to whoever follows its step: one packet of a task's output.
+struct FollowedOutput {
+    static constexpr size_t largest_text = 32 << 10;
+
+    /// It refers to the packet.
+    static FollowedOutput decode(std::string_view packet);
+    std::string encode() const;
+
+    int rank = 0;
+    bool is_error = false;
+    std::string_view text;
+};
+
 /// All that a helper can say. Root reads it, so it is one byte and some text.
 struct HelperWord {
     static constexpr size_t largest = 16 << 10;

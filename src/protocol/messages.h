@@ -231,6 +231,18 @@ struct CommandsEnded {
     static void fields(auto& self, auto&& visit) { visit("id", self.id); }
 };
 
+/// To the client of one of srun's steps.
+struct TaskFailed {
+    static constexpr const char* type = "task-failed";
+    int rank = 0;
+    Outcome outcome;
+
+    static void fields(auto& self, auto&& visit) {
+        visit("rank", self.rank);
+        Outcome::fields(self.outcome, visit);
+    }
+};
+
 /// No process is left, and the record has been written. Also sent to the client.
 struct Ended {
     static constexpr const char* type = "ended";

@@ -131,6 +131,7 @@ struct NodeReport {
     NodeState state = NodeState::Up;
     std::optional<std::string> drain_reason;
     std::optional<Usec> drained;
+    std::optional<uid_t> drained_by;
     std::optional<std::string> planned_drain_reason;
     std::optional<Usec> planned_drain;
     int64_t pending_jobs = 0;
@@ -161,6 +162,7 @@ struct NodeReport {
         visit("state", self.state);
         visit("drain_reason", self.drain_reason);
         visit("drained_usec", self.drained);
+        visit("drained_by_uid", self.drained_by);
         visit("planned_drain_reason", self.planned_drain_reason);
         visit("planned_drain_usec", self.planned_drain);
         visit("pending_jobs", self.pending_jobs);

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "base/variables.h"
 #include "job/slurm_words.h"
 
 #include <sys/resource.h>
@@ -19,6 +20,9 @@ std::optional<std::string> substitution(char letter, size_t width, const Record&
     };
     const int number =
         writer == Writer::SlurmTask ? slurm_step_number(step).value_or(0) : step.id.step_number();
+    // What Slurm puts for the index of a job that is in no array.
+    const int64_t no_index = writer == Writer::Task ? rank : int64_t{UINT32_MAX - 1};
+    const int64_t index = step.array_index ? *step.array_index : no_index;
     switch (letter) {
     case 'j':
         return padded(step.id.job_number());
@@ -31,9 +35,11 @@ std::optional<std::string> substitution(char letter, size_t width, const Record&
             return padded(step.id.job_number());
         return format("{}.{}", padded(step.id.job_number()), number);
     case 'a':
-        return padded(writer == Writer::Command ? rank : step.array_index.value_or(rank));
+        return padded(writer == Writer::Command ? rank : index);
     case 'b':
-        return padded(step.array_index.value_or(0) % 10);
+        return padded(step.array_index || writer == Writer::Script || writer == Writer::SlurmTask
+                          ? index % 10
+                          : 0);
     case 't':
         return padded(rank);
     case 'n':
@@ -73,10 +79,13 @@ std::string resolve(const std::string& given, const char* flag, const Record& st
 
 std::string expand_file_name(std::string_view pattern, const Record& step, int rank,
                              Writer writer) {
-    if (pattern.find('\\') != std::string_view::npos)
-        return join(split(pattern, '\\'), "");
+    const bool is_literal = pattern.find('\\') != std::string_view::npos;
     std::string name;
     for (size_t at = 0; at < pattern.size(); ++at) {
+        if (is_literal) {
+            name += pattern.substr(pattern[at] == '\\' ? ++at : at, 1);
+            continue;
+        }
         const size_t letter = pattern.find_first_not_of("0123456789", at + 1);
         std::optional<std::string> text;
         if (pattern[at] == '%' && letter != std::string_view::npos)
@@ -90,7 +99,11 @@ std::string expand_file_name(std::string_view pattern, const Record& step, int r
     return name;
 }
 
-StreamPlan plan_streams(const Record& step, const Request& request, Writer writer) {
+StreamPlan plan_streams(Record step, const Request& request, Writer writer) {
+    // For srun, %x is the job's name, and not the step's.
+    if (writer == Writer::SlurmTask && request.job)
+        step.name =
+            find_variable(request.context.environment, "SLURM_JOB_NAME").value_or(step.name);
     const Streams& given = request.streams;
     const std::string output =
         given.output.empty() && request.detach ? "corral-%J.out" : given.output;
@@ -99,8 +112,10 @@ StreamPlan plan_streams(const Record& step, const Request& request, Writer write
     StreamPlan plan{step.id, {}, given, request.detach, {}, {}, writer == Writer::Script};
     // What its earlier runs wrote says why it was requeued.
     plan.options.append = given.append || step.restarts > 0;
-    // A sweep's feeder is the only writer, and must know that a command's output is in the file.
-    plan.relays_files = !request.resources.sweep;
+    // A sweep's feeder must know that a command's output is in the file. So must a script that
+    // reads its own log.
+    plan.relays_files = !request.resources.sweep && writer != Writer::Script;
+    plan.followable = request.is_followable();
     const std::vector<int64_t>& limits = request.context.rlimits;
     if (const size_t soft = 2 * RLIMIT_FSIZE; soft < limits.size())
         plan.largest_file = limits[soft];
@@ -127,7 +142,7 @@ bool StreamPlan::needs_helper() const {
         for (const std::string& stream : streams)
             if (stream != client && stream != none)
                 return true;
-    return options.label || options.pty || shares_input() || shares_output();
+    return followable || options.label || options.pty || shares_input() || shares_output();
 }
 
 std::vector<std::string> StreamPlan::output_files() const {

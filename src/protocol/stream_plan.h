@@ -23,12 +23,14 @@ struct StreamPlan {
     /// To check before any file is truncated, unless it is empty.
     std::string program;
     std::optional<std::string> search_path;
-    /// Whether to make the missing folders of the output files.
-    bool makes_folders = false;
+    /// A script's: missing folders are made, and corral's last lines may fail to be written.
+    bool is_script = false;
     /// If not, the tasks get the files themselves.
     bool relays_files = false;
     /// The caller's limit on the size of files, which holds for those written on the tasks' behalf.
     std::optional<int64_t> largest_file = {};
+    /// As with srun: all output is relayed, can be followed, and waits for room on a full disk.
+    bool followable = false;
 
     bool shares_input() const;
     /// Whether several tasks write to the client's stdout or stderr, which may be one file.
@@ -45,16 +47,17 @@ struct StreamPlan {
         visit("detached", self.detached);
         visit("program", self.program);
         visit("search_path", self.search_path);
-        visit("makes_folders", self.makes_folders);
+        visit("makes_folders", self.is_script);
         visit("relays_files", self.relays_files);
         visit("largest_file", self.largest_file);
+        visit("followable", self.followable);
     }
 };
 
 /// Whose files they are: a task's, one of srun's, a batch script's, or a sweep's command's.
 enum class Writer { Task, SlurmTask, Script, Command };
 
-StreamPlan plan_streams(const Record& step, const Request& request, Writer writer = Writer::Task);
+StreamPlan plan_streams(Record step, const Request& request, Writer writer = Writer::Task);
 
 /// srun's file name patterns: %j %s %J %t %n %N %u %x %%, with a width as in %4t.
 /// In an array, %A is the array's id and %a the element's index. For a sweep's command, %a is its

@@ -38,7 +38,8 @@ void require_cpus(const Topology& topology, const Resources& asked, const CpuSet
                      (listed - all).within(topology.cpus) ? "not available" : "offline or absent",
                      owner, all);
     const int available = usable_threads(topology, asked, all).count();
-    if (available == 0 || (listed.empty() && !asked.overcommit && asked.cpu_count() > available))
+    if (available == 0 || (listed.empty() && (!asked.overcommit || asked.least_cpus) &&
+                           asked.cpu_count() > available))
         fail(ErrorKind::LimitExceeded, ErrorCode::TooManyCpus,
              "this needs {} and {} has only {} (ask for fewer, or share CPUs with -O)",
              count_of(static_cast<size_t>(asked.cpu_count()), "CPU"), owner, available);

@@ -146,7 +146,7 @@ std::string Pool::place_cpus(const Claimant& job, const CpuSet& near, Grant& gra
         if (free_ != usable_)
             return "the whole node";
         choice = {usable_threads(topology, asked, usable_), usable_};
-    } else if (asked.overcommit) {
+    } else if (asked.overcommit && !asked.least_cpus) {
         // Under a cap it may use only as many CPUs as it is charged for, though it holds none.
         const CpuSet everywhere = usable_threads(topology, asked, usable_);
         const int count =

@@ -18,7 +18,7 @@ Resources step_resources(const Resources& job, const Request& step) {
     if (!step.job || !job.allocate)
         return asked;
     if (!asked.ntasks && !step.streams.pty && job.ntasks)
-        asked.ntasks = asked.cpus_per_task
+        asked.ntasks = asked.cpus_per_task && !(job.overcommit && job.least_cpus)
                            ? std::clamp(job.cpu_count() / *asked.cpus_per_task, 1, *job.ntasks)
                            : *job.ntasks;
     if (!asked.cpus_per_task && asked.task_count() <= job.task_count())

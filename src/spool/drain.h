@@ -4,6 +4,8 @@
 #include "base/duration.h"
 #include "base/paths.h"
 
+#include <sys/types.h>
+
 #include <optional>
 
 namespace corral {
@@ -18,6 +20,8 @@ struct Drain {
     Usec since{};
     /// Whether the daemon has logged it and run DrainHook.
     bool announced = false;
+    /// Nobody, if corral itself did it.
+    std::optional<uid_t> by = {};
 
     /// A file that cannot be understood still drains the node.
     static std::optional<Drain> load(const Paths& paths, const char* file = in_force);
@@ -32,6 +36,7 @@ struct Drain {
         visit("reason", self.reason);
         visit("since_usec", self.since);
         visit("announced", self.announced);
+        visit("by_uid", self.by);
     }
 };
 

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "base/value.h"
 #include "job/events.h"
+#include "job/stopping.h"
 #include "spool/command_log.h"
 
 #include <fcntl.h>
@@ -230,8 +231,7 @@ Record Spool::as_lost(const Id& id) const {
     record.id = id;
     record.elapsed = record.suspended = std::nullopt;
     record.end = wall_now();
-    record.take_cause(
-        {State::Lost, same_boot ? "its keeper died" : "the node went down while it ran"});
+    record.take_cause({State::Lost, same_boot ? "its keeper died" : node_went_down});
     return record;
 }
 

@@ -34,14 +34,13 @@ SLURM_SETTINGS = (
     "AccountingStoreFlags=job_comment", "MailProg=/bin/true",
     "SchedulerParameters=batch_sched_delay=0,sched_interval=1,sched_min_interval=0,bf_interval=1")
 
-# Slurm holds a requeued job back for two minutes. Started in the second in which its last run
-# ended, the job would find its credential revoked.
+# A requeued job is held back for two minutes. Started in the second in which its last run ended, a
+# job of Slurm's would find its credential revoked.
 HURRY = """until [[ $(squeue --noheader --jobs="$1" --format=%T) == PENDING ]]; do sleep 0.1; done
-           scontrol update "JobId=$1" StartTime=now+3"""
+           scontrol update "JobId=$1" StartTime=now+{pause}"""
 
 
 def _start_slurm():
-    node.script("hurry", HURRY)
     Path("/etc/slurm/gres.conf").write_text("Name=gpu File=/dev/nvidia[0-1]\n")
     start_slurm(Here(), accounting=True, settings=SLURM_SETTINGS)
 
@@ -66,6 +65,7 @@ def side():
     root("ip", "address", "replace", "127.0.0.2/8", "dev", "lo")  # The host name's.
     for name, minor in GPU_MINORS.items():
         os.mknod(f"/dev/{name}", stat.S_IFCHR | 0o666, os.makedev(195, minor))
+    node.script("hurry", HURRY.format(pause=3 if SIDE == "slurm" else 0))
     (_start_slurm if SIDE == "slurm" else _start_corral)()
 
 

@@ -3,6 +3,8 @@
 On a host with a hybrid cgroup layout it has no memory, cpuset, io or pids controller.
 """
 
+import functools
+import itertools
 import os
 import select
 import shutil
@@ -56,6 +58,7 @@ class Container(Machine):
         network = f"--network-namespace-path={netns}" if netns else "--private-network"
         self._options = [network, *options]
         self._init = 0
+        self._boots = itertools.count()
 
     @property
     def root(self) -> Path:
@@ -78,13 +81,27 @@ class Container(Machine):
         (work / "upper/etc/hostname").write_text(f"{self.name}\n")
         (work / "upper/etc/hosts").write_text(f"127.0.0.1 localhost\n127.0.0.2 {self.name}\n")
 
-        cgroups = [parent / f"corral-{work.name}" for parent in _own_cgroups()]
+        self._start = functools.partial(self._start_on, work, lower)
+        self._start()
+
+    def reboot(self, clean: bool) -> None:
+        """After a shutdown, or else after a cut of the power."""
+        launcher, cgroup = self._running
+        if clean:
+            self.run(["systemctl", "poweroff"])
+            launcher.wait(120)
+        self._halt(launcher, cgroup)
+        self._start()
+
+    def _start_on(self, work: Path, lower: Path) -> None:
+        name = f"corral-{work.name}-{next(self._boots)}"
+        cgroups = [parent / name for parent in _own_cgroups()]
         for cgroup in cgroups:
             cgroup.mkdir()
             self._cleanup.callback(_remove_cgroup, cgroup)
 
         notify = self._cleanup.enter_context(socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM))
-        notify.bind(f"\0corral-{work.name}")
+        notify.bind(f"\0{name}")
         notify.settimeout(60)
         # Something must read the console: once it is full, the container's systemd blocks on it.
         console = self._cleanup.enter_context(open(work / "console", "w"))
@@ -94,10 +111,11 @@ class Container(Machine):
              "--notify-ready=yes", "--resolv-conf=off", "--timezone=off", "--link-journal=no",
              *self._options],
             env={"PATH": os.environ["PATH"], "CGROUPS": " ".join(map(str, cgroups)),
-                 "LOWER": str(lower), "WORK": str(work), "NOTIFY_SOCKET": f"@corral-{work.name}",
+                 "LOWER": str(lower), "WORK": str(work), "NOTIFY_SOCKET": f"@{name}",
                  "SYSTEMD_NSPAWN_UNIFIED_HIERARCHY": "1", "SYSTEMD_NSPAWN_LOCK": "0"},
             stdin=subprocess.DEVNULL, stdout=console, stderr=console, start_new_session=True)
-        self._cleanup.callback(self._halt, launcher, cgroups[-1])
+        self._running = (launcher, cgroups[-1])
+        self._cleanup.callback(self._halt, *self._running)
         try:
             while "READY=1" not in notify.recv(4096).decode().split("\n"):
                 pass

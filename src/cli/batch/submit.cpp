@@ -6,7 +6,6 @@
 #include "base/text.h"
 #include "base/text_file.h"
 #include "cli/batch/directives.h"
-#include "cli/batch/login_environment.h"
 #include "cli/commands.h"
 #include "cli/describe.h"
 #include "cli/run/own_streams.h"
@@ -67,7 +66,8 @@ SubmitCommand::SubmitCommand(Invocation& invocation)
                  [](const std::string&) {});
     flags.option("--export-file", "FILE", "Variables, each ended by a NUL, in place of yours",
                  export_file_);
-    flags.flag("--get-user-env", "Add the variables of a fresh login shell", login_environment_);
+    flags.flag("--get-user-env", "Add the variables of a fresh login shell",
+               asked.request.hooks.login_profile);
     invocation.add_global_flags(flags);
     flags.examples("corral submit job.sh\n"
                    "corral submit --array 1-100%8 -t 2h sweep.sh\n"
@@ -111,8 +111,6 @@ void SubmitCommand::fill_environment(Context& context) const {
         add_missing(split(read_input((is_descriptor ? "/dev/fd/" : "") + export_file_), '\0'),
                     context.environment);
     }
-    if (login_environment_)
-        add_missing(login_environment(), context.environment);
 }
 
 std::optional<Id> SubmitCommand::submit(Narrator& narrator) {

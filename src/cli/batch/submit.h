@@ -31,7 +31,6 @@ private:
     std::vector<std::string> command_;
     bool wraps_ = false;
     std::string export_file_;
-    bool login_environment_ = false;
 };
 
 } // namespace corral::cli

@@ -42,7 +42,7 @@ std::string Search::run(NodeClient& node, const NodeClient::EachView& each) cons
         const Record& record = view.record;
         const std::string user = owner_of(view);
         const bool hidden = record.command.empty();
-        if (!hidden &&
+        if ((!hidden || query.others_usage) &&
             (phases.empty() || std::count(phases.begin(), phases.end(), view.state) > 0) &&
             query.matches({record.id,
                            record.uid,
@@ -62,7 +62,7 @@ std::string Search::run(NodeClient& node, const NodeClient::EachView& each) cons
     if (ended) {
         cursor = node.read_history(changed_from_default(query), brief, [&](Value json) {
             // How it ended is private then, and only that it has ended matters.
-            if (query.usage_only)
+            if (json["state"].is_null())
                 json.set("state", "completed");
             View view(std::move(json));
             const auto run_of = [](const View& some) {

@@ -15,6 +15,8 @@ public:
     virtual void starting(const Id&) {}
     /// A detached step is under way.
     virtual void detached(const Id& step);
+    /// Those have failed, and others run on.
+    virtual void failed(const std::vector<TaskRecord>&) {}
     /// `by_corral` if its tasks did not end by themselves.
     virtual int ended(const Record& step, bool by_corral);
     /// It was bound to fail, and so did not wait for its turn.

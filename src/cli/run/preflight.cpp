@@ -43,10 +43,11 @@ std::optional<Obstacle> check_program(const std::string& name, const Context& co
     return std::nullopt;
 }
 
-std::optional<Obstacle> check_interpreter(const std::string& script, const Context& context) {
+std::optional<Obstacle> check_interpreter(const std::string& script, const Request& request) {
+    const Context& context = request.context;
     const std::vector<std::string> line = interpreter_of(script);
     auto found = check_program(line[0], context);
-    if (!found && line.size() == 2 && line[0].ends_with("/env") &&
+    if (!found && !request.hooks.login_profile && line.size() == 2 && line[0].ends_with("/env") &&
         line[1].find_first_of(" \t=") == std::string::npos && !line[1].starts_with('-'))
         found = check_program(line[1], context);
     if (found)
@@ -90,7 +91,7 @@ std::optional<Obstacle> first_obstacle(const std::vector<std::string>& command,
     auto found = unless_allowed(cwd / ".", X_OK, "cannot change to the folder " + context.cwd);
     if (!found)
         found =
-            batch ? check_interpreter(batch->script, context) : check_program(command[0], context);
+            batch ? check_interpreter(batch->script, request) : check_program(command[0], context);
     if (!found && names_a_file(streams.input) && streams.input.find('%') == std::string::npos)
         found = unless_allowed(cwd / streams.input, R_OK,
                                "cannot open the input file " + (cwd / streams.input).string());

@@ -52,7 +52,8 @@ void RequestFlags::add_resource_flags(Flags& flags) {
                  [this](const std::string& text) { request.time_limit = parse_time_limit(text); });
     flags.option("-J,--job-name", "NAME", "Name (default: the program's)", request.name);
     flags.option("-D,--chdir", "FOLDER", "Working directory", directory_);
-    flags.option("--export", "LIST", "Environment: ALL, NONE, or ALL,NAME,NAME=value", export_);
+    flags.option("--export", "LIST", "Environment: ALL, NONE, or ALL,NAME,NAME=value",
+                 exports.list);
     flags.option("-o,--output", "FILE", "stdout: a pattern like out-%J-%t, none, or journal",
                  request.streams.output);
     flags.option("-e,--error", "FILE", "stderr (default: with stdout)", request.streams.error);
@@ -86,8 +87,10 @@ void RequestFlags::add_mail_flags(Flags& flags) {
     flags.option("--mail-type", "LIST", "Send mail at: BEGIN, END, FAIL, REQUEUE, ALL",
                  [&mail](const std::string& text) {
                      // As with sbatch, each adds to the earlier ones.
-                     mail.events = parse_mail_events(text).empty() ? ""
-                                   : mail.events.empty()           ? uppercase(text)
+                     mail.events = parse_mail_events(text).empty() &&
+                                           !uppercase(text).starts_with("STAGE_OUT")
+                                       ? ""
+                                   : mail.events.empty() ? uppercase(text)
                                                          : mail.events + "," + uppercase(text);
                  });
     flags.option("--mail-user", "ADDRESS", "Who gets it (default: you)",
@@ -209,11 +212,7 @@ Request RequestFlags::finish() {
     std::vector<std::string> own;
     for (char** variable = environ; *variable; ++variable)
         own.emplace_back(*variable);
-    apply_export(export_, own, context);
-    // Whatever is exported, Slurm's commands pass their own variables on.
-    for (const std::string& variable : own)
-        if (request.as_slurm && context.login_environment && variable.starts_with("SLURM"))
-            context.environment.push_back(variable);
+    exports.apply(own, context);
     if (!directory_.empty())
         for (std::string& variable : context.environment)
             if (variable.starts_with("PWD="))
@@ -224,7 +223,8 @@ Request RequestFlags::finish() {
     for (int resource = 0; resource < RLIM_NLIMITS; ++resource) {
         rlimit limit{};
         getrlimit(resource, &limit);
-        context.rlimits.push_back(static_cast<int64_t>(limit.rlim_cur));
+        context.rlimits.push_back(static_cast<int64_t>(
+            unpassed_limits.contains(resource) ? limit.rlim_max : limit.rlim_cur));
         context.rlimits.push_back(static_cast<int64_t>(limit.rlim_max));
     }
     return request;

@@ -1,7 +1,10 @@
 // The flags that ask for resources and set a step up, shared by run, alloc, map and submit.
 #pragma once
 
+#include "cli/run/exports.h"
 #include "cli/run/size_flags.h"
+
+#include <set>
 
 namespace corral::cli {
 
@@ -24,9 +27,12 @@ public:
     Request finish();
 
     Request request;
+    Exports exports;
     /// With --immediate=SECONDS, how long it may be pending.
     std::optional<Usec> patience;
     bool test_only = false;
+    /// The resources whose soft limits the tasks do not inherit. They have the hard ones.
+    std::set<int> unpassed_limits;
 
 private:
     void add_mail_flags(Flags& flags);
@@ -34,7 +40,6 @@ private:
 
     SizeFlags sizes_;
     std::string directory_;
-    std::string export_ = "ALL";
 };
 
 /// Throws if this process is in a job of a real Slurm's, which a job of corral's would leave.

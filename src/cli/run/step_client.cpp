@@ -105,6 +105,18 @@ void StepClient::on_message(const Message& message) {
         on_pending(wait->reason, wait->detached);
     else if (const auto remark = message.as<Remark>())
         remarks_.push_back(remark->text);
+    else if (const auto failure = message.as<message::TaskFailed>())
+        on_failure(*failure);
+}
+
+/// Tasks that fail together are named together.
+void StepClient::on_failure(const message::TaskFailed& failure) {
+    TaskRecord& task = failures_.emplace_back();
+    task.rank = failure.rank;
+    task.outcome = failure.outcome;
+    if (failures_.size() == 1)
+        failure_notice_ =
+            loop_.after(500ms, [this] { narrator_.failed(std::exchange(failures_, {})); });
 }
 
 void StepClient::on_hang_up() {

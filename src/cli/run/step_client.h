@@ -51,6 +51,7 @@ private:
     void on_hang_up();
     void on_pending(const std::string& reason, bool may_leave);
     void on_progress(const message::Progressed& news);
+    void on_failure(const message::TaskFailed& failure);
     void on_signal(const signalfd_siginfo& signal);
     void interrupt(bool by_key);
     void stop_self(int signal);
@@ -70,6 +71,8 @@ private:
     std::optional<TerminalView> terminal_;
     Watch pending_notice_;
     Watch patience_;
+    std::vector<TaskRecord> failures_;
+    Watch failure_notice_;
     std::optional<Usec> last_interrupt_;
     bool interrupted_by_key_ = false;
     /// Kept until the end, when the terminal is ours again and the tasks' output is complete.

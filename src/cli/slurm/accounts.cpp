@@ -87,12 +87,10 @@ std::string accounted_resources(Cited row) {
     return join(parts, ",");
 }
 
-Usec time_waited(Cited row) {
-    const Record& job = *row.record;
-    return row.start().value_or(job.end.value_or(wall_now())) - job.submitted;
-}
-
-std::string submit_line(Cited row) {
+/// For what corral's own commands made, it is the command alone.
+std::string typed_line(Cited row) {
+    if (row.record->submit_line || row.is_hidden())
+        return row.record->submit_line.value_or("");
     const char* command = row.is_step() || row.record->job_kind == JobKind::Step ? "srun "
                           : row.is_batch()                                       ? "sbatch "
                                                                                  : "salloc ";
@@ -110,7 +108,7 @@ std::string pids_of(Cited row) {
 }
 
 std::string script_file(Cited row, std::string Asked::*stream) {
-    return row.is_batch() && !row.is_step() ? row.file(stream) : "";
+    return row.is_batch() && !row.is_step() && !row.is_hidden() ? row.file(stream) : "";
 }
 
 /// What corral does not measure stays empty, as with a Slurm that gathers nothing.
@@ -149,7 +147,7 @@ constexpr Column<Accounted> accounting_table[] = {
     {"Eligible", 19, [](Cited row) { return date_or(row.eligible(), "Unknown"); }},
     {"End", 19, [](Cited row) { return date_or(row.record->end, "Unknown"); }},
     {"ExitCode", 8, [](Cited row) { return row.exit_code(); }},
-    {"Extra", 14, ""},
+    {"Extra", 14, [](Cited row) { return row.flag("extra"); }},
     {"FailedNode", 10, ""},
     {"Flags", 19, ""},
     {"GID", 6, [](Cited row) { return of_job(row, std::to_string(owner(row.record->uid).gid)); }},
@@ -158,7 +156,7 @@ constexpr Column<Accounted> accounting_table[] = {
     {"JobIDRaw", -12, [](Cited row) { return row.raw_id(); }},
     {"JobName", 10, [](Cited row) { return row.name(); }},
     {"Layout", 9, ""},
-    {"Licenses", 20, ""},
+    {"Licenses", 20, [](Cited row) { return row.flag("licenses"); }},
     {"MaxDiskRead", 12, [](Cited row) { return step_size(row, of_only_task(row, row.record->usage.io_read)); }},
     {"MaxDiskReadNode", 15, ""},
     {"MaxDiskReadTask", 15, ""},
@@ -174,7 +172,7 @@ constexpr Column<Accounted> accounting_table[] = {
     {"MaxVMSize", 10, ""},
     {"MaxVMSizeNode", 14, ""},
     {"MaxVMSizeTask", 14, ""},
-    {"McsLabel", 12, ""},
+    {"McsLabel", 12, [](Cited row) { return row.flag("mcs-label"); }},
     {"MinCPU", 10, [](Cited row) { return idlest_task(row) ? format_clock(*idlest_task(row)->cpu()) : ""; }},
     {"MinCPUNode", 10, [](Cited row) { return of_step(row, row.node()); }},
     {"MinCPUTask", 10, [](Cited row) { return idlest_task(row) ? std::to_string(idlest_task(row)->rank) : ""; }},
@@ -205,12 +203,12 @@ constexpr Column<Accounted> accounting_table[] = {
     {"Reserved", 10, [](Cited row) { return of_job(row, format_clock(time_waited(row))); }},
     {"Restarts", 8, [](Cited row) { return of_job(row, std::to_string(row.record->restarts)); }},
     {"Start", 19, [](Cited row) { return date_or(row.start(), row.view->alive ? "Unknown" : "None"); }},
-    {"State", 10, [](Cited row) { return accounted_state(row); }},
+    {"State", 10, [](Cited row) { return row.ended_with_job && row.state() == "CANCELLED" ? row.state() : accounted_state(row); }},
     {"StdErr", 20, [](Cited row) { return script_file(row, &Asked::error); }},
     {"StdIn", 20, [](Cited row) { return script_file(row, &Asked::input); }},
     {"StdOut", 20, [](Cited row) { return script_file(row, &Asked::output); }},
     {"Submit", 19, [](Cited row) { return date_or(row.is_step() ? row.start() : row.record->submitted, "Unknown"); }},
-    {"SubmitLine", 20, submit_line},
+    {"SubmitLine", 20, typed_line},
     {"Suspended", 10, [](Cited row) { return format_clock(row.record->suspended.value_or(0us)); }},
     {"SystemComment", 15, ""},
     {"SystemCPU", 10, [](Cited row) { return cpu_of(row.record->usage.cpu_system); }},
@@ -239,7 +237,7 @@ constexpr Column<Accounted> accounting_table[] = {
     {"UID", 6, [](Cited row) { return of_job(row, std::to_string(row.record->uid)); }},
     {"User", 9, [](Cited row) { return of_job(row, owner(row.record->uid).name); }},
     {"UserCPU", 10, [](Cited row) { return cpu_of(row.record->usage.cpu_user); }},
-    {"WCKey", 10, ""},
+    {"WCKey", 10, [](Cited row) { return row.flag("wckey"); }},
     {"WCKeyID", 10, ""},
     {"WorkDir", 20, [](Cited row) { return of_job(row, row.record->cwd); }},
 };
@@ -247,13 +245,17 @@ constexpr Column<Accounted> accounting_table[] = {
 
 } // namespace
 
+Usec time_waited(const Row& row) {
+    const Record& job = *row.record;
+    return row.start().value_or(job.end.value_or(wall_now())) - job.submitted;
+}
+
 std::string accounted_state(const Row& row) {
     const std::string state = row.state();
     if (state == "COMPLETING")
         return row.start() ? "RUNNING" : "PENDING";
     const auto& by = row.record->cancelled_by;
-    const passwd* user =
-        state == "CANCELLED" && by && !row.is_step() ? getpwnam(by->c_str()) : nullptr;
+    const passwd* user = state == "CANCELLED" && by ? getpwnam(by->c_str()) : nullptr;
     return user ? format("CANCELLED by {}", user->pw_uid) : state;
 }
 

@@ -12,6 +12,8 @@ struct Accounted : Row {
     Units units;
     /// For a job: the worst of its steps' outcomes, but for the script's.
     Outcome derived = {};
+    /// For a step: it was not cancelled by itself.
+    bool ended_with_job = false;
 };
 
 /// By the option format, or else `usual`; "ALL" stands for every column.
@@ -21,7 +23,8 @@ std::string accounting_column_names();
 /// By the options units and noconvert.
 Units chosen_units(const Arguments& given);
 
-/// "CANCELLED by 1000" for a job that a user cancelled; and nothing is COMPLETING here.
+Usec time_waited(const Row& row);
+/// "CANCELLED by 1000" for what a user cancelled; and nothing is COMPLETING here.
 std::string accounted_state(const Row& row);
 /// Of the largest process. For what still runs, it looks at its processes.
 std::optional<Bytes> largest_rss(const Row& step);

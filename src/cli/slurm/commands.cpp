@@ -2,8 +2,15 @@
 
 #include "base/program.h"
 #include "base/text.h"
+#include "cli/describe.h"
 #include "cli/screen.h"
+#include "cli/slurm/figures.h"
 #include "cli/table.h"
+#include "job/request.h"
+
+#include <grp.h>
+#include <pwd.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <map>
@@ -57,7 +64,32 @@ Command find_command(std::string_view name) {
     return command;
 }
 
+std::string& typed_line() {
+    static std::string line;
+    return line;
+}
+
 } // namespace
+
+const std::string& submit_line() {
+    return typed_line();
+}
+
+void take_identity(const Arguments& given) {
+    const auto name = given.last("uid");
+    const auto group_name = given.last("gid");
+    if (!name && !group_name)
+        return;
+    if (getuid() != 0)
+        fail_invalid("--{} only permitted by root user", name ? "uid" : "gid");
+    const passwd* user = getpwuid(name ? parse_user(*name) : 0);
+    if (!user)
+        fail_invalid("Invalid --uid specification");
+    const gid_t group = group_name ? parse_group(*group_name) : user->pw_gid;
+    check(initgroups(user->pw_name, group), "cannot take the groups of {}", user->pw_name);
+    check(setgid(group), "cannot join group {}", group);
+    check(setuid(user->pw_uid), "cannot become {}", user->pw_name);
+}
 
 void say_error(std::string_view message) {
     complain(format("error: {}", message));
@@ -65,12 +97,17 @@ void say_error(std::string_view message) {
 
 int run_slurm_command(std::string_view name, const std::vector<std::string>& words) {
     const Command command = find_command(name);
+    constexpr std::string_view cut_mark = "…";
+    std::string& line = typed_line() =
+        std::string(name) + (words.empty() ? "" : " ") + join(words, " ");
+    if (line.size() > longest_submit_line)
+        line.replace(longest_submit_line - cut_mark.size(), std::string::npos, cut_mark);
     Invocation invocation({});
     try {
         Arguments given = read_options(command.options, words, command.flagging);
         if (given.has("help") || given.has("version")) {
             print(given.has("help") ? help_of(command, invocation)
-                                    : format("slurm-corral {}\n", slurm_version));
+                                    : format("slurm {}\n", slurm_version));
             return 0;
         }
         const std::vector<Given> implied = options_of_environment(command.options, given);

@@ -34,11 +34,14 @@ Command sstat();
 
 /// The release of Slurm whose commands these follow.
 inline constexpr const char* slurm_version = "24.11.0";
-/// For the help of a refused option.
-inline constexpr const char* no_slurm_json = "corral's own commands have --json";
 
 /// Runs the command of that name. Gives the exit status.
 int run_slurm_command(std::string_view name, const std::vector<std::string>& words);
+
+/// The command's words, cut short if they are very long.
+const std::string& submit_line();
+/// By the options uid and gid, for root: this process becomes that user's.
+void take_identity(const Arguments& given);
 
 /// Prints "PROGRAM: error: message" on stderr.
 void say_error(std::string_view message);

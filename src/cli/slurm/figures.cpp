@@ -1,5 +1,6 @@
 #include "cli/slurm/figures.h"
 
+#include "base/error.h"
 #include "base/format.h"
 #include "base/paths.h"
 #include "base/text.h"
@@ -67,6 +68,14 @@ std::string bytes(Bytes size, const Units& units) {
 std::string padded(std::string_view text, size_t width, bool to_right) {
     const std::string blanks(width - std::min(width, display_width(text)), ' ');
     return to_right ? blanks + std::string(text) : std::string(text) + blanks;
+}
+
+gid_t parse_group(const std::string& text) {
+    if (const group* named = getgrnam(text.c_str()))
+        return named->gr_gid;
+    if (const auto number = to_integer<gid_t>(text))
+        return *number;
+    fail_invalid("Invalid group id: {}", text);
 }
 
 const Owner& owner(uid_t uid) {

@@ -3,6 +3,7 @@
 #include "base/host.h"
 #include "base/program.h"
 #include "base/text.h"
+#include "cli/slurm/commands.h"
 #include "job/slurm_words.h"
 
 #include <algorithm>
@@ -47,13 +48,11 @@ void take_job_options(Launching command, const Arguments& given, Flags& flags,
     };
     if (std::ranges::count_if(std::array{"mem", "mem-per-cpu", "mem-per-gpu"}, is_typed) > 1)
         fail_invalid("--mem, --mem-per-cpu, and --mem-per-gpu are mutually exclusive.");
+    take_identity(given);
     apply_job_options(command, given, flags, asked);
     Request& request = asked.request;
-    request.as_slurm = request.memory_if_enforceable = true;
-    // Slurm counts in minutes. A span with a unit, like 90s, is corral's own and stays exact.
-    if (request.time_limit &&
-        flags.given("time")->find_first_not_of("0123456789:-") == std::string::npos)
-        request.time_limit = std::chrono::ceil<std::chrono::minutes>(*request.time_limit);
+    request.as_slurm = asked.exports.as_slurm = request.memory_if_enforceable = true;
+    request.notes.submit_line = submit_line();
 }
 
 std::string own_job(const Invocation& invocation) {

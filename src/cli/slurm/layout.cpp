@@ -1,5 +1,6 @@
 #include "cli/slurm/layout.h"
 
+#include "cli/slurm/document.h"
 #include "cli/slurm/figures.h"
 #include "cli/table.h"
 
@@ -115,7 +116,8 @@ std::vector<Cell> chosen_format(const Arguments& given, std::string_view usual) 
 void show_repeatedly(const Arguments& given, const std::function<void(Printer&)>& show) {
     const auto every = given.last("iterate");
     const std::chrono::seconds pause(every ? parse_count(*every, 1, 1'000'000) : 0);
-    const bool dated = (every || given.has("long")) && !given.has("noheader");
+    const bool dated =
+        (every || given.has("long")) && !given.has("noheader") && !asks_for_document(given);
     for (;; std::this_thread::sleep_for(pause)) {
         Printer out;
         out.add(dated ? format_time(wall_now(), "%a %b %d %T %Y\n") : "");

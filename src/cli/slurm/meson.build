@@ -1,10 +1,12 @@
 slurm_commands_lib = static_library(
   'slurm-commands',
   'accounts.cpp', 'commands.cpp', 'figures.cpp', 'launching.cpp', 'layout.cpp', 'node_facts.cpp',
+  'account_documents.cpp', 'document.cpp', 'job_documents.cpp', 'node_documents.cpp',
   'refusals.cpp', 'row.cpp', 'selection.cpp', 'sheet.cpp',
-  'sacct.cpp', 'sacctmgr.cpp', 'salloc.cpp', 'sattach.cpp', 'sbatch.cpp', 'sbcast.cpp',
-  'scancel.cpp', 'scontrol.cpp', 'scontrol_show.cpp', 'scontrol_update.cpp', 'seff.cpp',
-  'sinfo.cpp', 'squeue.cpp', 'srun.cpp', 'sstat.cpp',
+  'sacct.cpp', 'sacct_filters.cpp', 'sacctmgr.cpp', 'salloc.cpp', 'sattach.cpp',
+  'sbatch.cpp', 'sbcast.cpp',
+  'scancel.cpp', 'scontrol.cpp', 'scontrol_show.cpp', 'scontrol_update.cpp',
+  'seff.cpp', 'update_keys.cpp', 'sinfo.cpp', 'squeue.cpp', 'srun.cpp', 'sstat.cpp',
   dependencies: [cli_dep, job_dep],
 )
 slurm_commands_dep = declare_dependency(link_with: slurm_commands_lib, dependencies: commands_dep)

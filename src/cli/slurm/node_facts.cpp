@@ -1,6 +1,7 @@
 #include "cli/slurm/node_facts.h"
 
 #include "base/text.h"
+#include "cli/slurm/figures.h"
 #include "job/slurm_words.h"
 
 #include <sys/sysinfo.h>
@@ -12,6 +13,11 @@ namespace {
 
 int each_of(size_t parts, size_t wholes) {
     return static_cast<int>(std::max<size_t>(parts / std::max<size_t>(wholes, 1), 1));
+}
+
+std::string node_resources(int cpus, Bytes memory, int gpus) {
+    return format("cpu={}{}{}", cpus, memory > Bytes(0) ? ",mem=" + mebibytes(memory) : "",
+                  gpus > 0 ? format(",gres/gpu={}", gpus) : "");
 }
 
 } // namespace
@@ -36,6 +42,25 @@ std::string NodeFacts::state() const {
     if (report.state != NodeState::Up)
         return name_of(report.state);
     return held_cpus >= cpus ? "allocated" : has_jobs ? "mixed" : "idle";
+}
+
+std::vector<std::string> NodeFacts::state_flags() const {
+    std::vector<std::string> flags{held_cpus >= cpus ? "ALLOCATED" : has_jobs ? "MIXED" : "IDLE"};
+    if (is_drained())
+        flags.emplace_back("DRAIN");
+    return flags;
+}
+
+std::optional<std::string> NodeFacts::drainer() const {
+    return is_drained() ? std::optional(owner(report.drained_by.value_or(0)).name) : std::nullopt;
+}
+
+std::string NodeFacts::resources() const {
+    return node_resources(cpus, report.topology.memory(), gpus);
+}
+
+std::string NodeFacts::held_resources() const {
+    return has_jobs ? node_resources(held_cpus, held_memory, held_gpus) : "";
 }
 
 std::vector<std::string> NodeFacts::partitions(const std::vector<std::string>& asked) const {

@@ -10,6 +10,14 @@ struct NodeFacts {
 
     /// "idle", "mixed", "allocated", "draining" or "drained".
     std::string state() const;
+    /// "MIXED", "DRAIN".
+    std::vector<std::string> state_flags() const;
+    bool is_drained() const { return report.state != NodeState::Up; }
+    /// Who has drained it. What corral does itself counts as root's.
+    std::optional<std::string> drainer() const;
+    /// "cpu=2,mem=4G".
+    std::string resources() const;
+    std::string held_resources() const;
     /// Without Partitions=, any that is asked about is there. The first is the default.
     std::vector<std::string> partitions(const std::vector<std::string>& asked = {}) const;
     bool is_default(const std::string& partition) const { return partitions()[0] == partition; }

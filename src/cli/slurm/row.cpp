@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "job/slurm_words.h"
+#include "job/stopping.h"
 #include "protocol/stream_plan.h"
 
 #include <algorithm>
@@ -62,6 +63,36 @@ const Asked& Row::asked() const {
     return record->asked ? *record->asked : nothing;
 }
 
+std::string Row::flag(std::string_view name, const char* absent) const {
+    const std::string value = asked().other_flag(name).value_or("");
+    return value.empty() ? absent : value;
+}
+
+std::vector<std::string> Row::mail_types() const {
+    const std::vector<std::string> given =
+        words(join(split(uppercase(asked().mail.events), ','), " "));
+    const bool all = std::ranges::count(given, "ALL") > 0;
+    std::vector<std::string> types;
+    for (const std::string type :
+         {"ARRAY_TASKS", "INVALID_DEPEND", "BEGIN", "END", "FAIL", "REQUEUE", "STAGE_OUT",
+          "TIME_LIMIT_50", "TIME_LIMIT_80", "TIME_LIMIT_90", "TIME_LIMIT"})
+        if (std::ranges::count(given, type) > 0 ||
+            (all && type != "ARRAY_TASKS" && !type.starts_with("TIME")))
+            types.push_back(type);
+    return types;
+}
+
+std::string Row::gpus_per_node() const {
+    if (gpus() == 0)
+        return {};
+    return gpus() == 1 && flag("gres") == "gpu" ? "gres/gpu" : format("gres/gpu:{}", gpus());
+}
+
+std::optional<Usec> Row::least_time() const {
+    const bool is_implied = asked().deadline && !record->time_limit && !asked().least_time;
+    return is_implied ? 1min : asked().least_time;
+}
+
 std::optional<std::string> Row::array_tasks() const {
     if (!tasks)
         return record->array_index ? std::optional(std::to_string(*record->array_index))
@@ -84,8 +115,14 @@ std::string Row::raw_id() const {
 }
 
 std::string Row::state() const {
+    if (!view->alive && is_hidden())
+        return "(hidden)";
+    if (!view->alive && record->reason == missed_deadline)
+        return "DEADLINE";
     if (tasks)
         return is_pending() ? "PENDING" : "CANCELLED";
+    if (!view->alive && !is_step() && ended_with_the_node(*record))
+        return "NODE_FAIL";
     // Whatever ends a step from outside, Slurm calls it cancelled.
     const bool own_time_ran_out = record->state == State::Timeout && !record->id.is_leader();
     if (is_step() && !view->alive && record->state != State::OutOfMemory && !own_time_ran_out &&
@@ -99,6 +136,8 @@ std::string Row::state() const {
 }
 
 std::string Row::reason() const {
+    if (record->reason == missed_deadline)
+        return "DeadLine";
     if (view->waiting.held_by_admin)
         return "JobHeldAdmin";
     if (const auto wait = view->waiting.waits_for)
@@ -127,6 +166,8 @@ std::string Row::exit_code() const {
     const State ending = record->state;
     if (view->alive || tasks)
         return "0:0";
+    if (is_hidden())
+        return {};
     if (ending == State::OutOfMemory || ending == State::Lost)
         return ending == State::Lost ? "1:0" : "0:125";
     if (!is_step() && ending != State::Completed && ending != State::Failed)
@@ -145,7 +186,8 @@ std::string Row::command() const {
     const std::vector<std::string>& words = record->command;
     if (is_hidden() || (is_batch() && (words[0] == "wrap" || words[0] == "stdin")))
         return "(null)";
-    return (is_batch() && !words[0].starts_with('/') ? record->cwd + "/" : "") + join(words, " ");
+    const bool is_in_cwd = is_batch() && !words[0].starts_with('/') && flag("chdir").empty();
+    return (is_in_cwd ? record->cwd + "/" : "") + join(words, " ");
 }
 
 std::string Row::partition() const {
@@ -177,7 +219,7 @@ std::optional<Usec> Row::eligible() const {
 }
 
 int64_t Row::priority() const {
-    return view->waiting.held ? 0 : std::max<int64_t>(10'000 - nice(), 1);
+    return view->waiting.held ? 0 : std::max<int64_t>(usual_priority - nice(), 1);
 }
 
 int Row::cpus() const {
@@ -185,6 +227,10 @@ int Row::cpus() const {
         return is_step() ? record->cpus.count()
                          : record->ntasks * asked().cpus_per_task.value_or(1);
     return record->allocated_cpus;
+}
+
+int Row::least_cpus() const {
+    return std::max(asked().cpus_per_task.value_or(1), asked().least_cpus.value_or(1));
 }
 
 int Row::gpus() const {
@@ -212,7 +258,7 @@ std::string Row::file(std::string Asked::*stream) const {
     Record script = *record;
     script.user = owner(record->uid).name;
     script.id = script.id.job().step(0);
-    if (tasks)
+    if (tasks && single)
         script.array_index = tasks->front();
     const std::string name = expand_file_name(pattern, script, 0, Writer::Script);
     return name.starts_with('/') ? name

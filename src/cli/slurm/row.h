@@ -7,6 +7,9 @@
 
 namespace corral::cli::slurm {
 
+/// Of a job without --nice.
+inline constexpr int usual_priority = 10'000;
+
 struct Row {
     /// For an array, `tasks` are those of its elements that the row stands for.
     explicit Row(std::shared_ptr<const View> shown, std::optional<IndexSet> some = {});
@@ -44,6 +47,13 @@ struct Row {
     std::string node() const;
 
     const Asked& asked() const;
+    /// One of Asked::other_flags.
+    std::string flag(std::string_view name, const char* absent = "") const;
+    /// "BEGIN", "END": each once, in Slurm's order.
+    std::vector<std::string> mail_types() const;
+    /// "gres/gpu:2", or empty.
+    std::string gpus_per_node() const;
+    std::optional<Usec> least_time() const;
     bool is_step() const { return record->id.is_step(); }
     bool is_pending() const { return view->state == "pending"; }
     bool is_batch() const { return record->job_kind == JobKind::Batch; }
@@ -61,6 +71,7 @@ struct Row {
 
     /// What it was given, or until then what it asks for.
     int cpus() const;
+    int least_cpus() const;
     int gpus() const;
     std::optional<Bytes> memory() const;
     /// "cpu=2,mem=4G,node=1,billing=2,gres/gpu=1".

@@ -1,8 +1,8 @@
 // sacct.
 #include "cli/history/search.h"
-#include "cli/slurm/accounts.h"
 #include "cli/slurm/commands.h"
-#include "cli/slurm/selection.h"
+#include "cli/slurm/job_documents.h"
+#include "cli/slurm/sacct_filters.h"
 #include "cli/slurm_syntax.h"
 #include "cli/table.h"
 #include "job/slurm_words.h"
@@ -49,13 +49,42 @@ void set_window(const Arguments& given, HistoryQuery& query) {
                      format_time(*query.until));
 }
 
+/// For --truncate: only what lies within the window.
+void keep_within(Record& record, const HistoryQuery& window) {
+    if (!record.start)
+        return;
+    const Usec end = record.end.value_or(wall_now());
+    const Usec first = std::max(*record.start, window.since.value_or(0us));
+    const Usec last = std::max(std::min(end, window.until.value_or(end)), first);
+    if (first != record.start || last != end)
+        record.elapsed =
+            std::min<Usec>((last / 1s - first / 1s) * 1s, record.elapsed.value_or(Usec::max()));
+    record.start = first;
+    record.end = record.end || last != end ? std::optional(last) : std::nullopt;
+}
+
+std::string script_of(const Row& job, NodeClient& node) {
+    try {
+        return job.is_batch() && !job.is_hidden()
+                   ? node.call("GetScript", job.record->id).read().string()
+                   : "NONE\n";
+    } catch (const Error& error) {
+        if (error.kind() != ErrorKind::NotFound)
+            throw;
+        return "NONE\n";
+    }
+}
+
 /// Takes records job by job, and keeps only their lines, so a long history needs little memory.
 class Statement {
 public:
-    Statement(const Arguments& given, const SlurmSelection& selection)
-        : given_(given), selection_(selection),
+    Statement(const Arguments& given, const SlurmSelection& selection, NodeClient& node)
+        : given_(given), selection_(selection), node_(node),
           columns_(accounting_columns(given, usual_account_format(given))), sheet_(columns_, given),
-          units_(chosen_units(given)) {}
+          units_(chosen_units(given)) {
+        if (asks_for_document(given))
+            document_.emplace(given, "jobs", out_);
+    }
 
     bool needs_steps() const {
         return !given_.has("allocations") ||
@@ -81,26 +110,38 @@ public:
         job_.clear();
     }
 
-    void print_all() const {
-        Printer out;
-        out.add(sheet_.top());
+    void print_all() {
+        out_.add(document_ || given_.has("batch-script") ? "" : sheet_.top());
         for (const auto& [order, lines] : lines_)
-            out.add(lines);
-        out.finish();
+            document_ ? document_->add_text(lines) : out_.add(lines);
+        if (document_)
+            document_->finish();
+        out_.finish();
     }
 
 private:
     void add_run(Accounted job) {
         std::string steps;
-        for (const Accounted& step : job_) {
+        Value::Array documents;
+        for (Accounted& step : job_) {
             if (!step.is_step() || step.record->restarts != job.record->restarts)
                 continue;
             if (slurm_step_number(*step.record))
                 job.derived = Outcome::worst(job.derived, step.record->outcome);
-            if (!given_.has("allocations"))
+            step.ended_with_job = !slurm_step_number(*step.record) ||
+                                  job.record->cancelled_by == step.record->cancelled_by;
+            if (!given_.has("allocations") && document_)
+                documents.push_back(accounted_step_document(step));
+            else if (!given_.has("allocations"))
                 steps += sheet_.line(columns_.cells_of(step));
         }
         std::string& lines = lines_[job.order()] = {};
+        if (document_)
+            return void(lines =
+                            document_->text_of(accounted_job_document(job, std::move(documents))));
+        if (given_.has("batch-script"))
+            return void(lines = format("Batch Script for {}\n{:-<80}\n{}\n", job.id(), "",
+                                       script_of(job, node_)));
         if (!selection_.names_whole_job(job))
             return void(lines = steps);
         const bool unfolds = job.tasks && given_.has("array");
@@ -114,6 +155,9 @@ private:
 
     const Arguments& given_;
     const SlurmSelection& selection_;
+    NodeClient& node_;
+    Printer out_;
+    std::optional<Document> document_;
     Columns<Accounted> columns_;
     Sheet sheet_;
     Units units_;
@@ -134,10 +178,15 @@ int run_sacct(Invocation& invocation, const Arguments& given) {
     selection.set_specs(parse_specs(values_of(given, "jobs"), "Bad job/step specified:"));
     if (!selection.users && !given.has("allusers") && !given.has("jobs") && getuid() != 0)
         selection.users = std::set{getuid()};
-    Statement statement(given, selection);
+    if (given.has("batch-script") && !given.has("jobs"))
+        fail_invalid("When requesting the batch script you must also request specific jobs with "
+                     "the '-j' option.");
+    add_sacct_filters(given, selection);
+    NodeClient node(invocation);
+    Statement statement(given, selection, node);
 
     Search search;
-    search.brief = true;
+    search.brief = search.query.others_usage = true;
     set_window(given, search.query);
     search.query.jobs_only = !statement.needs_steps();
     for (const uid_t user : selection.users.value_or(std::set<uid_t>()))
@@ -145,8 +194,11 @@ int run_sacct(Invocation& invocation, const Arguments& given) {
     std::set<Id> wanted;
     for (const auto& [job, spec] : selection.specs())
         wanted.insert(job);
-    NodeClient node(invocation);
-    const auto add = [&](View&& view) { statement.add(std::move(view)); };
+    const auto add = [&, truncates = given.has("truncate")](View&& view) {
+        if (truncates)
+            keep_within(view.record, search.query);
+        statement.add(std::move(view));
+    };
     if (wanted.empty())
         search.run(node, add);
     else
@@ -161,39 +213,37 @@ int run_sacct(Invocation& invocation, const Arguments& given) {
 Command sacct() {
     using enum Takes;
     using enum Use;
-    constexpr const char* no_filter = "filter the output of \"corral acct --json\"";
-    constexpr const char* not_kept = "a job's script and environment are dropped when it ends";
     // clang-format off
     return {"sacct [OPTIONS]", "Shows jobs and steps that have ended, run or wait.", {
         {"account accounts", 'A', Value, Works, "Only jobs of those accounts"},
         {"allclusters", 'L', Nothing, Ignored},
         {"allocations", 'X', Nothing, Works, "Leave out the steps"},
-        {"allusers", 'a', Nothing, Works, "All jobs that you may see"},
+        {"allusers", 'a', Nothing, Works, "Everyone's jobs, with what is private hidden"},
         {"array", 0, Nothing, Works, "A row for each element of an array that has not started"},
-        {"associations", 'x', Value, Refused, no_filter},
-        {"batch-script", 'B', Nothing, Refused, not_kept},
+        {"associations", 'x', Value, Refused, "there are no associations (use --account and --user)"},
+        {"batch-script", 'B', Nothing, Works, "Print the scripts of the jobs that -j names"},
         {"brief", 'b', Nothing, Works, "Show only the id, the state and the exit code"},
         {"clusters cluster", 'M', Value, Ignored},
         {"completion", 'c', Nothing, Ignored},
-        {"constraints", 'C', Value, Refused, no_filter},
+        {"constraints", 'C', Value, Works, "Only jobs with those constraints"},
         {"delimiter", 0, Value, Works, "What stands between the cells, in place of |"},
         {"duplicates", 'D', Nothing, Works, "Also show the earlier runs of a requeued job"},
         {"endtime", 'E', Value, Works, "Only jobs from before then"},
-        {"env-vars", 0, Nothing, Refused, not_kept},
+        {"env-vars", 0, Nothing, Refused, "an environment holds secrets, and is kept only for a requeue"},
         {"expand-patterns", 0, Nothing, Ignored},
         {"federation", 0, Nothing, Ignored},
         {"file", 'f', Value, Refused, "there is no file of completed jobs"},
-        {"flags", 'F', Value, Refused, no_filter},
+        {"flags", 'F', Value, Refused, "one scheduler starts every job"},
         {"format fields", 'o', Value, Works, "The columns, like JobID,State%20", "SACCT_FORMAT"},
-        {"gid group", 'g', Value, Refused, no_filter},
+        {"gid group", 'g', Value, Works, "Only jobs of those groups"},
         {"helpformat help-fields", 'e', Nothing, Works, "List the columns"},
         {"jobs", 'j', Value, Works, "Only those jobs or steps, of any time"},
-        {"json", 0, MaybeValue, Refused, no_slurm_json},
+        {"json", 0, MaybeValue, Works, "Print Slurm's JSON"},
         {"local", 0, Nothing, Ignored},
         {"long", 'l', Nothing, Works, "Show many columns"},
         {"name", 0, Value, Works, "Only jobs of those names"},
-        {"ncpus", 'I', Value, Refused, no_filter},
-        {"nnodes", 'i', Value, Refused, no_filter},
+        {"ncpus", 'I', Value, Works, "Only jobs of so many CPUs, like 4 or 4-8"},
+        {"nnodes", 'i', Value, Works, "The same for nodes"},
         {"noconvert", 0, Nothing, Works, "Leave sizes in bytes, and requests in MiB"},
         {"nodelist", 'N', Value, Works, "Only jobs that ran on those nodes"},
         {"noheader", 'n', Nothing, Works, "Leave out the headings"},
@@ -201,19 +251,19 @@ Command sacct() {
         {"parsable2", 'P', Nothing, Works, "Put | between the cells"},
         {"partition", 'r', Value, Works, "Only jobs of those partitions"},
         {"qos", 'q', Value, Works, "Only jobs of those QOS"},
-        {"reason", 'R', Value, Refused, no_filter},
+        {"reason", 'R', Value, Works, "Only jobs that wait for those reasons"},
         {"starttime", 'S', Value, Works, "Only jobs from after then (default: midnight)"},
         {"state", 's', Value, Works, "Only jobs in those states"},
-        {"timelimit-max", 'K', Value, Refused, no_filter},
-        {"timelimit-min", 'k', Value, Refused, no_filter},
-        {"truncate", 'T', Nothing, Refused, "times are shown as they were"},
+        {"timelimit-max", 'K', Value, Works, "Only jobs of no longer a time limit"},
+        {"timelimit-min", 'k', Value, Works, "Only jobs of that time limit; with -K, of no shorter"},
+        {"truncate", 'T', Nothing, Works, "Show only the time between -S and -E"},
         {"units", 0, Value, Works, "Show sizes in K, M, G, T or P"},
         {"use-local-uid", 0, Nothing, Ignored},
         {"user uid", 'u', Value, Works, "Only those users' jobs"},
         {"verbose", 'v', Nothing, Ignored},
-        {"wckeys", 'W', Value, Refused, no_filter},
+        {"wckey wckeys", 'W', Value, Works, "Only jobs of those wckeys"},
         {"whole-hetjob", 0, MaybeValue, Ignored},
-        {"yaml", 0, MaybeValue, Refused, no_slurm_json},
+        {"yaml", 0, MaybeValue, Works, "The same, as YAML"},
     }, run_sacct};
     // clang-format on
 }

@@ -1,6 +1,7 @@
 // sacctmgr's queries. corral keeps no list of accounts, so it names those that jobs have used.
 #include "cli/describe.h"
 #include "cli/history/search.h"
+#include "cli/slurm/account_documents.h"
 #include "cli/slurm/commands.h"
 #include "cli/slurm/figures.h"
 #include "cli/slurm/scontrol.h"
@@ -17,15 +18,6 @@ namespace corral::cli::slurm {
 namespace {
 
 constexpr Usec accounts_remembered = 24h * 30;
-
-struct Association {
-    std::string user;
-    std::string account;
-    std::string qos;
-    /// That of the entity which was asked for.
-    std::string name;
-    std::optional<Usec> most_time;
-};
 
 using Tie = const Association&;
 
@@ -135,13 +127,15 @@ int run_sacctmgr(Invocation& invocation, const Arguments& given) {
         size_t least;
         char letter;
         const char* usual_format;
+        Value (*document)(const Association&);
     };
     constexpr Entity entities[] = {
-        {"accounts", 3, 'a', "Account,Descr,Org"},
-        {"associations", 2, 's', "Cluster,Account,User,Partition,Share,MaxWall,QOS"},
-        {"clusters", 2, 'c', "Cluster,Share,MaxWall,QOS"},
-        {"qos", 1, 'q', "Name,Priority,MaxWall"},
-        {"users", 1, 'u', "User,DefaultAccount,Admin"}};
+        {"accounts", 3, 'a', "Account,Descr,Org", account_document},
+        {"associations", 2, 's', "Cluster,Account,User,Partition,Share,MaxWall,QOS",
+         association_document},
+        {"clusters", 2, 'c', "Cluster,Share,MaxWall,QOS", cluster_document},
+        {"qos", 1, 'q', "Name,Priority,MaxWall", qos_document},
+        {"users", 1, 'u', "User,DefaultAccount,Admin", user_document}};
     const std::vector<std::string>& words = given.rest;
     const bool asks =
         words.size() > 1 && (abbreviates(words[0], "show", 2) || abbreviates(words[0], "list", 1));
@@ -149,13 +143,16 @@ int run_sacctmgr(Invocation& invocation, const Arguments& given) {
         if (!asks || !abbreviates(words[1], entity.word, entity.least))
             continue;
         const Conditions asked({words.begin() + 2, words.end()});
+        NodeClient node(invocation);
+        if (asks_for_document(given))
+            return print_document(given, entity.word, associations_for(node, entity.letter, asked),
+                                  entity.document);
         auto columns = choose_columns<Association>(
             association_table,
             asked.format.empty() ? split(entity.usual_format, ',') : asked.format);
         for (Heading& heading : columns)
             heading.title = heading.name == "DefaultAccount" ? "Def Acct" : heading.title;
         const Sheet sheet(columns, given);
-        NodeClient node(invocation);
         std::string text = sheet.top();
         for (const Association& tie : associations_for(node, entity.letter, asked))
             text += sheet.line(columns.cells_of(tie));
@@ -176,14 +173,14 @@ Command sacctmgr() {
             "Answers queries for an account, association, cluster, qos or user.", {
         {"associations", 's', Nothing, Ignored},
         {"immediate", 'i', Nothing, Ignored},
-        {"json", 0, MaybeValue, Refused, no_slurm_json},
+        {"json", 0, MaybeValue, Works, "Print Slurm's JSON"},
         {"noheader", 'n', Nothing, Works, "Leave out the headings"},
         {"parsable", 'p', Nothing, Works, "End each cell with |"},
         {"parsable2", 'P', Nothing, Works, "Put | between the cells"},
         {"quiet", 'Q', Nothing, Ignored},
         {"readonly", 'r', Nothing, Ignored},
         {"verbose", 'v', Nothing, Ignored},
-        {"yaml", 0, MaybeValue, Refused, no_slurm_json},
+        {"yaml", 0, MaybeValue, Works, "The same, as YAML"},
     }, run_sacctmgr};
     // clang-format on
 }

@@ -3,13 +3,17 @@
 #include "cli/slurm/commands.h"
 #include "cli/slurm/launching.h"
 #include "cli/slurm/refusals.h"
+#include "cli/table.h"
+
+#include <unistd.h>
 
 namespace corral::cli::slurm {
 namespace {
 
 class AllocationNarrator : public SlurmNarrator {
 public:
-    using SlurmNarrator::SlurmNarrator;
+    explicit AllocationNarrator(const Arguments& given)
+        : SlurmNarrator(given), rings_(given.has("bell") && !given.has("no-bell")) {}
 
     bool speaks_first() const override { return true; }
     void detached(const Id&) override {}
@@ -23,6 +27,8 @@ public:
     void starting(const Id& step) override {
         SlurmNarrator::starting(step);
         say(format("Granted job allocation {}", step.job()));
+        if (rings_ && isatty(STDOUT_FILENO))
+            print("\a");
     }
 
     int foiled(const Obstacle& obstacle) override {
@@ -37,6 +43,9 @@ public:
                       : format("Relinquishing job allocation {}", step.id.job()));
         return by_corral ? 1 : step.exit_status();
     }
+
+private:
+    bool rings_;
 };
 
 int run_salloc(Invocation& invocation, const Arguments& given) {

@@ -48,7 +48,8 @@ int run_sbatch(Invocation& invocation, const Arguments& typed) {
         load_script(command, typed);
         given = command.gather(typed);
         take_job_options(Sbatch, given, command.flags, command.asked);
-        if (uppercase(given.last("export").value_or("")) == "NONE")
+        if (const std::string exported = uppercase(given.last("export").value_or("ALL"));
+            exported != "ALL" && exported != "NIL")
             command.flags.set("get-user-env", "true");
         SlurmNarrator narrator(given);
         job = command.submit(narrator);

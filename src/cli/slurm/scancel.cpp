@@ -180,7 +180,7 @@ Command scancel() {
         {"state", 't', Value, Works, "Only jobs in that state", "SCANCEL_STATE"},
         {"user", 'u', Value, Works, "Only that user's jobs", "SCANCEL_USER"},
         {"verbose", 'v', Nothing, Works, "Name each job"},
-        {"wckey", 0, Value, Refused, "no wckey is kept"},
+        {"wckey", 0, Value, Works, "Only jobs of that wckey"},
     }, run_scancel};
     // clang-format on
 }

@@ -64,6 +64,7 @@ int run_scontrol(Invocation& invocation, const Arguments& given) {
         return bare_error("name what to do, as in \"scontrol show job\" (see \"scontrol --help\")");
     const std::string& verb = given.rest[0];
     const std::vector<std::string> rest(given.rest.begin() + 1, given.rest.end());
+    take_identity(given);
     NodeClient node(invocation);
     if (abbreviates(verb, "show", 3))
         return show_entity(node, given, rest);
@@ -119,14 +120,14 @@ Command scontrol() {
         {"federation", 0, Nothing, Ignored},
         {"future", 'F', Nothing, Ignored},
         {"hide", 0, Nothing, Ignored},
-        {"json", 0, MaybeValue, Refused, no_slurm_json},
+        {"json", 0, MaybeValue, Works, "Print Slurm's JSON"},
         {"local", 0, Nothing, Ignored},
         {"oneliner", 'o', Nothing, Works, "Show each on one line"},
         {"quiet", 'Q', Nothing, Ignored},
         {"sibling", 0, Nothing, Ignored},
-        {"uid", 'u', Value, Refused, "a command acts as its caller (use runuser)"},
+        {"uid", 'u', Value, Works, "For root: act as that user"},
         {"verbose", 'v', Nothing, Ignored},
-        {"yaml", 0, MaybeValue, Refused, no_slurm_json},
+        {"yaml", 0, MaybeValue, Works, "The same, as YAML"},
     }, run_scontrol};
     // clang-format on
 }

@@ -2,7 +2,8 @@
 #include "base/hostlist.h"
 #include "base/text.h"
 #include "cli/slurm/commands.h"
-#include "cli/slurm/node_facts.h"
+#include "cli/slurm/job_documents.h"
+#include "cli/slurm/node_documents.h"
 #include "cli/slurm/scontrol.h"
 #include "cli/slurm/selection.h"
 #include "cli/slurm_syntax.h"
@@ -31,6 +32,10 @@ std::string clock_or(std::optional<Usec> span, const char* absent) {
     return span ? format_clock(*span) : absent;
 }
 
+std::string if_given(const char* key, const std::string& value) {
+    return value.empty() ? "" : key + value;
+}
+
 std::string array_keys(const Row& job, NodeClient& node) {
     if (!job.array_tasks())
         return {};
@@ -50,48 +55,62 @@ Block job_block(const Row& job, NodeClient& node) {
     const bool has_files = job.is_batch() && !job.is_hidden();
     const Outcome outcome = job.start() ? record.outcome : Outcome();
     return {format("JobId={} {}JobName={}", job.raw_id(), array_keys(job, node), job.name()),
-            format("UserId={}({}) GroupId={}({}) MCS_label=N/A", user.name, record.uid, user.group,
-                   user.gid),
-            format("Priority={} Nice={} Account={} QOS={}", job.priority(), job.nice(),
-                   labels.account.value_or("(null)"), labels.qos.value_or(default_qos)),
+            format("UserId={}({}) GroupId={}({}) MCS_label={}", user.name, record.uid, user.group,
+                   user.gid, job.flag("mcs-label", "N/A")),
+            format("Priority={} Nice={} Account={} QOS={}{}", job.priority(), job.nice(),
+                   labels.account.value_or("(null)"), labels.qos.value_or(default_qos),
+                   if_given(" WCKey=", job.flag("wckey"))),
             format("JobState={} Reason={} Dependency={}", job.state(), job.reason(),
                    describe_dependency(job, node)),
-            format("Requeue={:d} Restarts={} BatchFlag={:d} Reboot=0 ExitCode={}:{}",
+            format("Requeue={:d} Restarts={} BatchFlag={:d} Reboot={:d} ExitCode={}:{}",
                    asked.requeue != false, record.restarts, job.is_batch(),
-                   outcome.exit_code.value_or(0), outcome.signal.value_or(0)),
-            format("RunTime={} TimeLimit={} TimeMin=N/A", format_clock(job.elapsed()),
-                   clock_or(record.time_limit, "UNLIMITED")),
+                   job.flag("reboot") == "true", outcome.exit_code.value_or(0),
+                   outcome.signal.value_or(0)),
+            format("RunTime={} TimeLimit={} TimeMin={}", format_clock(job.elapsed()),
+                   clock_or(record.time_limit, "UNLIMITED"), clock_or(job.least_time(), "N/A")),
             format("SubmitTime={} EligibleTime={}", date_or(record.submitted, ""),
                    date_or(job.eligible(), "Unknown")),
-            format("StartTime={} EndTime={} Deadline=N/A", date_or(job.expected_start(), "Unknown"),
-                   date_or(job.expected_end(), "Unknown")),
+            "AccrueTime=" + date_or(job.eligible(), "Unknown"),
+            format("StartTime={} EndTime={} Deadline={}", date_or(job.expected_start(), "Unknown"),
+                   date_or(job.expected_end(), "Unknown"), date_or(asked.deadline, "N/A")),
+            format("SuspendTime=None SecsPreSuspend=0 LastSchedEval={} Scheduler=Main",
+                   date_or(job.start().value_or(record.submitted), "")),
             format("Partition={} AllocNode:Sid={}:0", job.partition(), cut(record.node, '.').first),
-            "ReqNodeList=(null) ExcNodeList=(null)",
+            format("ReqNodeList={} ExcNodeList={}", job.flag("nodelist", "(null)"),
+                   job.flag("exclude", "(null)")),
             "NodeList=" + job.node(),
             job.node().empty() ? "" : "BatchHost=" + job.node(),
-            format("NumNodes=1 NumCPUs={} NumTasks={} CPUs/Task={} ReqB:S:C:T=0:0:*:*", job.cpus(),
-                   record.ntasks, per_task),
+            format("NumNodes={} NumCPUs={} NumTasks={} CPUs/Task={} ReqB:S:C:T=0:0:*:*",
+                   job.node().empty() && !asked.ntasks ? "1-1" : "1", job.cpus(), record.ntasks,
+                   per_task),
             "ReqTRES=" + job.resources(),
             "AllocTRES=" + (job.node().empty() ? "(null)" : job.resources()),
-            format("MinCPUsNode={} MinMemory{}={} MinTmpDiskNode=0", per_task,
+            format("Socks/Node=* NtasksPerN:B:S:C={}:0:*:* CoreSpec={}",
+                   job.flag("ntasks-per-node", "0"), job.flag("core-spec", "*")),
+            format("MinCPUsNode={} MinMemory{}={} MinTmpDiskNode={}", job.least_cpus(),
                    asked.memory_per_cpu ? "CPU" : "Node",
-                   mebibytes(asked.memory_per_cpu.value_or(asked.memory.value_or(Bytes(0))))),
+                   mebibytes(asked.memory_per_cpu.value_or(asked.memory.value_or(Bytes(0)))),
+                   job.flag("tmp", "0")),
             format("Features={} DelayBoot=00:00:00", labels.constraint.value_or("(null)")),
-            labels.reservation ? "Reservation=" + *labels.reservation : "",
-            format("OverSubscribe={} Contiguous=0 Licenses=(null) Network=(null)",
-                   asked.exclusive ? "NO" : "OK"),
+            if_given("Prefer=", job.flag("prefer")),
+            if_given("Reservation=", labels.reservation.value_or("")),
+            format("OverSubscribe={} Contiguous={:d} Licenses={} Network={}",
+                   asked.exclusive ? "NO" : "OK", job.flag("contiguous") == "true",
+                   job.flag("licenses", "(null)"), job.flag("network", "(null)")),
             "Command=" + job.command(),
             job.is_hidden() ? "" : "WorkDir=" + record.cwd,
-            record.comment ? "Comment=" + *record.comment : "",
+            if_given("Comment=", record.comment.value_or("")),
+            if_given("Extra=", job.flag("extra")),
             has_files ? "StdErr=" + job.file(&Asked::error) : "",
             has_files ? "StdIn=" + job.file(&Asked::input) : "",
             has_files ? "StdOut=" + job.file(&Asked::output) : "",
-            job.gpus() > 0 ? format("TresPerNode=gres/gpu:{}", job.gpus()) : "",
-            asked.mail.events.empty()
+            if_given("TresPerNode=", job.gpus_per_node()),
+            asked.cpus_per_task ? format("TresPerTask=cpu={}", per_task) : "",
+            job.mail_types().empty()
                 ? ""
                 : format("MailUser={} MailType={}",
                          asked.mail.addresses.empty() ? user.name : asked.mail.addresses,
-                         asked.mail.events)};
+                         join(job.mail_types(), ","))};
 }
 
 Block step_block(const Row& step) {
@@ -118,6 +137,11 @@ int show_jobs(NodeClient& node, const Arguments& given, const std::vector<std::s
     if (rows.empty() && !ids.empty())
         return bare_error(steps ? format("Job step {} not found", ids[0])
                                 : "slurm_load_jobs error: Invalid job id specified");
+    if (asks_for_document(given))
+        return print_document(
+            given, steps ? "steps" : "jobs", rows,
+            [&](const Row& row) { return steps ? step_document(row) : job_document(row, node); },
+            steps ? updated : scheduled);
     if (rows.empty())
         print(steps ? "No job steps in the system\n" : "No jobs in the system\n");
     for (const Row& row : rows) {
@@ -132,39 +156,31 @@ int show_jobs(NodeClient& node, const Arguments& given, const std::vector<std::s
     return 0;
 }
 
-std::string node_resources(int cpus, Bytes memory, int gpus) {
-    return format("cpu={}{}{}", cpus, memory > Bytes(0) ? ",mem=" + mebibytes(memory) : "",
-                  gpus > 0 ? format(",gres/gpu={}", gpus) : "");
-}
-
 Block node_block(const NodeFacts& node) {
     utsname system{};
     uname(&system);
-    const bool drains = node.state().starts_with("drain");
-    const std::string use = node.held_cpus >= node.cpus ? "ALLOCATED"
-                            : node.has_jobs             ? "MIXED"
-                                                        : "IDLE";
-    return {
-        format("NodeName={} Arch={} CoresPerSocket={}", node.name, system.machine,
-               node.cores_per_socket()),
-        format("CPUAlloc={} CPUEfctv={} CPUTot={} CPULoad={:.2f}", node.held_cpus, node.cpus,
-               node.report.topology.cpus.count(), node.load),
-        "AvailableFeatures=" + node.features(),
-        "ActiveFeatures=" + node.features(),
-        "Gres=" + NodeFacts::gres(node.gpus),
-        format("NodeAddr={0} NodeHostName={0} Version={1}", node.name, slurm_version),
-        format("OS={} {} {}", system.sysname, system.release, system.version),
-        format("RealMemory={} AllocMem={} FreeMem={} Sockets={} Boards=1",
-               whole_mebibytes(node.report.topology.memory()), whole_mebibytes(node.held_memory),
-               whole_mebibytes(node.free_memory), node.sockets()),
-        format("State={}{} ThreadsPerCore={} TmpDisk=0 Weight=1 Owner=N/A MCS_label=N/A", use,
-               drains ? "+DRAIN" : "", node.threads_per_core()),
-        "Partitions=" + join(node.partitions(), ","),
-        "BootTime=" + date_or(node.booted, ""),
-        "CfgTRES=" + node_resources(node.cpus, node.report.topology.memory(), node.gpus),
-        "AllocTRES=" +
-            (node.has_jobs ? node_resources(node.held_cpus, node.held_memory, node.held_gpus) : ""),
-        drains ? "Reason=" + node.report.drain_reason.value_or("") : ""};
+    return {format("NodeName={} Arch={} CoresPerSocket={}", node.name, system.machine,
+                   node.cores_per_socket()),
+            format("CPUAlloc={} CPUEfctv={} CPUTot={} CPULoad={:.2f}", node.held_cpus, node.cpus,
+                   node.report.topology.cpus.count(), node.load),
+            "AvailableFeatures=" + node.features(),
+            "ActiveFeatures=" + node.features(),
+            "Gres=" + NodeFacts::gres(node.gpus),
+            format("NodeAddr={0} NodeHostName={0} Version={1}", node.name, slurm_version),
+            format("OS={} {} {}", system.sysname, system.release, system.version),
+            format("RealMemory={} AllocMem={} FreeMem={} Sockets={} Boards=1",
+                   whole_mebibytes(node.report.topology.memory()),
+                   whole_mebibytes(node.held_memory), whole_mebibytes(node.free_memory),
+                   node.sockets()),
+            format("State={} ThreadsPerCore={} TmpDisk=0 Weight=1 Owner=N/A MCS_label=N/A",
+                   join(node.state_flags(), "+"), node.threads_per_core()),
+            "Partitions=" + join(node.partitions(), ","),
+            "BootTime=" + date_or(node.booted, ""),
+            "CfgTRES=" + node.resources(),
+            "AllocTRES=" + node.held_resources(),
+            node.is_drained() ? format("Reason={} [{}@{}]", node.report.drain_reason.value_or(""),
+                                       node.drainer().value(), date_or(node.report.drained, ""))
+                              : ""};
 }
 
 std::string default_memory(const NodeFacts& node) {
@@ -185,8 +201,7 @@ Block partition_block(const NodeFacts& node, const std::string& name) {
             "OverTimeLimit=NONE PreemptMode=OFF",
             format("State=UP TotalCPUs={} TotalNodes=1 SelectTypeParameters=NONE", node.cpus),
             default_memory(node) + " MaxMemPerNode=UNLIMITED",
-            format("TRES={},node=1",
-                   node_resources(node.cpus, node.report.topology.memory(), node.gpus))};
+            format("TRES={},node=1", node.resources())};
 }
 
 /// Those of Slurm's settings that tools read, with the values that describe corral.
@@ -220,7 +235,10 @@ int show_hosts(std::string_view entity, const std::vector<std::string>& words) {
     if (list.empty())
         fail_invalid("host list is empty");
     const Hosts hosts = expand_hostlist(list);
-    print((entity.starts_with("hostl") ? compress_hostlist(hosts) : join(hosts, "\n")) + "\n");
+    print((entity.starts_with("hostlists") ? compress_hostlist(hosts)
+           : entity.starts_with("hostl")   ? compress_in_order(hosts)
+                                           : join(hosts, "\n")) +
+          "\n");
     return 0;
 }
 
@@ -238,10 +256,16 @@ int show_of_node(const NodeFacts& node, const Arguments& given, const std::strin
         if (!names.empty() && names[0] != "localhost" &&
             std::ranges::count(expand_hostlist(names[0]), node.name) == 0)
             return not_found("Node", names[0]);
+        if (asks_for_document(given))
+            return print_document(given, "nodes", std::span(&node, 1), node_document, updated);
         print_block(given, node_block(node));
     } else if (abbreviates(entity, "partitions", 1) || entity == "partitionname") {
         if (node.partitions(names).empty())
             return not_found("Partition", names[0]);
+        if (asks_for_document(given))
+            return print_document(
+                given, "partitions", node.partitions(names),
+                [&](const std::string& name) { return partition_document(node, name); }, updated);
         for (const std::string& name : node.partitions(names))
             print_block(given, partition_block(node, name));
     } else {
@@ -266,6 +290,9 @@ int show_entity(NodeClient& node, const Arguments& given, const std::vector<std:
     if (abbreviates(entity, "hostnames", 5) || abbreviates(entity, "hostlistsorted", 5))
         return show_hosts(entity, rest);
     if (abbreviates(entity, "reservations", 1) || abbreviates(entity, "licenses", 1)) {
+        if (asks_for_document(given))
+            return print_document(given, entity[0] == 'r' ? "reservations" : "licenses",
+                                  Value::Array(), std::identity(), updated);
         print(entity[0] == 'r' ? "No reservations in the system\n"
                                : "No licenses configured in Slurm.\n");
         return 0;

@@ -1,14 +1,12 @@
 // scontrol update, and the verbs that act on jobs.
 #include "base/text.h"
 #include "cli/history/search.h"
-#include "cli/jobs/update_flags.h"
-#include "cli/run/size_flags.h"
 #include "cli/slurm/commands.h"
 #include "cli/slurm/node_facts.h"
 #include "cli/slurm/refusals.h"
 #include "cli/slurm/scontrol.h"
 #include "cli/slurm/selection.h"
-#include "cli/slurm_syntax.h"
+#include "cli/slurm/update_keys.h"
 
 #include <unistd.h>
 
@@ -19,34 +17,8 @@
 namespace corral::cli::slurm {
 namespace {
 
-struct Setting {
-    std::string typed;
-    std::string value;
-};
-/// By their keys in lower case.
-using Settings = std::map<std::string, Setting>;
-
-/// Slurm's keys, in lower case, and the flags of "corral update".
-constexpr std::pair<std::string_view, std::string_view> update_keys[] = {
-    {"arraytaskthrottle", "throttle"},
-    {"comment", "comment"},
-    {"cpuspertask", "cpus-per-task"},
-    {"dependency", "dependency"},
-    {"eligibletime", "begin"},
-    {"gres", "gpus"},
-    {"jobname", "job-name"},
-    {"name", "job-name"},
-    {"minmemorycpu", "mem-per-cpu"},
-    {"minmemorynode", "mem"},
-    {"nice", "nice"},
-    {"numtasks", "ntasks"},
-    {"numcpus", "cpus-per-task"},
-    {"mincpusnode", "cpus-per-task"},
-    {"account", "account"},
-    {"partition", "partition"},
-    {"qos", "qos"},
-    {"starttime", "begin"},
-    {"timelimit", "time"}};
+/// As long as Slurm's credentials last, for which it holds a requeued job back.
+constexpr Usec pause_after_requeue = 2min;
 
 /// Slurm's words also depend on whose a job is, and on whether it has ended or never was.
 class Complaints {
@@ -136,75 +108,13 @@ Refused refusal_of(const Target& target, const Error& error) {
     return {target, error.kind(), error.code(), error.what()};
 }
 
-/// Slurm keeps these for administrators, so a script may count on their refusal.
-Error only_for_root(std::string_view corrals_command) {
-    return {ErrorKind::AccessDenied,
-            format("scontrol keeps that for root, but \"corral {}\" lets a job's owner do it",
-                   corrals_command)};
-}
-
-/// "+30" and "-30" count from the limit that it has.
-std::string new_time_limit(const View& job, std::string text) {
-    const char sign = text.starts_with('+') || text.starts_with('-') ? text[0] : '\0';
-    const Usec given =
-        std::chrono::ceil<std::chrono::minutes>(parse_time_limit(text.substr(sign ? 1 : 0)));
-    const std::optional<Usec> old = job.record.time_limit;
-    if (sign && (!old || (sign == '-' && given >= *old)))
-        fail_invalid("Job time limit cannot be changed by {}", text);
-    const Usec limit = sign == '+' ? *old + given : sign == '-' ? *old - given : given;
-    if (getuid() != 0 && job.state != "pending" && old && (limit == 0us || limit > *old))
-        throw only_for_root("update --time");
-    return format("{}s", limit / 1s);
-}
-
-/// For a setting that depends on the job: its value as corral's flag takes it.
-std::string relative_value(const View& job, const std::string& key, const Settings& settings) {
-    const std::string& value = settings.at(key).value;
-    if (key == "timelimit")
-        return new_time_limit(job, value);
-    const int tasks = settings.contains("numtasks")
-                          ? parse_count(settings.at("numtasks").value, 1, most_tasks)
-                          : job.record.ntasks;
-    return std::to_string((parse_count(value, 1, CpuSet::capacity) + tasks - 1) / tasks);
-}
-
-std::string_view flag_for(const std::string& key, const Setting& setting) {
-    const auto* known =
-        std::ranges::find(update_keys, key, [](const auto& row) { return row.first; });
-    if (known == std::end(update_keys))
-        fail_invalid("Update of this parameter is not supported: {}", setting.typed);
-    return known->second;
-}
-
-/// By the flags of "corral update".
-using FlagValues = std::map<std::string_view, std::string>;
-
-Value changes_from(const FlagValues& values) {
-    Flags flags("corral update", "");
-    Value changes;
-    add_update_flags(flags, changes);
-    for (const auto& [flag, value] : values)
-        flags.set(flag, value);
-    return changes;
-}
-
-/// Groups the jobs by what is to change, which a setting like TimeLimit=+30 makes differ.
-std::map<FlagValues, std::vector<Target>> plan_update(NodeClient& node,
-                                                      const std::vector<JobSpec>& specs,
-                                                      const Settings& settings,
-                                                      std::vector<Refused>& refusals) {
-    FlagValues common;
-    std::map<std::string, std::string_view> relative;
-    for (const auto& [key, setting] : settings) {
-        const std::string_view flag = flag_for(key, setting);
-        if (key == "timelimit" || key == "numcpus" || key == "mincpusnode")
-            relative[key] = flag;
-        else
-            common[flag] =
-                key == "gres" ? GpuWish::parse_gres(setting.value).text() : setting.value;
-    }
-    if (relative.empty() || specs.empty())
-        return {{common, targets_of(specs)}};
+/// Groups the jobs by what is to change, as CBOR, which a setting like TimeLimit=+30 makes differ.
+std::map<std::string, std::vector<Target>> plan_update(NodeClient& node,
+                                                       const std::vector<JobSpec>& specs,
+                                                       const Settings& settings,
+                                                       std::vector<Refused>& refusals) {
+    if (!depend_on_job(settings))
+        return {{to_cbor(changes_for(settings, nullptr)), targets_of(specs)}};
 
     const SlurmSelection selection(specs);
     std::map<const JobSpec*, std::vector<Row>> rows;
@@ -212,16 +122,13 @@ std::map<FlagValues, std::vector<Target>> plan_update(NodeClient& node,
         for (const JobSpec* spec : selection.specs_about(row))
             if (const auto part = spec->part_of(row); part && !row.is_step())
                 rows[spec].push_back(*part);
-    std::map<FlagValues, std::vector<Target>> plan;
+    std::map<std::string, std::vector<Target>> plan;
     for (const auto& [job, spec] : selection.specs()) {
-        std::map<FlagValues, std::vector<Target>> parts;
+        std::map<std::string, std::vector<Target>> parts;
         const size_t refused_before = refusals.size();
         for (const Row& row : rows[&spec]) {
             try {
-                FlagValues values = common;
-                for (const auto& [key, flag] : relative)
-                    values[flag] = relative_value(*row.view, key, settings);
-                parts[values].push_back(row.target());
+                parts[to_cbor(changes_for(settings, row.view.get()))].push_back(row.target());
             } catch (const Error& error) {
                 refusals.push_back(refusal_of(row.target(), error));
             }
@@ -270,6 +177,10 @@ void update_node(NodeClient& node, Settings settings) {
 int act_on_jobs(NodeClient& node, const std::vector<std::string>& words, Verb verb) {
     const std::vector<JobSpec> specs = named_jobs(node, words);
     const std::vector<Target> targets = targets_of(specs);
+    if (verb == Verb::Requeue || verb == Verb::RequeueHeld) {
+        const RequeueOptions options{pause_after_requeue, true};
+        return report_refusals(node, node.control(verb, targets, to_value(options)));
+    }
     if (verb != Verb::Suspend && verb != Verb::Resume)
         return report_refusals(node, node.control(verb, targets));
     if (getuid() == 0) {
@@ -313,6 +224,15 @@ int update_entity(NodeClient& node, const std::vector<std::string>& words) {
             return bare_error(format("slurm_update error: {}", error.what()));
         }
     }
+    // Without an id, a name says which jobs are meant.
+    for (const char* key : {"jobname", "name"})
+        if (const auto name = jobs.empty() ? settings.extract(key) : Settings::node_type())
+            jobs.push_back("Name=" + name.mapped().value);
+    if (settings.contains("priority") && settings.at("priority").value == "0") {
+        settings.erase("priority");
+        if (const int status = act_on_jobs(node, jobs, Verb::Hold); status != 0 || settings.empty())
+            return status;
+    }
     if (jobs.empty() || settings.empty())
         return bare_error(jobs.empty()
                               ? "No valid entity in update command (give JobId= or NodeName=)"
@@ -320,7 +240,7 @@ int update_entity(NodeClient& node, const std::vector<std::string>& words) {
     std::vector<Refused> refusals;
     for (const auto& [values, targets] :
          plan_update(node, named_jobs(node, jobs), settings, refusals))
-        std::ranges::move(node.control(Verb::Update, targets, changes_from(values)),
+        std::ranges::move(node.control(Verb::Update, targets, parse_cbor(values)),
                           std::back_inserter(refusals));
     return report_refusals(node, refusals);
 }

@@ -70,7 +70,9 @@ std::vector<std::string> values_of(const Arguments& given, std::string_view name
 SlurmSelection::SlurmSelection(const Arguments& given) {
     const auto by = [&](std::vector<std::string> wanted, std::string (*text)(const Row&)) {
         if (!wanted.empty())
-            texts_.emplace_back(std::move(wanted), text);
+            require([texts = std::move(wanted), text](const Row& row) {
+                return std::ranges::count(texts, text(row)) > 0;
+            });
     };
     by(given.list("account"),
        [](const Row& row) { return row.record->labels.account.value_or(""); });
@@ -80,6 +82,16 @@ SlurmSelection::SlurmSelection(const Arguments& given) {
        [](const Row& row) { return row.record->labels.qos.value_or(default_qos); });
     by(given.list("reservation"),
        [](const Row& row) { return row.record->labels.reservation.value_or(""); });
+    by(given.list("wckey"), [](const Row& row) { return row.flag("wckey"); });
+    by(given.list("constraints"),
+       [](const Row& row) { return row.record->labels.constraint.value_or(""); });
+    if (const auto wanted = given.list("licenses"); !wanted.empty())
+        require([wanted](const Row& row) {
+            return std::ranges::any_of(
+                split(row.flag("licenses"), ','), [&](const std::string& each) {
+                    return std::ranges::count(wanted, cut(each, ':').first) > 0;
+                });
+        });
     if (const auto nodes = given.last("nodelist"); nodes && nodes != "localhost")
         by(expand_hostlist(*nodes), [](const Row& row) { return row.node(); });
     if (given.has("me"))
@@ -126,14 +138,12 @@ bool SlurmSelection::names_whole_job(const Row& job) const {
 }
 
 bool SlurmSelection::has_filters() const {
-    return Selection::has_filters() || !texts_.empty() || by_state_;
+    return Selection::has_filters() || !conditions_.empty() || by_state_;
 }
 
 bool SlurmSelection::admits(const Row& job) const {
     return Selection::admits(*job.record) && (states.empty() || states.contains(job.state())) &&
-           std::ranges::all_of(texts_, [&](const auto& filter) {
-               return std::ranges::count(filter.first, filter.second(job)) > 0;
-           });
+           std::ranges::all_of(conditions_, [&](const Condition& holds) { return holds(job); });
 }
 
 std::optional<Row> SlurmSelection::named_part(Row row) const {

@@ -39,9 +39,12 @@ std::vector<std::string> values_of(const Arguments& given, std::string_view name
 class SlurmSelection : public Selection {
 public:
     explicit SlurmSelection(const std::vector<JobSpec>& specs) { set_specs(specs); }
-    /// By the options account, me, name, nodelist, partition, qos, reservation, state and user.
+    /// By the options account, constraints, licenses, me, name, nodelist, partition, qos,
+    /// reservation, state, user and wckey.
     explicit SlurmSelection(const Arguments& given);
 
+    using Condition = std::function<bool(const Row& job)>;
+    void require(Condition condition) { conditions_.push_back(std::move(condition)); }
     void set_specs(const std::vector<JobSpec>& specs);
     /// By the job that each names.
     const std::multimap<Id, JobSpec>& specs() const { return specs_; }
@@ -63,7 +66,7 @@ public:
 
 private:
     std::multimap<Id, JobSpec> specs_;
-    std::vector<std::pair<std::vector<std::string>, std::string (*)(const Row&)>> texts_;
+    std::vector<Condition> conditions_;
     bool by_state_ = false;
 };
 

@@ -3,7 +3,7 @@
 #include "cli/slurm/commands.h"
 #include "cli/slurm/figures.h"
 #include "cli/slurm/layout.h"
-#include "cli/slurm/node_facts.h"
+#include "cli/slurm/node_documents.h"
 
 #include <map>
 
@@ -24,20 +24,16 @@ std::string short_node_state(Part part) {
     return short_names.contains(state) ? short_names.at(state) : state;
 }
 
-bool is_drained(const NodeFacts& node) {
-    return node.state().starts_with("drain");
-}
-
 /// Allocated, idle, other and total.
 std::string cpu_counts(Part part) {
     const NodeFacts& node = *part.node;
-    const int free = is_drained(node) ? 0 : node.cpus - node.held_cpus;
+    const int free = node.is_drained() ? 0 : node.cpus - node.held_cpus;
     const int all = node.report.topology.cpus.count();
     return format("{}/{}/{}/{}", node.held_cpus, free, all - node.held_cpus - free, all);
 }
 
 std::string node_counts(Part part) {
-    return part.node->has_jobs ? "1/0/0/1" : is_drained(*part.node) ? "0/0/1/1" : "0/1/0/1";
+    return part.node->has_jobs ? "1/0/0/1" : part.node->is_drained() ? "0/0/1/1" : "0/1/0/1";
 }
 
 std::string span_or(std::optional<Usec> span, const char* absent) {
@@ -45,7 +41,7 @@ std::string span_or(std::optional<Usec> span, const char* absent) {
 }
 
 std::string drain_reason(Part part) {
-    return is_drained(*part.node) ? part.node->report.drain_reason.value_or("") : "none";
+    return part.node->is_drained() ? part.node->report.drain_reason.value_or("") : "none";
 }
 
 std::string node_name(Part part) {
@@ -102,8 +98,9 @@ constexpr Column<Partition> partition_fields[] = {
     {'Z', "Threads", "THREADS", [](Part part) { return std::to_string(part.node->threads_per_core()); }},
     {'l', "Time", "TIMELIMIT", [](Part part) { return span_or(part.node->report.max_time, "infinite"); }},
     {'H', "TimeStamp", "TIMESTAMP", [](Part part) { return date_or(part.node->report.drained, "Unknown"); }},
-    {'u', "User", "USER", "Unknown"},
-    {'U', "UserLong", "USER", "Unknown"},
+    {'u', "User", "USER", [](Part part) { return part.node->drainer().value_or("Unknown"); }},
+    {'U', "UserLong", "USER", [](Part part) {
+         return part.node->is_drained() ? format("{}({})", *part.node->drainer(), part.node->report.drained_by.value_or(0)) : "Unknown"; }},
     {'v', "Version", "VERSION", slurm_version},
     {'w', "Weight", "WEIGHT", "1"},
 };
@@ -131,9 +128,9 @@ bool is_selected(const Arguments& given, Part part) {
     const auto names_its_state = [&](const std::string& typed) {
         const std::string state = lowercase(typed);
         return state == "all" || state == node.state() || state == short_node_state(part) ||
-               (state == "drain" && is_drained(node)) || (state == "alloc" && node.has_jobs);
+               (state == "drain" && node.is_drained()) || (state == "alloc" && node.has_jobs);
     };
-    return !given.has("dead") && (!given.has("list-reasons") || is_drained(node)) &&
+    return !given.has("dead") && (!given.has("list-reasons") || node.is_drained()) &&
            (!given.has("states") || std::ranges::any_of(given.list("states"), names_its_state)) &&
            (!given.has("nodes") ||
             std::ranges::count(expand_hostlist(*given.last("nodes")), node.name) > 0);
@@ -163,7 +160,15 @@ std::string info_screen(const Arguments& given, const NodeFacts& node) {
 
 int run_sinfo(Invocation& invocation, const Arguments& given) {
     show_repeatedly(given, [&](Printer& out) {
-        out.add(info_screen(given, NodeFacts(NodeClient(invocation).node())));
+        const NodeFacts node(NodeClient(invocation).node());
+        if (!asks_for_document(given))
+            return out.add(info_screen(given, node));
+        const bool reservations = given.has("reservation");
+        Document document(given, reservations ? "reservations" : "sinfo", out);
+        for (const std::string& name : node.partitions(given.list("partition")))
+            if (!reservations && is_selected(given, {name, &node}))
+                document.add(info_document(node, name));
+        document.finish();
     });
     return 0;
 }
@@ -185,7 +190,7 @@ Command sinfo() {
         {"future", 'F', Nothing, Ignored},
         {"hide", 0, Nothing, Ignored},
         {"iterate", 'i', Value, Works, "Show it again every so many seconds"},
-        {"json", 0, MaybeValue, Refused, no_slurm_json},
+        {"json", 0, MaybeValue, Works, "Print Slurm's JSON"},
         {"list-reasons", 'R', Nothing, Works, "Say why the node is drained"},
         {"local", 0, Nothing, Ignored},
         {"long", 'l', Nothing, Works, "Show more"},
@@ -200,7 +205,7 @@ Command sinfo() {
         {"states", 't', Value, Works, "Only nodes in those states"},
         {"summarize", 's', Nothing, Works, "Count nodes, in place of naming their state"},
         {"verbose", 'v', Nothing, Ignored},
-        {"yaml", 0, MaybeValue, Refused, no_slurm_json},
+        {"yaml", 0, MaybeValue, Works, "The same, as YAML"},
     }, run_sinfo};
     // clang-format on
 }

@@ -1,5 +1,6 @@
 // squeue.
 #include "cli/slurm/commands.h"
+#include "cli/slurm/job_documents.h"
 #include "cli/slurm/selection.h"
 #include "cli/slurm/sorted_lines.h"
 #include "job/slurm_words.h"
@@ -10,9 +11,11 @@ namespace corral::cli::slurm {
 namespace {
 
 struct Queued : Row {
-    Queued(Row row, NodeClient& client) : Row(std::move(row)), daemon(&client) {}
+    Queued(Row row, NodeClient& client, Units chosen)
+        : Row(std::move(row)), daemon(&client), units(chosen) {}
 
     NodeClient* daemon;
+    Units units;
 };
 
 using Line = const Queued&;
@@ -40,7 +43,7 @@ Bytes least_memory(Line job) {
 }
 
 std::string gpus_per_node(Line job) {
-    return job.gpus() > 0 ? format("gres/gpu:{}", job.gpus()) : "N/A";
+    return job.gpus() > 0 ? job.gpus_per_node() : "N/A";
 }
 
 std::string reason_or_node(Line job) {
@@ -67,12 +70,12 @@ constexpr Column<Queued> queue_fields[] = {
     {'I', "Cores", "CORES_PER_SOCKET", "*"},
     {'X', "CoreSpec", "CORE_SPEC", "N/A"},
     {0, "cpus-per-task", "CPUS_PER_TASK", [](Line job) { return std::to_string(job.asked().cpus_per_task.value_or(1)); }},
-    {0, "Deadline", "DEADLINE", "N/A"},
+    {0, "Deadline", "DEADLINE", [](Line job) { return date_or(job.asked().deadline, "N/A"); }},
     {'E', "Dependency", "DEPENDENCY", [](Line job) { return describe_dependency(job, *job.daemon); }},
     {0, "EligibleTime", "ELIGIBLE_TIME", [](Line job) { return date_or(job.eligible(), "N/A"); }},
     {'e', "EndTime", "END_TIME", [](Line job) { return date_or(job.expected_end(), job.start() ? "NONE" : "N/A"); },
      [](Line job) { return rank_of(job.expected_end()); }},
-    {'x', "ExcNodes", "EXC_NODES", ""},
+    {'x', "ExcNodes", "EXC_NODES", [](Line job) { return job.flag("exclude"); }},
     {0, "exit_code", "EXIT_CODE", [](Line job) { return job.exit_code(); }},
     {'f', "Feature", "FEATURES", [](Line job) { return or_null(job.record->labels.constraint); }},
     {0, "Gres", "TRES_PER_NODE", gpus_per_node},
@@ -80,12 +83,13 @@ constexpr Column<Queued> queue_fields[] = {
     {'g', "GroupName", "GROUP", [](Line job) { return owner(job.record->uid).group; }},
     {'i', "JobArrayID", "JOBID", [](Line job) { return job.id(); }},
     {'A', "JobID", "JOBID", [](Line job) { return job.raw_id(); }},
-    {'W', "Licenses", "LICENSES", "(null)"},
+    {'W', "Licenses", "LICENSES", [](Line job) { return job.flag("licenses", "(null)"); }},
     {0, "MaxCPUs", "MAX_CPUS", [](Line job) { return std::to_string(job.cpus()); }},
     {0, "MaxNodes", "MAX_NODES", "1"},
-    {'c', "MinCpus", "MIN_CPUS", [](Line job) { return std::to_string(job.asked().cpus_per_task.value_or(1)); }},
-    {'m', "MinMemory", "MIN_MEMORY", [](Line job) { return mebibytes(least_memory(job)); },
+    {'c', "MinCpus", "MIN_CPUS", [](Line job) { return std::to_string(job.least_cpus()); }},
+    {'m', "MinMemory", "MIN_MEMORY", [](Line job) { return mebibytes(least_memory(job), job.units); },
      [](Line job) { return least_memory(job).count(); }},
+    {0, "MinTime", "TIME_MIN", [](Line job) { return job.least_time() ? short_clock(*job.least_time()) : "N/A"; }},
     {'d', "MinTmpDisk", "MIN_TMP_DISK", "0"},
     {'j', "Name", "NAME", [](Line job) { return job.name(); }},
     {'y', "Nice", "NICE", [](Line job) { return std::to_string(job.nice()); }},
@@ -103,7 +107,7 @@ constexpr Column<Queued> queue_fields[] = {
     {'q', "QOS", "QOS", [](Line job) { return job.record->labels.qos.value_or(default_qos); }},
     {'r', "Reason", "REASON", [](Line job) { return job.reason(); }},
     {'R', "ReasonList", "NODELIST(REASON)", reason_or_node},
-    {'n', "ReqNodes", "REQ_NODES", ""},
+    {'n', "ReqNodes", "REQ_NODES", [](Line job) { return job.flag("nodelist"); }},
     {0, "Requeue", "REQUEUE", [](Line job) { return format("{:d}", job.asked().requeue != false); }},
     {'v', "Reservation", "RESERVATION", [](Line job) { return or_null(job.record->labels.reservation); }},
     {0, "RestartCnt", "RESTART_COUNT", [](Line job) { return std::to_string(job.record->restarts); }},
@@ -128,14 +132,14 @@ constexpr Column<Queued> queue_fields[] = {
      [](Line job) { return rank_of(job.record->time_limit); }},
     {'M', "TimeUsed", "TIME", [](Line job) { return short_clock(job.elapsed()); },
      [](Line job) { return job.elapsed().count(); }},
-    {0, "tres", "TRES_ALLOC", [](Line job) { return job.resources(); }},
-    {0, "tres-alloc", "TRES_ALLOC", [](Line job) { return job.resources(); }},
+    {0, "tres", "TRES_ALLOC", [](Line job) { return job.resources(job.units); }},
+    {0, "tres-alloc", "TRES_ALLOC", [](Line job) { return job.resources(job.units); }},
     {0, "tres-per-job", "TRES_PER_JOB", "N/A"},
     {'b', "tres-per-node", "TRES_PER_NODE", gpus_per_node},
     {0, "tres-per-task", "TRES_PER_TASK", "N/A"},
     {'U', "UserID", "UID", [](Line job) { return std::to_string(job.record->uid); }},
     {'u', "UserName", "USER", [](Line job) { return owner(job.record->uid).name; }},
-    {'w', "WCKey", "WCKEY", "(null)"},
+    {'w', "WCKey", "WCKEY", [](Line job) { return job.flag("wckey", "(null)"); }},
     {'Z', "WorkDir", "WORK_DIR", [](Line job) { return job.is_hidden() ? "(null)" : job.record->cwd; }},
 };
 // clang-format on
@@ -191,15 +195,23 @@ void show_queue(NodeClient& node, const Arguments& given, const SlurmSelection& 
     const bool steps = given.has("steps");
     const bool unfolds = given.has("array");
     const auto unwanted = given.has("notme") ? std::optional(getuid()) : std::nullopt;
+    const Units units{{}, given.has("noconvert")};
     SortedLines<Queued> lines(layout);
+    std::optional<Document> document;
+    if (asks_for_document(given))
+        document.emplace(given, steps ? "steps" : "jobs", out);
     each_current_row(node, selection, ended, [&](Row&& row) {
         if (row.is_step() != steps || row.record->uid == unwanted)
             return;
-        if (row.tasks && unfolds)
-            lines.add_elements({std::move(row), node});
+        if (document)
+            document->add(steps ? step_document(row) : job_document(row, node));
+        else if (row.tasks && unfolds)
+            lines.add_elements({std::move(row), node, units});
         else
-            lines.add({std::move(row), node});
+            lines.add({std::move(row), node, units});
     });
+    if (document)
+        return document->finish(steps ? updated : scheduled);
     out.add(given.has("clusters") ? format("CLUSTER: {}\n", cluster_name) : "");
     out.add(given.has("noheader") ? "" : layout.heading());
     lines.print(out);
@@ -212,7 +224,8 @@ int run_squeue(Invocation& invocation, const Arguments& given) {
     const Layout<Queued> layout(queue_fields, given.has("steps") ? cells_for_steps(cells) : cells,
                                 given.has("sort") ? given.list("sort") : split(order, ','));
     NodeClient node(invocation);
-    if (selection.specs().size() == 1 && !is_remembered(node, selection.specs().begin()->first)) {
+    if (selection.specs().size() == 1 && !asks_for_document(given) &&
+        !is_remembered(node, selection.specs().begin()->first)) {
         std::fputs("slurm_load_jobs error: Invalid job id specified\n", stderr);
         return 1;
     }
@@ -239,13 +252,13 @@ Command squeue() {
         {"hide", 0, Nothing, Ignored},
         {"iterate", 'i', Value, Works, "Show it again every so many seconds"},
         {"jobs", 'j', MaybeValue, Works, "Only those jobs"},
-        {"json", 0, MaybeValue, Refused, no_slurm_json},
-        {"licenses", 'L', Value, Refused, "there are no licenses"},
+        {"json", 0, MaybeValue, Works, "Print Slurm's JSON"},
+        {"licenses", 'L', Value, Works, "Only jobs that named those licenses"},
         {"local", 0, Nothing, Ignored},
         {"long", 'l', Nothing, Works, "Show the state in full, and the time limit"},
         {"me", 0, Nothing, Works, "Only your jobs"},
         {"name", 'n', Value, Works, "Only jobs of those names", "SQUEUE_NAMES"},
-        {"noconvert", 0, Nothing, Refused, "\"corral list --json\" has sizes in bytes"},
+        {"noconvert", 0, Nothing, Works, "Leave sizes in MiB"},
         {"nodelist node nodes", 'w', Value, Works, "Only jobs that run on those nodes"},
         {"noheader", 'h', Nothing, Works, "Leave out the headings"},
         {"notme", 0, Nothing, Works, "Only other users' jobs"},
@@ -261,7 +274,7 @@ Command squeue() {
         {"steps", 's', MaybeValue, Works, "List steps, or only those"},
         {"user users", 'u', Value, Works, "Only those users' jobs", "SQUEUE_USERS"},
         {"verbose", 'v', Nothing, Ignored},
-        {"yaml", 0, MaybeValue, Refused, no_slurm_json},
+        {"yaml", 0, MaybeValue, Works, "The same, as YAML"},
     }, run_squeue};
     // clang-format on
 }

@@ -178,6 +178,8 @@ void RunningJobs::send(message::Command command, uid_t by, Fd attachment) {
     auto* const attach = std::get_if<message::Attach>(&command);
     if (attach && !attach->id.is_step())
         attach->id = attach->id.step(0);
+    if (auto* signal = std::get_if<message::Signal>(&command))
+        signal->by = services_.users.name_of(by);
     if (auto* update = std::get_if<message::Update>(&command); update && update->id.is_leader())
         update->id = update->id.job();
     const Id id = message::target_of(command);
@@ -192,7 +194,10 @@ void RunningJobs::send(message::Command command, uid_t by, Fd attachment) {
         (!status->grant || (suspends && phase == Phase::Completing)))
         fail(ErrorKind::Busy, status->grant ? ErrorCode::Ending : ErrorCode::Pending,
              "{} is {}, so it cannot be {}", id.title(), name_of(phase), describe(command));
-    if (attach && !status->pty)
+    if (attach && attach->follows && !status->followable)
+        fail_invalid("{} is no step of srun's (follow its output with \"corral logs -f {}\")",
+                     id.title(), id);
+    if (attach && !attach->follows && !status->pty)
         fail_invalid("{} has no terminal (follow its output with \"corral logs -f {}\")",
                      id.title(), id);
     jobs_.at(id.job())->send(command, std::move(attachment));

@@ -4,6 +4,11 @@ namespace corral {
 namespace {
 
 constexpr const char* queue_subject = "the queue";
+constexpr Usec tidy_interval = 1h;
+/// So much may be set aside before users' room is looked at.
+constexpr int64_t most_untidy_bytes = 32 << 20;
+/// Commits wait for each such batch.
+constexpr size_t discarded_at_once = 50;
 
 std::string token_of(const Submission& submission) {
     return submission.batch && !submission.batch->token.empty()
@@ -65,6 +70,14 @@ void QueueDisk::save(jobs::Save& save) {
     }
     for (const Id& job : save.removed)
         next_.entries[job] = nullptr;
+    for (Entry& row : save.ended) {
+        untidy_bytes_ += row.size;
+        tidy_within(untidy_bytes_ > most_untidy_bytes ? 0s
+                                                      : services_.config.keep_environment + 1s);
+        // If it is not null, it has been requeued since.
+        if (auto& latest = next_.entries[row.id]; !latest)
+            latest = std::make_unique<Entry>(std::move(row));
+    }
     for (const auto& [job, papers] : save.arrivals)
         next_.arrivals[job] =
             std::move(*std::any_cast<std::shared_ptr<QueueChanges::Arrival>>(papers));
@@ -111,6 +124,82 @@ void QueueDisk::finish(QueueChanges& changes, int64_t serial, const std::excepti
         timer_ =
             services_.loop.after(error && next_.arrivals.empty() ? 1s : 0s, [this] { commit(); });
     core_.raise(jobs::Saved{serial, std::move(error)});
+}
+
+void QueueDisk::tidy_within(Usec delay) {
+    if (monotonic_now() + delay >= tidy_at_)
+        return;
+    tidy_at_ = monotonic_now() + delay;
+    tidy_timer_ = services_.loop.after(delay, [this] { tidy(); });
+}
+
+void QueueDisk::tidy() {
+    const NodeConfig& config = services_.config;
+    tidy_at_ = Usec::max();
+    tidy_within(tidying_ ? 1s : std::clamp<Usec>(config.keep_environment, 1min, tidy_interval));
+    if (!unusable_.empty() || std::exchange(tidying_, true))
+        return;
+    untidy_bytes_ = 0;
+    discard(QueueStore::Relic::Request, nullptr);
+}
+
+/// Without `jobs`, it finds them first. Scripts follow requests. After a failure, such as a full
+/// disk, the next tidy() tries again.
+void QueueDisk::discard(QueueStore::Relic relic, std::shared_ptr<std::vector<Id>> jobs) {
+    const NodeConfig& config = services_.config;
+    const Usec history_age = config.history_max_age.value_or(longest_duration);
+    const bool of_requests = relic == QueueStore::Relic::Request;
+    const Usec before =
+        wall_now() - (of_requests ? std::min(config.keep_environment, history_age) : history_age);
+    const bool are_known = jobs != nullptr;
+    if (!are_known)
+        jobs = std::make_shared<std::vector<Id>>();
+    worker_.post(
+        [=, this] {
+            if (!are_known)
+                *jobs = store_->overdue(relic, before);
+            const size_t count = std::min(jobs->size(), discarded_at_once);
+            if (count > 0)
+                store_->discard(relic, std::span(*jobs).last(count));
+            jobs->resize(jobs->size() - count);
+        },
+        [=, this](const std::exception_ptr& failure) {
+            if (!failure && !jobs->empty())
+                discard(relic, jobs);
+            else if (of_requests)
+                discard(QueueStore::Relic::Script, nullptr);
+            else
+                tidying_ = false;
+        });
+}
+
+void QueueDisk::read_script(
+    const Id& job,
+    std::function<void(const std::optional<std::string>&, const std::exception_ptr&)> then) {
+    require_usable();
+    const auto script = std::make_shared<std::optional<std::string>>();
+    worker_.post([this, job, script] { *script = store_->read_script(job); },
+                 [script, give = std::move(then)](const std::exception_ptr& failure) {
+                     give(*script, failure);
+                 });
+}
+
+void QueueDisk::read_ended(const std::set<Id>& jobs,
+                           std::function<void(const Ended&, const std::exception_ptr&)> then) {
+    require_usable();
+    const auto found = std::make_shared<Ended>();
+    for (const Id& job : jobs)
+        if (const auto row = next_.entries.find(job); row != next_.entries.end() && row->second)
+            found->emplace(job, row->second->snapshot());
+    worker_.post(
+        [this, jobs, found] {
+            for (const Id& job : jobs)
+                if (auto entry = store_->read_ended(job))
+                    found->emplace(job, std::move(*entry));
+        },
+        [found, give = std::move(then)](const std::exception_ptr& failure) {
+            give(*found, failure);
+        });
 }
 
 void QueueDisk::read_request(const Id& job,

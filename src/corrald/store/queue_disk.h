@@ -29,7 +29,19 @@ public:
     void read_request(const Id& job,
                       std::function<void(Submission, const std::exception_ptr&)> then);
 
+    void read_script(
+        const Id& job,
+        std::function<void(const std::optional<std::string>&, const std::exception_ptr&)> then);
+    /// Those of the batch jobs that have ended, and can still be requeued.
+    using Ended = std::map<Id, Entry>;
+    void read_ended(const std::set<Id>& jobs,
+                    std::function<void(const Ended&, const std::exception_ptr&)> then);
+    /// Discards the environments and scripts whose time is up; and again whenever that may be so.
+    void tidy();
+
 private:
+    void tidy_within(Usec delay);
+    void discard(QueueStore::Relic relic, std::shared_ptr<std::vector<Id>> jobs);
     void commit();
     void finish(QueueChanges& changes, int64_t serial, const std::exception_ptr& failure);
 
@@ -43,6 +55,10 @@ private:
     std::optional<int64_t> serial_;
     bool committing_ = false;
     Watch timer_;
+    Watch tidy_timer_;
+    Usec tidy_at_ = Usec::max();
+    bool tidying_ = false;
+    int64_t untidy_bytes_ = 0;
     std::optional<QueueStore> store_; ///< After the start, only the thread touches it.
     Worker worker_;
 };

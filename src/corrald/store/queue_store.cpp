@@ -20,6 +20,29 @@ constexpr const char* queue_schema = R"(
         as_of_usec INTEGER NOT NULL);
 )";
 
+// A reader that knows nothing of these tables comes to no harm, so they need no version.
+// A row of `ended` means nothing while its job is in `entries` again.
+constexpr const char* relics_schema = R"(
+    CREATE TABLE IF NOT EXISTS ended (
+        job INTEGER PRIMARY KEY,
+        uid INTEGER NOT NULL,
+        end_usec INTEGER NOT NULL,
+        size INTEGER NOT NULL, -- with its row of `requests`
+        entry BLOB NOT NULL);
+    CREATE INDEX IF NOT EXISTS ended_by_user ON ended (uid, end_usec, size);
+    CREATE TABLE IF NOT EXISTS scripts (
+        job INTEGER PRIMARY KEY,
+        uid INTEGER NOT NULL,
+        end_usec INTEGER NOT NULL,
+        size INTEGER NOT NULL,
+        script BLOB NOT NULL);
+    CREATE INDEX IF NOT EXISTS scripts_by_user ON scripts (uid, end_usec, size);
+)";
+/// For each user, in each of the two.
+constexpr Bytes room_for_relics = mebibyte * 256;
+/// What a row takes beside its content.
+constexpr int64_t size_of_row = 64;
+
 } // namespace
 
 std::string encode(const Entry& entry) {
@@ -39,8 +62,10 @@ QueueStore::QueueStore(const std::string& path) : database_(path) {
             database_.execute(version == 0 ? queue_schema : "");
             database_.execute("PRAGMA user_version = 2");
         });
+    database_.execute(relics_schema);
     // Rows are read once, so a larger cache would only add to what a waiting job costs.
-    database_.execute("PRAGMA journal_size_limit = 8388608; PRAGMA cache_size = -512");
+    database_.execute("PRAGMA journal_size_limit = 8388608; PRAGMA cache_size = -512; "
+                      "PRAGMA secure_delete = ON");
 }
 
 void QueueStore::read_entries(const std::function<void(Entry)>& each) {
@@ -71,8 +96,69 @@ std::string QueueStore::read_request(const Id& job) {
     return std::string(row.text(0));
 }
 
+std::optional<std::string> QueueStore::read_script(const Id& job) {
+    if (Rows row = database_.query("SELECT cbor FROM requests WHERE job = ?", job.job_number());
+        row.next())
+        return from_value<std::optional<std::string>>(parse_cbor(row.text(0))["batch"]["script"]);
+    Rows row = database_.query("SELECT script FROM scripts WHERE job = ?", job.job_number());
+    return row.next() ? std::optional<std::string>(row.text(0)) : std::nullopt;
+}
+
+std::optional<Entry> QueueStore::read_ended(const Id& job) {
+    Rows row = database_.query("SELECT entry FROM ended WHERE job = ?", job.job_number());
+    return row.next() ? std::optional(from_value<Entry>(parse_cbor(row.text(0)))) : std::nullopt;
+}
+
+std::vector<Id> QueueStore::overdue(Relic relic, Usec before) {
+    const char* const statement =
+        relic == Relic::Request
+            ? "SELECT job FROM (SELECT job, end_usec, sum(size) OVER (PARTITION BY uid ORDER BY "
+              "end_usec DESC) AS total FROM ended) WHERE end_usec < ? OR total > ?"
+            : "SELECT job FROM (SELECT job, end_usec, sum(size) OVER (PARTITION BY uid ORDER BY "
+              "end_usec DESC) AS total FROM scripts) WHERE end_usec < ? OR total > ?";
+    std::vector<Id> jobs;
+    for (Rows row = database_.query(statement, before.count(), room_for_relics.count());
+         row.next();)
+        jobs.emplace_back(row.integer(0));
+    return jobs;
+}
+
+void QueueStore::discard(Relic relic, std::span<const Id> jobs) {
+    database_.transaction([&] {
+        for (const Id& job : jobs) {
+            const int64_t number = job.job_number();
+            if (relic == Relic::Script) {
+                database_.query("DELETE FROM scripts WHERE job = ?", number).next();
+                continue;
+            }
+            if (!database_.query("SELECT 1 FROM entries WHERE job = ?", number).next()) {
+                const std::string script = read_script(job).value_or("");
+                database_
+                    .query("REPLACE INTO scripts SELECT job, uid, end_usec, ?, ? FROM ended "
+                           "WHERE job = ?",
+                           std::ssize(script) + size_of_row, Blob{script}, number)
+                    .next();
+                database_.query("DELETE FROM requests WHERE job = ?", number).next();
+            }
+            database_.query("DELETE FROM ended WHERE job = ?", number).next();
+        }
+        database_.execute("PRAGMA incremental_vacuum");
+    });
+    // The log would go on holding the environments.
+    database_.execute("PRAGMA wal_checkpoint(TRUNCATE)");
+}
+
+void QueueStore::set_aside(const Entry& entry) {
+    const std::string row = encode(entry);
+    database_
+        .query("REPLACE INTO ended VALUES (?, ?, ?, ?, ?)", entry.id.job_number(),
+               int64_t{entry.uid}, wall_now().count(), entry.size + std::ssize(row) + size_of_row,
+               Blob{row})
+        .next();
+}
+
 void QueueStore::write_arrival(const Id& job, const QueueChanges::Arrival& arrival) {
-    database_.query("INSERT INTO requests VALUES (?, ?)", job.job_number(), Blob{arrival.request})
+    database_.query("REPLACE INTO requests VALUES (?, ?)", job.job_number(), Blob{arrival.request})
         .next();
     if (arrival.token.empty())
         return;
@@ -97,8 +183,7 @@ void QueueStore::write(const QueueChanges& changes) {
             write_arrival(job, arrival);
         bool has_deleted = false;
         for (const auto& [job, entry] : changes.entries) {
-            has_deleted = has_deleted || !entry;
-            if (entry) {
+            if (entry && entry->stage() != life::Stage::Gone) {
                 database_
                     .query("REPLACE INTO entries VALUES (?, ?)", job.job_number(),
                            Blob{encode(*entry)})
@@ -106,7 +191,11 @@ void QueueStore::write(const QueueChanges& changes) {
                 continue;
             }
             database_.query("DELETE FROM entries WHERE job = ?", job.job_number()).next();
-            database_.query("DELETE FROM requests WHERE job = ?", job.job_number()).next();
+            if (entry)
+                set_aside(*entry);
+            else
+                database_.query("DELETE FROM requests WHERE job = ?", job.job_number()).next();
+            has_deleted = true;
         }
         if (changes.use)
             write_use(*changes.use);

@@ -5,6 +5,8 @@
 #include "jobs/entry.h"
 #include "scheduler/recent_use.h"
 
+#include <span>
+
 namespace corral {
 
 /// What one transaction writes.
@@ -16,7 +18,7 @@ struct QueueChanges {
         std::string token;
     };
 
-    /// Null deletes the job, with its request.
+    /// Null deletes the job, with its request. One that is gone is set aside, with its request.
     std::map<Id, std::unique_ptr<const Entry>> entries;
     std::map<Id, Arrival> arrivals;
     std::optional<RecentUse> use;
@@ -36,11 +38,24 @@ public:
     RecentUse read_use();
     std::string read_request(const Id& job);
 
+    /// Of a batch job, also of one that has ended.
+    std::optional<std::string> read_script(const Id& job);
+    /// The entry of a batch job that has ended, while its request is kept.
+    std::optional<Entry> read_ended(const Id& job);
+
+    /// What is kept of the batch jobs that have ended.
+    enum class Relic { Request, Script };
+    /// The jobs that ended before then, or beyond their users' room.
+    std::vector<Id> overdue(Relic relic, Usec before);
+    /// Of a request, its script stays.
+    void discard(Relic relic, std::span<const Id> jobs);
+
     /// Durably, and all or nothing.
     void write(const QueueChanges& changes);
 
 private:
     void write_arrival(const Id& job, const QueueChanges::Arrival& arrival);
+    void set_aside(const Entry& entry);
     void write_use(const RecentUse& use);
 
     Database database_;

@@ -78,6 +78,8 @@ void Helper::on_message(Message message) {
             terminal_->show_remark(remarks_.back());
     } else if (terminal_ && message.as<AttachViewer>()) {
         terminal_->attach(message.take_fd());
+    } else if (plan_.followable && message.as<AttachViewer>()) {
+        outputs_->add_follower(message.take_fd());
     }
 }
 

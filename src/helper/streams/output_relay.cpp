@@ -24,16 +24,15 @@ size_t unread_in(const Fd& pipe) {
 
 } // namespace
 
-OutputRelay::OutputRelay(EventLoop& loop, std::unique_ptr<Sink> sink, Handlers handlers)
-    : loop_(loop), sink_(std::move(sink)), handlers_(std::move(handlers)) {}
+OutputRelay::OutputRelay(EventLoop& loop, std::unique_ptr<Sink> sink, Followers* followers,
+                         Handlers handlers)
+    : loop_(loop), sink_(std::move(sink)), followers_(followers), handlers_(std::move(handlers)) {}
 
-Fd OutputRelay::add_writer(int rank) {
-    Pipe pipe = make_pipe();
-    set_nonblocking(pipe.read.get());
+void OutputRelay::add_writer(Fd pipe, int rank, bool is_error) {
+    set_nonblocking(pipe.get());
     const size_t writer = lines_.add_writer(rank);
-    Source& source = sources_[writer] = {std::move(pipe.read)};
+    Source& source = sources_[writer] = {std::move(pipe), rank, is_error};
     source.watch = loop_.on_io(source.pipe.get(), EPOLLIN, [this, writer] { on_readable(writer); });
-    return std::move(pipe.write);
 }
 
 void OutputRelay::on_readable(size_t writer) {
@@ -68,6 +67,8 @@ size_t OutputRelay::pump(size_t writer) {
     const auto size = static_cast<size_t>(count);
     if (size >= usual_pipe_size)
         widen(source);
+    if (followers_)
+        followers_->show({source.rank, source.is_error, {data, size}});
     lines_.add(writer, {data, size});
     return size;
 }

@@ -3,6 +3,7 @@
 
 #include "base/event_loop.h"
 #include "base/fd.h"
+#include "helper/streams/followers.h"
 #include "helper/streams/line_merger.h"
 
 #include <map>
@@ -18,10 +19,12 @@ public:
         EventLoop::Callback idle;
     };
 
-    OutputRelay(EventLoop& loop, std::unique_ptr<Sink> sink, Handlers handlers);
+    /// `followers` may be null.
+    OutputRelay(EventLoop& loop, std::unique_ptr<Sink> sink, Followers* followers,
+                Handlers handlers);
 
-    /// A new pipe's writing end.
-    Fd add_writer(int rank);
+    /// Reads from then on what a task writes at the other end.
+    void add_writer(Fd pipe, int rank, bool is_error);
     bool idle() const { return sources_.empty(); }
     /// Passes on what the pipes hold now, without waiting for whoever else may have them open.
     void drain();
@@ -31,6 +34,8 @@ public:
 private:
     struct Source {
         Fd pipe;
+        int rank = 0;
+        bool is_error = false;
         Watch watch = {};
         bool widened = false;
     };
@@ -45,6 +50,7 @@ private:
 
     EventLoop& loop_;
     std::unique_ptr<Sink> sink_;
+    Followers* followers_;
     Handlers handlers_;
     LineMerger lines_{*sink_};
     std::map<size_t, Source> sources_; ///< By their numbers in `lines_`.

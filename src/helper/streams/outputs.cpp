@@ -2,8 +2,11 @@
 
 #include "base/error.h"
 
+#include <fcntl.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
+#include <termios.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -11,8 +14,8 @@
 namespace corral {
 namespace {
 
-/// A script's steps write to its pipe too, and are ended only as it ends. This is less than the
-/// second that a helper has after the grace.
+/// The steps that a task has launched write to its pipe too, and are ended only as it ends. This is
+/// less than the second that a helper has after the grace.
 constexpr Usec wait_for_other_writers = 500ms;
 
 struct stat status_of(int fd) {
@@ -26,6 +29,18 @@ bool is_null_device(int fd) {
     return S_ISCHR(status.st_mode) && status.st_rdev == makedev(1, 3);
 }
 
+Pipe make_raw_terminal() {
+    constexpr int flags = O_RDWR | O_NOCTTY | O_CLOEXEC;
+    Pipe ends{Fd(check(posix_openpt(flags), "cannot make a terminal")), {}};
+    check(unlockpt(ends.read.get()), "cannot make a terminal");
+    ends.write.reset(check(ioctl(ends.read.get(), TIOCGPTPEER, flags), "cannot make a terminal"));
+    termios modes{};
+    tcgetattr(ends.write.get(), &modes);
+    cfmakeraw(&modes);
+    tcsetattr(ends.write.get(), TCSANOW, &modes);
+    return ends;
+}
+
 } // namespace
 
 Outputs::Outputs(EventLoop& loop, const StreamPlan& plan, const StreamFiles& files,
@@ -33,15 +48,19 @@ Outputs::Outputs(EventLoop& loop, const StreamPlan& plan, const StreamFiles& fil
     : loop_(loop), plan_(plan), files_(files), failed_(std::move(failed)) {}
 
 std::pair<Fd, Fd> Outputs::connect(size_t rank) {
-    const auto follow = [rank](const Route& to) {
-        return to.relay ? to.relay->add_writer(static_cast<int>(rank)) : Fd::duplicate(to.fd);
+    const auto follow = [&](const Route& to, bool is_error) {
+        if (!to.relay)
+            return Fd::duplicate(to.fd);
+        Pipe pipe = plan_.options.unbuffered && !is_error ? make_raw_terminal() : make_pipe();
+        to.relay->add_writer(std::move(pipe.read), static_cast<int>(rank), is_error);
+        return std::move(pipe.write);
     };
     const Route output = route(rank, STDOUT_FILENO);
     const Route error = route(rank, STDERR_FILENO);
-    Fd first = follow(output);
+    Fd first = follow(output, false);
     // One pipe for both keeps them in the order in which they were written.
-    Fd second =
-        error.relay && error.relay == output.relay ? Fd::duplicate(first.get()) : follow(error);
+    Fd second = error.relay && error.relay == output.relay ? Fd::duplicate(first.get())
+                                                           : follow(error, true);
     return {std::move(first), std::move(second)};
 }
 
@@ -77,16 +96,19 @@ OutputRelay& Outputs::relay_to(int fd, const std::string& name) {
     OutputRelay*& relay = by_file_[{status.st_dev, status.st_ino}];
     if (!relay) {
         const auto ranks = plan_.options.label ? std::optional(plan_.ranks.size()) : std::nullopt;
-        relay = &add_relay(std::make_unique<DescriptorSink>(fd, ranks), name);
+        relay = &add_relay(std::make_unique<DescriptorSink>(
+                               fd, ranks, plan_.followable && S_ISREG(status.st_mode)),
+                           name);
     }
     return *relay;
 }
 
 OutputRelay& Outputs::add_relay(std::unique_ptr<Sink> sink, const std::string& name) {
     const auto failed = [this, name](int error_number) {
-        failed_(format("cannot write to {}: {}", name, describe_errno(error_number)));
+        if (!plan_.is_script)
+            failed_(format("cannot write to {}: {}", name, describe_errno(error_number)));
     };
-    return relays_.emplace_back(loop_, std::move(sink),
+    return relays_.emplace_back(loop_, std::move(sink), plan_.followable ? &followers_ : nullptr,
                                 OutputRelay::Handlers{failed, [this] { finish_if_idle(); }});
 }
 

@@ -20,6 +20,7 @@ public:
     std::pair<Fd, Fd> connect(size_t rank);
     /// Whether there is anything to relay, or a log to end.
     bool needed() const { return !relays_.empty(); }
+    void add_follower(Fd socket) { followers_.add(std::move(socket)); }
     /// No task is left: passes on the rest, adds the remarks to the logs, and calls back.
     void finish(std::vector<std::string> remarks, EventLoop::Callback done);
 
@@ -41,7 +42,8 @@ private:
     const StreamPlan& plan_;
     const StreamFiles& files_;
     std::function<void(const std::string&)> failed_;
-    bool relays_client_ = plan_.options.label || plan_.shares_output();
+    bool relays_client_ = plan_.followable || plan_.options.label || plan_.shares_output();
+    Followers followers_;
     Fd null_ = open_null();
     std::optional<StepJournal> journal_;
     std::list<OutputRelay> relays_;

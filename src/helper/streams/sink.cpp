@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/fd.h"
+#include "job/slurm_words.h"
 
 #include <fcntl.h>
 #include <sys/ioctl.h>
@@ -9,12 +10,15 @@
 
 #include <algorithm>
 #include <climits>
+#include <thread>
 
 namespace corral {
 namespace {
 
 /// Labels can make text many times longer, so it is written in batches.
 constexpr size_t labelled_batch = 512 << 10;
+constexpr Usec longest_wait_for_room = 1min;
+constexpr Usec look_for_room = 100ms;
 
 /// Keeps other steps' relays out of a pipe that they share, as "make -O" does.
 class PipeLock {
@@ -52,8 +56,9 @@ size_t lines_within(std::string_view text, size_t room) {
 
 } // namespace
 
-DescriptorSink::DescriptorSink(int fd, std::optional<size_t> labelled_ranks)
-    : fd_(fd), is_terminal_(isatty(fd) == 1), is_pipe_(fcntl(fd, F_GETPIPE_SZ) > 0) {
+DescriptorSink::DescriptorSink(int fd, std::optional<size_t> labelled_ranks, bool awaits_room)
+    : fd_(fd), is_terminal_(isatty(fd) == 1), is_pipe_(fcntl(fd, F_GETPIPE_SZ) > 0),
+      awaits_room_(awaits_room) {
     if (labelled_ranks)
         label_width_ = std::to_string(*labelled_ranks - 1).size();
 }
@@ -83,7 +88,8 @@ void DescriptorSink::write_labelled(int rank, std::string_view text) {
 }
 
 void DescriptorSink::remark(std::string_view text) {
-    put(format("{}corral: {}\n", mid_line_ ? "\n" : "", text));
+    put(format("{}{}{}\n", mid_line_ ? "\n" : "",
+               text.starts_with(slurms_voice) ? "" : "corral: ", text));
     mid_line_.reset();
 }
 
@@ -95,8 +101,22 @@ void DescriptorSink::finish() {
 void DescriptorSink::put(std::string_view text) {
     if (is_pipe_)
         put_in_pipe(text);
+    else if (awaits_room_)
+        put_when_there_is_room(text);
     else
         write_all(fd_, text);
+}
+
+void DescriptorSink::put_when_there_is_room(std::string_view text) const {
+    for (Usec waited{}; !text.empty();) {
+        const ssize_t written = ::write(fd_, text.data(), text.size());
+        if (written < 0 && (errno == ENOSPC || errno == EDQUOT) && waited < longest_wait_for_room) {
+            std::this_thread::sleep_for(look_for_room);
+            waited += look_for_room;
+        } else {
+            text.remove_prefix(static_cast<size_t>(check(written, "cannot write")));
+        }
+    }
 }
 
 /// The pipe may be a script's, to which its other steps and commands write too.

@@ -26,8 +26,9 @@ public:
 
 class DescriptorSink : public Sink {
 public:
-    /// With `labelled_ranks`, "RANK: " goes before each line, as with srun.
-    DescriptorSink(int fd, std::optional<size_t> labelled_ranks);
+    /// With `labelled_ranks`, "RANK: " goes before each line, as with srun. With `awaits_room`, a
+    /// full disk is an error only once it has been so for a minute.
+    DescriptorSink(int fd, std::optional<size_t> labelled_ranks, bool awaits_room = false);
 
     void write(int rank, std::string_view text) override;
     void remark(std::string_view text) override;
@@ -38,11 +39,13 @@ public:
 private:
     void write_labelled(int rank, std::string_view text);
     void put(std::string_view text);
+    void put_when_there_is_room(std::string_view text) const;
     void put_in_pipe(std::string_view text);
 
     int fd_;
     bool is_terminal_;
     bool is_pipe_;
+    bool awaits_room_;
     std::optional<size_t> label_width_;
     std::optional<int> mid_line_; ///< The rank whose line is open.
     std::string labelled_;

@@ -26,7 +26,7 @@ JobKeeper::JobKeeper(const Paths& paths, std::string name, Fd listener)
       terminate_(loop_.on_signal(SIGTERM,
                                  [this] {
                                      may_serve_again_ = false;
-                                     life_.raise(Event::End, stopped_by_systemd());
+                                     life_.raise(Event::End, why_stopped(job_.record));
                                  })),
       daemon_(loop_, std::move(listener),
               {[this] { daemon_.send(snapshot()); },

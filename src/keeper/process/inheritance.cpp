@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/io_priority.h"
+#include "job/limit_names.h"
 
 #include <sched.h>
 #include <sys/resource.h>
@@ -11,11 +12,6 @@
 
 namespace corral {
 namespace {
-
-/// As limits.conf(5) names them, in the kernel's order.
-constexpr std::array<std::string_view, RLIM_NLIMITS> limit_names{
-    "cpu",     "fsize", "data",  "stack",      "core",     "rss",  "nproc",  "nofile",
-    "memlock", "as",    "locks", "sigpending", "msgqueue", "nice", "rtprio", "rttime"};
 
 std::string not_passed_on(std::string_view what) {
     return format("corral: cannot pass on your {}: {}\n", what, describe_errno(errno));

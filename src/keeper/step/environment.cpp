@@ -50,7 +50,7 @@ std::vector<std::string> gpu_variables(const Grant& step, const Grant& job) {
 Environment::Environment(const message::AddStep& step, const message::Go& go)
     : variables_(step.request.context.environment), go_(go),
       gpu_bind_(GpuBind::parse(step.status.resources.gpu_bind)) {
-    if (step.request.context.login_environment)
+    if (step.request.context.login_environment && !step.request.hooks.login_profile)
         set_login(go.identity);
     // A script runs once, but is told of all that its job has.
     const Resources& asked = step.batch ? step.request.resources : step.status.resources;
@@ -97,8 +97,13 @@ void Environment::set_slurms(const message::AddStep& step) {
     if (!has_slurms_)
         return;
     for (const auto& [name, value] : slurm_variables(step, go_, wall_now()))
-        value ? set_variable(variables_, name, *value) : unset_variable(variables_, name);
-    set_default("TMPDIR", "/tmp");
+        if (!step.request.keeps_task_count || (name != "SLURM_NTASKS" && name != "SLURM_NPROCS") ||
+            !get(name))
+            value ? set_variable(variables_, name, *value) : unset_variable(variables_, name);
+    if (!step.request.hooks.login_profile)
+        set_default("TMPDIR", "/tmp");
+    if (step.request.is_followable())
+        set_default("SLURM_DISTRIBUTION", "cyclic");
     // Seeing Slurm's variables, MPICH's and Intel's mpirun would start their ranks with srun.
     for (const char* name : {"HYDRA_BOOTSTRAP", "I_MPI_HYDRA_BOOTSTRAP"})
         set_default(name, "fork");

@@ -1,6 +1,8 @@
 #include "keeper/step/ranks.h"
 
 #include "base/format.h"
+#include "base/paths.h"
+#include "base/program.h"
 #include "base/text.h"
 #include "keeper/step/process_facts.h"
 #include "protocol/signal_mark.h"
@@ -45,8 +47,16 @@ void Ranks::start_next(const std::vector<int>& fds, std::vector<std::string> var
         append || environment_.get("CORRAL_OPEN_MODE"))
         variables.push_back(format("CORRAL_OPEN_MODE={}", append ? "append" : "truncate"));
     const auto& own_commands = step_.request.rank_commands;
+    const auto& command = own_commands.empty() ? step_.command : own_commands.at(rank);
+    const TaskHooks& hooks = step_.request.hooks;
+    std::vector<std::string> hooked;
+    if (hooks.any()) {
+        hooked = {internal_program("corral-task"), hooks.login_profile ? "login" : "plain",
+                  hooks.prolog, hooks.epilog};
+        hooked.insert(hooked.end(), command.begin(), command.end());
+    }
     const pid_t pid =
-        spawner_.spawn({.command = own_commands.empty() ? step_.command : own_commands.at(rank),
+        spawner_.spawn({.command = hooks.any() ? hooked : command,
                         .environment = environment_.with(variables),
                         .identity = go_.identity,
                         .context = step_.request.context,

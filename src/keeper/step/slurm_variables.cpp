@@ -49,6 +49,7 @@ struct Launched {
     const Notes& notes;
     const message::Go& go;
     gid_t group;
+    unsigned umask;
     Usec start;
     std::optional<ArrayShape> array;
 
@@ -87,10 +88,12 @@ Setting task_count(const Launched& job) {
                : shown(job.asked.task_count());
 }
 
-/// A job that takes the whole node, and names no number of tasks, has room for as many as fit.
+/// A job that has CPUs beyond its tasks', and names no number of tasks, has room for as many as
+/// fit.
 Setting tasks_on_node(const Launched& job) {
     const int fitting = std::max(job.grant().cpus.count() / job.asked.cpus_per_task.value_or(1), 1);
-    return task_count(job).value_or(std::to_string(job.asked.exclusive ? fitting : 1));
+    return task_count(job).value_or(
+        std::to_string(job.asked.exclusive || job.asked.least_cpus ? fitting : 1));
 }
 
 Setting all_ranks(const Launched& job) {
@@ -121,9 +124,9 @@ Setting of_array(const Launched& job) {
     return job.array ? shown((*job.array).*Figure) : std::nullopt;
 }
 
+/// For Slurm, no limit is a year.
 Setting end_time(const Launched& job) {
-    const auto& limit = job.record.time_limit;
-    return limit ? shown((job.start + *limit) / 1s) : std::nullopt;
+    return shown((job.start + job.record.time_limit.value_or(24h * 365)) / 1s);
 }
 
 Setting gpu_numbers(const Grant& grant) {
@@ -161,6 +164,7 @@ constexpr SlurmVariable slurm_variable_table[] = {
     {"CORRAL_RESTART_COUNT", Always, restart_count},
     {"ENVIRONMENT", ToScript, [](Of) { return Setting("BATCH"); }},
 
+    {"HOSTNAME", ToScript, short_host},
     {"SLURM_CLUSTER_NAME", Always, [](Of) { return Setting(cluster_name); }},
     {"SLURM_JOB_ID", Always, job_number},
     {"SLURM_JOBID", Always, job_number},
@@ -191,6 +195,7 @@ constexpr SlurmVariable slurm_variable_table[] = {
     {"SLURM_PROCID", Always, always<0>},
     {"SLURM_LOCALID", Always, always<0>},
     {"SLURM_PRIO_PROCESS", Always, always<0>},
+    {"SLURM_OOM_KILL_STEP", Always, always<1>},
     {"SLURM_GTIDS", Always, all_ranks},
     {"SLURM_TASK_PID", Always, [](Of) { return Setting(); }}, // Only the task can know it.
 
@@ -202,6 +207,11 @@ constexpr SlurmVariable slurm_variable_table[] = {
     {"SLURM_NPROCS", Always, task_count},
     {"SLURM_NTASKS_PER_NODE", ToFirstStep, [](Of job) { return shown(job.notes.ntasks_per_node); }},
     {"SLURM_CPUS_PER_TASK", Always, [](Of job) { return shown(job.asked.cpus_per_task); }},
+    {"SLURM_TRES_PER_TASK", Always,
+     [](Of job) {
+         return job.asked.cpus_per_task ? Setting(format("cpu={}", *job.asked.cpus_per_task))
+                                        : Setting();
+     }},
     {"SLURM_MEM_PER_NODE", ToFirstStep, [](Of job) { return in_mebibytes(job.asked.memory); }},
     {"SLURM_MEM_PER_CPU", ToFirstStep,
      [](Of job) { return in_mebibytes(job.asked.memory_per_cpu); }},
@@ -215,6 +225,9 @@ constexpr SlurmVariable slurm_variable_table[] = {
     {"SLURM_STEP_NUM_NODES", ToTasks, always<1>},
     {"SLURM_STEP_NODELIST", ToTasks, short_host},
     {"SLURM_STEP_GPUS", ToTasks, [](Of job) { return gpu_numbers(job.go.grant); }},
+    {"SLURM_UMASK", ToTasks, [](Of job) { return Setting(format("{:04o}", job.umask)); }},
+    {"SLURMD_DEBUG", ToTasks, always<2>},
+    {"SRUN_DEBUG", ToTasks, always<3>},
     {"SLURM_LAUNCH_NODE_IPADDR", ToTasks, loopback},
     {"SLURM_SRUN_COMM_HOST", ToTasks, loopback},
 
@@ -242,6 +255,7 @@ std::vector<std::pair<std::string, Setting>> slurm_variables(const message::AddS
                        request.notes,
                        go,
                        group_for(go.identity, request.context),
+                       request.context.umask,
                        now,
                        shape_of_array(step.batch ? step.batch->array : "")};
     std::vector<std::pair<std::string, Setting>> variables;
@@ -252,7 +266,8 @@ std::vector<std::pair<std::string, Setting>> slurm_variables(const message::AddS
 }
 
 bool is_slurm_variable(std::string_view name) {
-    return std::ranges::count(slurm_variable_table, name, &SlurmVariable::name) > 0;
+    return name != "HOSTNAME" &&
+           std::ranges::count(slurm_variable_table, name, &SlurmVariable::name) > 0;
 }
 
 } // namespace corral

@@ -21,6 +21,8 @@ constexpr Usec usual_death = 1s;
 constexpr Usec leftovers_moment = 2s;
 /// What the helper gets after the grace, for what the tasks wrote last.
 constexpr Usec helpers_moment = 1s;
+/// A script that requeues itself goes on to say when it is to run again.
+constexpr Usec moment_after_requeue = 500ms;
 /// What the space that a marker sets aside can spare, for the names of files and CPUs.
 constexpr size_t spare_room = 512;
 
@@ -204,7 +206,7 @@ void StepKeeper::look_for_exits() {
     look_for_oom();
     // systemd signals the tasks and the keeper together, and the tasks may be reaped first.
     if (termination_pending())
-        end(stopped_by_systemd());
+        end(why_stopped(status_.record));
     life_.raise(Event::TasksExited);
 }
 
@@ -275,7 +277,13 @@ void StepKeeper::take_cause(Detail& detail) {
 void StepKeeper::terminate(bool with_job) {
     if (status_.id().is_leader())
         parent_.send(message::FirstStepEnding{});
-    workload_->terminate(with_job || status_.id().is_leader());
+    if (cause_->state == State::Requeued && brief_.step.batch && brief_.step.request.as_slurm)
+        last_words_ = loop_.after(moment_after_requeue, [this] {
+            if (life_.stage() == Stage::Stopping)
+                workload_->terminate(true);
+        });
+    else
+        workload_->terminate(with_job || status_.id().is_leader());
 }
 
 void StepKeeper::start_grace() {

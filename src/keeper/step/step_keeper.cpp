@@ -24,7 +24,7 @@ StepKeeper::StepKeeper(StepBrief brief, Fd parent, Fd client)
               end({State::Lost, "its job keeper died"});
           }),
       reaper_(loop_, [this] { life_.raise(Event::ProcessesChanged); }),
-      terminate_(loop_.on_signal(SIGTERM, [this] { end(stopped_by_systemd()); })),
+      terminate_(loop_.on_signal(SIGTERM, [this] { end(why_stopped(status_.record)); })),
       // The job keeper times the first step, whose limit is the job's.
       countdown_(
           loop_, status_.id().is_leader() ? Warning() : brief_.step.request.warning,
@@ -137,6 +137,9 @@ bool StepKeeper::asks_to_end(const message::Signal& signal) {
 }
 
 void StepKeeper::signal_tasks(const message::Signal& signal) {
+    // Slurm calls such a step cancelled, and says by whom.
+    if (signal.number == SIGKILL && status_.followable)
+        status_.record.cancelled_by = signal.by;
     // What holds up the first task may never let go, and no task could outlive this signal.
     if (signal.number == SIGKILL && !any_task_started())
         return end(
@@ -173,7 +176,23 @@ Workload::Handlers StepKeeper::workload_handlers() {
     };
 }
 
+/// The client has room for only a few small messages, and has the rest from the record.
+void StepKeeper::tell_of_failure(int rank, int status) {
+    constexpr int most_told = 16;
+    if (client_ && brief_.step.request.as_slurm && !cause_ && ++failures_told_ <= most_told)
+        send_or_drop(client_->socket(),
+                     Message::of(message::TaskFailed{rank, Outcome::of(status)}));
+}
+
 void StepKeeper::on_rank_exit(int rank, int status) {
+    if (const auto wait = brief_.step.request.wait_for_tasks; wait && !stragglers_)
+        stragglers_ = loop_.after(*wait, [=, this] {
+            if (workload_->any_task_running())
+                end({State::Failed,
+                     format("rank {} ended {} ago (--wait)", rank, format_duration(*wait))});
+        });
+    if (status != 0 && status_.record.ntasks > 1)
+        tell_of_failure(rank, status);
     if (status == 0 || record_.first_failed_rank)
         return;
     life_.raise(Event::MemoryChanged); // If the kernel killed it, that is the cause.
@@ -185,7 +204,7 @@ void StepKeeper::on_rank_exit(int rank, int status) {
 void StepKeeper::on_mpi_fault(pmi::Fault fault) {
     life_.raise(Event::MemoryChanged);
     if (termination_pending())
-        end(stopped_by_systemd());
+        end(why_stopped(status_.record));
     end(std::move(fault.cause), fault.rank);
 }
 

@@ -43,6 +43,7 @@ private:
     void signal_tasks(const message::Signal& signal);
     void warn();
     Workload::Handlers workload_handlers();
+    void tell_of_failure(int rank, int status);
     void on_rank_exit(int rank, int status);
     void on_mpi_fault(pmi::Fault fault);
     void on_commands_spooled();
@@ -100,6 +101,9 @@ private:
     std::optional<Workload> workload_;
     std::optional<EscapeWatch> escapes_;
     Watch grace_;
+    Watch last_words_;
+    Watch stragglers_;
+    int failures_told_ = 0;
     Watch unkillable_;
     std::set<Id> detached_steps_; ///< The job's, if this is its first step.
     std::optional<Cause> cause_;

@@ -70,8 +70,7 @@ def requeue():
     job = executor.submit(Training())
     await_start()
     job._interrupt()  # submitit's own way to try a preemption.
-    if os.environ["SIDE"] == "slurm":
-        subprocess.check_call(["hurry", job.job_id])
+    subprocess.check_call(["hurry", job.job_id])
     print(job.result(), state(job))
 
 

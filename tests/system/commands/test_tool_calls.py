@@ -1,6 +1,7 @@
 """The calls of tools that are not installed here, read the way each tool reads them."""
 
 import datetime
+import json
 import re
 import socket
 import uuid
@@ -143,8 +144,7 @@ class TestLightning:
         job = sh(f"sbatch --parsable -o out {flags} --signal=SIGUSR1@90 -t 60 "
                  "--wrap 'srun bash train'").strip()
         sh(f"read <ready; scancel --signal=USR1 {job}")
-        if SIDE == "slurm":
-            sh(f"hurry {job}")
+        sh(f"hurry {job}")
         until(lambda: sh(f"squeue -h -t all -j {job} -o %T") == "COMPLETED\n")
         # corral keeps what the first run wrote.
         assert sh("tail -n 1 out" if SIDE == "corral" else "cat out") == "resumed 1\n"
@@ -192,3 +192,54 @@ class TestReportseff:
     def test_reads_the_time_limit_of_each_partition(self, sh):
         assert re.findall(r"(?:PartitionName|MaxTime)=(\S+)", sh("scontrol show partition")) \
             == ["main", "UNLIMITED"]
+
+
+class TestOpenOnDemand:
+    FIELDS = ("a A b B c C d D e E f F g G h H i I j J k K l L m M n N o O q P Q r S t T u U v V w "
+              "W x X y Y z Z").split()
+
+    def jobs(self, sh, more=""):
+        """It parts rows by one control character, and fields by another."""
+        layout = "\x1e" + "\x1f".join(f"%{letter}" for letter in self.FIELDS)
+        _, titles, *rows = sh(f"squeue --all --states=all --noconvert -o '{layout}' {more}").split("\x1e")
+        assert titles.startswith("ACCOUNT\x1fJOBID\x1fTRES_PER_NODE\x1f")
+        jobs = [dict(zip(self.FIELDS, row.rstrip("\n").split("\x1f"), strict=True)) for row in rows]
+        return {job["i"]: job for job in jobs}
+
+    def test_submits_lists_holds_and_cancels(self, sh, folder):  # noqa: F811
+        job = sh(f"sbatch -H -D {folder} --mail-user alice@example.org --mail-type BEGIN "
+                 f"-J sys/dashboard/sys/jupyter -i /dev/null -o {folder}/output.log "
+                 "--begin 2020-01-01T10:00:00 -A lab --mem 1048576K -t 01:00:00 --export NONE "
+                 "--parsable", input="#!/bin/bash\necho $HOME; echo >ready; read <go\n",
+                 env={"SBATCH_EXPORT": "NONE"}).strip()
+        shown = self.jobs(sh)[job]
+        assert [shown[letter] for letter in "ajlmrtuZ"] == [
+            "lab", "sys/dashboard/sys/jupyter", "1:00:00", "1024M", "JobHeldUser", "PD", "alice",
+            str(folder)]
+        sh(f"scontrol hold {job}; scontrol release {job}; read <ready")
+        shown = self.jobs(sh, f"-j {job}")[job]
+        assert [shown[letter] for letter in "tNBC"] == ["R", "testbed", "testbed", "1"]
+        sh(f"scancel {job}")
+        until(lambda: self.jobs(sh)[job]["t"] == "CA")
+        assert sh("head -n 1 output.log") == "/home/alice\n"
+
+
+@pytest.mark.skipif(SIDE == "slurm", reason="the testbed's Slurm, 22.05, has an earlier schema")
+class TestTorchX:
+    def test_lists_what_runs_and_what_has_ended(self, sh, folder):  # noqa: F811
+        sh("cat >app.sh", input="#!/bin/sh\necho >ready; read x <go; exit 3\n")
+        job = int(sh("sbatch --parsable -J trainer-0 --mem 100 app.sh && read <ready"))
+        waiting = int(sh("sbatch --parsable --hold --wrap true"))
+        (shown,) = json.loads(sh(f"squeue --json -j {job}"))["jobs"]
+        assert [shown[key] for key in ("job_id", "name", "job_state", "command", "nodes",
+                                       "current_working_directory")] == [
+            job, "trainer-0", ["RUNNING"], f"{folder}/app.sh", "testbed", str(folder)]
+        (place,) = shown["job_resources"]["nodes"]["allocation"]
+        assert (place["name"], place["cpus"]["count"], place["memory"]["allocated"]) == (
+            "testbed", 1, 100)
+        assert {each["job_id"]: each["job_state"] for each in json.loads(sh("squeue --json"))["jobs"]
+                } == {job: ["RUNNING"], waiting: ["PENDING"]}
+        sh("echo >go")
+        ended = until(lambda: [each for each in json.loads(sh("sacct --json"))["jobs"]
+                               if each["job_id"] == job and each["state"]["current"] == ["FAILED"]])
+        assert ended[0]["exit_code"]["return_code"]["number"] == 3

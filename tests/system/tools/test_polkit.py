@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from harness.node import batch, configure, corral, job_of, query, record, submit
-from harness.users import root
+from harness.sides import COMMANDS
+from harness.users import root, run
 
 EXAMPLES = Path("/usr/share/doc/corral/examples")
 RULES = Path("/etc/polkit-1/rules.d")
@@ -73,3 +74,13 @@ def test_the_helpdesk_cancels_all_of_a_users_jobs():
     jobs = [batch("--hold", wrap="true") for _ in range(17)]
     corral("cancel", "-u", "alice", user="helper")
     assert record(jobs[0])["cancelled_by"] == "helper" and query("list") == []
+
+
+def test_a_manager_cannot_make_a_job_write_elsewhere_in_its_owners_name():
+    job = batch("--hold", wrap="true")
+    update = [COMMANDS / "scontrol", "update", f"JobId={job}"]
+    for setting in ("StdOut=/home/alice/.profile", "StdIn=/etc/passwd", "WorkDir=/tmp", "MailUser=me"):
+        assert "only its owner" in run(*update, setting, user="manager", status=1).stderr
+    run(*update, "Comment=seen", user="manager")
+    root(*update, "WorkDir=/tmp")
+    assert [query("status", job)[0][key] for key in ("comment", "cwd")] == ["seen", "/tmp"]

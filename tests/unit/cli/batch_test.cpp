@@ -44,7 +44,7 @@ TEST(Directives, ThatAreWrongNameTheirLineAndTheCause) {
              {"-J 'open", "is not closed"},
              {"–time=5", "typographic dash"},
              {"hetjob", "heterogeneous"},
-             {"--deadline=noon", "cannot honour"},
+             {"--bb=capacity=1T", "cannot honour"},
              {"--hold=yes", "doesn't allow an argument"}}) {
         const std::string lines = "\n#SBATCH " + line;
         EXPECT_THAT(error_of([&] { directives_in(lines); }),
@@ -99,13 +99,15 @@ TEST(BatchFlags, WorkOutTasksCpusAndGpus) {
              {"--gpus-per-node=2 --ntasks-per-gpu=2", "4 x 1, 2 GPUs"},
              {"--tres-per-task=cpu=3,gres/gpu=1 -n2", "2 x 3, 2 GPUs"},
              {"--sockets-per-node=2 --gpus-per-socket=2 --ntasks-per-socket=3", "6 x 1, 4 GPUs"},
-             {"--mincpus=3", "1 x 3, 0 GPUs"}}) {
+             {"--mincpus=3", "1 x 1, 0 GPUs"}}) {
         const Resources asked = Asked(line).resources;
         EXPECT_EQ(format("{} x {}, {} GPUs", asked.task_count(), asked.cpus_per_task.value_or(1),
                          asked.gpus.value_or(0)),
                   meant)
             << line;
     }
+    EXPECT_EQ(Asked("--mincpus=3").resources.cpu_count(), 3);
+    EXPECT_EQ(Asked("-O -n 8 -c 2").resources.cpu_count(), 2);
     for (const char* line : {"-N 2", "-n 8 --ntasks-per-node=4"})
         EXPECT_THAT(error_of([&] { const Asked asked(line); }), HasSubstr("one")) << line;
 }

@@ -1,3 +1,4 @@
+#include "job/stopping.h"
 #include "world.h"
 
 namespace corral {
@@ -158,6 +159,27 @@ TEST_F(Commands, EachUsersJobsAreFoundInOrderAmongTheOthers) {
         EXPECT_EQ(found, expected);
         EXPECT_EQ(found.empty(), uid == 1002);
     }
+}
+
+TEST_F(Commands, ADeadlineEndsTheWaitOfAllThatCanNoLongerMeetItAndShortensTheRest) {
+    add({.cpus = 16});
+    add({.time_limit = 1h, .array = "1-3"});
+    add({.time_limit = 1h, .held = true});
+    add({});
+    Changes changes;
+    changes.deadline = now.wall + 3h;
+    EXPECT_EQ(order(Verb::Update, "2 3 4", 1000, changes), "");
+    pass_time(119min);
+    settle();
+    EXPECT_EQ(queue().entries().size(), 4);
+    restart();
+    pass_time(2min);
+    settle();
+    EXPECT_EQ(last_record(Id(2)).reason, missed_deadline);
+    EXPECT_EQ(last_record(Id(3)).reason, missed_deadline);
+    finish(Id(1));
+    settle();
+    EXPECT_EQ(keepers.at(Id(4)).record.time_limit, 59min);
 }
 
 } // namespace

@@ -139,7 +139,7 @@ TEST_F(BatchScript, AJobThatItMakesInheritsNoneOfItsVariables) {
 }
 
 TEST_F(BatchScript, NamesItsFilesAfterItsArray) {
-    EXPECT_EQ(expand_file_name("%A_%a.%J", record, 0, Writer::Script), "42_0.42");
+    EXPECT_EQ(expand_file_name("%A_%a.%J", record, 0, Writer::Script), "42_4294967294.42");
     record.array_job = Id(40);
     record.array_index = 7;
     EXPECT_EQ(expand_file_name("%A_%3a.%j.%J", record, 0, Writer::Script), "40_007.42.42");

@@ -1,0 +1,1 @@
+from harness.sides import clean_node, side  # noqa: F401
