@@ -38,7 +38,8 @@ COMPLETED|0:0
 
 Queues a script, as *corral submit* does. Its #SBATCH lines count up to the first
 command, and so do the common #PBS lines. SBATCH\_\* variables win over them, and
-the command line over both. An error in a line names that line.
+the command line over both. An error in a line names that line. With any
+*--export* but ALL and NIL, the script also gets the variables of a login shell.
 
 ## srun
 
@@ -57,7 +58,8 @@ Lists the jobs that run or wait, or with *--steps* their steps. It takes
 ## sacct
 
 Shows the history, with the jobs that run or wait. *--helpformat* lists the
-columns; one that corral does not measure is empty.
+columns; one that corral does not measure is empty. Of other users' jobs, it shows
+who held how much, and when. *-B* prints a job's script.
 
 ## scancel
 
@@ -70,6 +72,14 @@ indices that the array lacks or that have ended. scontrol takes ranges too.
 Shows jobs, steps, the node, partitions, the configuration and lists of hosts.
 Updates, holds, releases and requeues jobs, and writes out their scripts. For root,
 it also suspends and resumes jobs, and drains the node.
+
+An update takes Account, ArrayTaskThrottle, Comment, CPUsPerTask, Deadline,
+Dependency, EligibleTime, EndTime, Features, Gres, MailType, MailUser, MinCPUsNode,
+MinMemoryCPU, MinMemoryNode, Name, Nice, NumCPUs, NumNodes, NumTasks, OverSubscribe,
+Partition, Priority, QOS, Requeue, ReservationName, StartTime, StdErr, StdIn,
+StdOut, TasksPerNode, TimeLimit, TimeMin and WorkDir. It only records Contiguous,
+CoreSpec, DelayBoot, ExcNodeList, Extra, Licenses, MCSLabel, MinTmpDiskNode,
+Network, Prefer, Reboot, ReqNodeList, Switches and WCKey.
 
 ## sinfo
 
@@ -85,7 +95,7 @@ Copies a file for a job, whole or not at all.
 
 ## sattach
 
-Follows a running step's output files, or connects to its terminal.
+Shows a running step's output, or connects to its terminal.
 
 ## seff
 
@@ -96,6 +106,12 @@ Says how well a job used its CPUs and its memory.
 Answers queries for accounts, associations, the cluster, QOS and users. It
 changes nothing. The accounts are those that your jobs have named, and that of
 *SBATCH_ACCOUNT*.
+
+# JSON
+
+With *--json* or *--yaml*, squeue, sacct, sinfo, sacctmgr and *scontrol show* answer
+in the schema of Slurm's data parser v0.0.42. It has every key of Slurm's. One that
+means nothing here is empty, 0 or not set.
 
 # ENVIRONMENT
 

@@ -315,7 +315,7 @@ SBATCH\_\* variables win over them, and these flags over both.
 	Variables, each ended by a NUL, in place of yours. A number is a descriptor.
 
 *--get-user-env*
-	Add the variables of a fresh login shell.
+	Add the variables of a fresh login shell, when the job starts.
 
 *-n*, *--ntasks*; *-N*, *--nodes*; *-c*, *--cpus-per-task*; *-O*, *--overcommit*++
 *--exclusive*; *--threads-per-core*; *--mem*; *--mem-per-cpu*; *--swap*; *--pids*++
@@ -562,8 +562,11 @@ a record, and adds to the output files.
 *-J*, *--job-name* _NAME_
 	A new name.
 
+*--comment* _TEXT_
+	A new comment.
+
 *--ntasks*; *-c*, *--cpus-per-task*; *--mem*; *--mem-per-cpu*; *-G*, *--gpus*++
-*--dependency*; *--begin*; *--nice*; *--comment*++
+*--dependency*; *--begin*; *--nice*++
 *-p*, *--partition*; *-A*, *--account*; *-q*, *--qos*
 	For a job that waits, as for *corral run*. A dependency of 0 is none. The type
 	of GPU cannot be changed.

@@ -111,6 +111,10 @@ no longer fits goes on waiting.
 	How long each of those four may take, and the emptying of a scratch folder.
 	From 1s to 24h; the default is 5min.
 
+*KeepEnvironmentSec=*_TIME_
+	How long the environment of a batch job that has ended is kept, so that
+	*scontrol requeue* can run it again. Only root can read it. The default is 7d.
+
 *HistoryMaxAgeSec=*_TIME_
 	Records older than this are deleted, which is logged and frees the disk. The
 	default is infinity. An age under a day counts only with a clear unit, like 90s

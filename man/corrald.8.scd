@@ -32,6 +32,7 @@ network. It lasts as long as corrald.
 ```
 corral.slice
 |- corral-keeper-42.service    the job's keeper
+|- corral-keeper-9-N.service   that of array 9's elements, one after another
 |- corral-transfer-7.service   the receiver of a broadcast
 |- corral-session-1000.service a logind session for that user
 `- corral-42.slice             the job: its limits and totals
@@ -57,7 +58,8 @@ rest, corrald asks *polkit*(8):
 	Start a job. Ordinary users may, however they logged in. System accounts (below
 	UID_MIN of /etc/login.defs, nobody, and systemd's dynamic users) need an
 	administrator, and so does everyone where slurmd.service runs or is enabled. It
-	is asked again when an owner changes a job's size or raises its time limit.
+	is asked again when an owner changes a job's size, raises its time limit, or
+	requeues a job that has ended.
 	Rules can read the details
 	"account" (ordinary or system), "slurm" (yes or no), and what the job would get:
 	"cpus", "gpus", "memory_bytes" and "seconds". The last two may be "Infinity".
@@ -140,8 +142,8 @@ Where there is a second name, it is that of session mode.
 	The PAM service of those sessions.
 
 /var/lib/corral, $XDG_STATE_HOME/corral
-	history.db is the history and queue.db the waiting jobs, both in SQLite; spool
-	holds records on their way to the history. The next job id, the drain reason
+	history.db is the history and queue.db the waiting jobs and the scripts of ended
+	ones, both in SQLite; spool holds records on their way to the history. The next job id, the drain reason
 	and unsent mail are here too. If the disk is full, launches and submissions are refused.
 
 /run/corral, $XDG_RUNTIME_DIR/corral
@@ -149,9 +151,9 @@ Where there is a second name, it is that of session mode.
 	disk refused, and the state of broadcasts.
 
 /run/corral/steps
-	Where *corral run* asks for a step in a running job of the caller's own, which
-	is quicker than the bus. It takes requests of up to 128 KiB, and holds 256 silent
-	connections of a user. Whatever it refuses, the client asks on the bus.
+	Where corral's commands launch, submit and list, which is quicker than the bus.
+	It takes requests of up to 128 KiB, and of each user 256 silent connections and
+	32 listings at once. Beyond that, the client asks on the bus.
 
 /run/corral-gpus/survey
 	The GPUs, as corral-gpus last saw them.

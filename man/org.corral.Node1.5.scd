@@ -70,7 +70,7 @@ method *GetStatus*(s _id_) -> (s _status_)
 	Its record, or while it runs, its record so far.
 
 method *GetScript*(s _id_) -> (ay _script_)
-	The script of a batch job that runs or waits.
+	The script of a batch job, also of one that has ended.
 
 method *Wait*(s _id_) -> (s _record_)
 	Answers once it has ended. Set a long timeout, and call again if the daemon
@@ -94,7 +94,9 @@ method *Control*(s _verb_, as _targets_, a{sv} _options_) -> (s _refused_)
 	is on the disk. The _verb_ is cancel, hold, release, requeue, requeue-held,
 	suspend, resume, signal or update. A target is an id, or some elements of an
 	array, like 42\_[1-500,900]. The _options_ of signal are *signal* (i) and
-	*process_only* (b), and those of update are *Update*'s. _refused_ is a JSON
+	*process_only* (b), and those of update are *Update*'s. Those of a requeue are
+	*delay_usec* (t), before which the next run does not start, and *ended* (b), with
+	which it takes batch jobs that have ended too. _refused_ is a JSON
 	array with an object for each target that was refused: its *id*, the *error*'s
 	name without its prefix, a *code* and the *message*.
 
@@ -115,13 +117,19 @@ method *Resume*(s _id_)
 	Freeze the tasks and stop the clock, and undo that.
 
 method *Update*(s _id_, a{sv} _options_)
-	Options: name (s), and time_limit_usec (t), with 0 for none. For a waiting job
-	also array_most_at_once (i), and of the LAUNCH OPTIONS ntasks, cpus_per_task,
-	memory_limit_bytes, memory_per_cpu_bytes, gpus, dependency, begin_usec, nice,
-	comment, partition, account, qos, constraint and reservation.
+	Options: name (s), and time_limit_usec (t), with 0 for none. For a job also
+	comment, mail_type, mail_user, requeue and other_flags. For one that waits also
+	array_most_at_once (i), and of the LAUNCH OPTIONS ntasks, cpus_per_task,
+	least_cpus, exclusive, memory_limit_bytes, memory_per_cpu_bytes, gpus,
+	dependency, begin_usec, deadline_usec, least_time_usec, nice, partition, account,
+	qos, constraint, reservation, input, output, error and cwd. Only the owner and
+	root may change the last four, and mail_user.
 
 method *Attach*(s _id_) -> (h _terminal_)
 	A socket to the step's terminal, as *corral attach* uses it.
+
+method *Follow*(s _id_) -> (h _output_)
+	A socket with a copy of the output of a step of srun's, as *sattach* uses it.
 
 method *QueryHistory*(a{sv} _options_) -> (s _records_, s _cursor_, b _more_)
 	One page of records, which may be empty. While there is more, call again with
@@ -353,6 +361,16 @@ Most stand for a flag of *corral run*.
 	Give it Slurm's variables, Slurm's step numbers in file names, and Slurm's last
 	line if it is ended. The folder is for SLURM_SUBMIT_DIR.
 
+*deadline_usec* (t), *least_time_usec* (t), *least_cpus* (i)++
+*wait_for_tasks_usec* (t), *unbuffered* (b), *keeps_task_count* (b)++
+*task_prolog* (s), *task_epilog* (s), *login_profile* (b)
+	Slurm's *--deadline*, *--time-min*, *--mincpus*, *--wait*, *--unbuffered*,
+	*--preserve-env*, *--task-prolog*, *--task-epilog* and *--get-user-env*. With
+	overcommit, a job holds just least_cpus.
+
+*submit_line* (s), *other_flags* (as)
+	For its record: the command as it was typed, and NAME=value for up to 32 flags.
+
 *memory_if_enforceable* (b)
 	Without a memory controller, reserve the memory instead of refusing the job.
 
@@ -399,6 +417,10 @@ no #SBATCH lines: *corral submit* turns those into options.
 *usage_only* (b)
 	Everyone's jobs, for any caller, with only the fields that say who held and used
 	how much. It does not go with names or states.
+
+*others_usage* (b)
+	A caller who may not read others' records gets that much of their jobs, beside
+	their own records.
 
 *by_arrival* (b)
 	In the order of arrival instead of by id, so that the last cursor stays good

@@ -330,9 +330,12 @@ void apply_entry(Submission& submission, const Entry& entry, const Entry& origin
     const Record described = describe_waiting(entry, origin).record;
     request.queueing.comment = described.comment;
     request.notes.labels = described.labels;
-    request.streams.input = described.asked->input;
-    request.streams.output = described.asked->output;
-    request.streams.error = described.asked->error;
+    // The oldest rows do not describe their streams.
+    for (const auto& [stream, name] : {std::pair{&Streams::input, &Asked::input},
+                                       {&Streams::output, &Asked::output},
+                                       {&Streams::error, &Asked::error}})
+        if (const std::string& file = (*described.asked).*name; !file.empty())
+            request.streams.*stream = file;
     if (std::exchange(request.context.cwd, described.cwd) != described.cwd)
         set_variable(request.context.environment, "PWD", described.cwd);
     if (origin.array)

@@ -44,8 +44,8 @@ void Amendments::validate() const {
         require_text("a path", path->value_or(""), longest_path);
     if (cwd && !cwd->starts_with('/'))
         fail_invalid("the working directory {} is not an absolute path", *cwd);
-    if (output == "")
-        fail_invalid("name a file for the output, or none");
+    if (input == "" || output == "" || error == "")
+        fail_invalid("name a file, or /dev/null");
 }
 
 } // namespace corral

@@ -54,7 +54,8 @@ def array(table):
     beside_slurm(
         table, f"An array of {JOBS} `true`, to the end",
         lambda side: f"{sbatch(side)} --array=1-{JOBS} --wrap true; {until_empty(side)}", 0.04, 3,
-        [("task-spooler", f"for _ in {{1..{JOBS}}}; do tsp -n true; done >/dev/null; tsp -w; tsp -C"),
+        [("task-spooler",
+          f"for _ in {{1..{JOBS}}}; do tsp -n true; done >/dev/null; tsp -w; tsp -C"),
          ("pueue", f"for _ in {{1..{JOBS}}}; do {PUEUE} add true; done >/dev/null; "
                    f"{PUEUE} wait --quiet; {PUEUE} clean >/dev/null")])
 
@@ -79,8 +80,10 @@ def queue(table):
 def history(table):
     """Each job has run, and so has a row for its script too. Slurm runs 80 at once for that."""
     def fill(side):
-        return (f"for _ in {{1..{MANY // 1000}}}; do {sbatch(side)} --array=1-1000 --wrap true; done\n"
-                f"until (($({side}/sacct -n | grep -c COMPLETED) == {2 * MANY})); do sleep 10; done")
+        return (f"for _ in {{1..{MANY // 1000}}}; do "
+                f"{sbatch(side)} --array=1-1000 --wrap true; done\n"
+                f"until (($({side}/sacct -n | grep -c COMPLETED) == {2 * MANY})); "
+                "do sleep 10; done")
 
     start_slurm(Here(), accounting=True, settings=[NO_DELAYS])
     on_both(fill(OURS))

@@ -1,5 +1,5 @@
-"""python3 -m testbed.reference FOLDER COMMAND...: runs one command, as root, in a container that has
-the Slurm of $CORRAL_TESTBED_SUITE and no corral. The folder is its /var/reference."""
+"""python3 -m testbed.reference FOLDER COMMAND...: runs one command, as root, in a container that
+has the Slurm of $CORRAL_TESTBED_SUITE and no corral. The folder is its /var/reference."""
 
 import shutil
 import signal

@@ -230,7 +230,9 @@ int Row::cpus() const {
 }
 
 int Row::least_cpus() const {
-    return std::max(asked().cpus_per_task.value_or(1), asked().least_cpus.value_or(1));
+    const int tasks = to_integer<int>(trim(flag("ntasks-per-node"))).value_or(1);
+    return std::max(std::clamp(tasks, 1, most_tasks) * asked().cpus_per_task.value_or(1),
+                    asked().least_cpus.value_or(1));
 }
 
 int Row::gpus() const {

@@ -92,17 +92,17 @@ public:
     }
 
     void add(View&& view) {
-        if (!job_.empty() && job_[0].record->id.job() != view.record.id.job())
+        if (const Id job = view.record.id.job(); std::exchange(present_, job) != job)
             finish_job();
+        // Also by a run that has no row, as that of an array whose elements have all started.
+        last_run_ = std::max(last_run_, view.record.restarts);
         if (auto row = row_of(std::move(view)))
             if (auto part = selection_.named_part(std::move(*row)))
                 job_.emplace_back(std::move(*part), units_);
     }
 
     void finish_job() {
-        int last_run = 0;
-        for (const Accounted& row : job_)
-            last_run = std::max(last_run, row.record->restarts);
+        const int last_run = std::exchange(last_run_, 0);
         for (const Accounted& row : job_)
             if (!row.is_step() && (row.record->restarts == last_run || given_.has("duplicates")) &&
                 selection_.admits(row))
@@ -161,6 +161,8 @@ private:
     Columns<Accounted> columns_;
     Sheet sheet_;
     Units units_;
+    Id present_;
+    int last_run_ = 0;
     std::vector<Accounted> job_;
     std::map<Row::Order, std::string> lines_;
 };

@@ -201,7 +201,8 @@ class TestOpenOnDemand:
     def jobs(self, sh, more=""):
         """It parts rows by one control character, and fields by another."""
         layout = "\x1e" + "\x1f".join(f"%{letter}" for letter in self.FIELDS)
-        _, titles, *rows = sh(f"squeue --all --states=all --noconvert -o '{layout}' {more}").split("\x1e")
+        listing = sh(f"squeue --all --states=all --noconvert -o '{layout}' {more}")
+        _, titles, *rows = listing.split("\x1e")
         assert titles.startswith("ACCOUNT\x1fJOBID\x1fTRES_PER_NODE\x1f")
         jobs = [dict(zip(self.FIELDS, row.rstrip("\n").split("\x1f"), strict=True)) for row in rows]
         return {job["i"]: job for job in jobs}
@@ -221,7 +222,7 @@ class TestOpenOnDemand:
         assert [shown[letter] for letter in "tNBC"] == ["R", "testbed", "testbed", "1"]
         sh(f"scancel {job}")
         until(lambda: self.jobs(sh)[job]["t"] == "CA")
-        assert sh("head -n 1 output.log") == "/home/alice\n"
+        assert "/home/alice" in sh("cat output.log").splitlines()
 
 
 @pytest.mark.skipif(SIDE == "slurm", reason="the testbed's Slurm, 22.05, has an earlier schema")
@@ -237,8 +238,9 @@ class TestTorchX:
         (place,) = shown["job_resources"]["nodes"]["allocation"]
         assert (place["name"], place["cpus"]["count"], place["memory"]["allocated"]) == (
             "testbed", 1, 100)
-        assert {each["job_id"]: each["job_state"] for each in json.loads(sh("squeue --json"))["jobs"]
-                } == {job: ["RUNNING"], waiting: ["PENDING"]}
+        listed = json.loads(sh("squeue --json"))["jobs"]
+        assert {each["job_id"]: each["job_state"] for each in listed} \
+            == {job: ["RUNNING"], waiting: ["PENDING"]}
         sh("echo >go")
         ended = until(lambda: [each for each in json.loads(sh("sacct --json"))["jobs"]
                                if each["job_id"] == job and each["state"]["current"] == ["FAILED"]])

@@ -145,7 +145,8 @@ def test_a_listing_that_the_daemons_death_cuts_short_has_each_job_once(long_queu
 
 
 @pytest.mark.parametrize("packet", [b"\x91" * 100_000, b"\xdd\xff\xff\xff\xff", b"\xc1",
-                                    b"\0" * 200_000, packed({"method": "Launch", "command": "true"})],
+                                    b"\0" * 200_000,
+                                    packed({"method": "Launch", "command": "true"})],
                          ids=["deep", "cut-short", "no-type", "large", "wrong-type"])
 def test_a_bad_packet_is_refused(job, packet):
     daemon = main_pid("corrald")

@@ -17,7 +17,7 @@ NOW = "2060-12-31T15:30:20"
 CLOCK = {"TZ": ZONE, "FIXED_NOW": "2871729020", "LD_PRELOAD": "/usr/local/lib/clock.so"}
 WORK = Path("/home/alice/parity")
 KEYS = ("TimeLimit TimeMin EligibleTime Deadline MinMemoryNode MinMemoryCPU NumCPUs NumTasks "
-        "CPUs/Task Nice MailType ArrayTaskId ArrayTaskThrottle Dependency").split()
+        "CPUs/Task MinCPUsNode Nice MailType ArrayTaskId ArrayTaskThrottle Dependency").split()
 EXPORTED = ("KEPT", "OTHER", "MISSING", "NEW", "PROFILE_WAS_READ")
 A_BATCH = 250
 
@@ -39,6 +39,7 @@ def await_empty_queue():
 
 def sbatch(*words, **options):
     result = run("sbatch", "--parsable", *words, status=None, **options)
+    assert result.returncode in (0, 1, 255), result
     return result.stdout.strip() if result.returncode == 0 else None
 
 

@@ -90,7 +90,8 @@ class Grammar:
             f"{self.date()}{self.pick('-', ' ', 'T', 't')}{self.clock()}",
             f"{self.any_case('now')}{gap}{self.pick('+', '+', '-')}{self.number(0, 99)}{gap}{unit}",
             self.pick("now", f"{self.clock()} {self.date()}", f"now+{self.span()}",
-                      f"uts{2871000000 + self.number(0, 9999999)}", f"{self.date()}T{self.clock()}Z"))
+                      f"uts{2871000000 + self.number(0, 9999999)}",
+                      f"{self.date()}T{self.clock()}Z"))
 
     def dates(self):
         name = self.pick("begin", "begin", "deadline")
@@ -98,10 +99,12 @@ class Grammar:
 
     def sizes(self):
         size = self.pick(
-            f"{self.number(0, 1000)}", f"{self.number(0, 1000)}{self.any_case(self.pick('M', 'MB'))}",
+            f"{self.number(0, 1000)}",
+            f"{self.number(0, 1000)}{self.any_case(self.pick('M', 'MB'))}",
             f"{self.number(0, 900000)}{self.any_case(self.pick('K', 'KB'))}",
             f"{self.number(0, 1)}{self.any_case(self.pick('G', 'GB'))}", f"0{self.number(1, 99)}",
-            f"{self.number(1, 999)}{self.pick('MiB', 'Mi', ' M', ' MB', 'B', 'Mo', 'T', '.5M', 'e0')}",
+            f"{self.number(1, 999)}"
+            f"{self.pick('MiB', 'Mi', ' M', ' MB', 'B', 'Mo', 'T', '.5M', 'e0')}",
             self.pick("0", "0.5G", "1.0G", "1,000", "0x10", "-1", "max", "G", "1GiB"))
         return self.flag(self.pick("mem", "mem", "mem-per-cpu"), self.slip(size))
 
@@ -121,7 +124,8 @@ class Grammar:
                   "TIME_LIMIT", "TIME_LIMIT_90", "TIME_LIMIT_80", "TIME_LIMIT_50", "ARRAY_TASKS",
                   "END", "FAIL", "START", "FAILED", "ABORT", "TIMEOUT")
         signal = (self.pick("", "", "B:", "R:", "BR:", "b:", "RB:")
-                  + self.pick("USR1", "SIGUSR1", "usr2", "10", "TERM", "SIGINT", "URG", "XCPU", "99")
+                  + self.pick("USR1", "SIGUSR1", "usr2", "10", "TERM", "SIGINT", "URG",
+                              "XCPU", "99")
                   + self.pick("", f"@{self.number(0, 900)}", "@70000", "@", "@5m", "@01:00"))
         mail = ",".join(self.some(lambda: self.any_case(self.pick(*events)), 3))
         gres = self.pick("gpu", "gpu:1", "gpu:2", "gpu:0", "gres/gpu:1", "gres:gpu:2", "gpu:01",
@@ -161,8 +165,10 @@ class Grammar:
     def files(self):
         def part():
             width = self.pick("", "", "", str(self.number(0, 12)))
-            return self.pick(f"%{width}{self.pick(*'jjAaJNnstuxb')}", self.pick("log", "a b", ".out"),
-                             self.pick("-", "_", ".", "%%", "%", "%z", "%X", "\\", "$USER", "sub/", "~"))
+            return self.pick(f"%{width}{self.pick(*'jjAaJNnstuxb')}",
+                             self.pick("log", "a b", ".out"),
+                             self.pick("-", "_", ".", "%%", "%", "%z", "%X", "\\", "$USER",
+                                       "sub/", "~"))
 
         name = self.pick(*["".join(self.some(part, 4))] * 12,
                          self.pick("all", "0", "1", "none", "NONE", "journal", "/dev/null", "./x"))
@@ -171,9 +177,10 @@ class Grammar:
 
     def export(self):
         def item():
-            return self.pick("KEPT", "KEPT", "OTHER", "MISSING", "NEW=1", "NEW=a=b", "NEW=", "KEPT=2",
-                             "NEW=a b", self.pick('NEW="a,b"', "NEW='a,b'", "NEW=1,2", "NEW='x'",
-                                                  self.any_case("ALL"), "NONE", "NEW =1"))
+            return self.pick("KEPT", "KEPT", "OTHER", "MISSING", "NEW=1", "NEW=a=b", "NEW=",
+                             "KEPT=2", "NEW=a b",
+                             self.pick('NEW="a,b"', "NEW='a,b'", "NEW=1,2", "NEW='x'",
+                                       self.any_case("ALL"), "NONE", "NEW =1"))
 
         head = self.pick([], [], ["ALL"], ["ALL"], [self.any_case("ALL")], [self.any_case("NONE")])
         value = self.pick(*[",".join(head + self.some(item, 3))] * 9,

@@ -58,8 +58,9 @@ def shape_of(name):
     run("mkfifo", folder / "ready", folder / "go")
     srun = run("sh", "-c", "command -v srun").stdout.strip()
     (folder / "job.sh").write_text(SCRIPT.format(folder=folder, srun=srun))
-    job = run(srun.replace("srun", "sbatch"), "--parsable", "--hold", *JOBS[name], "job.sh", cwd=folder,
-              env={"KEPT": "kept", "OTHER": "other", "PWD": str(folder), "PATH": "/usr/bin:/bin"}).stdout.strip()
+    variables = {"KEPT": "kept", "OTHER": "other", "PWD": str(folder), "PATH": "/usr/bin:/bin"}
+    job = run(srun.replace("srun", "sbatch"), "--parsable", "--hold", *JOBS[name], "job.sh",
+              cwd=folder, env=variables).stdout.strip()
     ids, shape = [job], {}
 
     def look(state):
@@ -80,14 +81,15 @@ def shape_of(name):
     look("RUNNING")
     if name == "plain":
         shape["sinfo --json"] = json_types("sinfo", "--json")
-        for entity in ("node", "partition", "step", "reservation", "licenses"):
-            shape[f"scontrol --json show {entity}"] = json_types("scontrol", "--json", "show", entity)
-        for entity in ("account", "association", "cluster", "qos", "user"):
-            shape[f"sacctmgr --json show {entity}"] = json_types("sacctmgr", "--json", "show", entity)
+        for command, entities in (("scontrol", "node partition step reservation licenses"),
+                                  ("sacctmgr", "account association cluster qos user")):
+            for words in ([command, "--json", "show", entity] for entity in entities.split()):
+                shape[" ".join(words)] = json_types(*words)
     run("sh", "-c", "echo >go", cwd=folder)
     await_empty_queue()
     look("COMPLETED")
     for part in ("script", "step"):
-        pairs = (each.partition("=")[::2] for each in (folder / part).read_text().split("\0") if each)
+        lines = (folder / part).read_text().split("\0")
+        pairs = (each.partition("=")[::2] for each in lines if each)
         shape[f"variables of the {part}"] = settled(dict(pairs), ids)
     return shape

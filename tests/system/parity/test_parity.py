@@ -85,14 +85,15 @@ def test_the_recorded_calls_are_those_of_the_grammar():
 @pytest.mark.scale
 @pytest.mark.parametrize("family", COUNTS)
 def test_what_slurm_takes_corral_takes_with_the_same_meaning(family):
-    taken = [(words, answer) for kind, words, answer in RECORDED
-             if kind == family and answer is not None]
-    ours = answers(family, [words for words, _ in taken])
-    differing = [(" ".join(words), theirs, own) for (words, theirs), own in zip(taken, ours, strict=True)
-                 if own != without_burst_buffers(theirs)]
+    """What Slurm refuses, corral may take, as it does -t 2h."""
+    asked = [(words, answer) for kind, words, answer in RECORDED if kind == family]
+    ours = answers(family, [words for words, _ in asked])
+    differing = [(" ".join(words), theirs, own)
+                 for (words, theirs), own in zip(asked, ours, strict=True)
+                 if theirs is not None and own != without_burst_buffers(theirs)]
     assert [(call, theirs, own) for call, theirs, own in differing if not excuse(
         (REFUSED if own is None else READ_WHOLE).get(family, {}), call)] == []
-    assert len(differing) < len(taken) / 8
+    assert len(differing) < len(asked) / 10
 
 
 def differences_in_json(theirs, ours):
@@ -126,8 +127,13 @@ def test_a_job_sees_and_shows_what_it_does_under_slurm(job):
 
 def test_each_difference_is_in_the_manual_with_one_of_the_three_reasons():
     table = re.search(r"^## Differences\n(.*?)^## ", MANUAL.read_text(), re.M | re.S)[1]
-    rows = [line.strip("| ").split(" | ") for line in table.splitlines() if line.startswith("| ")][1:]
+    rows = [line.split(" | ") for line in re.findall(r"^\| (.*) \|$", table, re.M)][1:]
     assert [row for row in rows if not row[-1].startswith(REASONS)] == []
+    flags = re.findall(r"^\| `.*--.* \| (.*) \|$", MANUAL.read_text().partition("## Flags")[2]
+                       .partition("## corral's")[0], re.M)
+    assert len(flags) > 20
+    assert [why for why in flags
+            if not why.startswith((*REASONS, "As in Slurm", "Always so"))] == []
     named = {*OF_A_LOGIN.values(), *itertools.chain.from_iterable(
         each.values() for kind in (REFUSED, READ_WHOLE, DIFFERENT) for each in kind.values())}
     assert named - {row[0] for row in rows} == set()

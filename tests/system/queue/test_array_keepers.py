@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from harness.node import (CPUS, await_state, batch, configure, corral, job_keeper, keeper_unit, kill,
-                          main_pid, pids_named, query, record, script, status, until)
+from harness.node import (CPUS, await_state, batch, configure, corral, job_keeper, keeper_unit,
+                          kill, main_pid, pids_named, query, record, script, status, until)
 from harness.users import root
 
 # Its keeper's pid, and its own cgroup.

@@ -1,7 +1,10 @@
 """What is kept of a batch job that has ended, for whom, and for how long."""
 
+import contextlib
 import sqlite3
 import time
+
+import pytest
 
 from harness.node import (STATE, await_state, configure, corral, kill, main_pid, query, record,
                           status, until)
@@ -14,7 +17,8 @@ def slurm(name, *words, **options):
 
 
 def sbatch(*flags, wrap, **options):
-    return slurm("sbatch", "--parsable", "-o", "none", *flags, "--wrap", wrap, **options).stdout.strip()
+    words = ["--parsable", "-o", "none", *flags, "--wrap", wrap]
+    return slurm("sbatch", *words, **options).stdout.strip()
 
 
 def rerun(target):
@@ -29,7 +33,8 @@ def is_on_the_disk(secret):
 def test_the_environment_goes_when_its_time_is_up_and_the_script_stays():
     job = sbatch(wrap="echo kept", env={"TOKEN": "hunter2-secret"})
     record(job)
-    assert is_on_the_disk("hunter2-secret") and not STATE.stat().st_mode & 0o044
+    assert is_on_the_disk("hunter2-secret")
+    assert not any(path.stat().st_mode & 0o077 for path in STATE.glob("queue.db*"))
     configure("KeepEnvironmentSec=1")
     deadline = time.monotonic() + PATIENCE
     while is_on_the_disk("hunter2-secret"):  # No event tells of it.
@@ -42,6 +47,7 @@ def test_the_environment_goes_when_its_time_is_up_and_the_script_stays():
     slurm("scontrol", "write", "batch_script", job, "-", user="bob", status=1)
 
 
+@pytest.mark.scale
 def test_a_user_has_only_so_much_room_and_the_oldest_go_first():
     others = sbatch("--hold", wrap="true", user="bob")
     script = "#!/bin/sh\n" + "#" * 4_000_000
@@ -51,15 +57,15 @@ def test_a_user_has_only_so_much_room_and_the_oldest_go_first():
         corral("cancel", job)
         record(job)
     configure()
-    with sqlite3.connect(STATE / "queue.db") as queue:
+    with contextlib.closing(sqlite3.connect(STATE / "queue.db")) as queue:
         deadline = time.monotonic() + PATIENCE
-        while queue.execute("SELECT sum(size) FROM ended WHERE uid = 2001").fetchone()[0] > 256 << 20:
+        total = "SELECT sum(size) FROM ended WHERE uid = 2001"
+        while queue.execute(total).fetchone()[0] > 256 << 20:
             assert time.monotonic() < deadline
             time.sleep(0.2)
     slurm("scontrol", "requeue", jobs[0], status=1)
     slurm("scontrol", "requeue", jobs[-1])
     slurm("scontrol", "requeue", others, user="bob")
-    configure("HistoryMaxAgeSec=1s")
 
 
 def test_only_its_owner_brings_it_back_and_only_once_at_a_time():
@@ -75,9 +81,9 @@ def test_only_its_owner_brings_it_back_and_only_once_at_a_time():
 
 def test_a_whole_array_runs_again_with_the_elements_that_never_started(folder):
     array = sbatch("-a", "1-60%1", cwd=folder,
-                   wrap="echo $SLURM_ARRAY_TASK_ID >>runs; test -e mended || test $SLURM_ARRAY_TASK_ID = 1 "
-                        "|| exec sleep 600")
-    until(lambda: status(f"{array}_2")["state"] == "running" and "2" in (folder / "runs").read_text())
+                   wrap="echo $SLURM_ARRAY_TASK_ID >>runs; test -e mended || "
+                        "test $SLURM_ARRAY_TASK_ID = 1 || exec sleep 600")
+    run("sh", "-c", "until grep -qs 2 runs; do sleep 0.1; done", cwd=folder)
     corral("cancel", array)
     assert record(array)["state"] == "cancelled"
     run("touch", folder / "mended")
@@ -109,7 +115,8 @@ def test_an_element_returns_while_its_array_goes_on_and_holds_back_what_depends_
 def test_a_script_that_does_not_ignore_sigterm_gets_to_name_its_next_start(folder):
     (folder / "daily").write_text(f"""#!/bin/bash
         PATH={COMMANDS}:$PATH
-        trap 'scontrol requeue $SLURM_JOB_ID; scontrol update JobId=$SLURM_JOB_ID StartTime=now+1day' EXIT
+        trap 'scontrol requeue $SLURM_JOB_ID
+              scontrol update JobId=$SLURM_JOB_ID StartTime=now+1day' EXIT
         echo run >>runs""")
     job = slurm("sbatch", "--parsable", "daily", cwd=folder).stdout.strip()
     until(lambda: status(job)["restarts"] == 1)

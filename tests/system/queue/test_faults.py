@@ -1,7 +1,6 @@
 """A fault of the node costs no job its run, and what is restored or reused runs nothing wrongly."""
 
 import contextlib
-import shlex
 import sqlite3
 from pathlib import Path
 
@@ -84,19 +83,20 @@ def test_a_job_does_not_run_as_the_next_user_of_its_uid():
         root("userdel", "--force", "newcomer")
 
 
-@pytest.mark.parametrize("launcher, kept", [("", "before\nafter\n"), ("srun", "before\nduring\nafter\n")])
+@pytest.mark.parametrize("launcher, kept", [("", "before after"), ("srun", "before during after")])
 def test_a_job_outlasts_a_log_disk_that_is_full_for_a_while(folder, launcher, kept):
     disk = folder / "disk"
     disk.mkdir()
     root("mount", "-t", "tmpfs", "-o", "size=64k,mode=1777", "tmpfs", disk)
     try:
         # The first page of the log is full, so that its next line needs room.
-        work = ("printf '%4088s\\n' ''; echo before; until test $(stat -c %s disk/log) = 4096; do :; done; "
-                "exec 2>/dev/null; cat /dev/zero >disk/filler; echo during; sleep 2; rm disk/filler; "
-                "echo after")
+        (folder / "work").write_text("""printf '%4088s\\n' ''; echo before
+            until test $(stat -c %s disk/log) = 4096; do :; done
+            exec 2>/dev/null; cat /dev/zero >disk/filler; echo during; sleep 2
+            rm disk/filler; echo after""")
         job = run(COMMANDS / "sbatch", "--parsable", "-o", "disk/log", "--wrap",
-                  f"{launcher and COMMANDS / launcher} sh -c {shlex.quote(work)}", cwd=folder).stdout.strip()
+                  f"{launcher and COMMANDS / launcher} sh work", cwd=folder).stdout.strip()
         assert record(job)["state"] == "completed"
-        assert (disk / "log").read_text().lstrip() == kept
+        assert (disk / "log").read_text().split() == kept.split()
     finally:
         root("umount", "--lazy", disk)

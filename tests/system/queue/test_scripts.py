@@ -1,13 +1,11 @@
 """Batch scripts as people write them, through corral submit."""
 
-import contextlib
 import json
 import os
-import sqlite3
 
 import pytest
 
-from harness.node import (CPUS, MANAGER, STATE, batch, configure, corral, hold_the_node, query,
+from harness.node import (CPUS, MANAGER, batch, configure, corral, hold_the_node, query,
                           record, status)
 from harness.users import run
 
@@ -149,16 +147,3 @@ def test_only_its_owner_sees_a_waiting_jobs_words_or_can_touch_it():
     for command in ("status", "release", "hold", "cancel", "requeue", "wait"):
         assert "you may not" in corral(command, job, user="bob", status=125).stderr
     run("cat", "/var/lib/corral/queue.db", status=1)
-
-
-def test_script_and_environment_are_dropped_when_the_job_has_ended():
-    def stored():
-        with contextlib.closing(sqlite3.connect(STATE / "queue.db")) as queue:
-            return any(b"hunter2" in row[0] for row in queue.execute("SELECT cbor FROM requests"))
-
-    job = batch("--hold", wrap="true", env={"PASSWORD": "hunter2"})
-    assert stored()
-    corral("release", job)
-    corral("wait", job)
-    batch("--hold", wrap="true")  # Answered only after all that came before is on the disk.
-    assert not stored()

@@ -93,7 +93,9 @@ def fifo(command, folder):
 
 
 def step_of_a_script(command, folder):
-    batch("-W", "-O", "-o", folder / "out", "-", *command, input='#!/bin/sh\ncorral run "$@"; true')
+    # The script has the file itself, which is made so that no task can reopen and empty it.
+    batch("-W", "-O", "-o", folder / "out", "-", *command,
+          input=f'#!/bin/sh\nchmod a-w {folder}/out; corral run "$@"; true')
     return (folder / "out").read_bytes()
 
 

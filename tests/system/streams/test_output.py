@@ -60,8 +60,9 @@ def test_steps_side_by_side_in_a_script_do_not_tear_each_others_lines(folder):
         == {str(rank): expected for rank in range(4)}
 
 
-@pytest.mark.parametrize("command", ["corral run -o out sh job", "corral submit -W -o out job",
-                                     "corral run -O -n 2 sh job >out 2>&1"])
+@pytest.mark.parametrize("command", [
+    "corral run -o out sh job", "corral run -O -n 2 sh job >out 2>&1",
+    "corral submit -W -o out --wrap '/usr/libexec/corral/slurm/srun sh job'"])
 def test_reopening_a_stream_erases_nothing_and_keeps_the_order(folder, command):
     (folder / "job").write_text("#!/bin/sh\n[ $CORRAL_PROCID = 0 ] || exit 0\n"
                                 "echo a; echo b >/dev/stderr; echo c >/dev/stdout; echo d >&2\n")

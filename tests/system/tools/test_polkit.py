@@ -79,7 +79,7 @@ def test_the_helpdesk_cancels_all_of_a_users_jobs():
 def test_a_manager_cannot_make_a_job_write_elsewhere_in_its_owners_name():
     job = batch("--hold", wrap="true")
     update = [COMMANDS / "scontrol", "update", f"JobId={job}"]
-    for setting in ("StdOut=/home/alice/.profile", "StdIn=/etc/passwd", "WorkDir=/tmp", "MailUser=me"):
+    for setting in ("StdOut=/home/alice/.profile", "StdIn=x", "WorkDir=/tmp", "MailUser=me"):
         assert "only its owner" in run(*update, setting, user="manager", status=1).stderr
     run(*update, "Comment=seen", user="manager")
     root(*update, "WorkDir=/tmp")

@@ -177,8 +177,12 @@ TEST(BeginTime, IsTheNextSuchTimeOfDay) {
                                             {"now+1hour", "03-01 15:00"},
                                             {"now+60", "03-01 14:01"},
                                             {"tomorrow", "03-02 00:00"},
+                                            {"tomorrowT09:00", "03-02 09:00"},
                                             {"2026-04-01T08:00", "04-01 08:00"}})
         EXPECT_EQ(format_time(parse_future_moment(given, now), "%m-%d %R"), meant) << given;
+    const Usec last_day = parse_moment("2026-12-31T12:00", 0us);
+    EXPECT_EQ(format_time(parse_future_moment("01/05", last_day), "%F"), "2027-01-05");
+    EXPECT_EQ(format_time(parse_moment("12/24", now), "%F"), "2025-12-24");
 }
 
 } // namespace
