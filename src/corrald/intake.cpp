@@ -212,9 +212,6 @@ void Intake::enqueue(const std::shared_ptr<Pending>& pending) {
     Entry entry = describe_entry(describe_job({}, submission, pending->demand.time_limit),
                                  submission, static_cast<bool>(pending->client));
     entry.demand = std::make_shared<Demand>(pending->demand);
-    if (entry.latest_start() < std::max(entry.begin, wall_now()))
-        fail(ErrorKind::InvalidArgument, ErrorCode::TimeLimit, "it cannot end by its deadline, {}",
-             format_time(entry.deadline));
     core_.queue().require_room_for_terms(entry.uid, std::ssize(entry.dependency.terms));
     const Id job = entry.id = running_.take_id();
     if (!pending->user.empty())

@@ -81,7 +81,7 @@ void take_identity(const Arguments& given) {
     if (!name && !group_name)
         return;
     if (getuid() != 0)
-        fail_invalid("--{} only permitted by root user", name ? "uid" : "gid");
+        throw UsageError(format("--{} only permitted by root user", name ? "uid" : "gid"));
     const passwd* user = getpwuid(name ? parse_user(*name) : 0);
     if (!user)
         fail_invalid("Invalid --uid specification");
