@@ -68,7 +68,13 @@ systemd::Unit any_keeper(const std::string& name, const std::string& kept, const
     unit.properties.command("ExecStopPost", command)
         .descriptor("StandardInputFileDescriptor", std::move(listener))
         .text("Slice", "corral.slice")
-        .texts("After", {"remote-fs.target", "nss-user-lookup.target"})
+        // The usual ones, less Requires=sysinit.target: for every scope that is bound to the
+        // keeper, systemd would go through all that the boot wants.
+        .flag("DefaultDependencies", false)
+        .texts("Conflicts", {"shutdown.target"})
+        .texts("Before", {"shutdown.target"})
+        .texts("After",
+               {"sysinit.target", "basic.target", "remote-fs.target", "nss-user-lookup.target"})
         .text("KillMode", "mixed")
         .text("OOMPolicy", "continue")
         .uint64("TasksMax", UINT64_MAX)
@@ -122,6 +128,8 @@ systemd::Unit scope(const Id& id, const std::string& subject, const std::string&
         .texts("DelegateControllers", {"cpuset", "io", "memory", "pids"})
         .texts("BindsTo", {keeper_unit(keeper)})
         .texts("After", {keeper_unit(keeper)})
+        // It stops with its keeper, so systemd need not look at shutdown.target for every step.
+        .flag("DefaultDependencies", false)
         .text("OOMPolicy", "continue")
         .uint64("TasksMax", UINT64_MAX)
         // Later than the keeper's own SIGKILL, so that it has time to write the record.
