@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cli/slurm/commands.h"
 #include "cli/slurm/figures.h"
+#include "cli/slurm/yaml.h"
 #include "job/slurm_words.h"
 
 #include <unistd.h>
@@ -25,18 +26,6 @@ void put_at(Value& object, std::string_view path, Value value) {
         value = std::move(inner);
     }
     object.set(key, std::move(value));
-}
-
-/// What follows "key:" or "-". JSON's scalars are YAML's too.
-std::string as_yaml(const Value& value, const std::string& indent) {
-    std::string text;
-    if (value.is<Value::Object>())
-        for (const auto& [key, member] : value.object())
-            text += format("\n{}{}:{}", indent, key, as_yaml(member, indent + "  "));
-    if (value.is<Value::Array>())
-        for (const Value& element : value.array())
-            text += format("\n{}-{}", indent, as_yaml(element, indent + "  "));
-    return text.empty() ? " " + to_json(value) : text;
 }
 
 Value describe_answer() {

@@ -2,7 +2,7 @@ slurm_commands_lib = static_library(
   'slurm-commands',
   'accounts.cpp', 'commands.cpp', 'figures.cpp', 'launching.cpp', 'layout.cpp', 'node_facts.cpp',
   'account_documents.cpp', 'document.cpp', 'job_documents.cpp', 'node_documents.cpp',
-  'refusals.cpp', 'row.cpp', 'selection.cpp', 'sheet.cpp',
+  'refusals.cpp', 'row.cpp', 'selection.cpp', 'sheet.cpp', 'yaml.cpp',
   'sacct.cpp', 'sacct_filters.cpp', 'sacctmgr.cpp', 'salloc.cpp', 'sattach.cpp',
   'sbatch.cpp', 'sbcast.cpp',
   'scancel.cpp', 'scontrol.cpp', 'scontrol_show.cpp', 'scontrol_update.cpp',
