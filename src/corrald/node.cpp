@@ -6,6 +6,8 @@
 #include "gpus/inventory.h"
 #include "job/events.h"
 
+#include <malloc.h>
+
 #include <algorithm>
 
 namespace corral {
@@ -99,6 +101,7 @@ void Node::finish_recovery() {
     } catch (const Error& error) {
         faults_.report("the socket for Slurm's steps", error.what());
     }
+    malloc_trim(0); // Resuming a long queue takes nearly as much memory again as keeping it.
     std::exchange(recovered_, {})();
     mailer_.resume(); // Each mail asks the daemon about its job.
 }
