@@ -67,9 +67,6 @@ std::string drain_for_unkillable(const Paths& paths, const Record& record,
 }
 
 void clean_up_after_keeper(const Paths& paths, const std::string& keeper) {
-    // A job's own socket stays, for the daemon to find that its keeper is gone.
-    if (!Id::try_parse(keeper))
-        Directory(paths.keeper_sockets()).remove(keeper);
     const auto facts = JobSite::left_behind(paths, keeper);
     if (!facts)
         return;

@@ -88,7 +88,7 @@ class Chaos:
         last = {each["id"]: each for each in records}
         for first, second in self.chains:
             assert (second, 0) in ran and last[second]["state"] == "completed"
-            assert last[first]["state"] in ("completed", "cancelled")
+            assert last[first]["state"] in ("completed", "cancelled"), last[first]
             assert last[first]["end_usec"] <= last[second]["start_usec"]
         return records
 

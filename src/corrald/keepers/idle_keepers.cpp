@@ -3,6 +3,7 @@
 #include "base/socket.h"
 
 #include <poll.h>
+#include <unistd.h>
 
 namespace corral {
 namespace {
@@ -31,10 +32,17 @@ std::optional<IdleKeepers::Keeper> IdleKeepers::take(const Id& array, const JobP
 void IdleKeepers::add(const Id& array, const std::string& name, const JobPolicy& policy) {
     Fd socket = connect_to(services_.paths.keeper_sockets() + "/" + name);
     if (!socket)
-        return;
+        return forget(name);
     const auto added =
         idle_.insert(idle_.end(), {{name, std::move(socket)}, array, to_value(policy)});
-    added->patience = services_.loop.after(longest_idleness, [this, added] { idle_.erase(added); });
+    added->patience = services_.loop.after(longest_idleness, [this, added] {
+        forget(added->keeper.name);
+        idle_.erase(added);
+    });
+}
+
+void IdleKeepers::forget(const std::string& name) const {
+    unlink((services_.paths.keeper_sockets() + "/" + name).c_str());
 }
 
 } // namespace corral

@@ -20,6 +20,8 @@ public:
     std::optional<Keeper> take(const Id& array, const JobPolicy& policy);
     /// Call it before hanging up on the keeper. One that gets no element soon is let go.
     void add(const Id& array, const std::string& name, const JobPolicy& policy);
+    /// Removes the socket of one that gets no further element.
+    void forget(const std::string& name) const;
 
 private:
     struct Idle {

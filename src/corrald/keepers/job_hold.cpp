@@ -149,6 +149,8 @@ void Job::let_go() {
     services_.systemd.stop(id_.unit(), [](const Error*) {});
     if (reusable_)
         services_.idle_keepers.add(status_.record.array_job.value(), keeper_name_, policy_);
+    else
+        services_.idle_keepers.forget(keeper_name_);
 }
 
 systemd::Manager::Done Job::while_alive(systemd::Manager::Done done) {
@@ -190,7 +192,7 @@ void Job::stop_units() {
     // The slice stops after its keeper's unit, and so after the epilog. For any other keeper than
     // an array's, systemd sees to that.
     if (has_array_keeper()) {
-        unlink(socket_path(services_.paths, keeper_name_).c_str());
+        services_.idle_keepers.forget(keeper_name_);
         services_.systemd.stop(keeper_unit(), stop_slice);
     } else {
         stop_slice(nullptr);

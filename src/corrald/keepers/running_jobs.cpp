@@ -7,6 +7,9 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+#include <filesystem>
+
 namespace corral {
 namespace {
 
@@ -18,6 +21,28 @@ void refuse_if_slurms(const Status& job) {
     if (job.is_slurms())
         fail(ErrorKind::Unsupported, "{} is Slurm's {}: use srun, scancel or scontrol on it",
              job.id().title(), job.record.label());
+}
+
+/// It removes the sockets of arrays' keepers that have no element, since none will get another.
+std::vector<Id> jobs_with_sockets(const Paths& paths) {
+    namespace fs = std::filesystem;
+    const Directory folder = Directory::create(paths.keeper_sockets(), 0700);
+    std::vector<Id> jobs;
+    std::set<std::string> others;
+    std::set<std::string> linked;
+    for (const std::string& name : folder.list()) {
+        std::error_code absent;
+        if (const auto id = Id::try_parse(name)) {
+            jobs.push_back(*id);
+            linked.insert(fs::read_symlink(folder.path_of(name), absent));
+        } else if (fs::is_socket(folder.path_of(name), absent)) {
+            others.insert(name);
+        }
+    }
+    for (const std::string& name : others)
+        if (!linked.contains(name))
+            folder.remove(name);
+    return jobs;
 }
 
 } // namespace
@@ -62,9 +87,7 @@ void RunningJobs::adopt_all(int64_t highest_queued) {
             [shared = std::make_shared<Fd>(std::move(file))] { fsync(shared->get()); },
             [](const std::exception_ptr&) {});
     });
-    for (const std::string& name : Directory::create(services_.paths.keeper_sockets(), 0700).list())
-        if (const auto id = Id::try_parse(name))
-            found.push_back(*id);
+    std::ranges::copy(jobs_with_sockets(services_.paths), std::back_inserter(found));
     for (const Id& id : found)
         if (auto& job = jobs_[id.job()]; !job)
             (job = std::make_shared<Job>(services_, id.job()))

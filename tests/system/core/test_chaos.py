@@ -28,6 +28,9 @@ def descriptors_at_rest():
 @pytest.mark.scale
 def test_a_thousand_steps_leave_nothing_but_one_record_each(folder):
     configure(kill_wait=0)
+    # sdbus-c++ opens two descriptors for good when it meets its first variant.
+    root("busctl", "call", "org.corral.Node1", "/org/corral/Node1", "org.corral.Node1.Manager",
+         "List", "a{sv}", "1", "mine", "b", "true")
     before = descriptors_at_rest()
     chaos = Chaos(folder, SEED, STEPS_WITH_RESTARTS)
     chaos.run(STEPS)

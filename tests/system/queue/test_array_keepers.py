@@ -29,7 +29,8 @@ def running_element(array, index):
 
 
 def test_one_keeper_serves_them_and_each_has_its_own_slice_limits_and_figures(folder):
-    burn = "[ $SLURM_ARRAY_TASK_ID = 1 ] && timeout 0.5 yes >/dev/null; exit $SLURM_ARRAY_TASK_ID"
+    burn = ("[ $SLURM_ARRAY_TASK_ID = 1 ] && prlimit --cpu=1 yes >/dev/null; "
+            "exit $SLURM_ARRAY_TASK_ID")
     elements = elements_of(batch("-a", "1-5%1", cwd=folder, wrap=f"{NOTE}; {burn}"))
     assert len(set(keepers_noted(folder))) == 1
     for (index, each), line in zip(elements.items(), (folder / "notes").read_text().splitlines(),
@@ -84,3 +85,11 @@ def test_a_new_daemon_finds_the_element_in_a_used_keeper(disturb):
     assert [each["state"] for each in elements_of(array).values()] == [
         "completed", "cancelled", "completed"]
     until(lambda: not Path(f"/proc/{keeper}").exists())
+
+
+@pytest.mark.parametrize("victims", [["corral-keeper"], ["corrald", "corral-keeper"]], ids="+".join)
+def test_a_keeper_that_is_killed_between_elements_leaves_no_socket(victims):
+    array = batch("-a", "1-2%1", wrap="true")
+    record(array)
+    root("kill", "-KILL", *(pid for name in victims for pid in pids_named(name)), status=None)
+    until(lambda: not list(Path("/run/corral/keepers").glob(f"{array}-*")))
