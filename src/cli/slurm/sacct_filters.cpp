@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cli/slurm/leniency.h"
 
+#include <algorithm>
 #include <climits>
 
 namespace corral::cli::slurm {

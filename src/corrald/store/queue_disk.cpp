@@ -1,5 +1,7 @@
 #include "corrald/store/queue_disk.h"
 
+#include <algorithm>
+
 namespace corral {
 namespace {
 
