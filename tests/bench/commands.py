@@ -11,8 +11,8 @@ from pathlib import Path
 
 from testbed.container import Container
 
-# Jobs, and rounds. The short times are the noisy ones.
-SIZES = ((10_000, 3), (100_000, 1))
+SIZES = (10_000, 100_000)
+ROUNDS = 3
 MOST_RATIO = 12
 LONGEST_TURN_MS = 50
 
@@ -61,7 +61,7 @@ def seconds(machine, command):
     return int(result.stdout) / 1e9
 
 
-def measure(build, fill, count, rounds):
+def measure(build, fill, count):
     """Each command's seconds, the longest turn, and bob's longest wait outside a restart."""
     with Container(build) as machine:
         machine.sh("corral submit -o none --exclusive --wrap 'sleep 1d'")
@@ -71,7 +71,7 @@ def measure(build, fill, count, rounds):
         machine.sh("systemd-run -q --unit=bystander --uid=bob -p WorkingDirectory=/tmp "
                    "sh /usr/local/bin/bystander")
         times, answers = defaultdict(list), []
-        for name, command in [*COMMANDS.items()] * rounds + [*LAST_COMMANDS.items()]:
+        for name, command in [*COMMANDS.items()] * ROUNDS + [*LAST_COMMANDS.items()]:
             times[name].append(seconds(machine, command))
             if name == "restart":
                 seconds(machine, "sleep 1")
@@ -92,7 +92,7 @@ def main(build):
     for shape, fill in SHAPES.items():
         if sys.argv[2:] and shape not in sys.argv[2:]:
             continue
-        (small, *_), (large, turn, answer) = runs = [measure(build, fill, *size) for size in SIZES]
+        (small, *_), (large, turn, answer) = runs = [measure(build, fill, size) for size in SIZES]
         turn = max(run[1] for run in runs)
         cells = [f"{large[name]:.2f} s ({large[name] / small[name]:.1f})" for name in names]
         missed += turn > LONGEST_TURN_MS or any(large[name] > MOST_RATIO * small[name]
