@@ -27,16 +27,28 @@ For each job's totals in Slurm's database, on each node:
 systemctl enable --now corral-slurm-summary.socket
 ```
 
+To drain a node on which *corral doctor* finds a failure, in _/etc/slurm/slurm.conf_:
+
+```
+HealthCheckProgram=/usr/libexec/corral/corral-health-check
+HealthCheckInterval=300
+```
+
 # DESCRIPTION
 
 With the SPANK plugin, each srun, batch and extern step gets a keeper that outlives
 its *slurmstepd*(8). If slurmstepd dies, by any signal, the keeper kills the
 step's processes, says so in the journal and records the step as *lost*. It
-needs no daemon for that once the step has started.
+needs no daemon and no disk for that once the step has started. Then
+*corral-slurm-agent.service* cancels the step in Slurm, on all its nodes, and the
+job's log says why.
+
+Whatever drains the node in corral drains it in Slurm too: a task that cannot be
+killed, a GPU that fails, or *corral node drain*. The reason starts with "corral:",
+and corral resumes no node with another reason. See [Slurm] in *corral.conf*(5).
 
 Slurm still schedules, launches, limits and signals. corral reserves nothing
-for these steps, runs no prolog or epilog, and refuses to cancel or suspend
-them; draining the node with corral does not hold them back.
+for these steps, runs no prolog or epilog, and refuses to cancel or suspend them.
 
 The SPANK plugin must be built for the cluster's release of Slurm. New steps use it
 as soon as the line is there. Restart slurmd too: until then it does not tell
@@ -64,7 +76,7 @@ Slurm with cgroup v1 has not been tested.
 
 # WHEN CORRAL IS DOWN OR SLOW
 
-No job fails and no node drains. The plugin holds a step back for at most
+No job fails, and only the health check drains the node. The plugin holds a step back for at most
 *timeout=* at its start, and as long again at its end. Then the step goes on
 without waiting, and one entry in the journal says why. A keeper that was only late
 catches up with it. Without corral-energyd, Slurm books no energy.
@@ -88,17 +100,18 @@ suspensions out.
 
 With *-w* _HOSTLIST_, these commands ask each host over ssh, 32 at a time and
 without a prompt, and merge the answers. Time on CPUs, I/O and energy add up; a peak
-is that of the fullest node. In JSON, *parts* holds each node's own record. Without
+is that of the fullest node, and a stall is the nodes' mean. In JSON, *parts* holds each node's own record. Without
 *-w*, they use this node's record if it is the whole job's, and otherwise the summary
 in Slurm's database. If a node is missing they say so, and the exit status is 125.
+*corral acct --cluster* adds up the summaries of all jobs.
 
 The journal has *CORRAL_SLURM_JOB_ID=* and *CORRAL_SLURM_STEP_ID=*.
 
 # CORRAL RUN
 
 Inside a Slurm job, *corral run*, *alloc* and *map* refuse, since their job
-would be outside the allocation. Wherever slurmd runs or is enabled, polkit lets
-only administrators make jobs. *corral bcast* works, and goes to the allocation's
+would be outside the allocation. Wherever slurmd runs or is enabled, and on login
+nodes, polkit lets only administrators make jobs. *corral bcast* works, and goes to the allocation's
 nodes by default.
 
 # SEE ALSO
@@ -106,4 +119,5 @@ nodes by default.
 *corral*(1), *corrald*(8), *spank*(8)
 
 /usr/share/doc/corral/docs/under-slurm.md has where each figure comes from, and the
-load on slurmctld.
+load on slurmctld. rolling-out.md, beside it, has the order in which to install,
+upgrade and remove the plugins.

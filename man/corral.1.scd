@@ -427,8 +427,8 @@ Shows a job, a step or a sweep's command, running or ended: its state, its tasks
 what it has used. Of a sweep, it lists the commands that run.
 
 *-w*, *--nodelist* _HOSTS_
-	Merge a Slurm job's records from these nodes, over ssh. If one does not answer,
-	it is named, and the exit status is 125.
+	Merge a Slurm job's records from these nodes, over ssh. If one of its nodes is
+	left out or does not answer, it is named, and the exit status is 125.
 
 *--json*
 	Print an array: its record, and then those of a job's running steps.
@@ -636,10 +636,16 @@ take some records.
 *-P*, *--parsable2*; *--csv*; *--json*
 	Print with | between the columns, as CSV, or as an array of whole records.
 
-*--group-by* _KEY_
-	Totals by *user*, *name*, *day* or *job*. A job that crosses midnight or an end of
-	the span is shared out by time. With *-a*, anyone gets all users' totals by user
-	or day.
+*--cluster*
+	The ended jobs of all nodes of a Slurm cluster, from its database; see
+	*corral-slurm*(7). Totals then also show what was held and not used, and how
+	many jobs had no summary.
+
+*--group-by* _KEYS_
+	Totals by *user*, *account*, *partition*, *name*, *state*, *day*, *month* or *job*,
+	or by several, like account,month. A job that crosses the end of a day, a month
+	or the span is shared out by time. With *-a*, anyone gets this node's totals of
+	all users by user, day and month.
 
 *--unused* _WHAT_
 	Rank jobs, or the groups of *--group-by*, by the hours of *cpus*, *memory* or
@@ -671,11 +677,18 @@ What to ask for next time comes from this run and from your last ten of the same
 and size that completed. A run that hit a limit teaches only that it needs more, and
 one that failed nothing. Memory is advised only where a memory controller measured it.
 
+For a job of Slurm's, the advice comes from that job alone. The report also has Slurm's
+state and exit code, the rank and node that failed, the slowest node, and each run.
+
 *-w*, *--nodelist* _HOSTS_
 	As for *corral status*.
 
+*--append*
+	Add the report to the end of the job's log, as the job's user.
+
 *--json*
-	Print its record, with cpu_efficiency, memory_efficiency and suggested_flags.
+	Print its record, with cpu_efficiency, memory_efficiency and suggested_flags; for
+	a job of Slurm's that was requeued, also with runs and all_runs.
 
 # COPYING
 
@@ -772,6 +785,10 @@ After *drain*, running jobs go on and new ones wait until *undrain*, across
 reboots too. *reload* reads *corral.conf*(5) again. These three take the polkit
 action *org.corral.manage-node*.
 
+Where slurmd runs, *drain* and *undrain* also drain and resume the node in Slurm. They
+wait up to 15 s for that; afterwards corral keeps trying by itself. A node that
+someone else has drained in Slurm stays so.
+
 *--wait*
 	With *drain*: return once no job is running.
 
@@ -829,6 +846,10 @@ corral_up 1
 Says what on this machine would stop a feature, and the cure. It works with the
 daemon or the bus down. It exits with 1 after a failure, and with 0 if there were
 only warnings.
+
+*--drain*
+	After a failure, drain the node in Slurm; with none, resume it if an earlier
+	*--drain* had drained it. It is for root, as Slurm's HealthCheckProgram.
 
 *--json*
 	Print the findings as JSON.

@@ -128,6 +128,26 @@ A section like [Group students] or [User alice] sets *DefaultMemPerCPU=*,
 the user's own section wins, then the most generous of the groups that set it,
 then [Node]. A change of membership is noticed within a minute.
 
+# [SLURM]
+
+These are for a cluster's compute nodes; see *corral-slurm*(7).
+
+*EndLostSteps=*_BOOLEAN_
+	Cancel a step in Slurm when its slurmstepd has died; for a batch step, the job.
+	Its processes on this node are killed either way. The default is yes.
+
+*DrainNode=*_BOOLEAN_
+	Drain the node in Slurm for a fault that corral finds. The default is yes.
+	*corral node drain* and *corral doctor --drain* reach Slurm either way.
+
+*ReportInOutput=*_BOOLEAN_
+	Add *corral report* to the end of each batch job's log. It needs
+	corral-slurm-summary.socket. The default is no.
+
+*Energy=*_BASIS_
+	*used*, the default, charges a job for its CPU time. *held* charges it for the
+	CPUs that it holds, busy or not.
+
 # [ENERGY]
 
 *Sources=*_KINDS_

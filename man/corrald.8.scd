@@ -57,7 +57,8 @@ rest, corrald asks *polkit*(8):
 *org.corral.run*
 	Start a job. Ordinary users may, however they logged in. System accounts (below
 	UID_MIN of /etc/login.defs, nobody, and systemd's dynamic users) need an
-	administrator, and so does everyone where slurmd.service runs or is enabled. It
+	administrator, and so does everyone where slurmd.service runs or is enabled, or
+	a real Slurm's sbatch and slurm.conf are installed, as on a login node. It
 	is asked again when an owner changes a job's size, raises its time limit, or
 	requeues a job that has ended.
 	Rules can read the details

@@ -9,6 +9,13 @@ groups:
         annotations:
           summary: corrald does not answer on {{ $labels.instance }}
           description: New steps of Slurm's run unguarded. See "systemctl status corrald".
+      - alert: CorralNodeSilent
+        expr: present_over_time(corral_up[1d]) unless corral_up
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: '{{ $labels.instance }} has stopped reporting corral''s metrics'
+          description: The node or its exporter is down, or corral's file is gone.
       - alert: CorralMetricsStale
         expr: time() - node_textfile_mtime_seconds{file=~".*corral\\.prom"} > 300
         labels: {severity: warning}
@@ -16,11 +23,11 @@ groups:
           summary: corral's metrics are no longer written on {{ $labels.instance }}
           description: See "systemctl status corral-metrics.timer corral-metrics.service".
       - alert: CorralFault
-        expr: corral_node_faults > 0
+        expr: corral_node_fault > 0
         for: 10m
         labels: {severity: warning}
         annotations:
-          summary: corral has a fault on {{ $labels.instance }}
+          summary: corral has a fault of the kind {{ $labels.kind }} on {{ $labels.instance }}
           description: Run "corral doctor" there.
       - alert: CorralNodeDrained
         expr: corral_node_drained == 1
@@ -79,4 +86,13 @@ groups:
           summary: >-
             Job {{ or $labels.slurm_job_id $labels.job_id }} uses under 1% of its CPUs
             on {{ $labels.instance }}
+          description: See "corral status" there.
+      - alert: CorralGPUIdle
+        expr: max_over_time(corral_job_gpu_busy_ratio[30m]) < 0.01 and corral_job_gpu_busy_ratio
+        for: 1h
+        labels: {severity: info}
+        annotations:
+          summary: >-
+            Job {{ or $labels.slurm_job_id $labels.job_id }} holds {{ $labels.gpu }}
+            on {{ $labels.instance }}, and does not use it
           description: See "corral status" there.

@@ -120,7 +120,7 @@ fi || :
 %preun
 if [ "$1" -eq 0 ] && [ -d /run/systemd/system ]; then
     systemctl --quiet disable --now corral-metrics.timer
-    systemctl stop corral.slice
+    %{_libexecdir}/corral/corral-stop-jobs
     systemctl stop corrald.service corral-gpus.service
 fi || :
 
@@ -142,9 +142,16 @@ if [ "$1" -eq 0 ] && [ -d /run/systemd/system ]; then
     systemctl --quiet disable --now corral-energyd.service
 fi || :
 
+%post slurm
+if [ -d /run/systemd/system ]; then
+    systemctl daemon-reload
+    systemctl start corral-slurm-agent.path
+fi || :
+
 %preun slurm
 if [ "$1" -eq 0 ] && [ -d /run/systemd/system ]; then
     systemctl --quiet disable --now corral-slurm-summary.socket
+    systemctl stop corral-slurm-agent.path corral-slurm-agent.service
 fi || :
 
 %files
@@ -162,6 +169,7 @@ fi || :
 %{_libexecdir}/corral/corral-pmi
 %{_libexecdir}/corral/corral-session
 %{_libexecdir}/corral/corral-slurm-command
+%{_libexecdir}/corral/corral-stop-jobs
 %{_libexecdir}/corral/corral-sweep
 %{_libexecdir}/corral/corral-task
 %{_libexecdir}/corral/corral-users
@@ -198,9 +206,12 @@ fi || :
 %files slurm
 %{_libdir}/corral
 %{_libdir}/slurm*/acct_gather_energy_corral.so
+%{_libexecdir}/corral/corral-health-check
+%{_libexecdir}/corral/corral-slurm-agent
 %{_libexecdir}/corral/corral-slurm-query
 %{_libexecdir}/corral/corral-slurm-summary
-%{unitdir}/corral-slurm-summary*
+%{unitdir}/corral-slurm-*
+%{unitdir}/corrald.service.wants
 %{_mandir}/man7/corral-slurm.7*
 
 %files slurm-commands

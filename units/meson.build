@@ -14,3 +14,4 @@ install_data('corral.cil', install_dir: datadir / 'doc/corral/examples')
 user_unit_dir = (prefix in ['/usr', '/usr/local'] ? systemd_dir : datadir / 'systemd') / 'user'
 install_data('corral.slice', install_dir: user_unit_dir)
 subdir('user')
+install_data('corral-stop-jobs', install_dir: libexecdir)

@@ -158,11 +158,11 @@ void ManagerObject::RegisterSlurmStep(Result<std::string, sdbus::UnixFd>&& resul
         // The keeper will kill what the caller names, so no polkit action grants this.
         if (call.uid() != 0)
             fail(ErrorKind::AccessDenied, "only root may register a step of Slurm's");
-        node_.look_at_hardware();
-        submit_allowed(node_, call, read_slurms(call.argument(0), call.argument(1)), true,
-                       [call](const Id& id, const Fd& socket) {
-                           call.reply(id.text(), sdbus::UnixFd(socket.get()));
-                       });
+        Submission step = read_slurms(call.argument(0), call.argument(1));
+        node_.note_slurms_step(step.slurm.value());
+        submit_allowed(node_, call, std::move(step), true, [call](const Id& id, const Fd& socket) {
+            call.reply(id.text(), sdbus::UnixFd(socket.get()));
+        });
     });
 }
 

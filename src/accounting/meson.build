@@ -1,6 +1,7 @@
 # Apart, so that the client does not load SQLite.
 query_lib = static_library(
-  'query', 'query.cpp', 'slurm_commands.cpp', 'slurm_database.cpp', 'slurm_summary.cpp',
+  'query',
+  'query.cpp', 'sacct.cpp', 'slurm_commands.cpp', 'slurm_database.cpp', 'slurm_summary.cpp',
   dependencies: job_dep,
 )
 

@@ -2,116 +2,96 @@
 
 #include "accounting/slurm_commands.h"
 #include "base/text.h"
-#include "job/slurm_states.h"
 
 #include <algorithm>
+#include <map>
 
 namespace corral {
 namespace {
 
-enum Field {
-    RawId,
-    FullId,
-    Uid,
-    User,
-    Account,
-    Partition,
-    SlurmsState,
-    ExitCode,
-    Submit,
-    Start,
-    End,
-    Elapsed,
-    Cpus,
-    NodeCount,
-    Nodes,
-    AdminComment
-};
-constexpr const char* columns =
-    "--format=JobIDRaw,JobID,UID,User,Account,Partition,State,ExitCode,"
-    "Submit,Start,End,ElapsedRaw,AllocCPUS,NNodes,NodeList,AdminComment";
-
-std::string ask_sacct(const std::string& job, const char* format_flag) {
-    return slurm_output(
-        {"sacct", "--allocations", "--noheader", "--parsable2", "--jobs=" + job, format_flag});
-}
-
-std::optional<Usec> seconds_in(const std::string& text) {
-    const auto seconds = to_integer<int64_t>(text);
-    return seconds ? std::optional<Usec>(std::chrono::seconds(*seconds)) : std::nullopt;
-}
-
-void read_ids(const std::vector<std::string>& cells, Record& record) {
-    record.slurm_job_id = cells[RawId];
-    if (const auto [array, task] = cut(cells[FullId], '_'); !task.empty()) {
-        record.slurm.array_job_id = array;
-        record.slurm.array_task_id = task;
-    } else if (const auto [leader, offset] = cut(cells[FullId], '+'); !offset.empty()) {
-        record.slurm.het_job_id = leader;
-        record.slurm.het_job_offset = offset;
+/// Adds a job's next row to its earlier ones.
+void add_later_row(std::vector<SlurmsRow>& runs, SlurmsRow row) {
+    const Record* last = runs.empty() ? nullptr : &runs.back().record;
+    // Slurm's ids come round again. A job that is requeued counts as submitted at that moment.
+    if (last &&
+        (last->uid != row.record.uid || (last->end && *last->end + 24h < row.record.submitted))) {
+        runs.clear();
+    } else if (last && last->slurm.state == "RESIZING") {
+        row.record.start = last->start;
+        row.record.elapsed = row.record.elapsed.value_or(0us) + last->elapsed.value_or(0us);
+        runs.pop_back();
+    } else if (last && !last->start) {
+        runs.pop_back(); // It only waited.
     }
+    if (!runs.empty())
+        row.record.restarts = std::max(row.record.restarts, runs.back().record.restarts + 1);
+    runs.push_back(std::move(row));
 }
 
-SlurmsRow read_row(const std::vector<std::string>& cells) {
-    SlurmsRow row;
-    Record& record = row.record;
-    record.id = Id(to_integer<int64_t>(cells[RawId]).value_or(0));
-    read_ids(cells, record);
-    record.uid = to_integer<uid_t>(cells[Uid]).value_or(record.uid);
-    record.user = cells[User];
-    if (!cells[Account].empty())
-        record.slurm_account = cells[Account];
-    record.labels.partition = cells[Partition];
-    record.slurm.state = cut(cells[SlurmsState], ' ').first; // Like "CANCELLED by 1000".
-    const auto state = state_from_slurm(*record.slurm.state);
-    row.ended = state.has_value();
-    record.state = state.value_or(State::Lost);
-    const auto [code, signal] = cut(cells[ExitCode], ':');
-    if (to_integer<int>(signal) > 0)
-        record.outcome.signal = to_integer<int>(signal);
-    else
-        record.outcome.exit_code = to_integer<int>(code);
-    record.submitted = seconds_in(cells[Submit]).value_or(0us);
-    record.start = seconds_in(cells[Start]);
-    record.end = seconds_in(cells[End]);
-    record.elapsed = seconds_in(cells[Elapsed]);
-    record.allocated_cpus = to_integer<int>(cells[Cpus]).value_or(0);
-    record.slurm.node_count = to_integer<int>(cells[NodeCount]);
-    record.slurm.nodes = record.node = cells[Nodes];
-    row.admin_comment = cells[AdminComment];
-    return row;
+std::vector<std::string> within(std::vector<std::string> flags, const char* states, Usec from,
+                                Usec to) {
+    flags.insert(flags.end(), {format("--state={}", states), "--starttime=" + time_for_slurm(from),
+                               "--endtime=" + time_for_slurm(to)});
+    return flags;
 }
 
 } // namespace
 
 std::vector<SlurmsRow> read_slurms_rows(const std::string& job) {
     std::vector<SlurmsRow> rows;
-    for (const std::string& line : split(ask_sacct(job, columns), '\n'))
-        if (const auto cells = split(line, '|');
-            cells.size() > AdminComment && to_integer<uint32_t>(cells[RawId]) > 0U)
-            rows.push_back(read_row(cells));
+    read_sacct({"--jobs=" + job}, {}, [&](SlurmsRow&& row) { rows.push_back(std::move(row)); });
+    // For some seconds slurmdbd may have heard only of a job's steps or end, and call it root's.
+    std::erase_if(rows, [](const SlurmsRow& row) { return !row.record.labels.partition; });
+    std::ranges::stable_sort(rows, {}, [](const SlurmsRow& row) { return row.record.submitted; });
+    std::map<Id, std::vector<SlurmsRow>> by_job;
+    for (SlurmsRow& row : rows) {
+        std::vector<SlurmsRow>& runs = by_job[row.record.id];
+        add_later_row(runs, std::move(row));
+    }
+    rows.clear();
+    for (auto& each : by_job)
+        std::ranges::move(each.second, std::back_inserter(rows));
     return rows;
 }
 
-std::string read_slurms_name(const std::string& job) {
-    const std::string rows = ask_sacct(job, "--format=JobName");
-    return std::string(cut(rows, '\n').first);
-}
-
-void store_slurm_summary(const std::string& raw_job_id, const SlurmSummary& summary) {
-    const std::vector<SlurmsRow> rows = read_slurms_rows(raw_job_id);
-    const auto row = std::ranges::find(
-        rows, raw_job_id, [](const SlurmsRow& each) { return *each.record.slurm_job_id; });
-    if (row == rows.end() || !row->ended || row->record.state == State::Requeued)
-        fail(ErrorKind::Unavailable, "Slurm's database does not have the job's end");
-    if (!row->admin_comment.empty() && !SlurmSummary::from_line(row->admin_comment))
-        fail(ErrorKind::Busy, "its AdminComment is in use for something else");
-    // The raw id of an array's last element, or of a first component, stands for all the others
-    // too.
-    const std::string label = row->record.label();
-    const std::string job(cut(label, ':').second);
-    slurm_output({"sacctmgr", "--immediate", "modify", "job", "where", "jobid=" + job, "set",
-                  "AdminComment=" + summary.line()});
+// sacct and slurmdbd hold all of an answer in memory. So the span is cut into windows, which grow
+// while they have few jobs, and shrink when they have many or sacct outgrows its limit.
+void read_slurms_span(Usec since, Usec until, const std::vector<std::string>& filters,
+                      const std::function<void(SlurmsRow&&)>& each) {
+    constexpr int64_t rows_wanted = 20'000;
+    constexpr Bytes most_memory = mebibyte * 512;
+    constexpr Usec widest = 24h;
+    const auto whole = [](Usec time) -> Usec {
+        return std::chrono::ceil<std::chrono::seconds>(time);
+    };
+    const bool reaches_now = until > wall_now();
+    until = whole(std::min(until, wall_now()));
+    Usec width = 10min;
+    for (Usec from = whole(since); from < until;) {
+        const Usec to = std::min(from + width, until);
+        int64_t rows = 0;
+        try {
+            read_sacct(
+                within(filters, "BF,CA,CD,DL,F,NF,OOM,PR,RQ,TO", from, to),
+                to - from > 1s ? std::optional(most_memory) : std::nullopt, [&](SlurmsRow&& row) {
+                    ++rows;
+                    if (row.ended && row.record.end >= from && (row.record.end < to || to == until))
+                        each(std::move(row));
+                });
+        } catch (const Error& error) {
+            if (error.kind() != ErrorKind::Unavailable || rows > 0 || to - from <= 1s)
+                throw;
+            width = whole((to - from) / 8);
+            continue;
+        }
+        width = std::min(whole(width * rows_wanted / std::max(rows, rows_wanted / 4)), widest);
+        from = to;
+    }
+    if (!reaches_now)
+        read_sacct(within(filters, "R", until, until), {}, [&](SlurmsRow&& row) {
+            if (row.ended && row.record.end > until)
+                each(std::move(row));
+        });
 }
 
 } // namespace corral

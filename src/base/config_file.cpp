@@ -75,11 +75,11 @@ void read_one(const Directory& directory, const std::string& name, const std::st
                 fail_invalid("{}= comes before any section (put [{}] above it)", *line.key, wanted);
             const auto [kind, whose] = cut(section, ' ');
             const bool is_named = (kind == "User" || kind == "Group") && !whose.empty();
-            if (!section.empty() && section != "Node" && section != "Energy" && !is_named)
-                fail_invalid(
-                    "there is no section [{}] (there are [Node], [Energy], [User NAME] and "
-                    "[Group NAME])",
-                    section);
+            if (!section.empty() && section != "Node" && section != "Energy" &&
+                section != "Slurm" && !is_named)
+                fail_invalid("there is no section [{}] (there are [Node], [Energy], [Slurm], "
+                             "[User NAME] and [Group NAME])",
+                             section);
             if (line.key && is_named && named)
                 assign(line, named(std::string(kind), std::string(trim(whose))));
             if (line.key && section == wanted)

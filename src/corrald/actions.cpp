@@ -39,7 +39,7 @@ bus::Action run(uid_t uid, const Demand& demand, Node& node) {
                size.gpus.empty() ? "" : ", " + count_of(size.gpus.size(), "GPU"),
                memory ? format(", {}", *memory) : "",
                time ? "for " + format_duration(*time) : "without a time limit");
-    const bool under_slurm = belongs_to_slurm();
+    const bool under_slurm = belongs_to_slurm() || submits_to_slurm();
     // JavaScript reads "Infinity" as a number.
     return {"org.corral.run",
             under_slurm ? "run jobs here except through Slurm" : job,

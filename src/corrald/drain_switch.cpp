@@ -2,6 +2,7 @@
 
 #include "corrald/units/units.h"
 #include "job/events.h"
+#include "spool/slurm_outbox.h"
 
 namespace corral {
 
@@ -28,6 +29,15 @@ void DrainSwitch::set(std::optional<Drain> drain, const NodeConfig& config,
                       Worker::Completion stored) {
     if (state_ && !drain)
         JournalEntry(event::undrained, "the node takes jobs again").send();
+    // What corral finds itself has been posted by whoever found it.
+    if (!drain || drain->by)
+        history_.on_disk_thread(
+            [paths = paths_,
+             order = SlurmRequest{drain ? SlurmDeed::Drain : SlurmDeed::Resume,
+                                  SlurmAsker::Administrator, drain ? drain->reason : ""}] {
+                SlurmOutbox(paths).post(order);
+            },
+            [](const std::exception_ptr&) {});
     state_ = std::move(drain);
     if (state_)
         announce(config);

@@ -1,4 +1,5 @@
-// The daemon's side of draining: keeps the file, logs the change and runs DrainHook.
+// The daemon's side of draining: keeps the file, logs the change, runs DrainHook, and passes an
+// administrator's order on to Slurm.
 #pragma once
 
 #include "accounting/history_writer.h"

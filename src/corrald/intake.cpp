@@ -43,7 +43,8 @@ void Intake::submit(Submission submission, Fd client, Acceptance accepted) {
     if (!submission.batch)
         require_room(submission.uid);
     if (submission.slurm) {
-        submission.slurm_gpus = slurms_gpus(*submission.slurm, services_.machine.hardware().gpus);
+        submission.slurm_gpus =
+            slurms_gpus(*submission.slurm, services_.machine.hardware().every_gpu());
         return running_.keep_slurms(std::move(submission), std::move(client), std::move(accepted));
     }
     if (const auto earlier = disk_.find_submitted(submission))

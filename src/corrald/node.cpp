@@ -140,6 +140,7 @@ void Node::follow_hardware() {
     if (changed)
         reconsider();
     report_gpus();
+    slurm_.on_gpus(machine_.hardware().withheld_gpus);
 }
 
 void Node::report_gpus() {
@@ -168,6 +169,11 @@ void Node::inherit(Submission& submission, pid_t caller) {
 void Node::look_at_hardware() {
     if (config_error_.empty())
         follow_hardware();
+}
+
+void Node::note_slurms_step(const slurm::Registration& step) {
+    slurm_.on_step(step);
+    look_at_hardware();
 }
 
 void Node::set_drain(std::optional<Drain> drain, Worker::Completion stored) {

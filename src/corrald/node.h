@@ -6,6 +6,7 @@
 #include "corrald/intake.h"
 #include "corrald/keepers/memory_watch.h"
 #include "corrald/mail/mailer.h"
+#include "corrald/slurm_node.h"
 #include "corrald/sockets/listener.h"
 #include "corrald/store/records.h"
 #include "corrald/units/logins.h"
@@ -33,6 +34,8 @@ public:
     void inherit(Submission& submission, pid_t caller);
     /// Before a new job is checked: CPUs or GPUs may have come or gone.
     void look_at_hardware();
+    /// The same before a step of Slurm's is kept.
+    void note_slurms_step(const slurm::Registration& step);
     void set_drain(std::optional<Drain> drain, Worker::Completion stored);
     void plan_drain(const Drain& drain, Worker::Completion stored);
 
@@ -102,6 +105,7 @@ private:
     IdleKeepers idle_keepers_{services_};
     JobServices job_services_;
     RunningJobs running_;
+    SlurmNode slurm_{services_, drain_, running_};
     WaitingClients clients_;
     Records records_;
     Launches launches_;

@@ -252,9 +252,9 @@ message::AddStep describe_step(const Id& id, Submission submission, const Status
 std::vector<Gpu> slurms_gpus(const slurm::Registration& step, const std::vector<Gpu>& all) {
     std::vector<Gpu> gpus;
     for (const std::string& word : split(step.gpus, ','))
-        if (const auto number = to_integer<size_t>(word);
-            number && *number < all.size() && std::ranges::count(gpus, all[*number]) == 0)
-            gpus.push_back(all[*number]);
+        if (const auto gpu = std::ranges::find(all, to_integer<int>(word), &Gpu::number);
+            gpu != all.end() && std::ranges::count(gpus, *gpu) == 0)
+            gpus.push_back(*gpu);
     return gpus;
 }
 

@@ -8,6 +8,8 @@
 #include "scheduler/cpu_choice.h"
 #include "spool/command_log.h"
 
+#include <sys/statvfs.h>
+
 #include <algorithm>
 
 namespace corral {
@@ -163,6 +165,12 @@ void measure(const Status& status, const std::string& root, bool with_pids, Aliv
         record.imposed_limits = imposed_limits(*unit, *status.grant);
 }
 
+bool is_full(const std::string& path) {
+    struct statvfs disk {};
+    return statvfs(path.c_str(), &disk) == 0 &&
+           ((disk.f_flag & ST_RDONLY) != 0 || disk.f_bavail * disk.f_frsize < (1 << 20));
+}
+
 } // namespace
 
 Shown show_kept(Node& node, const Status& status) {
@@ -280,6 +288,12 @@ NodeReport view_node(const Node& node, const UserLimits& limits) {
              job->grant->memory ? job->grant->memory : job->grant->memory_reserved});
     for (const auto& [subject, fault] : node.faults().active())
         report.faults.push_back({subject, fault.message, fault.count});
+    if (const std::string& state = node.services().paths.state;
+        belongs_to_slurm() && is_full(state))
+        report.faults.push_back(
+            {"the state disk",
+             format("{} takes nothing more, so the records of Slurm's jobs wait in memory", state),
+             1});
     if (const auto& drain = node.drain().state()) {
         report.state = report.holders.empty() ? NodeState::Drained : NodeState::Draining;
         report.drain_reason = drain->reason;

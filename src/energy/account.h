@@ -30,6 +30,8 @@ struct Opening {
     Usec ended_cpu{};
     /// It holds the whole node, and so pays for what idles too.
     bool whole_node = false;
+    /// It pays for this part of the node's CPUs, however busy they are.
+    std::optional<double> held = {};
 
     bool is_job() const { return id.find('.') == std::string::npos; }
     /// Unique within one boot, even if an id is used again.
@@ -47,6 +49,7 @@ struct Opening {
         visit("parts", self.parts);
         visit("ended_cpu_usec", self.ended_cpu);
         visit("whole_node", self.whole_node);
+        visit("held", self.held);
     }
 };
 

@@ -134,6 +134,24 @@ void Ledger::share_gpus(Tariff& measured, Tariff& outlook) const {
     }
 }
 
+/// Where more is held than there is, as when Slurm oversubscribes, each holder pays less.
+void Ledger::share_held_cpus(Tariff& measured, Tariff& outlook, double others_joules) const {
+    double held = 0;
+    double held_now = 0;
+    for (const auto& [key, entry] : entries_) {
+        const double share = entry.cpu ? entry.opening->held.value_or(0) : 0;
+        held += share * part_held(entry.balance, measured);
+        held_now += share;
+    }
+    const double others = others_joules / to_seconds(std::max(measured.until - measured.from, 1us));
+    const auto set_price = [others](Tariff& tariff, double sold) {
+        const double all = tariff.host_watts();
+        tariff.held_watts = sold > 0 ? std::clamp((all - others) / sold, 0.0, all) : all;
+    };
+    set_price(measured, held);
+    set_price(outlook, held_now);
+}
+
 void Ledger::share_whole_node(Tariff& measured, Tariff& outlook, double others_joules) const {
     double held = 0;
     int holders = 0;
@@ -152,10 +170,12 @@ void Ledger::share_whole_node(Tariff& measured, Tariff& outlook, double others_j
 }
 
 /// Gives the joules that those of them which are jobs were charged.
-double Ledger::charge_accounts(const Tariff& measured, bool whole_node) {
+double Ledger::charge_accounts(const Tariff& measured, Basis basis) {
     double joules = 0;
     for (auto& [key, entry] : entries_) {
-        if (!entry.cpu || entry.opening->whole_node != whole_node)
+        if (!entry.cpu || basis != (entry.opening->whole_node ? Basis::WholeNode
+                                    : entry.opening->held     ? Basis::Held
+                                                              : Basis::Used))
             continue;
         const double before = entry.balance.joules;
         charge(entry.balance, *entry.opening, measured, measured.until, *entry.cpu);
@@ -171,9 +191,11 @@ double Ledger::settle(Tariff& measured, Tariff& outlook, int cores) {
     const double elapsed = to_seconds(std::max(measured.until - measured.from, 1us));
     outlook.cpus = measured.cpus = std::max<double>(cores, to_seconds(jobs.cpu) / elapsed);
     share_gpus(measured, outlook);
-    const double sharers = charge_accounts(measured, false);
+    double sharers = charge_accounts(measured, Basis::Used);
+    share_held_cpus(measured, outlook, sharers);
+    sharers += charge_accounts(measured, Basis::Held);
     share_whole_node(measured, outlook, sharers);
-    return jobs.joules + sharers + charge_accounts(measured, true);
+    return jobs.joules + sharers + charge_accounts(measured, Basis::WholeNode);
 }
 
 std::vector<Balance> Ledger::balances() const {

@@ -42,7 +42,9 @@ private:
     void drop_absent();
     void share_gpus(Tariff& measured, Tariff& outlook) const;
     void share_whole_node(Tariff& measured, Tariff& outlook, double others_joules) const;
-    double charge_accounts(const Tariff& measured, bool whole_node);
+    void share_held_cpus(Tariff& measured, Tariff& outlook, double others_joules) const;
+    enum class Basis { Used, Held, WholeNode };
+    double charge_accounts(const Tariff& measured, Basis basis);
 
     Directory accounts_;
     FaultLog& faults_;

@@ -67,11 +67,9 @@ GpuCharge charge_gpus(Balance& balance, const Opening& opening, const Tariff& ta
 }
 
 /// All but its GPUs.
-double share_of_host(const Tariff& tariff, double busy_cpus) {
-    double host_watts = tariff.node_watts;
-    for (const GpuRate& gpu : tariff.gpus)
-        host_watts -= gpu.watts;
-    return std::max(host_watts, 0.0) * std::min(busy_cpus / tariff.cpus, 1.0);
+double share_of_host(const Opening& opening, const Tariff& tariff, double busy_cpus) {
+    return opening.held ? tariff.held_watts * *opening.held
+                        : tariff.host_watts() * std::min(busy_cpus / tariff.cpus, 1.0);
 }
 
 double share_of_holder(const Tariff& tariff) {
@@ -83,6 +81,13 @@ double rounded(double value, double steps_per_unit) {
 }
 
 } // namespace
+
+double Tariff::host_watts() const {
+    double watts = node_watts;
+    for (const GpuRate& gpu : gpus)
+        watts -= gpu.watts;
+    return std::max(watts, 0.0);
+}
 
 Balance Balance::of(const Opening& opening) {
     Balance balance;
@@ -116,9 +121,12 @@ void charge(Balance& balance, const Opening& opening, const Tariff& tariff, Usec
     // A keeper may learn only after the start that its job has held the whole node all along.
     if (opening.whole_node && std::exchange(balance.whole_node, 1) == 0)
         balance.joules = std::max(balance.joules, balance.node_joules);
-    const double joules = opening.whole_node
-                              ? share_of_holder(tariff) * to_seconds(span)
-                              : share_of_host(tariff, busy_cpus) * to_seconds(span) + gpus.joules;
+    const double host_watts = share_of_host(opening, tariff, busy_cpus);
+    if (opening.held && std::exchange(balance.held, 1) == 0)
+        balance.joules = std::max(balance.joules, host_watts * to_seconds(balance.covered) +
+                                                      balance.gpu_joules - gpus.joules);
+    const double joules = opening.whole_node ? share_of_holder(tariff) * to_seconds(span)
+                                             : host_watts * to_seconds(span) + gpus.joules;
     balance.joules += joules;
     balance.watts = joules / to_seconds(span);
     balance.node_joules += tariff.node_watts * to_seconds(span);

@@ -41,6 +41,11 @@ struct Tariff {
     double whole_jobs = 1;
     /// What other jobs are charged beside those, as when Slurm has suspended one for another.
     double others_watts = 0;
+    /// What an account pays that holds all CPUs, without the GPUs.
+    double held_watts = 0;
+
+    /// All but the GPUs.
+    double host_watts() const;
 
     static void fields(auto& self, auto&& visit) {
         visit("from_usec", self.from);
@@ -52,6 +57,7 @@ struct Tariff {
         visit("gpus", self.gpus);
         visit("whole_jobs", self.whole_jobs);
         visit("others_watts", self.others_watts);
+        visit("held_watts", self.held_watts);
     }
 };
 
@@ -79,6 +85,7 @@ struct Balance {
     int64_t gpu_memory_samples = 0;
     Bytes gpu_memory_peak;
     int64_t whole_node = 0; ///< 1 once it is being charged as the holder of the whole node.
+    int64_t held = 0;       ///< 1 once it is being charged for the CPUs that it holds.
 };
 
 /// Brings the balance up to `now`, when its cgroup has used `cpu`. Time that the tariff does not

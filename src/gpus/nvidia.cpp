@@ -160,6 +160,7 @@ void survey_nvidia(GpuSurvey& survey, const std::string& root, bool with_nvml) {
                 card.withheld = "its MIG instances are unknown: " + lack;
         } catch (const Error& error) {
             card.withheld = error.what();
+            card.failed = error.kind() != ErrorKind::Unsupported;
         }
         survey.gpus.push_back(card);
     }

@@ -159,6 +159,16 @@ Setters setters_of(NodeConfig& config) {
 
 } // namespace
 
+SlurmSettings SlurmSettings::load(const std::string& directory) {
+    SlurmSettings settings;
+    read_config(directory, "Slurm",
+                {{"EndLostSteps", into(settings.end_lost_steps, parse_boolean)},
+                 {"DrainNode", into(settings.drain_node, parse_boolean)},
+                 {"ReportInOutput", into(settings.report_in_output, parse_boolean)},
+                 {"Energy", into(settings.energy, parse_enum<Charging>)}});
+    return settings;
+}
+
 NodeConfig NodeConfig::load(const std::string& directory, Mode mode) {
     NodeConfig config;
     if (mode == Mode::Session)
@@ -167,6 +177,9 @@ NodeConfig NodeConfig::load(const std::string& directory, Mode mode) {
                 [&](const std::string& kind, const std::string& name) {
                     return setters_of((kind == "User" ? config.users : config.groups)[name]);
                 });
+    config.slurm = SlurmSettings::load(directory);
+    config.policy.slurms_energy = config.slurm.energy;
+    config.policy.ends_lost_steps = config.slurm.end_lost_steps;
     if (config.confine_logins && config.reserved_cpus.empty())
         fail_invalid("{}: ConfineLogins=yes needs ReservedCPUs=, the CPUs that logins keep",
                      directory);

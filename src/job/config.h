@@ -1,4 +1,4 @@
-// The [Node], [Group] and [User] sections of corral.conf.
+// The [Node], [Group], [User] and [Slurm] sections of corral.conf.
 #pragma once
 
 #include "base/bytes.h"
@@ -14,6 +14,23 @@
 
 namespace corral {
 
+/// What a job of Slurm's pays for: the CPU time that it uses, or the CPUs that it holds.
+enum class Charging { Used, Held };
+
+constexpr auto names_of(Charging) {
+    return std::to_array<std::string_view>({"used", "held"});
+}
+
+struct SlurmSettings {
+    /// Throws on the first mistake in [Slurm], naming its file and line.
+    static SlurmSettings load(const std::string& directory);
+
+    bool end_lost_steps = true;
+    bool drain_node = true;
+    bool report_in_output = false;
+    Charging energy = Charging::Used;
+};
+
 /// The settings that a job takes with it, and keeps through any reload.
 struct JobPolicy {
     Usec kill_wait = 30s;
@@ -22,6 +39,8 @@ struct JobPolicy {
     std::string prolog;
     std::string epilog;
     std::string scratch_root = "/var/tmp/corral";
+    Charging slurms_energy = Charging::Used;
+    bool ends_lost_steps = true;
 
     std::string scratch_of(const Id& job) const { return scratch_root + "/" + job.text(); }
 
@@ -32,6 +51,8 @@ struct JobPolicy {
         visit("prolog", self.prolog);
         visit("epilog", self.epilog);
         visit("scratch_root", self.scratch_root);
+        visit("slurms_energy", self.slurms_energy);
+        visit("ends_lost_steps", self.ends_lost_steps);
     }
 };
 
@@ -66,6 +87,7 @@ struct NodeConfig {
     UserLimits limits_of(const std::string& user, const std::vector<std::string>& in_groups) const;
 
     JobPolicy policy;
+    SlurmSettings slurm;
     CpuSet reserved_cpus;
     /// If it is not set, it follows from the size of the node.
     std::optional<Bytes> reserved_memory;

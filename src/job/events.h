@@ -20,6 +20,7 @@ inline constexpr JournalEvent hook_failed{"64a9d2c7e1b0483f8f25a7d6b3e0c914", Pr
 inline constexpr JournalEvent output{"a5e14c80f3d7462b9c08e6b2d74f1a3e", Priority::Info};
 inline constexpr JournalEvent drained{"1f8d5a3b9c6e47d0b7a2c4f9e0638d51", Priority::Warning};
 inline constexpr JournalEvent undrained{"e3b7096c4a8f45e1a0d6f1c5b92e7d48", Priority::Notice};
+inline constexpr JournalEvent told_slurm{"7a1c94e0b35d4f68a2c7e9d04b6f81c3", Priority::Notice};
 inline constexpr JournalEvent reloaded{"97c2f5e1d0a6438b86e4b9d3a7c05f2e", Priority::Info};
 inline constexpr JournalEvent reload_failed{"4d60a8f9b2c7419eb15c3e7a8d94f026", Priority::Error};
 inline constexpr JournalEvent fault{"ca35e7d1608b4f74923fa0b8c6e1d5b7", Priority::Error};

@@ -7,6 +7,7 @@
 #include "job/grant.h"
 #include "job/id.h"
 #include "job/mail.h"
+#include "job/slurm_findings.h"
 
 #include <sys/types.h>
 
@@ -59,6 +60,8 @@ struct TaskRecord {
     std::optional<Usec> cpu_system;
     std::optional<Bytes> memory_peak;
     std::optional<Bytes> max_rss;
+    /// Under Slurm: from its step's start on this node to its own end.
+    std::optional<Usec> elapsed = {};
 
     std::optional<Usec> cpu() const {
         return cpu_user && cpu_system ? std::optional(*cpu_user + *cpu_system) : std::nullopt;
@@ -77,6 +80,7 @@ struct TaskRecord {
         visit("cpu_system_usec", self.cpu_system);
         visit("memory_peak_bytes", self.memory_peak);
         visit("max_rss_bytes", self.max_rss);
+        visit("elapsed_usec", self.elapsed);
     }
 };
 
@@ -285,6 +289,10 @@ struct Record {
     energy::Figures energy;
     std::vector<TaskRecord> tasks;
     std::optional<Samples> samples;
+    /// Under Slurm: why the figures lack a part of the run.
+    std::optional<std::string> unmeasured;
+    /// Only a job of Slurm's has them.
+    std::optional<SlurmFindings> findings;
 
     /// The id that its user knows it by: "slurm:123.0" for one of Slurm's, "42_7" in an array.
     std::string label() const;
@@ -294,6 +302,10 @@ struct Record {
     std::optional<Id> element() const {
         return array_job && array_index ? std::optional(array_job->step(0).command(*array_index))
                                         : std::nullopt;
+    }
+    /// At its peak, on its fullest node, and without page cache.
+    std::optional<Bytes> memory_needed() const {
+        return findings && findings->memory_needed ? findings->memory_needed : memory_anon_peak;
     }
     void take_grant(const Grant& grant);
     void take_cause(const Cause& cause);
@@ -353,6 +365,8 @@ struct Record {
         visit("tally", self.tally);
         visit("imposed_limits", self.imposed_limits);
         visit("submit_line", self.submit_line);
+        visit("unmeasured", self.unmeasured);
+        visit("findings", self.findings);
     }
 };
 

@@ -19,6 +19,9 @@ inline std::optional<State> state_from_slurm(std::string_view name) {
     return std::nullopt;
 }
 
+/// The reason of a lost step.
+inline constexpr const char* stepd_has_died = "its slurmstepd died";
+
 /// Where Slurm has a signal, this says that something ran out of memory.
 inline constexpr int slurms_oom_signal = 125;
 

@@ -6,6 +6,7 @@
 #include "job/events.h"
 #include "keeper/job/job_site.h"
 #include "spool/drain.h"
+#include "spool/slurm_outbox.h"
 
 #include <poll.h>
 #include <sys/wait.h>
@@ -60,8 +61,12 @@ std::string drain_for_unkillable(const Paths& paths, const Record& record,
     for (size_t i = 0; i < pids.size() && i < 64; ++i)
         names.push_back(std::to_string(pids[i]));
     std::string reason =
-        format("{} cannot be killed: PID {}", record.id.title(), join(names, ", "));
+        format("{} cannot be killed: PID {}",
+               record.slurm_job_id ? record.title() : record.id.title(), join(names, ", "));
     event::about(record, event::unkillable, reason).field("CORRAL_PIDS", join(names, " ")).send();
+    if (record.slurm_job_id)
+        SlurmOutbox(paths).post(
+            SlurmRequest::about(record, SlurmDeed::Tell, format("on {}, {}", record.node, reason)));
     Drain::request(paths, reason);
     return reason;
 }

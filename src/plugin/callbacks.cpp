@@ -6,6 +6,7 @@
 #include "plugin/spank_items.h"
 #include "plugin/step_energy.h"
 #include "plugin/step_link.h"
+#include "spool/slurm_note_files.h"
 #include "spool/slurm_notes.h"
 
 namespace corral::slurm {
@@ -54,8 +55,8 @@ int fail_open(Work work) noexcept {
     return ESPANK_SUCCESS;
 }
 
-void note(SlurmNotes::Kind kind) {
-    SlurmNotes(Paths(Mode::System)).add(kind);
+void note_unguarded(spank_t spank) {
+    note_unguarded_step(item<uint32_t>(spank, S_JOB_ID));
 }
 
 int rank_of(spank_t spank) {
@@ -74,9 +75,9 @@ extern "C" int corral_step_begins(spank_t spank, int count, char** options) {
         step.registration = described.step;
         step.shared_link = &step.link.emplace(described, patience(count, options));
     });
-    return fail_open([](const Step& step) {
+    return fail_open([&](const Step& step) {
         if (!step.link)
-            note(SlurmNotes::Kind::UnguardedStep);
+            note_unguarded(spank);
     });
 }
 
@@ -94,14 +95,14 @@ extern "C" int corral_task_exited(spank_t spank, int, char**) {
     });
 }
 
-extern "C" int corral_step_ends(spank_t, int, char**) {
+extern "C" int corral_step_ends(spank_t spank, int, char**) {
     fail_open([](Step& step) {
         if (step.link)
             step.link->say_goodbye();
     });
-    return fail_open([](Step& step) {
+    return fail_open([&](Step& step) {
         if (step.link && !step.link->is_kept())
-            note(SlurmNotes::Kind::UnguardedStep);
+            note_unguarded(spank);
     });
 }
 
@@ -111,11 +112,14 @@ extern "C" int corral_job_ends(spank_t spank, int, char**) {
         const JobOver over = describe_ending(spank);
         step.registration.job_id = over.job_id;
         step.registration.step_id = "epilog";
-        note(SlurmNotes::Kind::Epilog);
-        for (const std::string& path :
-             {socket_folder(Paths(Mode::System)) + "/" + over.job_id, std::string(summary_socket)})
-            if (const Fd socket = connect_to(path))
-                send_or_drop(socket.get(), Message::of(over));
+        const Paths paths(Mode::System);
+        SlurmNotes(paths).add(SlurmNotes::Kind::Epilog);
+        if (const Fd keeper = connect_to(socket_folder(paths) + "/" + over.job_id))
+            send_or_drop(keeper.get(), Message::of(over));
+        else
+            SlurmNotes(paths).take_missed(over.job_id);
+        if (const Fd summaries = connect_to(summary_socket))
+            send_or_drop(summaries.get(), Message::of(over));
     });
 }
 

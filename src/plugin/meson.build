@@ -31,24 +31,50 @@ if cpp.has_header('slurm/spank.h', required: get_option('slurm'))
   )
 
   libslurm = cpp.find_library('slurm')
+  slurmctld_lib = static_library('slurmctld', 'slurmctld.cpp', dependencies: [base_dep, libslurm])
+  executable(
+    'corral-slurm-agent', 'agent_main.cpp',
+    link_with: [slurmctld_lib, query_lib],
+    dependencies: [bus_dep, spool_dep, libslurm],
+    install: true,
+    install_dir: libexecdir,
+  )
   executable(
     'corral-slurm-query', 'query_main.cpp',
+    link_with: slurmctld_lib,
     dependencies: [base_dep, libslurm, quick_start],
     install: true,
     install_dir: libexecdir,
   )
   executable(
-    'corral-slurm-summary', 'summary_main.cpp', 'summary_tree.cpp',
-    link_with: query_lib,
+    'corral-slurm-summary', 'slurmdbd.cpp', 'summary_main.cpp', 'summary_tree.cpp',
+    link_with: [slurmctld_lib, query_lib],
     dependencies: [bus_dep, job_dep, libslurm],
     install: true,
     install_dir: libexecdir,
   )
   configure_file(
-    input: '../../units/corral-slurm-summary@.service.in',
+    input: 'corral-health-check.in',
     output: '@BASENAME@',
     configuration: install_paths,
+    install_dir: libexecdir,
+    install_mode: 'rwxr-xr-x',
+  )
+  foreach unit : ['agent.service', 'report@.service', 'summary@.service']
+    configure_file(
+      input: '../../units/corral-slurm-' + unit + '.in',
+      output: '@BASENAME@',
+      configuration: install_paths,
+      install_dir: systemd_dir / 'system',
+    )
+  endforeach
+  install_data(
+    '../../units/corral-slurm-agent.path', '../../units/corral-slurm-summary.socket',
     install_dir: systemd_dir / 'system',
   )
-  install_data('../../units/corral-slurm-summary.socket', install_dir: systemd_dir / 'system')
+  install_symlink(
+    'corral-slurm-agent.path',
+    pointing_to: '../corral-slurm-agent.path',
+    install_dir: systemd_dir / 'system/corrald.service.wants',
+  )
 endif

@@ -95,7 +95,8 @@ std::optional<Message> StepLink::Line::await(Usec& patience) {
 }
 
 StepLink::StepLink(const Register& step, Usec patience)
-    : stepd_(getpid()), is_extern_(step.step.step_id == "extern"), exit_patience_(patience),
+    : stepd_(getpid()), is_extern_(step.step.step_id == "extern"),
+      is_batch_(step.step.step_id == "batch"), exit_patience_(patience),
       energy_patience_(patience) {
     const Usec deadline = monotonic_now() + patience;
     keeper_.socket = register_step(step, deadline);
@@ -111,9 +112,13 @@ StepLink::StepLink(const Register& step, Usec patience)
 
 void StepLink::task_forked(int rank, pid_t pid) {
     has_tasks_ = true;
-    ask(Message::of(TaskForked{is_extern_ ? 0 : rank, pid, monotonic_now()},
-                    open_pidfd(is_extern_ ? stepd_ : pid)),
-        launch_patience_);
+    const Usec now = monotonic_now();
+    Message forked =
+        Message::of(TaskForked{is_extern_ ? 0 : rank, pid, now, now + launch_patience_},
+                    open_pidfd(is_extern_ ? stepd_ : pid));
+    if (is_batch_)
+        forked.fds.push_back(Fd::duplicate(STDERR_FILENO));
+    ask(std::move(forked), launch_patience_);
 }
 
 void StepLink::task_exited(int rank, int wait_status) {

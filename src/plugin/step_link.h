@@ -39,6 +39,7 @@ private:
 
     pid_t stepd_;
     bool is_extern_;
+    bool is_batch_;
     Line keeper_;
     Line energy_;
     int asked_ = 0;

@@ -1,16 +1,20 @@
 // corral-slurm-summary: puts a job's figures, from all of its nodes, in Slurm's database.
 // systemd starts one on each node for each job that ends, with the epilog's connection as stdin.
 #include "accounting/query.h"
-#include "accounting/slurm_database.h"
+#include "accounting/slurm_commands.h"
 #include "base/channel.h"
 #include "base/journal.h"
 #include "base/program.h"
+#include "base/text.h"
 #include "bus/retry.h"
+#include "job/config.h"
+#include "plugin/slurmdbd.h"
 #include "plugin/summary_tree.h"
 
 #include <slurm/slurm.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <thread>
 
 namespace corral::slurm {
@@ -37,8 +41,8 @@ void await_record(const bus::Connection& bus, const std::string& job_id) {
                      90s);
 }
 
-/// Of no node if the job has no record here, or will run again.
-SlurmSummary own_part(const std::string& job_id) {
+/// Of the latest run that has one here.
+std::optional<Record> own_record(const std::string& job_id) {
     const auto connection = bus::connect_in_turn(Mode::System);
     const bus::Connection& bus = *connection;
     await_record(bus, job_id);
@@ -49,10 +53,18 @@ SlurmSummary own_part(const std::string& job_id) {
     bus::Message ask = bus.method(node_manager, "QueryHistory");
     const auto records = from_value<std::vector<Record>>(
         parse_json(bus.call(ask.append_options(changed_from_default(query))).read().string()));
-    if (records.empty() || records.back().state == State::Requeued ||
-        records.back().state == State::Lost)
-        return {};
-    return SlurmSummary::of(records.back());
+    if (records.empty() || records.back().state == State::Lost)
+        return std::nullopt;
+    Record last = records.back();
+    if (std::ranges::count(records, last.restarts, &Record::restarts) > 1)
+        last.unmeasured = "a keeper of it died";
+    return last;
+}
+
+/// In a unit of its own, since this one cannot become the job's user.
+void add_report_to_log(const Record& job) {
+    const std::string instance = join(split(cut(job.label(), ':').second, '+'), "\\x2b");
+    slurm_output({"systemctl", "start", "--no-block", "corral-slurm-report@" + instance});
 }
 
 /// Nothing tells when another node listens, or slurmdbd has the job's end.
@@ -77,19 +89,26 @@ void report_failure(const JobOver& job, const char* loss, const Error& error) {
 
 void summarize(const JobOver& job) {
     const SummaryTree tree(Paths(Mode::System), job);
-    SlurmSummary summary;
+    std::optional<Record> own;
     try {
-        summary = own_part(job.job_id);
+        own = own_record(job.job_id);
     } catch (const Error& error) {
         report_failure(job, "has a summary without this node", error);
     }
-    summary.add(tree.gather());
-    if (!tree.is_root()) {
-        slurm_init(nullptr);
+    SlurmSummary summary = own ? SlurmSummary::of(*own) : SlurmSummary();
+    summary.add_node(tree.gather());
+    slurm_init(nullptr);
+    if (!tree.is_root())
         keep_trying([&] { tree.send_up(summary); });
-    } else if (summary.nodes > 0) {
-        keep_trying([&] { store_slurm_summary(job.job_id, summary); });
-    }
+    else if (summary.nodes > 0)
+        keep_trying([&] { store_summary(job.job_id, summary); });
+    // Only the node that ran the script knows the log, and the next run would empty it.
+    if (!own || own->output_files.empty() || own->state == State::Requeued ||
+        !SlurmSettings::load(Paths(Mode::System).config).report_in_output)
+        return;
+    if (!tree.is_root())
+        keep_trying([&] { require_summary(job.job_id); });
+    add_report_to_log(*own);
 }
 
 } // namespace

@@ -96,7 +96,7 @@ SlurmSummary SummaryTree::gather() const {
     }
     SlurmSummary all;
     for (const auto& [child, part] : parts)
-        all.add(part);
+        all.add_node(part);
     return all;
 }
 

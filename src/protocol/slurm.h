@@ -91,17 +91,21 @@ struct Hello {
 };
 
 /// The task has been forked, and runs nothing until the keeper has answered Noted. Carries its
-/// pidfd; for an extern step, which has no task, that of slurmstepd.
+/// pidfd; for an extern step, which has no task, that of slurmstepd. A batch step's also carries
+/// the job's log, which is slurmstepd's stderr.
 struct TaskForked {
     static constexpr const char* type = "task-forked";
     int rank = 0;
     pid_t pid = 0;                 ///< In the namespace of slurmstepd. Keepers go by the pidfd.
     std::optional<Usec> time = {}; ///< Monotonic.
+    /// After this, the task runs without the answer.
+    std::optional<Usec> deadline = {};
 
     static void fields(auto& self, auto&& visit) {
         visit("rank", self.rank);
         visit("pid", self.pid);
         visit("time_usec", self.time);
+        visit("deadline_usec", self.deadline);
     }
 };
 
@@ -180,6 +184,13 @@ struct NodeSize {
     }
 };
 
+/// Whether Slurm gives this node jobs.
+struct NodeStanding {
+    bool drained = false;
+    bool down = false;
+    std::string reason;
+};
+
 /// What slurmctld knows of a job: of its latest run, that is.
 struct Answer {
     /// As sacct spells it, like "CANCELLED". Empty if slurmctld has forgotten the job.
@@ -209,6 +220,9 @@ struct Answer {
     std::optional<int> het_size;
     /// Only if it was asked for.
     std::optional<NodeSize> node;
+    uid_t uid = 0;
+    std::optional<std::string> batch_host; ///< Where its script runs, if it has one.
+    int tasks = 0;
 
     static void fields(auto& self, auto&& visit) {
         visit("state", self.state);
@@ -235,6 +249,9 @@ struct Answer {
         visit("het_job_offset", self.het_job_offset);
         visit("het_size", self.het_size);
         visit("node", self.node);
+        visit("uid", self.uid);
+        visit("batch_host", self.batch_host);
+        visit("tasks", self.tasks);
     }
 };
 

@@ -3,6 +3,7 @@
 #include "base/directory.h"
 #include "base/fields.h"
 #include "base/journal.h"
+#include "spool/slurm_outbox.h"
 
 namespace corral {
 
@@ -26,6 +27,7 @@ void Drain::store(const Paths& paths, const std::optional<Drain>& drain, const c
 }
 
 void Drain::request(const Paths& paths, const std::string& reason) {
+    SlurmOutbox(paths).post({.deed = SlurmDeed::Drain, .text = reason}); // The disk may hang.
     try {
         if (!load(paths))
             store(paths, Drain{.reason = reason, .since = wall_now()});

@@ -28,7 +28,7 @@ struct Drain {
     /// Stores or removes it. Blocks for the disk.
     static void store(const Paths& paths, const std::optional<Drain>& drain,
                       const char* file = in_force);
-    /// For a keeper: drains the node unless it is drained already. Never throws.
+    /// For a keeper: drains the node, in Slurm too, unless it is drained already. Never throws.
     static void request(const Paths& paths, const std::string& reason);
 
     static void fields(auto& self, auto&& visit) {

@@ -1,37 +1,43 @@
 #include "spool/slurm_notes.h"
 
-#include "base/fd.h"
-
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
+#include "spool/slurm_note_files.h"
 
 #include <array>
 
 namespace corral {
+namespace {
 
-std::string SlurmNotes::path_of(Kind kind) const {
-    constexpr std::array names{"unguarded-steps", "lost-steps", "silent-controller", "epilog"};
-    return folder_ + "/" + names.at(static_cast<size_t>(kind));
+const char* file_of(SlurmNotes::Kind kind) {
+    constexpr std::array names{slurm::unguarded_steps_note, "lost-steps", "silent-controller",
+                               "missed-epilogs", "epilog"};
+    return names.at(static_cast<size_t>(kind));
+}
+
+} // namespace
+
+Directory public_folder(const std::string& path) {
+    Directory folder = Directory::create(path, 0755);
+    fchmod(folder.fd(), 0755);
+    return folder;
+}
+
+void SlurmNotes::write(const std::string& name, std::string_view text) const {
+    public_folder(runtime_ + "/slurm").replace(name, text, 0644);
 }
 
 void SlurmNotes::add(Kind kind) const {
-    // The modes are set apart, since each of the writers has its own umask.
-    for (const std::string& folder : {folder_.substr(0, folder_.rfind('/')), folder_})
-        if (mkdir(folder.c_str(), 0755) == 0)
-            chmod(folder.c_str(), 0755);
-    const int once = kind == Kind::Epilog ? O_EXCL : 0;
-    const Fd file(
-        open(path_of(kind).c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | once, 0600));
-    if (file && write(file.get(), "\n", 1) == 1)
-        fchmod(file.get(), 0644);
+    slurm::add_to_note(runtime_.c_str(), file_of(kind), kind == Kind::Epilog ? O_EXCL : 0);
 }
 
 SlurmNotes::Count SlurmNotes::count(Kind kind) const {
     struct stat file {};
-    if (stat(path_of(kind).c_str(), &file) < 0)
+    if (stat(path_of(file_of(kind)).c_str(), &file) < 0)
         return {};
     return {file.st_size, std::chrono::seconds(file.st_mtime)};
+}
+
+bool SlurmNotes::take_missed(const std::string& job_id) const {
+    return unlink(path_of(slurm::missed_job_note + job_id).c_str()) == 0;
 }
 
 } // namespace corral

@@ -129,7 +129,9 @@ void Spool::mark(const Record& record) const {
                 space_for(record, line.size()));
         write_all(directory_.open(id + ".start", O_WRONLY | O_CREAT | O_TRUNC).get(), line);
     } catch (const Error& error) {
-        refuse({record.id}, error);
+        if (!record.slurm_job_id)
+            refuse({record.id}, error);
+        unmark(record.id);
     }
 }
 

@@ -21,7 +21,8 @@ public:
         : directory_(Directory::create(paths.spool(), 0700)), fallback_(paths.runtime + "/spool"),
           slurm_notes_(paths) {}
 
-    /// Throws if the disk is full or read-only, and then leaves nothing.
+    /// Throws if the disk is full or read-only, and then leaves nothing. What Slurm has launched
+    /// runs anyway, and so goes without a marker rather than without its keeper.
     void mark(const Record& record) const;
     /// Sets more space aside, for a record that is now known to have this much more than its
     /// marker. Throws if the disk will not give it.

@@ -49,6 +49,8 @@ struct Gpu {
     std::optional<int> kfd_node = {};
     /// Why no job gets it.
     std::optional<std::string> withheld = {};
+    /// Its driver answers with errors.
+    bool failed = false;
 
     bool operator==(const Gpu& other) const { return name == other.name; }
 
@@ -65,6 +67,7 @@ struct Gpu {
         visit("number", self.number);
         visit("kfd_node", self.kfd_node);
         visit("withheld", self.withheld);
+        visit("failed", self.failed);
     }
 };
 

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+pytest.register_assert_rewrite("cluster.slurm.site_checks", "cluster.slurm.acting_checks")
+
 
 @pytest.fixture(scope="session")
 def build():

@@ -82,7 +82,7 @@ class StepdDeath:
                                     "MESSAGE_ID=82f1b6d3e9c04a57a3d5c8e0b4f69127")
         assert f"slurm:{client.job}.0 died; killing the 8 processes" in entry["MESSAGE"]
         assert ended(f"slurm:{client.job}.0")["state"] == "lost"
-        clear_up(client)
+        assert "corral: the slurmstepd of step" in finish(client, None).stderr
 
     def test_leaves_every_task_without_the_plugin(self):
         set_plugin(Here(), False)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("cluster.slurm.site_checks")
+pytest.register_assert_rewrite("cluster.slurm.site_checks", "cluster.slurm.acting_checks")
 
 
 @pytest.fixture(scope="session")

@@ -183,6 +183,8 @@ int doctor_command(Invocation& invocation) {
                                            "the cure. Exits 1 if something is broken.");
     bool json = false;
     flags.flag("--json", "Print JSON", json);
+    bool drain = false;
+    flags.flag("--drain", "Drain the node in Slurm while something is broken", drain);
     invocation.add_global_flags(flags);
     flags.examples("corral doctor");
     refuse_arguments(flags.parse(invocation.arguments), "doctor");
@@ -203,6 +205,8 @@ int doctor_command(Invocation& invocation) {
         print_json(to_value(findings));
     else
         print(text);
+    if (drain)
+        pass_health_on(Paths(invocation.mode), findings);
     return broken ? 1 : 0;
 }
 

@@ -12,6 +12,7 @@
 #include "cli/table.h"
 #include "job/status.h"
 #include "spool/slurm_notes.h"
+#include "spool/slurm_outbox.h"
 
 #include <algorithm>
 
@@ -26,32 +27,53 @@ std::optional<double> number_of(std::optional<Bytes> size) {
     return size ? std::optional(static_cast<double>(size->count())) : std::nullopt;
 }
 
-/// Gives the number of kinds of trouble that have been seen lately.
-int add_slurm(std::string& out) {
+/// Gives the kinds of trouble that have been seen lately.
+std::vector<std::string> add_slurm(std::string& out) {
     struct Trouble {
         SlurmNotes::Kind kind;
         const char* name;
+        const char* fault;
         const char* help;
     };
-    const SlurmNotes notes{Paths(Mode::System)};
-    int recent = 0;
+    const Paths paths(Mode::System);
+    const SlurmNotes notes(paths);
+    std::vector<std::string> faults;
     for (const Trouble& trouble : std::initializer_list<Trouble>{
-             {SlurmNotes::Kind::UnguardedStep, "slurm_steps_unguarded_total",
+             {SlurmNotes::Kind::UnguardedStep, "slurm_steps_unguarded_total", "unguarded steps",
               "Slurm's steps that ran without a keeper, in this boot."},
-             {SlurmNotes::Kind::LostStep, "slurm_steps_lost_total",
+             {SlurmNotes::Kind::LostStep, "slurm_steps_lost_total", "lost steps",
               "Slurm's steps whose record is lost, in this boot."},
              {SlurmNotes::Kind::SilentController, "slurm_jobs_unconfirmed_total",
-              "Slurm's jobs of which slurmctld did not say how they ended, in this boot."}}) {
+              "unconfirmed jobs",
+              "Slurm's jobs of which slurmctld did not say how they ended, in this boot."},
+             {SlurmNotes::Kind::MissedEpilog, "slurm_epilogs_missed_total", "missed epilogs",
+              "Slurm's jobs that ended while slurmd had not loaded the plugin, in this boot."}}) {
         const SlurmNotes::Count count = notes.count(trouble.kind);
         if (count.total > 0 || runs_slurmd())
             Metric(out, trouble.name, trouble.help).add(count.total);
-        recent += count.is_recent();
+        if (count.is_recent())
+            faults.emplace_back(trouble.fault);
     }
-    return recent;
+    const SlurmOutbox outbox(paths);
+    if (runs_slurmd())
+        Metric(out, "slurm_requests_waiting", "What corral has yet to tell slurmctld.")
+            .add(outbox.waiting().size());
+    if (!outbox.trouble().empty())
+        faults.emplace_back("requests for slurmctld");
+    return faults;
+}
+
+/// "the state disk" becomes "state_disk".
+std::string kind_of_fault(const std::string& subject) {
+    std::vector<std::string> parts = words(lowercase(subject));
+    std::erase_if(parts, [](const std::string& word) { return word == "the" || word == "a"; });
+    std::string kind = join(parts, "_");
+    std::erase(kind, '\'');
+    return kind;
 }
 
 void add_node(std::string& out, const NodeReport& node, const std::vector<View>& jobs,
-              int slurm_faults) {
+              std::vector<std::string> faults) {
     int held_cpus = 0;
     int held_gpus = 0;
     for (const NodeReport::Holder& holder : node.holders) {
@@ -59,8 +81,12 @@ void add_node(std::string& out, const NodeReport& node, const std::vector<View>&
         held_gpus += static_cast<int>(holder.gpus.size());
     }
     Metric(out, "node_drained", "Whether the node is drained.").add(node.drain_reason.has_value());
-    Metric(out, "node_faults", "Faults that have not cleared.")
-        .add(static_cast<int>(node.faults.size()) + slurm_faults);
+    for (const NodeReport::Fault& fault : node.faults)
+        faults.push_back(fault.subject);
+    Metric(out, "node_faults", "Faults that have not cleared.").add(faults.size());
+    Metric by_kind(out, "node_fault", "One series for each kind of fault that has not cleared.");
+    for (const std::string& subject : faults)
+        by_kind.add(1, prometheus_label("kind", kind_of_fault(subject)));
     Metric(out, "node_cpus", "CPUs that jobs can have.")
         .add((node.topology.cpus - node.reserved_cpus).count());
     Metric(out, "node_cpus_allocated", "CPUs that jobs hold.").add(held_cpus);
@@ -78,24 +104,52 @@ void add_node(std::string& out, const NodeReport& node, const std::vector<View>&
         ended.add(count.number(), prometheus_label("state", state));
 }
 
-std::string slurm_labels(const Record& job) {
+std::string optional_labels(const Record& job) {
     std::string labels;
-    for (const auto& [name, value] : {std::pair("slurm_array_job_id", job.slurm.array_job_id),
-                                      std::pair("slurm_array_task_id", job.slurm.array_task_id),
-                                      std::pair("slurm_het_job_id", job.slurm.het_job_id)})
+    for (const auto& [name, value] :
+         {std::pair("account", job.slurm_account ? job.slurm_account : job.labels.account),
+          std::pair("partition", job.labels.partition),
+          std::pair("slurm_array_job_id", job.slurm.array_job_id),
+          std::pair("slurm_array_task_id", job.slurm.array_task_id),
+          std::pair("slurm_het_job_id", job.slurm.het_job_id)})
         if (value)
             labels += "," + prometheus_label(name, *value);
     return labels;
 }
 
-void add_jobs(std::string& out, const std::vector<View>& jobs, bool with_names) {
-    const auto id_of = [](const View& job) {
-        return job_labels(job.record.id.text(), job.record.slurm_job_id);
+std::string id_of(const View& job) {
+    return job_labels(job.record.id.text(), job.record.slurm_job_id);
+}
+
+/// A MIG instance has no figures of its own.
+void add_jobs_gpus(std::string& out, const std::vector<View>& jobs, const NodeReport& node,
+                   const energy::Report& readings) {
+    using energy::MeterReport;
+    const auto add = [&](const char* name, const char* help, auto figure) {
+        Metric metric(out, name, help);
+        for (const View& job : jobs)
+            for (const Gpu& gpu : node.gpus)
+                for (const MeterReport& meter : readings.meters)
+                    if (!gpu.is_part && meter.pci_address == gpu.pci_address &&
+                        std::ranges::count(job.record.gpus, gpu.name) > 0)
+                        metric.add(figure(meter),
+                                   id_of(job) + "," + prometheus_label("gpu", gpu.name));
     };
-    Metric info(out, "job_info", "A running job's user, and with --names its name.");
+    add("job_gpu_busy_ratio", "How much of the time one of the job's GPUs computes, from 0 to 1.",
+        [](const MeterReport& meter) {
+            return meter.gpu_busy_percent ? std::optional(*meter.gpu_busy_percent / 100)
+                                          : std::nullopt;
+        });
+    add("job_gpu_memory_bytes", "Memory in use on one of the job's GPUs.",
+        [](const MeterReport& meter) { return std::optional<double>(meter.gpu_memory_bytes); });
+}
+
+void add_jobs(std::string& out, const std::vector<View>& jobs, bool with_names) {
+    Metric info(out, "job_info",
+                "A running job's user, account and partition, and with --names its name.");
     for (const View& job : jobs)
         info.add(1, id_of(job) + "," + prometheus_label("user", owner_of(job)) +
-                        slurm_labels(job.record) +
+                        optional_labels(job.record) +
                         (with_names ? "," + prometheus_label("name", job.record.name) : ""));
     const auto add = [&](const char* name, const char* help, auto figure) {
         Metric metric(out, name, help);
@@ -105,6 +159,7 @@ void add_jobs(std::string& out, const std::vector<View>& jobs, bool with_names) 
     using Job = const View&;
     add("job_cpus", "CPUs that the job is charged for.",
         [](Job job) { return job.record.allocated_cpus; });
+    add("job_gpus", "GPUs that the job holds.", [](Job job) { return job.record.gpus.size(); });
     add("job_elapsed_seconds", "Time that the job has run.",
         [](Job job) { return number_of(job.record.elapsed); });
     add("job_cpu_user_seconds_total", "CPU time in user mode.",
@@ -138,22 +193,26 @@ int metrics_command(Invocation& invocation) {
     std::string out;
     int status = 0;
     const bool is_here = invocation.host.empty() && invocation.mode == Mode::System;
-    const int slurm_faults = is_here ? add_slurm(out) : 0;
+    const auto slurm_faults = is_here ? add_slurm(out) : std::vector<std::string>();
+    const std::optional<energy::Report> readings = energy_report_if_running(invocation);
     try {
         NodeClient node(invocation);
         std::vector<View> jobs = node.list({.waiting = false});
         std::erase_if(
             jobs, [](const View& view) { return view.record.id.is_step() || view.record.array; });
-        add_node(out, node.node(), jobs, slurm_faults);
+        const NodeReport report = node.node();
+        add_node(out, report, jobs, slurm_faults);
         std::erase_if(jobs, [](const View& view) { return !view.record.start; });
         add_jobs(out, jobs, with_names);
+        if (readings)
+            add_jobs_gpus(out, jobs, report, *readings);
     } catch (const Error& error) {
         // The file is still written: stale figures would hide the failure.
         complain(error.what());
         status = exit_corral_failed;
     }
     Metric(out, "up", "Whether corrald answered.").add(status == 0);
-    out += energy_metrics(invocation);
+    out += energy_metrics(readings);
     if (path.empty())
         print(out);
     else

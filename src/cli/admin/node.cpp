@@ -8,6 +8,9 @@
 #include "cli/slurm_syntax.h"
 #include "cli/table.h"
 #include "cli/waiting.h"
+#include "spool/slurm_outbox.h"
+
+#include <poll.h>
 
 #include <algorithm>
 
@@ -39,6 +42,32 @@ std::string describe_node(const NodeReport& node) {
     return text;
 }
 
+/// Where the order also goes to Slurm. With `to_the_end`, it waits for as long as that takes.
+void await_slurm(const Invocation& invocation, bool to_the_end) {
+    const SlurmOutbox outbox{Paths(invocation.mode)};
+    if (!invocation.host.empty() || !outbox.is_served())
+        return;
+    for (Usec deadline = monotonic_now() + 15s;;) {
+        const Fd changes = outbox.watch();
+        if (std::ranges::none_of(outbox.waiting(), [](const SlurmOutbox::Waiting& each) {
+                return each.deed == SlurmDeed::Drain || each.deed == SlurmDeed::Resume;
+            }))
+            break;
+        pollfd change{changes.get(), POLLIN, 0};
+        const Usec left = std::clamp<Usec>(deadline - monotonic_now(), 0us, 1h);
+        if (poll(&change, 1, static_cast<int>(left / 1ms)) > 0 || left == 1h)
+            continue;
+        const std::string trouble = outbox.trouble();
+        complain(format("Slurm has yet to be told, and corral keeps trying ({})",
+                        trouble.empty() ? "see \"corral doctor\"" : trouble));
+        if (!to_the_end)
+            return;
+        deadline = Usec::max();
+    }
+    if (const std::string remark = outbox.remark(); !remark.empty())
+        complain(remark);
+}
+
 } // namespace
 
 int node_command(Invocation& invocation) {
@@ -67,6 +96,8 @@ int node_command(Invocation& invocation) {
                 request.append("t", static_cast<uint64_t>(std::max(*at, 0us).count()));
             request.append("s", printable(join(words, " ")).c_str());
         });
+        if (!at)
+            await_slurm(invocation, wait);
         if (wait)
             await_idle(invocation);
         return 0;
@@ -80,6 +111,8 @@ int node_command(Invocation& invocation) {
         print_json(node.node_as_json());
     else
         print(verb.empty() ? describe_node(node.node()) : draw_topology(node.node()));
+    if (verb == "undrain")
+        await_slurm(invocation, false);
     if (const auto warning = verb == "reload" ? node.fault_of("a setting") : std::nullopt)
         complain(*warning);
     return 0;

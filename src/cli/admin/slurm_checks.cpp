@@ -6,6 +6,8 @@
 #include "base/host.h"
 #include "base/text.h"
 #include "spool/slurm_notes.h"
+#include "spool/slurm_outbox.h"
+#include "spool/slurmd.h"
 
 #include <dlfcn.h>
 #include <glob.h>
@@ -57,15 +59,23 @@ std::string find_slurm_conf() {
     return {};
 }
 
-/// Like "22.05.8": the Slurm that it was built for. Empty if it cannot be loaded.
-std::string version_of_plugin(const std::string& path) {
+struct Plugin {
+    std::string version;   ///< Like "22.05.8": the Slurm that it was built for.
+    std::string callbacks; ///< The file that it loads in slurmstepd, if it names one.
+};
+
+/// Nothing if it cannot be loaded.
+std::optional<Plugin> open_plugin(const std::string& path) {
     void* const plugin = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);
     if (!plugin)
-        return {};
+        return std::nullopt;
     const auto* version = static_cast<const uint32_t*>(dlsym(plugin, "plugin_version"));
+    const auto* callbacks = static_cast<const char*>(dlsym(plugin, "corral_callbacks_path"));
     const uint32_t number = version ? *version : 0;
+    Plugin found{format("{}.{:02}.{}", number >> 16, (number >> 8) & 0xff, number & 0xff),
+                 callbacks ? callbacks : ""};
     dlclose(plugin);
-    return format("{}.{:02}.{}", number >> 16, (number >> 8) & 0xff, number & 0xff);
+    return found;
 }
 
 /// Empty if it cannot be told.
@@ -86,7 +96,8 @@ std::string release_of(const std::string& version) {
 
 class SlurmChecks {
 public:
-    SlurmChecks(const Paths& paths, std::string conf) : notes_(paths), conf_(std::move(conf)) {
+    SlurmChecks(const Paths& paths, std::string conf)
+        : notes_(paths), outbox_(paths), conf_(std::move(conf)) {
         std::vector<ConfigLine> lines;
         read_lines(conf_, lines);
         for (const ConfigLine& line : lines)
@@ -96,6 +107,7 @@ public:
     std::vector<Finding> examine() {
         check_spank();
         check_energy();
+        check_agent();
         check_count(SlurmNotes::Kind::UnguardedStep, "step", "ran without a keeper",
                     "see \"journalctl MESSAGE_ID=5b7e2c94d8a14f63b0e9a6c3f1d7284e\"");
         check_count(SlurmNotes::Kind::LostStep, "step", "ended as lost",
@@ -136,7 +148,7 @@ private:
             return add(Grade::Warning, stack + " does not name spank-corral.so, so no step is kept",
                        "add the line that corral-slurm(7) gives");
         const std::string& named = (*line)[1];
-        check_version(named.starts_with('/') ? named : in_plugin_dir(named), false);
+        check_plugin(named.starts_with('/') ? named : in_plugin_dir(named), false);
         if ((*line)[0] != "optional")
             add(Grade::Warning, "the plugin is not optional, so no job could run without it",
                 "start its line in " + stack + " with \"optional\"");
@@ -158,22 +170,48 @@ private:
         }
     }
 
-    void check_version(const std::string& plugin, bool exactly) {
-        const std::string built = version_of_plugin(plugin);
-        if (built.empty())
-            return add(Grade::Failure, plugin + " cannot be loaded", "install corral's plugins");
+    void check_plugin(const std::string& path, bool exact_version) {
+        const std::optional<Plugin> plugin = open_plugin(path);
+        if (!plugin)
+            return add(Grade::Failure, path + " cannot be loaded", "install corral's plugins");
+        const std::string& built = plugin->version;
         if (!slurmd_.empty() &&
-            (exactly ? built != slurmd_ : release_of(built) != release_of(slurmd_)))
+            (exact_version ? built != slurmd_ : release_of(built) != release_of(slurmd_)))
             return add(Grade::Failure,
-                       format("{} is for Slurm {}, but slurmd is {}", plugin, built, slurmd_),
+                       format("{} is for Slurm {}, but slurmd is {}", path, built, slurmd_),
                        "build corral against this Slurm");
-        add(Grade::Ok, format("{} is in use, and is for Slurm {}", plugin, built));
+        // Only slurmstepd has the symbols that they need.
+        if (!plugin->callbacks.empty() && access(plugin->callbacks.c_str(), R_OK) < 0)
+            return add(Grade::Failure, plugin->callbacks + " is missing, so no step is kept",
+                       "install corral's plugins again");
+        // Only root can look into slurmd. Others learn it from a job that has ended since it began.
+        const std::optional<bool> loaded = slurmd_has_loaded(path.substr(path.rfind('/') + 1));
+        if (loaded ? !*loaded
+                   : !plugin->callbacks.empty() &&
+                         notes_.count(SlurmNotes::Kind::MissedEpilog).latest > start_of_slurmd())
+            return add(Grade::Failure, "slurmd has not loaded " + path,
+                       "run \"systemctl restart slurmd\", which disturbs no job");
+        add(Grade::Ok, format("{} is in use, and is for Slurm {}", path, built));
+    }
+
+    void check_agent() {
+        try {
+            slurm_output({"systemctl", "--quiet", "is-active", "corral-slurm-agent.path"});
+        } catch (const Error&) {
+            return add(Grade::Failure, "nothing tells Slurm what corral finds",
+                       "install corral-slurm, and run \"systemctl start corral-slurm-agent.path\"");
+        }
+        if (const std::string trouble = outbox_.trouble(); !trouble.empty())
+            add(Grade::Warning,
+                format("{} for slurmctld cannot be made: {}",
+                       count_of(outbox_.waiting().size(), "request"), trouble),
+                "mend that; corral keeps trying");
     }
 
     void check_energy() {
         if (setting("acctgatherenergytype").find("corral") == std::string::npos)
             return add(Grade::Ok, "sacct gets no energy from corral (see corral-slurm(7))");
-        check_version(in_plugin_dir("acct_gather_energy_corral.so"), true);
+        check_plugin(in_plugin_dir("acct_gather_energy_corral.so"), true);
         if (setting("jobacctgathertype", "none").ends_with("none"))
             add(Grade::Warning, "Slurm asks for no step's energy", "set JobAcctGatherType=");
         const std::string flags = lowercase(setting("prologflags"));
@@ -192,6 +230,7 @@ private:
     }
 
     SlurmNotes notes_;
+    SlurmOutbox outbox_;
     std::string conf_;
     std::map<std::string, std::string> settings_;
     std::string slurmd_ = version_of_slurmd();
@@ -208,6 +247,24 @@ std::vector<Finding> slurm_findings(const Paths& paths) {
         return {{Grade::Warning, "slurm", "slurm.conf is in none of its usual places",
                  "name it in SLURM_CONF"}};
     return SlurmChecks(paths, std::move(conf)).examine();
+}
+
+void pass_health_on(const Paths& paths, const std::vector<Finding>& findings) {
+    const SlurmOutbox outbox(paths);
+    if (geteuid() != 0 || !outbox.is_served())
+        fail(ErrorKind::Unsupported,
+             "--drain is for root, on a node that runs slurmd and has corral-slurm installed");
+    const auto failure = std::ranges::find(findings, Grade::Failure, &Finding::grade);
+    const SlurmNotes notes(paths);
+    if (failure != findings.end()) {
+        notes.write("health", "bad");
+        outbox.post(
+            {SlurmDeed::Drain, SlurmAsker::Doctor, failure->subject + ": " + failure->text});
+    } else if (text_in(notes.path_of("health")) != "good") {
+        // Only once, so that a node which stays well costs slurmctld nothing.
+        outbox.post({SlurmDeed::Resume, SlurmAsker::Doctor});
+        notes.write("health", "good");
+    }
 }
 
 } // namespace corral::cli

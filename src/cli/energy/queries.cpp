@@ -64,16 +64,18 @@ Report energy_report(Invocation& invocation) {
     return from_value<Report>(parse_json(reply.read().string()));
 }
 
-std::string energy_metrics(Invocation& invocation) {
-    std::optional<Report> report;
+std::optional<Report> energy_report_if_running(Invocation& invocation) {
     try {
         const bus::Message request = invocation.bus().method(energy_manager, "Describe");
         // A scrape neither starts a service that was stopped, nor waits long for a stuck one.
         sd_bus_message_set_auto_start(request.raw(), 0);
-        report = from_value<Report>(parse_json(invocation.bus().call(request, 5s).read().string()));
+        return from_value<Report>(parse_json(invocation.bus().call(request, 5s).read().string()));
     } catch (const Error&) {
-        report.reset();
+        return std::nullopt;
     }
+}
+
+std::string energy_metrics(const std::optional<Report>& report) {
     std::string text;
     Metric(text, "energy_up", "Whether the energy service answers.").add(report.has_value());
     if (!report)
@@ -83,6 +85,9 @@ std::string energy_metrics(Invocation& invocation) {
     Metric(text, "node_energy_joules_total", "Energy of the whole node, by who used it.")
         .add(report->job_joules, prometheus_label("share", "jobs"))
         .add(report->idle_joules, prometheus_label("share", "idle"));
+    Metric(text, "node_energy_clock_seconds_total",
+           "When the joules were read. Divide their rate by this one's, for steady watts.")
+        .add(report->joules ? std::optional(to_seconds(report->time)) : std::nullopt);
     Metric(text, "node_energy_gap_seconds_total", "Time without a valid reading.")
         .add(report->joules ? std::optional(to_seconds(report->gap)) : std::nullopt);
     add_meters(text, *report);

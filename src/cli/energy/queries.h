@@ -11,10 +11,12 @@ inline const bus::Target energy_manager{"org.corral.Energy1", "/org/corral/Energ
 
 /// Throws if the service does not answer.
 energy::Report energy_report(Invocation& invocation);
+/// Nothing then. It does not start a service that was stopped.
+std::optional<energy::Report> energy_report_if_running(Invocation& invocation);
 
 /// Prometheus text for the node, its meters and its running jobs. Without the service, it is
 /// only "corral_energy_up 0".
-std::string energy_metrics(Invocation& invocation);
+std::string energy_metrics(const std::optional<energy::Report>& report);
 
 struct EnergyFinding {
     bool ok = false;

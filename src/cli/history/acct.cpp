@@ -1,8 +1,11 @@
 // corral acct.
 #include "base/directory.h"
 #include "base/enum_names.h"
+#include "base/host.h"
+#include "base/program.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/history/cluster.h"
 #include "cli/history/columns.h"
 #include "cli/history/slurm_jobs.h"
 #include "cli/history/totals.h"
@@ -22,7 +25,8 @@ struct Options {
     RowStyle style = RowStyle::Table;
     bool no_headings = false;
     bool list_columns = false;
-    std::optional<Grouping> grouping;
+    bool cluster = false;
+    std::vector<Grouping> groupings;
     std::optional<Resource> unused;
     std::string cursor_file;
     /// What Slurm's ids stand for. If they are the only ids, nothing else is searched for.
@@ -31,6 +35,10 @@ struct Options {
 
     /// Gives the cursor after the last record.
     std::string each_record(NodeClient& node, const std::function<void(const View&)>& each) const {
+        if (cluster) {
+            search_cluster(search.query, [&](const SlurmsRow& run) { each(view_of_row(run)); });
+            return {};
+        }
         for (const View& view : slurm_views)
             if (!search.query.jobs_only || !view.record.id.is_step())
                 each(view);
@@ -79,8 +87,16 @@ Options parse_options(Invocation& invocation) {
     flags.flag("-P,--parsable2", "With | between the columns", style(RowStyle::Parsable));
     flags.flag("--csv", "As CSV", style(RowStyle::Csv));
     flags.flag("--json", "As an array of whole records", style(RowStyle::Json));
-    flags.option("--group-by", "KEY", "Totals by user, name, day or job",
-                 [&](const std::string& text) { options.grouping = parse_enum<Grouping>(text); });
+    flags.flag("--cluster", "All nodes' jobs, from Slurm's database", options.cluster);
+    flags.option("--group-by", "KEYS",
+                 "Totals by user, account, partition, name, state, day, month or job",
+                 [&](const std::string& text) {
+                     options.groupings.clear();
+                     for (const std::string& key : split(text, ','))
+                         if (const auto grouping = parse_enum<Grouping>(trim(key));
+                             std::ranges::count(options.groupings, grouping) == 0)
+                             options.groupings.push_back(grouping);
+                 });
     flags.option("--unused", "WHAT", "Rank by the cpus, memory or gpus that were held and not used",
                  [&](const std::string& text) { options.unused = parse_enum<Resource>(text); });
     flags.option("--cursor-file", "FILE",
@@ -91,9 +107,14 @@ Options parse_options(Invocation& invocation) {
     flags.examples("corral acct -S now-7days -s failed,timeout -X\n"
                    "corral acct -a -S 2026-03-01 -E 2026-04-01 --group-by user --csv\n"
                    "corral acct -a -S now-30days --group-by user --unused gpus\n"
+                   "corral acct --cluster -a -S 2026-01-01 --group-by account,month\n"
                    "corral acct --json --cursor-file ~/.corral-export");
     for (const std::string& word : flags.parse(invocation.arguments))
         append_to(ids)(word);
+    if (options.cluster && (!ids.empty() || slurm.has_hosts() || !options.cursor_file.empty()))
+        fail_invalid("--cluster takes a span of time, and no ids, --nodelist or --cursor-file");
+    if (options.cluster)
+        invocation.require_local("acct --cluster");
     if (slurm.has_hosts() && ids.empty())
         fail_invalid("with --nodelist, name a job of Slurm's");
     for (const std::string& id : ids) {
@@ -117,14 +138,21 @@ void complete_search(Options& options) {
     for (const std::string& user : query.users)
         query.all_users = query.all_users ||
                           (user != std::to_string(getuid()) && (!self || user != self->pw_name));
-    if (options.unused && !options.grouping)
-        options.grouping = Grouping::Job;
-    query.jobs_only = query.jobs_only || options.grouping;
+    if (options.cluster && !query.since)
+        fail_invalid("with --cluster, --endtime needs a --starttime");
+    if (options.cluster && !options.search.ended)
+        fail_invalid("--cluster shows jobs that have ended (use squeue for the others)");
+    if (options.unused && options.groupings.empty())
+        options.groupings = {options.cluster ? Grouping::User : Grouping::Job};
+    const bool is_grouped = !options.groupings.empty();
+    query.jobs_only = query.jobs_only || is_grouped;
     // Anyone may see how much each user has had.
-    query.usage_only = query.all_users && getuid() != 0 && query.names.empty() &&
-                       query.states.empty() && query.ids.empty() &&
-                       (options.grouping == Grouping::User || options.grouping == Grouping::Day);
-    options.search.alive = options.search.alive && !options.grouping && options.cursor_file.empty();
+    query.usage_only =
+        query.all_users && getuid() != 0 && query.names.empty() && query.states.empty() &&
+        query.ids.empty() && is_grouped && std::ranges::all_of(options.groupings, [](Grouping by) {
+            return by == Grouping::User || by == Grouping::Day || by == Grouping::Month;
+        });
+    options.search.alive = options.search.alive && !is_grouped && options.cursor_file.empty();
     if (!options.cursor_file.empty()) {
         if (!options.slurm_views.empty())
             fail_invalid("--cursor-file does not go with Slurm's ids");
@@ -164,15 +192,34 @@ std::string print_rows(NodeClient& node, const Options& options) {
 }
 
 std::string print_totals(NodeClient& node, const Options& options) {
-    Totals totals(*options.grouping, options.search.query.since, options.search.query.until);
-    std::string cursor = options.each_record(node, [&](const View& view) {
-        if (!view.record.array && !is_slurm_total(view))
-            totals.add(view.record);
-    });
+    constexpr size_t most_groups_of_cluster = 200'000;
+    const HistoryQuery& query = options.search.query;
+    Totals totals(options.groupings, query.since, query.until);
+    std::string cursor;
+    bool has_slurms = false;
+    if (options.cluster)
+        search_cluster(query, [&](const SlurmsRow& run) {
+            totals.add(run.record, coverage_of(run));
+            if (totals.size() > most_groups_of_cluster)
+                fail(ErrorKind::LimitExceeded,
+                     "there are more than {} groups (ask for a shorter span, or for fewer keys)",
+                     most_groups_of_cluster);
+        });
+    else
+        cursor = options.each_record(node, [&](const View& view) {
+            has_slurms = has_slurms || view.record.slurm_job_id;
+            if (!view.record.array && !is_slurm_total(view))
+                totals.add(view.record, view.json["partial"] == Value(true)
+                                            ? Totals::Coverage::Partial
+                                            : Totals::Coverage::Whole);
+        });
     if (options.unused)
         totals.print_unused(*options.unused, options.style, !options.no_headings);
     else
-        totals.print(options.style, !options.no_headings);
+        totals.print(options.style, !options.no_headings, options.cluster);
+    if (!options.cluster && options.slurm_views.empty() &&
+        (has_slurms || belongs_to_slurm() || submits_to_slurm()))
+        complain("these are the totals of this node alone (for all nodes, add --cluster)");
     return cursor;
 }
 
@@ -190,7 +237,7 @@ int acct_command(Invocation& invocation) {
     for (const Id& id : options.search.query.ids)
         node.status(id);
     const std::string cursor =
-        options.grouping ? print_totals(node, options) : print_rows(node, options);
+        options.groupings.empty() ? print_rows(node, options) : print_totals(node, options);
     // Only now that all has been written, so that a failed export is repeated and nothing is lost.
     if (!options.cursor_file.empty())
         replace_file(options.cursor_file, cursor + "\n", 0644);

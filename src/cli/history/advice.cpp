@@ -2,6 +2,7 @@
 
 #include "base/format.h"
 #include "base/text.h"
+#include "cli/slurm_syntax.h"
 
 #include <algorithm>
 #include <cmath>
@@ -23,6 +24,14 @@ std::optional<double> cpus_needed(const Record& run) {
         (run.state != State::Completed && run.state != State::Timeout))
         return std::nullopt;
     double busiest = to_seconds(*run.usage.cpu()) / to_seconds(*run.elapsed);
+    if (run.slurm_job_id) {
+        if (!run.findings || !run.findings->millicpus_needed || !run.findings->tasks)
+            return std::nullopt;
+        // Where Slurm does not confine a job, it can use more than it was given.
+        return std::min(static_cast<double>(*run.findings->millicpus_needed) / 1000,
+                        static_cast<double>(run.allocated_cpus)) /
+               *run.findings->tasks;
+    }
     for (const auto& point : run.samples ? run.samples->millicpus : Samples::Series())
         busiest = std::max(busiest, static_cast<double>(point.value_or(0)) / 1000);
     return busiest / run.ntasks;
@@ -30,17 +39,19 @@ std::optional<double> cpus_needed(const Record& run) {
 
 /// Without a memory controller, only the largest process is known, however many there were.
 std::optional<double> bytes_needed(const Record& run) {
-    if (!run.memory_anon_peak)
+    const std::optional<Bytes> peak = run.memory_needed();
+    if (!peak)
         return std::nullopt;
     if (run.state == State::OutOfMemory)
-        return 2.0 * static_cast<double>(run.memory_limit.value_or(*run.memory_anon_peak).count());
+        return 2.0 * static_cast<double>(run.memory_limit.value_or(*peak).count());
     return run.state == State::Completed
-               ? std::optional(margin * static_cast<double>(run.memory_anon_peak->count()))
+               ? std::optional(margin * static_cast<double>(peak->count()))
                : std::nullopt;
 }
 
 std::optional<double> minutes_needed(const Record& run) {
-    if (!run.elapsed || (run.state != State::Completed && run.state != State::Timeout))
+    if (!run.elapsed || (run.state != State::Completed && run.state != State::Timeout) ||
+        run.slurm.state == "DEADLINE")
         return std::nullopt;
     return to_seconds(*run.elapsed) / 60 * (run.state == State::Timeout ? 2 : margin);
 }
@@ -55,12 +66,13 @@ bool is_same_work(const Record& one, const Record& other) {
            (is_named || one.command == other.command);
 }
 
-void Advice::learn_from(const Record& run) {
-    const auto cpus = cpus_needed(run);
-    const auto bytes = bytes_needed(run);
+void Advice::learn_from(const Record& run, bool is_partial) {
+    const auto cpus = is_partial ? std::nullopt : cpus_needed(run);
+    const auto bytes = is_partial ? std::nullopt : bytes_needed(run);
     const auto minutes = minutes_needed(run);
     teachers_ += cpus || bytes || minutes;
     tasks_ = run.ntasks;
+    for_slurm_ = run.slurm_job_id.has_value();
     cpus_per_task_ = std::max(cpus_per_task_, cpus);
     bytes_ = std::max(bytes_, bytes);
     minutes_ = std::max(minutes_, minutes);
@@ -76,7 +88,11 @@ std::string Advice::flags() const {
         flags.push_back(mebibytes > 4096
                             ? format("--mem {}G", round_up(mebibytes / 1024, 1))
                             : format("--mem {}M", round_up(mebibytes, mebibytes > 256 ? 64 : 8)));
-    if (minutes_)
+    if (minutes_ && for_slurm_)
+        flags.push_back("-t " + format_clock(1min * round_up(*minutes_, *minutes_ > 180  ? 60
+                                                                        : *minutes_ > 20 ? 5
+                                                                                         : 1)));
+    else if (minutes_)
         flags.push_back(*minutes_ > 180
                             ? format("-t {}h", round_up(*minutes_ / 60, 1))
                             : format("-t {}min", round_up(*minutes_, *minutes_ > 20 ? 5 : 1)));

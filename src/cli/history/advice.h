@@ -11,16 +11,18 @@ bool is_same_work(const Record& one, const Record& other);
 class Advice {
 public:
     /// A run that failed or was cancelled teaches nothing. One that hit a limit teaches only that
-    /// it needs more of that.
-    void learn_from(const Record& run);
+    /// it needs more of that. One whose figures are partial teaches only its time.
+    void learn_from(const Record& run, bool is_partial = false);
 
-    /// Like "-c 4 --mem 3G -t 50min"; empty if there was nothing to learn.
+    /// Like "-c 4 --mem 3G -t 50min"; empty if there was nothing to learn. They are sbatch's for a
+    /// job of Slurm's.
     std::string flags() const;
     int teachers() const { return teachers_; }
 
 private:
     int teachers_ = 0;
     int tasks_ = 1;
+    bool for_slurm_ = false;
     std::optional<double> cpus_per_task_;
     std::optional<double> bytes_;
     std::optional<double> minutes_;

@@ -9,16 +9,28 @@
 namespace corral::cli {
 
 std::string describe_stalls(const Record& record) {
+    if (!(record.elapsed > 0us))
+        return {};
+    const auto share = [&](StallKind kind, Usec stall) {
+        return format("{} {:.0f}%",
+                      std::array{"CPU", "memory", "I/O"}.at(static_cast<size_t>(kind)),
+                      std::min(100 * to_seconds(stall) / to_seconds(*record.elapsed), 100.0));
+    };
     std::vector<std::string> parts;
     const Usage& usage = record.usage;
-    for (const auto& [name, stall] :
-         {std::pair("CPU", usage.cpu_stall), std::pair("memory", usage.memory_stall),
-          std::pair("I/O", usage.io_stall)})
-        if (stall && record.elapsed > 0us)
-            parts.push_back(
-                format("{} {:.0f}%", name,
-                       std::min(100 * to_seconds(*stall) / to_seconds(*record.elapsed), 100.0)));
-    return parts.empty() ? "" : "waited for " + join(parts, ", ") + " of the time";
+    for (const auto& [kind, stall] : {std::pair(StallKind::Cpu, usage.cpu_stall),
+                                      std::pair(StallKind::Memory, usage.memory_stall),
+                                      std::pair(StallKind::Io, usage.io_stall)})
+        if (stall)
+            parts.push_back(share(kind, *stall));
+    if (parts.empty())
+        return {};
+    std::string text = "waited for " + join(parts, ", ") + " of the time";
+    if (record.findings && record.slurm.node_count > 1)
+        if (const SlurmFindings::Stall& worst = record.findings->worst_stall; worst.kind)
+            text += format(" on the mean node; the worst was {}, with {}", worst.node,
+                           share(*worst.kind, worst.time));
+    return text;
 }
 
 std::string describe_imbalance(const Record& record) {

@@ -6,6 +6,7 @@
 #include "cli/history/advice.h"
 #include "cli/history/analysis.h"
 #include "cli/history/slurm_jobs.h"
+#include "cli/history/slurm_report.h"
 #include "cli/jobs/output_files.h"
 #include "cli/sweep/typed_sweep.h"
 #include "cli/table.h"
@@ -96,10 +97,10 @@ std::string plots_of(const Record& step) {
 }
 
 std::optional<double> memory_efficiency(const Record& record) {
-    if (!record.memory_anon_peak || !record.memory_limit)
+    const std::optional<Bytes> peak = record.memory_needed();
+    if (!peak || !record.memory_limit)
         return std::nullopt;
-    return static_cast<double>(record.memory_anon_peak->count()) /
-           static_cast<double>(record.memory_limit->count());
+    return static_cast<double>(peak->count()) / static_cast<double>(record.memory_limit->count());
 }
 
 std::string describe_efficiency(const Record& record) {
@@ -111,6 +112,17 @@ std::string describe_efficiency(const Record& record) {
     return join(parts, ", ");
 }
 
+/// From the job, or from each element of the array.
+Advice advise_for_slurm(const std::vector<View>& merged) {
+    Advice advice;
+    if (merged.back().record.slurm.het_job_id && is_slurm_total(merged.front()))
+        return advice; // Each component has flags of its own.
+    for (const View& view : merged)
+        if (!view.alive && !view.record.id.is_step() && !is_slurm_total(view))
+            advice.learn_from(view.record, view.json["partial"].boolean());
+    return advice;
+}
+
 /// From this run, and from the last few of the same work.
 Advice advise(NodeClient& node, const View& view) {
     constexpr size_t most_earlier_runs = 10;
@@ -118,7 +130,7 @@ Advice advise(NodeClient& node, const View& view) {
     constexpr int64_t horizon = 20'000;
     const Record& record = view.record;
     Advice advice;
-    // It is in corral run's flags, which mean something else to a sweep and to Slurm.
+    // It is in corral run's flags, which mean something else to a sweep.
     if (view.alive || record.slurm_job_id || record.array || TypedSweep::of(record))
         return advice;
     advice.learn_from(record);
@@ -170,58 +182,70 @@ std::string line_unless_empty(const char* label, const std::string& text) {
     return text.empty() ? "" : labelled(label, text);
 }
 
-} // namespace
+/// All that a report is made from.
+struct Subject {
+    View view;
+    Inside inside = {};
+    Advice advice = {};
+    bool is_slurms = false;
+    /// Of a job of Slurm's that has been requeued.
+    std::vector<View> runs = {};
 
-int report_command(Invocation& invocation) {
-    Flags flags("corral report [OPTIONS] ID", "Says why a job or step ended, how well it used what "
-                                              "it had, and what to ask for next time.");
-    bool json = false;
-    flags.flag("--json", "Print its record, with the findings added", json);
-    SlurmJobs slurm(invocation, flags);
-    invocation.add_global_flags(flags);
-    flags.examples("corral report 42\ncorral report -w 'node[01-16]' 123456");
-    const std::string word = single_word(flags.parse(invocation.arguments), "report");
+    const Record& detail() const { return inside.busiest ? *inside.busiest : view.record; }
+};
 
-    NodeClient node(invocation);
-    const auto merged = slurm.find(word);
-    View view = merged ? merged->front() : node.status(Id::parse(word));
-    Inside inside;
-    const auto add_part = [&](const View& each) { inside.add(each); };
-    if (merged) {
-        std::for_each(merged->begin(), merged->end(), add_part);
-    } else {
-        Search search;
-        search.query.ids = {view.record.id};
-        search.run(node, add_part);
-    }
-    const Record detail = inside.busiest.value_or(view.record);
-    Record& record = view.record;
-    record.samples = detail.samples;
-    const Advice advice = advise(node, view);
+Subject own_subject(NodeClient& node, const Id& id) {
+    Subject subject{node.status(id)};
+    Search search;
+    search.query.ids = {subject.view.record.id};
+    search.run(node, [&](const View& each) { subject.inside.add(each); });
+    subject.view.record.samples = subject.detail().samples;
+    subject.advice = advise(node, subject.view);
+    return subject;
+}
 
-    if (json) {
-        view.json.set("cpu_efficiency", to_value(cpu_efficiency(record)))
-            .set("memory_efficiency", to_value(memory_efficiency(record)));
-        print_json(view.json.set("suggested_flags", advice.flags()));
-        return slurm.exit_status();
-    }
+Subject slurms_subject(std::vector<View> merged, bool of_one_run) {
+    std::vector<View> runs;
+    if (!is_slurm_total(merged.front()) && !of_one_run)
+        std::ranges::copy_if(merged, std::back_inserter(runs),
+                             [](const View& view) { return !view.record.id.is_step(); });
+    if (!runs.empty() && runs.back().record.restarts == 0)
+        runs.clear();
+    keep_latest_runs(merged);
+    Subject subject{merged.front(), {}, advise_for_slurm(merged), true, std::move(runs)};
+    for (const View& each : merged)
+        subject.inside.add(each);
+    return subject;
+}
+
+Value report_as_json(const Subject& subject) {
+    Value json = subject.view.json;
+    json.set("cpu_efficiency", to_value(cpu_efficiency(subject.view.record)))
+        .set("memory_efficiency", to_value(memory_efficiency(subject.view.record)))
+        .set("suggested_flags", subject.advice.flags());
+    if (subject.runs.empty())
+        return json;
+    Value runs;
+    for (const View& run : subject.runs)
+        runs.push(run.json);
+    return json.set("runs", std::move(runs)).set("all_runs", total_of_runs(subject.runs).json);
+}
+
+std::string describe_subject(const Subject& subject) {
+    const View& view = subject.view;
+    const Record& record = view.record;
+    const Inside& inside = subject.inside;
     std::string text =
         paragraph("", format("{} ({}) {}", record.title(), record.name, state_and_reason(view)),
                   2) +
         "\n";
     text += line_unless_empty("Command", ellipsize(printable(command_line_of(record)), 200));
     text += line_unless_empty("Output", ellipsize(printable(join(record.output_files, ", ")), 400));
-    if (merged) {
-        text += labelled("Nodes", record.node);
-        if (is_slurm_total(view))
-            text += labelled("Jobs", format("{}; the time is their mean",
-                                            view.json["members_counted"].integer()));
-        text += line_unless_empty("Partial", describe_part(view));
-    }
+    text += subject.is_slurms ? describe_slurms(view) : "";
     text += describe_use(record);
     text += line_unless_empty("Used", describe_efficiency(record));
     text += line_unless_empty("Stalls", describe_stalls(record));
-    text += line_unless_empty("Balance", describe_imbalance(detail));
+    text += line_unless_empty("Balance", describe_imbalance(subject.detail()));
     text += line_unless_empty("Progress", view.alive ? describe_tally(view) : "");
     if (record.array && (!view.alive || inside.elements.failed > 0))
         text += inside.elements.describe("Elements");
@@ -229,22 +253,73 @@ int report_command(Invocation& invocation) {
         text += inside.steps.describe("Steps");
     if (inside.commands.count > 0 && !record.id.is_command())
         text += inside.commands.describe("Commands");
-    text += plots_of(detail);
-    const bool failed = !view.alive && record.state != State::Completed;
-    if (failed && invocation.host.empty() && !merged)
-        text += describe_last_lines(inside.culprit.value_or(record));
+    if (!subject.runs.empty())
+        text += describe_runs(subject.runs, total_of_runs(subject.runs));
+    return text + plots_of(subject.is_slurms ? record : subject.detail());
+}
+
+std::string describe_next_time(const Subject& subject, bool failed) {
+    const Record& record = subject.view.record;
+    const Advice& advice = subject.advice;
+    std::string text;
     if (failed && TypedSweep::of(record))
         text += "\n" + labelled("Resume", format("corral map --resume {}", record.id));
-    if (advice.teachers() > 0)
-        text += "\n" +
-                labelled("Next time",
-                         advice.flags() +
-                             (advice.teachers() > 1 || (failed && record.state != State::Timeout &&
-                                                        record.state != State::OutOfMemory)
-                                  ? format("  (from {} of that name)",
-                                           count_of(static_cast<size_t>(advice.teachers()), "run"))
-                                  : ""));
-    print(text);
+    if (advice.teachers() == 0)
+        return text;
+    const bool hit_limit = record.state == State::Timeout || record.state == State::OutOfMemory;
+    const bool from_others =
+        !subject.is_slurms && (advice.teachers() > 1 || (failed && !hit_limit));
+    return text + "\n" +
+           labelled("Next time",
+                    advice.flags() +
+                        (from_others
+                             ? format("  (from {} of that name)",
+                                      count_of(static_cast<size_t>(advice.teachers()), "run"))
+                             : ""));
+}
+
+} // namespace
+
+int report_command(Invocation& invocation) {
+    Flags flags("corral report [OPTIONS] ID", "Says why a job or step ended, how well it used what "
+                                              "it had, and what to ask for next time.");
+    bool json = false;
+    bool append = false;
+    flags.flag("--json", "Print its record, with the findings added", json);
+    flags.flag("--append", "Add the report to the end of the job's log", append);
+    SlurmJobs slurm(invocation, flags);
+    invocation.add_global_flags(flags);
+    flags.examples("corral report 42\ncorral report slurm:123456\n"
+                   "corral report -w 'node[01-16]' 123456");
+    const std::string word = single_word(flags.parse(invocation.arguments), "report");
+    if (append)
+        invocation.require_local("report --append");
+    if (append && json)
+        fail_invalid("--append does not go with --json");
+
+    NodeClient node(invocation);
+    auto merged = slurm.find(word, SlurmJobs::Runs::All);
+    const Subject subject =
+        merged ? slurms_subject(std::move(*merged), SlurmId::parse(word).run.has_value())
+               : own_subject(node, Id::parse(word));
+    if (json) {
+        print_json(report_as_json(subject));
+        return slurm.exit_status();
+    }
+    const Record& record = subject.view.record;
+    const bool failed = !subject.view.alive && record.state != State::Completed;
+    std::string text = describe_subject(subject);
+    if (failed && invocation.host.empty() && !subject.is_slurms && !append)
+        text += describe_last_lines(subject.inside.culprit.value_or(record));
+    text += describe_next_time(subject, failed);
+    if (!append) {
+        print(text);
+    } else if (record.output_files.empty()) {
+        fail(ErrorKind::NotFound, "this node knows of no log of {}", record.title());
+    } else {
+        give_up_root_for(record.uid);
+        append_to_log(record.output_files.back(), "\n" + text);
+    }
     return slurm.exit_status();
 }
 

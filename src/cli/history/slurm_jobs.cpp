@@ -7,6 +7,7 @@
 #include "cli/history/slurm_hosts.h"
 
 #include <algorithm>
+#include <map>
 
 namespace corral::cli {
 namespace {
@@ -27,10 +28,47 @@ HistoryQuery query_for(const SlurmId& id) {
     return query;
 }
 
+/// A job that was requeued may have run on other nodes, and only Slurm knows why it was.
 bool is_whole(const std::vector<View>& merged) {
-    return !merged.empty() && std::ranges::all_of(merged, [](const View& view) {
-        return describe_part(view).empty();
+    return !merged.empty() && std::ranges::none_of(merged, [](const View& view) {
+        return lacks_nodes(view) || view.record.restarts > 0 ||
+               view.record.state == State::Requeued;
     });
+}
+
+int64_t nodes_with_figures(const std::vector<View>& merged) {
+    int64_t count = 0;
+    for (const View& view : merged)
+        if (!is_slurm_total(view) && !view.record.id.is_step())
+            count += view.json["nodes_counted"].integer();
+    return count;
+}
+
+/// Slurm's database has no steps, and no log.
+void add_what_node_knows(std::vector<View>& summaries, const std::vector<View>& here) {
+    const auto run_of = [](const View& view) {
+        return std::pair(view.record.slurm_job_id, view.record.restarts);
+    };
+    std::multimap<decltype(run_of(here[0])), const View*> known;
+    for (const View& view : here)
+        if (!is_slurm_total(view))
+            known.emplace(run_of(view), &view);
+    std::vector<View> all;
+    for (View& summary : summaries) {
+        const size_t job = all.size();
+        const auto [first, end] = known.equal_range(run_of(all.emplace_back(std::move(summary))));
+        for (auto each = first; each != end && !is_slurm_total(all[job]); ++each) {
+            const Record& own = each->second->record;
+            if (own.uid != all[job].record.uid)
+                continue; // Slurm's ids come round again.
+            if (!own.id.is_step())
+                all[job].json.set("output_files",
+                                  to_value(all[job].record.output_files = own.output_files));
+            else if (!lacks_nodes(*first->second))
+                all.push_back(*each->second);
+        }
+    }
+    summaries = std::move(all);
 }
 
 } // namespace
@@ -93,31 +131,30 @@ std::vector<View> SlurmJobs::find_without_hosts(const SlurmId& id, bool surely) 
     } catch (const Error&) {
         no_daemon = std::current_exception(); // A login node needs none.
     }
-    const bool is_running = !here.empty() && here.front().alive;
-    if (!is_whole(here) && !is_running && invocation_.host.empty() && (surely || !here.empty()))
-        if (std::vector<View> summaries = find_in_database(id); !summaries.empty())
+    const bool is_running = std::ranges::any_of(here, &View::alive);
+    if (!is_whole(here) && !is_running && invocation_.host.empty() && (surely || !here.empty())) {
+        std::vector<View> summaries = find_in_database(id);
+        if (!summaries.empty() && nodes_with_figures(summaries) >= nodes_with_figures(here)) {
+            add_what_node_knows(summaries, here);
             return summaries;
+        }
+    }
     if (no_daemon && !jobs_nodes_)
         std::rethrow_exception(no_daemon);
     return here;
 }
 
-/// It has a summary only of a job, and only of its last run.
+/// It has summaries only of jobs.
 std::vector<View> SlurmJobs::find_in_database(const SlurmId& id) {
     try {
         const std::vector<SlurmsRow> rows = read_slurms_rows(id.job_text());
         std::vector<std::string> nodes;
         for (const SlurmsRow& row : rows)
-            if (row.record.start && row.record.node.find(' ') == std::string::npos)
-                nodes.push_back(row.record.node); // And not "None assigned".
+            if (row.record.start)
+                nodes.push_back(row.record.node);
         if (!nodes.empty())
             jobs_nodes_ = compress_hostlist(expand_hostlist(join(nodes, ",")));
-        std::vector<View> merged =
-            id.step || id.run ? std::vector<View>() : merge_slurm_rows(id, rows);
-        const std::string name = merged.empty() ? "" : read_slurms_name(id.job_text());
-        for (View& view : merged)
-            view.json.set("name", view.record.name = name);
-        return merged;
+        return id.step ? std::vector<View>() : merge_slurm_rows(id, rows);
     } catch (const Error&) {
         return {}; // There is no Slurm here, or it keeps no accounts. The answer says what it
                    // lacks.
@@ -130,13 +167,13 @@ void SlurmJobs::report_if_partial(const std::vector<View>& merged) {
     if (partial == merged.end())
         return;
     const auto& nodes = jobs_nodes_ ? jobs_nodes_ : partial->record.slurm.nodes;
-    const bool is_one_nodes = !has_hosts() && !merged.back().json["parts"].is_null();
-    complain(format("the figures of {} are partial: they cover {}{}", partial->record.label(),
+    complain(format("the figures of {} are partial: {}{}", partial->record.label(),
                     describe_part(*partial),
-                    !is_one_nodes ? ""
-                    : nodes       ? format(" (for all, add -w '{}')", *nodes)
-                                  : " (for all, name its nodes with -w)"));
-    incomplete_ = incomplete_ || !has_hosts();
+                    !lacks_nodes(*partial) ? ""
+                    : nodes ? format(" (for all, {} -w '{}')", has_hosts() ? "use" : "add", *nodes)
+                            : " (for all, name its nodes with -w)"));
+    // Asking again, or elsewhere, cannot bring what was never measured.
+    incomplete_ = incomplete_ || std::ranges::any_of(merged, lacks_nodes);
 }
 
 int SlurmJobs::exit_status() const {

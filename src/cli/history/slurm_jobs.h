@@ -17,7 +17,7 @@ public:
     /// As merge_slurm_steps(), and says on stderr if the answer is partial. Nothing if the word
     /// means an id of corral's own.
     std::optional<std::vector<View>> find(const std::string& word, Runs runs = Runs::Latest);
-    /// 125 if some host did not answer, or an answer is partial though no hosts were chosen.
+    /// 125 if some host did not answer, or an answer is partial.
     int exit_status() const;
 
 private:

@@ -1,7 +1,9 @@
 #include "cli/history/slurm_merge.h"
 
+#include "base/accrue.h"
 #include "base/hostlist.h"
 #include "base/text.h"
+#include "cli/history/timeline.h"
 
 #include <algorithm>
 #include <map>
@@ -42,6 +44,10 @@ void add_up(Record& all, const Parts& parts) {
         all.gpus.insert(all.gpus.end(), each.gpus.begin(), each.gpus.end());
         if (each.start && (!all.start || each.start < all.start))
             all.start = each.start;
+        if (all.output_files.empty())
+            all.output_files = each.output_files;
+        if (each.unmeasured && !all.unmeasured)
+            all.unmeasured = each.unmeasured;
         all.end = std::max(all.end, each.end);
         all.elapsed = std::max(all.elapsed, each.elapsed);
     }
@@ -52,15 +58,25 @@ void add_up(Record& all, const Parts& parts) {
 
 View view_of(const Record& record, const std::string& state, int found, std::optional<int> wanted) {
     View view(to_value(record).set("state", state));
-    view.json.set("id", record.label()).set("partial", found < wanted);
+    view.json.set("id", record.label()).set("partial", found < wanted || record.unmeasured);
     return view;
 }
 
+void draw_timeline(Record& all, const Parts& steps) {
+    std::vector<const Record*> records;
+    for (const View* step : steps)
+        records.push_back(&step->record);
+    if (all.start && all.end && (records.size() > 1 || !all.samples))
+        all.samples = merge_timelines(records, *all.start, *all.end);
+}
+
 /// Of the same job or step on each node. With `steps_as_job`, of all of a job's steps instead.
-View merge(const Parts& parts, bool steps_as_job = false) {
+/// Its timeline is that of `steps`.
+View merge(const Parts& parts, const Parts& steps, bool steps_as_job = false) {
     const View& telling = most_telling(parts);
     Record all = telling.record;
     add_up(all, parts);
+    draw_timeline(all, steps);
     all.tasks.clear();
     all.ntasks = 0;
     std::map<std::string, int> cpus_by_node;
@@ -120,20 +136,18 @@ std::vector<View> with_facts_of_their_jobs(std::vector<View> records) {
 }
 
 void add_run(std::vector<View>& merged, const SlurmRun& run, bool with_job) {
-    if (with_job && run.jobs.empty()) {
-        Parts steps;
-        for (const auto& [name, parts] : run.steps)
-            steps.insert(steps.end(), parts.begin(), parts.end());
-        merged.push_back(merge(steps, true));
-    } else if (with_job) {
-        merged.push_back(merge(run.jobs));
-    }
+    Parts steps;
     for (const auto& [name, parts] : run.steps)
-        merged.push_back(merge(parts));
+        steps.insert(steps.end(), parts.begin(), parts.end());
+    if (with_job)
+        merged.push_back(merge(run.jobs.empty() ? steps : run.jobs, steps, run.jobs.empty()));
+    for (const auto& [name, parts] : run.steps)
+        merged.push_back(merge(parts, parts));
 }
 
 /// Its figures cover every run, and its state the last run of each member.
-View total_of(const SlurmId& id, const std::vector<View>& merged, std::optional<int> wanted) {
+View total_of(const SlurmId& id, const std::vector<View>& merged) {
+    std::optional<int> wanted;
     Parts runs;
     std::map<std::string, const View*> latest;
     for (const View& view : merged)
@@ -158,7 +172,8 @@ View total_of(const SlurmId& id, const std::vector<View>& merged, std::optional<
     for (const View* run : runs)
         allocated += run->record.elapsed.value_or(0us) * run->record.allocated_cpus;
     all.elapsed = allocated / std::max(all.allocated_cpus, 1);
-    all.node = compress_hostlist(expand_hostlist(join(nodes, ",")));
+    std::erase(nodes, "");
+    all.node = nodes.empty() ? "" : compress_hostlist(expand_hostlist(join(nodes, ",")));
     if (all.reason)
         all.reason = format("{}: {}", telling.record.label(), *all.reason);
     all.slurm_job_id = id.job;
@@ -168,6 +183,9 @@ View total_of(const SlurmId& id, const std::vector<View>& merged, std::optional<
     all.cpus = {};
     all.suspended = std::nullopt;
     all.memory_limit = std::nullopt;
+    all.samples.reset();
+    all.findings.reset();
+    all.output_files.clear();
 
     const int found = static_cast<int>(members.size());
     View total = view_of(all, telling.state, found, wanted);
@@ -178,10 +196,10 @@ View total_of(const SlurmId& id, const std::vector<View>& merged, std::optional<
     return total;
 }
 
-void put_total_first(const SlurmId& id, std::vector<View>& merged, std::optional<int> wanted = {}) {
+void put_total_first(const SlurmId& id, std::vector<View>& merged) {
     const auto is_member = [&](const View& view) { return view.record.slurm.leader() == id.job; };
     if (!id.task && !id.offset && !id.step && !id.run && std::ranges::any_of(merged, is_member))
-        merged.insert(merged.begin(), total_of(id, merged, wanted));
+        merged.insert(merged.begin(), total_of(id, merged));
 }
 
 /// Members in their own order, which for an array is not that of their ids.
@@ -211,26 +229,48 @@ std::vector<View> merge_slurm_steps(const SlurmId& id, const std::vector<View>& 
     return merged;
 }
 
+View view_of_row(const SlurmsRow& row) {
+    const Record& record = row.record;
+    const std::string& slurms = record.slurm.state.value();
+    const std::string state = row.ended               ? name_of(record.state)
+                              : slurms == "PENDING"   ? "pending"
+                              : slurms == "SUSPENDED" ? "suspended"
+                                                      : "running";
+    View view = view_of(record, state, row.nodes_counted, record.slurm.node_count);
+    view.json.set("nodes_counted", row.nodes_counted);
+    return view;
+}
+
 std::vector<View> merge_slurm_rows(const SlurmId& id, const std::vector<SlurmsRow>& rows) {
     std::vector<View> merged;
-    int wanted = 0;
-    for (const SlurmsRow& row : rows) {
-        if (!id.covers(row.record))
-            continue;
-        ++wanted;
-        const auto summary = row.ended ? SlurmSummary::from_line(row.admin_comment) : std::nullopt;
-        if (!summary)
-            continue;
-        Record record = row.record;
-        summary->apply(record);
-        record.gpus.assign(static_cast<size_t>(summary->gpus), "gpu");
-        merged.push_back(
-            view_of(record, name_of(record.state), summary->nodes, record.slurm.node_count));
-        merged.back().json.set("nodes_counted", summary->nodes);
-    }
+    for (const SlurmsRow& row : rows)
+        if (id.covers(row.record))
+            merged.push_back(view_of_row(row));
     std::ranges::sort(merged, {}, [](const View& view) { return order_of(view.record); });
-    put_total_first(id, merged, wanted);
+    put_total_first(id, merged);
     return merged;
+}
+
+View total_of_runs(const std::vector<View>& runs) {
+    Parts parts;
+    for (const View& run : runs)
+        parts.push_back(&run);
+    Record all = runs.back().record;
+    add_up(all, parts);
+    all.elapsed = all.suspended = all.time_limit = std::nullopt;
+    all.samples.reset();
+    all.findings.reset();
+    all.gpus = runs.back().record.gpus;
+    all.usage.cpu_stall = all.usage.memory_stall = all.usage.io_stall = std::nullopt;
+    bool is_partial = std::ssize(runs) <= all.restarts;
+    for (const View& run : runs) {
+        accrue(all.elapsed, run.record.elapsed);
+        accrue(all.suspended, run.record.suspended);
+        is_partial = is_partial || run.json["partial"].boolean();
+    }
+    View total = view_of(all, runs.back().state, 0, {});
+    total.json.set("partial", is_partial);
+    return total;
 }
 
 bool is_slurm_total(const View& view) {
@@ -251,13 +291,19 @@ std::string describe_part(const View& merged) {
     if (!merged.json["partial"].boolean())
         return {};
     const SlurmFacts& facts = merged.record.slurm;
-    if (!is_slurm_total(merged))
-        return format("{} of its {} nodes", merged.json["nodes_counted"].integer(),
-                      facts.node_count.value_or(0));
-    const int64_t members = merged.json["members_counted"].integer();
-    return members < facts.member_count
-               ? format("{} of its {} jobs", members, facts.member_count.value_or(0))
-               : "some of its jobs' nodes";
+    if (!lacks_nodes(merged))
+        return merged.record.unmeasured.value_or("they cover some of its jobs' nodes");
+    return is_slurm_total(merged)
+               ? format("they cover {} of its {} jobs", merged.json["members_counted"].integer(),
+                        *facts.member_count)
+               : format("they cover {} of its {} nodes", merged.json["nodes_counted"].integer(),
+                        *facts.node_count);
+}
+
+bool lacks_nodes(const View& merged) {
+    const SlurmFacts& facts = merged.record.slurm;
+    return is_slurm_total(merged) ? merged.json["members_counted"].integer() < facts.member_count
+                                  : merged.json["nodes_counted"].integer() < facts.node_count;
 }
 
 } // namespace corral::cli

@@ -1,6 +1,7 @@
 // Makes whole jobs and steps of Slurm's from what each node recorded. Touches no machine.
 //
-// Each result has Slurm's id as `id`, and `partial` says whether some node or member is missing.
+// Each result has Slurm's id as `id`, and `partial` says whether some node, member or stretch of
+// time is missing.
 #pragma once
 
 #include "accounting/slurm_database.h"
@@ -14,13 +15,18 @@ namespace corral::cli {
 /// its total first, and then its members.
 std::vector<View> merge_slurm_steps(const SlurmId& id, const std::vector<View>& records);
 
-/// The same without steps, from the rows that have a summary.
+/// The same without steps, from Slurm's database.
 std::vector<View> merge_slurm_rows(const SlurmId& id, const std::vector<SlurmsRow>& rows);
+View view_of_row(const SlurmsRow& row);
+/// Of the runs of one job, in their order. It has the state of the last.
+View total_of_runs(const std::vector<View>& runs);
 
 bool is_slurm_total(const View& view);
+/// Whether asking more nodes might add to it.
+bool lacks_nodes(const View& merged);
 /// Leaves out each run of a job but its last.
 void keep_latest_runs(std::vector<View>& merged);
-/// Like "1 of its 2 nodes"; empty if nothing is missing.
+/// Why its figures are partial, like "they cover 1 of its 2 nodes"; empty if nothing is missing.
 std::string describe_part(const View& merged);
 
 } // namespace corral::cli

@@ -25,37 +25,67 @@ Totals::Wastes wastes_of(const Record& job) {
     if (const auto cpu = job.usage.cpu())
         wastes[0] = waste(hours * job.allocated_cpus, to_seconds(*cpu) / 3600);
     // What it needed at its peak could not have been given to another job.
-    if (job.memory_limit && job.memory_anon_peak)
-        wastes[1] =
-            waste(hours * gibibytes(*job.memory_limit), hours * gibibytes(*job.memory_anon_peak));
+    const bool of_nodes = job.findings || job.slurm.node_count > 1;
+    const SlurmFindings nodes = job.findings.value_or(SlurmFindings());
+    const std::optional<Bytes> limit = of_nodes ? nodes.memory_held : job.memory_limit;
+    const std::optional<Bytes> peak = of_nodes ? nodes.memory_used : job.memory_anon_peak;
+    if (limit && peak)
+        wastes[1] = waste(hours * gibibytes(*limit), hours * gibibytes(*peak));
     if (const double held = hours * static_cast<double>(job.gpus.size());
         job.energy.gpu_busy_percent)
         wastes[2] = waste(held, held * *job.energy.gpu_busy_percent / 100);
     return wastes;
 }
 
-const char* heading_of(Grouping grouping) {
-    return std::array{"~User", "~JobName", "Day", "~Job"}.at(static_cast<size_t>(grouping));
+std::string key_of(const Record& job, Grouping grouping) {
+    switch (grouping) {
+    case Grouping::User:
+        return job.user;
+    case Grouping::Name:
+        return job.name;
+    case Grouping::Job:
+        return format("{} {} {}", job.label(), job.user, job.name);
+    case Grouping::Account:
+        return job.slurm_account.value_or(job.labels.account.value_or(""));
+    case Grouping::Partition:
+        return job.labels.partition.value_or("");
+    case Grouping::State:
+        return job.slurm.state.value_or(name_of(job.state));
+    default:
+        return {};
+    }
+}
+
+Usec start_of_next_month(Usec moment) {
+    const Usec in_next_month = midnight(moment, 32 - std::stoi(format_time(moment, "%d")));
+    return midnight(in_next_month, 1 - std::stoi(format_time(in_next_month, "%d")));
+}
+
+std::string in_thousandths(std::optional<double> value) {
+    return value ? format("{:.3f}", *value) : "";
 }
 
 } // namespace
 
-void Totals::add(const Record& job) {
-    const Usec start = job.start.value_or(job.submitted);
+void Totals::add(const Record& job, Coverage coverage) {
+    if (job.unmeasured && coverage == Coverage::Whole)
+        coverage = Coverage::Partial;
+    const Usec start = job.start.value_or(job.end && job.slurm_job_id ? *job.end : job.submitted);
     const auto cpu = job.usage.cpu();
-    const Use use{grouping_ == Grouping::User  ? job.user
-                  : grouping_ == Grouping::Job ? format("{} {} {}", job.label(), job.user, job.name)
-                                               : job.name,
-                  start,
-                  start + job.elapsed.value_or(0us) + job.suspended.value_or(0us),
-                  job.allocated_cpus,
-                  job.gpus.size(),
-                  cpu ? std::optional(to_seconds(*cpu) / 3600) : std::nullopt,
-                  job.energy.joules ? std::optional(*job.energy.joules / 3.6e6) : std::nullopt,
-                  wastes_of(job)};
+    Use use{{},
+            start,
+            start + job.elapsed.value_or(0us) + job.suspended.value_or(0us),
+            job.allocated_cpus,
+            job.gpus.size(),
+            cpu ? std::optional(to_seconds(*cpu) / 3600) : std::nullopt,
+            job.energy.joules ? std::optional(*job.energy.joules / 3.6e6) : std::nullopt,
+            coverage == Coverage::Whole ? wastes_of(job) : Wastes(),
+            coverage};
+    for (const Grouping grouping : groupings_)
+        use.key.push_back(key_of(job, grouping));
     // Only an earlier release, which knew no job's nodes, made a job of each of Slurm's steps.
-    if (!job.slurm_job_id || job.slurm.node_count)
-        return spread(use, sums_);
+    if (!job.slurm_job_id || job.slurm.node_count || job.slurm.state)
+        return spread(std::move(use), sums_);
     const auto [entry, is_first] = slurms_jobs_.try_emplace({job.uid, *job.slurm_job_id}, use);
     if (is_first)
         return;
@@ -67,23 +97,33 @@ void Totals::add(const Record& job) {
     accrue(whole.kilowatt_hours, use.kilowatt_hours);
 }
 
-std::map<std::string, Totals::Sum> Totals::sums() const {
-    std::map<std::string, Sum> all = sums_;
+std::map<Totals::Key, Totals::Sum> Totals::sums() const {
+    std::map<Key, Sum> all = sums_;
     for (const auto& [id, job] : slurms_jobs_)
         spread(job, all);
     return all;
 }
 
-void Totals::spread(const Use& job, std::map<std::string, Sum>& sums) const {
+void Totals::spread(Use job, std::map<Key, Sum>& sums) const {
     Usec from = std::max(job.start, since_.value_or(job.start));
     const Usec end = std::max(from, std::min(job.end, until_.value_or(job.end)));
     do {
-        const Usec to = grouping_ == Grouping::Day ? std::min(end, midnight(from, 1)) : end;
+        Usec to = end;
+        for (size_t i = 0; i < groupings_.size(); ++i) {
+            const bool is_day = groupings_[i] == Grouping::Day;
+            if (!is_day && groupings_[i] != Grouping::Month)
+                continue;
+            job.key[i] = format_time(from, is_day ? "%F" : "%Y-%m");
+            if (format_time(to, is_day ? "%F" : "%Y-%m") != job.key[i])
+                to = is_day ? midnight(from, 1) : start_of_next_month(from);
+        }
         const double hours = to_seconds(to - from) / 3600;
         const double fraction =
             job.end > job.start ? to_seconds(to - from) / to_seconds(job.end - job.start) : 1;
-        Sum& sum = sums[grouping_ == Grouping::Day ? format_time(from, "%F") : job.key];
+        Sum& sum = sums[job.key];
         ++sum.jobs;
+        sum.partial_jobs += job.coverage == Coverage::Partial;
+        sum.jobs_without_summary += job.coverage == Coverage::None;
         sum.allocated_cpu_hours += hours * job.cpus;
         sum.gpu_hours += hours * static_cast<double>(job.gpus);
         accrue(sum.used_cpu_hours, share(job.cpu_hours, fraction));
@@ -96,57 +136,87 @@ void Totals::spread(const Use& job, std::map<std::string, Sum>& sums) const {
     } while (from < end);
 }
 
-void Totals::print(RowStyle style, bool show_headings) const {
-    RowWriter writer(
-        style,
-        {heading_of(grouping_), ">Jobs", ">AllocCPUHours", ">UsedCPUHours", ">GPUHours", ">kWh"},
-        show_headings);
-    const auto figure = [](std::optional<double> value) {
-        return value ? format("{:.3f}", *value) : "";
-    };
+std::vector<std::string> Totals::headings_and(std::initializer_list<std::string> more) const {
+    constexpr std::array names{"~User",    "~JobName",   "Day",   "~Job",
+                               "~Account", "~Partition", "Month", "State"};
+    std::vector<std::string> headings;
+    for (const Grouping grouping : groupings_)
+        headings.emplace_back(names.at(static_cast<size_t>(grouping)));
+    headings.insert(headings.end(), more);
+    return headings;
+}
+
+Value Totals::json_of(const Key& key) const {
+    Value json;
+    for (size_t i = 0; i < key.size(); ++i)
+        json.set(name_of(groupings_[i]), key[i]);
+    return json;
+}
+
+void Totals::print(RowStyle style, bool show_headings, bool in_full) const {
+    std::vector<std::string> headings =
+        headings_and({">Jobs", ">AllocCPUHours", ">UsedCPUHours", ">GPUHours", ">kWh"});
+    if (in_full)
+        headings.insert(headings.end(), {">UnusedCPUHours", ">GiBHours", ">UnusedGiBHours",
+                                         ">UnusedGPUHours", ">Partial", ">NoSummary"});
+    RowWriter writer(style, headings, show_headings);
     for (const auto& entry : sums()) {
         const Sum& sum = entry.second;
-        Value json;
-        json.set(name_of(grouping_), entry.first)
-            .set("jobs", sum.jobs)
-            .set("allocated_cpu_hours", sum.allocated_cpu_hours);
-        json.set("used_cpu_hours", to_value(sum.used_cpu_hours))
-            .set("gpu_hours", sum.gpu_hours)
-            .set("energy_kwh", to_value(sum.kilowatt_hours));
-        writer.add(json, [&] {
-            return std::vector{entry.first,
-                               std::to_string(sum.jobs),
-                               figure(sum.allocated_cpu_hours),
-                               figure(sum.used_cpu_hours),
-                               figure(sum.gpu_hours),
-                               figure(sum.kilowatt_hours)};
-        });
+        Value json = json_of(entry.first);
+        std::vector<std::string> cells = entry.first;
+        const auto count = [&](const char* key, int64_t value) {
+            json.set(key, value);
+            cells.push_back(std::to_string(value));
+        };
+        const auto figure = [&](const char* key, std::optional<double> value) {
+            json.set(key, to_value(value));
+            cells.push_back(in_thousandths(value));
+        };
+        const auto waste = [&](const char* key, Resource resource, double Waste::*part) {
+            const Waste& all = sum.wastes.at(static_cast<size_t>(resource));
+            figure(key, all.held > 0 ? std::optional(all.*part) : std::nullopt);
+        };
+        count("jobs", sum.jobs);
+        figure("allocated_cpu_hours", sum.allocated_cpu_hours);
+        figure("used_cpu_hours", sum.used_cpu_hours);
+        figure("gpu_hours", sum.gpu_hours);
+        figure("energy_kwh", sum.kilowatt_hours);
+        if (in_full) {
+            waste("unused_cpu_hours", Resource::Cpus, &Waste::unused);
+            waste("memory_gib_hours", Resource::Memory, &Waste::held);
+            waste("unused_memory_gib_hours", Resource::Memory, &Waste::unused);
+            waste("unused_gpu_hours", Resource::Gpus, &Waste::unused);
+            count("partial_jobs", sum.partial_jobs);
+            count("jobs_without_summary", sum.jobs_without_summary);
+        }
+        writer.add(json, [&] { return cells; });
     }
     writer.finish();
 }
 
 void Totals::print_unused(Resource resource, RowStyle style, bool show_headings) const {
     const auto kind = static_cast<size_t>(resource);
-    std::vector<std::pair<std::string, Waste>> ranking;
+    std::vector<std::pair<Key, Waste>> ranking;
     for (const auto& [key, sum] : sums())
         if (sum.wastes.at(kind).held > 0)
             ranking.emplace_back(key, sum.wastes.at(kind));
     std::ranges::stable_sort(ranking, std::greater(),
                              [](const auto& row) { return row.second.unused; });
     const char* unit = std::array{"CPU", "GiB", "GPU"}.at(kind);
-    RowWriter writer(style,
-                     {heading_of(grouping_), format(">Held{}Hours", unit),
-                      format(">Unused{}Hours", unit), ">Unused"},
-                     show_headings);
+    RowWriter writer(
+        style,
+        headings_and({format(">Held{}Hours", unit), format(">Unused{}Hours", unit), ">Unused"}),
+        show_headings);
     for (const auto& row : ranking) {
         const Waste& waste = row.second;
-        Value json;
-        json.set(name_of(grouping_), row.first).set("held_hours", waste.held);
-        writer.add(json.set("unused_hours", waste.unused), [&] {
-            return std::vector{row.first, format("{:.3f}", waste.held),
-                               format("{:.3f}", waste.unused),
-                               format("{:.0f}%", 100 * waste.unused / waste.held)};
-        });
+        writer.add(
+            json_of(row.first).set("held_hours", waste.held).set("unused_hours", waste.unused),
+            [&] {
+                std::vector<std::string> cells = row.first;
+                cells.insert(cells.end(), {in_thousandths(waste.held), in_thousandths(waste.unused),
+                                           format("{:.0f}%", 100 * waste.unused / waste.held)});
+                return cells;
+            });
     }
     writer.finish();
 }

@@ -45,4 +45,12 @@ std::vector<std::string> last_lines_of(const std::string& path, size_t count) {
     return lines;
 }
 
+void append_to_log(const std::string& path, std::string_view text) {
+    const Fd file(check(open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY | O_NONBLOCK),
+                        "cannot open {}", path));
+    if (struct stat status{}; fstat(file.get(), &status) < 0 || !S_ISREG(status.st_mode))
+        fail_invalid("{} is no regular file", path);
+    write_all(file.get(), text);
+}
+
 } // namespace corral::cli

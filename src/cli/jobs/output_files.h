@@ -1,4 +1,4 @@
-// Reads the files that a job has written, as its user.
+// Opens the files that a job has written, as its user.
 #pragma once
 
 #include <sys/types.h>
@@ -13,5 +13,7 @@ void give_up_root_for(uid_t uid);
 
 /// Each as a terminal would be left with it. None unless it is a regular file that can be read.
 std::vector<std::string> last_lines_of(const std::string& path, size_t count);
+/// Only to a regular file that is still there.
+void append_to_log(const std::string& path, std::string_view text);
 
 } // namespace corral::cli

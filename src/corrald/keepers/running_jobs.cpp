@@ -79,7 +79,10 @@ void log_submission(const Record& job) {
 
 void RunningJobs::adopt_all(int64_t highest_queued) {
     std::vector<Id> found = services_.history.spooled();
-    int64_t highest = std::max(highest_queued, found.empty() ? 0 : found.back().job_number());
+    std::ranges::copy(jobs_with_sockets(services_.paths), std::back_inserter(found));
+    int64_t highest = highest_queued;
+    for (const Id& id : found)
+        highest = std::max(highest, id.job_number());
     services_.history.look_into(
         [&](History& history) { highest = std::max(highest, history.highest_job()); });
     ids_.emplace(services_.paths.state + "/next-job", highest, [this](Fd file) {
@@ -87,7 +90,6 @@ void RunningJobs::adopt_all(int64_t highest_queued) {
             [shared = std::make_shared<Fd>(std::move(file))] { fsync(shared->get()); },
             [](const std::exception_ptr&) {});
     });
-    std::ranges::copy(jobs_with_sockets(services_.paths), std::back_inserter(found));
     for (const Id& id : found)
         if (auto& job = jobs_[id.job()]; !job)
             (job = std::make_shared<Job>(services_, id.job()))
@@ -110,7 +112,9 @@ void RunningJobs::launch(const std::shared_ptr<Job>& job, const Status& status,
 
 void RunningJobs::start_next(const Status& job, Submission submission, Fd client,
                              Acceptance accepted) {
-    const auto started = take_spare();
+    const auto started = job.is_slurms() && !spare()
+                             ? std::make_shared<Job>(services_, ids_->take_regardless())
+                             : take_spare();
     renew_spare();
     launch(started, job, std::move(submission), std::nullopt, std::move(client),
            std::move(accepted));

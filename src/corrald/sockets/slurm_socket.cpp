@@ -12,9 +12,9 @@ void keep_slurms_step(Node& node, Packet packet, Fd plugin) {
     };
     try {
         const Message message = unseal(std::move(packet));
-        node.look_at_hardware();
-        node.intake().submit(read_slurms(message.body["command"], message.body["step"]),
-                             std::move(plugin), report);
+        Submission step = read_slurms(message.body["command"], message.body["step"]);
+        node.note_slurms_step(step.slurm.value());
+        node.intake().submit(std::move(step), std::move(plugin), report);
     } catch (const Error& error) {
         report({}, &error);
     }

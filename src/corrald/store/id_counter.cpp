@@ -59,6 +59,14 @@ Id IdCounter::take() {
     return Id(next_ - 1);
 }
 
+Id IdCounter::take_regardless() {
+    try {
+        return take();
+    } catch (const Error&) {
+        return Id(next_++);
+    }
+}
+
 Fd IdCounter::store() const {
     Value stored;
     stored.set("version", 1).set("boot_id", boot_id()).set("next", next_).set("ceiling", ceiling_);

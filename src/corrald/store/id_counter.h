@@ -21,6 +21,9 @@ public:
     Id peek() const { return Id(next_); }
     /// Throws if the file cannot be written.
     Id take();
+    /// For a job that runs whether or not it has an id. If the file cannot be written, only that
+    /// job's keeper or record tells the next daemon that the id is spent.
+    Id take_regardless();
 
 private:
     Fd store() const;

@@ -171,7 +171,11 @@ int64_t Transfers::start(uid_t owner, Assignment assignment, Fd stream,
     systemd_.start(
         std::move(unit), {},
         [this, id, job_id = transfer.job, then = std::move(started)](const Error* error) {
-            then(error);
+            // A receiver that fails at once can have said why, and exited, before systemd looks.
+            const auto found = transfers_.find(id);
+            then(found != transfers_.end() && found->second.status.state == TransferState::Failed
+                     ? nullptr
+                     : error);
             // The end of its job also stops a receiver that has yet to start.
             if (error && has_ended(job_id))
                 end(id, TransferState::Cancelled, cancellation_reason(job_id));

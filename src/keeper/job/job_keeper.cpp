@@ -130,11 +130,11 @@ void JobKeeper::follow_slurm(const message::AddStep& first) {
         for (auto& [id, step] : steps_)
             step.describe_job(news);
     };
-    slurm_.emplace(loop_, reaper_, paths_, job_, first, job_.id().cgroup(cgroup_root_),
-                   SlurmAllocation::Handlers{
-                       changed,
-                       [this] { announce(Phase::Completing, "Slurm has finished with it"); },
-                       [this](const Cause& cause) { life_.raise(Event::End, cause); }});
+    slurm_.emplace(
+        loop_, reaper_, paths_, job_, first, job_.id().cgroup(cgroup_root_), policy_.slurms_energy,
+        SlurmAllocation::Handlers{
+            changed, [this] { announce(Phase::Completing, "Slurm has finished with it"); },
+            [this](const Cause& cause) { life_.raise(Event::End, cause); }});
 }
 
 void JobKeeper::add_step(message::AddStep step, Fd client) {
@@ -176,7 +176,7 @@ void JobKeeper::keep_step(message::AddStep step, Fd client, bool durably) {
     tell_first_step_of(added.first->second, true);
     daemon_.send(message::Added{id, added.first->second.status.keeper_pid});
     if (slurm_)
-        slurm_->on_step_added();
+        slurm_->on_step_added(added.first->second.status.record);
 }
 
 void JobKeeper::look_up_user_of(const Id& step) {

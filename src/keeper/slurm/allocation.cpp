@@ -4,7 +4,9 @@
 #include "cgroup/cgroup.h"
 #include "job/events.h"
 #include "spool/slurm_notes.h"
+#include "spool/slurmd.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -21,6 +23,11 @@ constexpr Usec longest_pause = 10min;
 /// They take about four minutes. By default, slurmctld forgets a job after five.
 constexpr int most_failures = 8;
 
+/// By this file, corral-stop-jobs knows a job whose processes are Slurm's.
+std::string sign_of(const Id& job) {
+    return job.unit();
+}
+
 int weight_of(const Record& step) {
     return step.slurm_step_id == "batch" ? 2 : step.slurm_step_id == "extern" ? 0 : 1;
 }
@@ -29,10 +36,12 @@ int weight_of(const Record& step) {
 
 SlurmAllocation::SlurmAllocation(EventLoop& loop, Reaper& reaper, const Paths& paths, Status& job,
                                  const message::AddStep& first, const std::string& slice,
-                                 Handlers handlers)
-    : loop_(loop), paths_(paths), job_(job), handlers_(std::move(handlers)),
+                                 Charging charging, Handlers handlers)
+    : loop_(loop), paths_(paths), job_(job), slice_(slice), charging_(charging),
+      handlers_(std::move(handlers)),
       life_(Stage::Idle, [this](Action action, const Cause& cause) { perform(action, cause); }),
-      facts_(job), controller_(loop, reaper, paths, first.slurm.value_or(slurm::Registration())),
+      facts_(job), figures_(job),
+      controller_(loop, reaper, paths, first.slurm.value_or(slurm::Registration())),
       energy_(loop, paths, job.record, slice),
       socket_path_(Directory::create(slurm::socket_folder(paths), 0700)
                        .path_of(job.record.slurm_job_id.value())),
@@ -40,6 +49,11 @@ SlurmAllocation::SlurmAllocation(EventLoop& loop, Reaper& reaper, const Paths& p
       listening_(loop.on_io(listener_.get(), EPOLLIN, [this] { accept_epilog(); })) {
     if (const auto node = controller_.known_node())
         facts_.take_node(*node);
+    Directory(slurm::socket_folder(paths)).open(sign_of(job.id()), O_WRONLY | O_CREAT);
+}
+
+SlurmAllocation::~SlurmAllocation() {
+    unlink((slurm::socket_folder(paths_) + "/" + sign_of(job_.id())).c_str());
 }
 
 void SlurmAllocation::describe(message::AddStep& step) {
@@ -49,37 +63,32 @@ void SlurmAllocation::describe(message::AddStep& step) {
     step.status.record.join_slurm_job(job_.record);
 }
 
-void SlurmAllocation::on_step_added() {
+void SlurmAllocation::on_step_added(const Record& step) {
     ++steps_;
+    figures_.begin_step(step);
     life_.raise(Event::StepAdded);
     spread_news();
 }
 
 void SlurmAllocation::on_step_metered(const Record& step, energy::Opening opening, Fd slurm) {
+    holds_tasks_ = opening.cgroup.starts_with(slice_);
     energy_.add_step(step, std::move(opening), std::move(slurm));
     job_.progress.parts = energy_.parts();
     handlers_.changed();
 }
 
-/// Steps that overlap peak together, which only a cgroup above them all has seen.
-void SlurmAllocation::note_shared_peak() {
+/// Slurm removes its own cgroup of the job with the last step.
+std::optional<Usage> SlurmAllocation::read_shared_usage() const {
     const std::vector<std::string>& parts = energy_.parts();
-    if (parts.empty())
-        return;
-    if (const auto above = Cgroup::open(parts.front() + "/../..")) {
-        const Usage shared = read_usage(*above);
-        Usage& usage = job_.record.usage;
-        usage.memory_peak = std::max(usage.memory_peak, shared.memory_peak);
-        usage.pids_peak = std::max(usage.pids_peak, shared.pids_peak);
-    }
+    if (parts.empty() && !holds_tasks_)
+        return std::nullopt;
+    const auto above = Cgroup::open(holds_tasks_ ? slice_ : parts.front() + "/../..");
+    return above ? std::optional(read_usage(*above)) : std::nullopt;
 }
 
 void SlurmAllocation::on_step_end(const Record& step) {
     energy_.end_step(step);
-    note_shared_peak();
-    job_.record.add_step(step);
-    job_.record.cpu_confinement = "slurm";
-    job_.grant.value().cpus = job_.grant->cpus | step.cpus;
+    figures_.end_step(step, read_shared_usage());
     job_.progress.parts = energy_.parts();
     if (step.start)
         first_start_ = std::min(*step.start, first_start_.value_or(*step.start));
@@ -96,7 +105,8 @@ void SlurmAllocation::on_step_end(const Record& step) {
 }
 
 void SlurmAllocation::spread_news() {
-    energy_.follow(job_, facts_.holds_whole_node());
+    energy_.follow(job_, facts_.holds_whole_node(),
+                   charging_ == Charging::Held ? facts_.share_of_node() : std::nullopt);
     handlers_.changed();
 }
 
@@ -121,8 +131,11 @@ void SlurmAllocation::on_answer(const slurm::Answer* answer, const std::string& 
     if (answer->node)
         facts_.take_node(*answer->node);
     const std::optional<Cause> verdict = facts_.take_answer(*answer);
+    note_missed_start(*answer);
     spread_news();
     if (verdict) {
+        if (life_.stage() == Stage::Idle)
+            note_missed_epilog();
         if (life_.stage() == Stage::Idle && job_.record.slurm.state != "REQUEUED")
             last_end_ = std::clamp(answer->end, last_end_, std::max(last_end_, wall_now()));
         return life_.raise(Event::HasEnded, *verdict);
@@ -132,6 +145,30 @@ void SlurmAllocation::on_answer(const slurm::Answer* answer, const std::string& 
     else if (++failures_ >= most_failures)
         return give_up("Slurm's job goes on without this node");
     life_.raise(Event::GoesOn);
+}
+
+/// Of a job that was running when the plugin was first named in plugstack.conf.
+void SlurmAllocation::note_missed_start(const slurm::Answer& answer) {
+    if (figures_.has_seen("batch") || job_.record.slurm.state == "REQUEUED")
+        return;
+    // The extern step comes before the script, which may be on its way or never start.
+    const bool missed_script = answer.batch_host == controller_.node();
+    if (figures_.has_seen("extern") || (!missed_script && figures_.has_seen("0")))
+        return;
+    const std::optional<SlurmdFacts> slurmd = SlurmdFacts::load(paths_);
+    if (missed_script || (slurmd && answer.start + 1s < slurmd->first_step))
+        job_.record.unmeasured = "it began before corral was watching";
+}
+
+void SlurmAllocation::note_missed_epilog() const {
+    if (slurmd_has_loaded("spank-corral.so").value_or(true))
+        return;
+    event::about(job_.record, event::fault,
+                 format("slurmd has not loaded spank-corral.so, so it did not tell corral of the "
+                        "end of {} (run \"systemctl restart slurmd\")",
+                        job_.record.title()))
+        .send();
+    SlurmNotes(paths_).add(SlurmNotes::Kind::MissedEpilog);
 }
 
 void SlurmAllocation::give_up(const std::string& failure) {
@@ -214,6 +251,9 @@ Record SlurmAllocation::record() const {
     record.take_cause(cause_);
     if (cause_.reason.empty())
         record.reason.reset();
+    if (SlurmNotes(paths_).take_missed(*record.slurm_job_id) && !record.unmeasured)
+        record.unmeasured = "one of its steps ran without a keeper";
+    figures_.finish(record);
     record.start = first_start_ ? first_start_ : record.start;
     record.end = std::max(last_end_, record.start.value_or(record.submitted));
     if (!record.start)

@@ -6,6 +6,7 @@
 #include "keeper/slurm/controller.h"
 #include "keeper/slurm/job_energy.h"
 #include "keeper/slurm/job_facts.h"
+#include "keeper/slurm/job_figures.h"
 #include "protocol/messages.h"
 
 namespace corral {
@@ -20,12 +21,16 @@ public:
 
     /// It keeps `job` up to date. `slice` is that job's cgroup.
     SlurmAllocation(EventLoop& loop, Reaper& reaper, const Paths& paths, Status& job,
-                    const message::AddStep& first, const std::string& slice, Handlers handlers);
+                    const message::AddStep& first, const std::string& slice, Charging charging,
+                    Handlers handlers);
+    SlurmAllocation(const SlurmAllocation&) = delete;
+    SlurmAllocation& operator=(const SlurmAllocation&) = delete;
+    ~SlurmAllocation();
 
     bool takes_steps() const { return static_cast<bool>(listener_); }
     /// Before the step has its marker: the job and the step learn from each other.
     void describe(message::AddStep& step);
-    void on_step_added();
+    void on_step_added(const Record& step);
     void on_step_metered(const Record& step, energy::Opening opening, Fd slurm);
     void on_step_end(const Record& step);
     void end(const Cause& cause) { life_.raise(Event::End, cause); }
@@ -41,7 +46,9 @@ private:
     void accept_epilog();
     void on_answer(const slurm::Answer* answer, const std::string& failure);
     void give_up(const std::string& failure);
-    void note_shared_peak();
+    void note_missed_start(const slurm::Answer& answer);
+    void note_missed_epilog() const;
+    std::optional<Usage> read_shared_usage() const;
     void spread_news();
 
     void perform(Action action, const Cause& cause);
@@ -53,9 +60,14 @@ private:
     EventLoop& loop_;
     const Paths& paths_;
     Status& job_;
+    std::string slice_;
+    /// Whether the tasks are in that slice, rather than in cgroups of Slurm's.
+    bool holds_tasks_ = false;
+    Charging charging_;
     Handlers handlers_;
     StateMachine<Stage, Event, Action, Cause> life_;
     SlurmJobFacts facts_;
+    SlurmJobFigures figures_;
     SlurmController controller_;
     SlurmJobEnergy energy_;
 

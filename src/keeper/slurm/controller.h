@@ -15,6 +15,7 @@ public:
 
     /// As an earlier job's answer had it. All jobs share it, so that few have to ask.
     std::optional<slurm::NodeSize> known_node() const;
+    const std::string& node() const { return job_.node; }
     void ask(Reply reply);
     void withdraw_question() { child_.reset(); }
 

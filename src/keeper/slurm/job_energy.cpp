@@ -20,9 +20,10 @@ SlurmJobEnergy::SlurmJobEnergy(EventLoop& loop, const Paths& paths, const Record
     : loop_(loop), paths_(paths), wanted_(opening_in_parts(job, std::move(slice))),
       account_(paths, wanted_) {}
 
-void SlurmJobEnergy::follow(const Status& job, bool whole_node) {
+void SlurmJobEnergy::follow(const Status& job, bool whole_node, std::optional<double> held) {
     wanted_.label = job.record.label();
     wanted_.whole_node = whole_node;
+    wanted_.held = whole_node ? std::nullopt : held;
     wanted_.gpus.clear();
     for (const Gpu& gpu : job.grant.value().gpus)
         wanted_.gpus.push_back(gpu.pci_address);

@@ -15,7 +15,7 @@ public:
     SlurmJobEnergy(EventLoop& loop, const Paths& paths, const Record& job, std::string slice);
 
     /// Takes the job's label and GPUs as they are now.
-    void follow(const Status& job, bool whole_node);
+    void follow(const Status& job, bool whole_node, std::optional<double> held);
     /// `slurm` is the socket on which the step's slurmstepd asks; it may be empty.
     void add_step(const Record& step, energy::Opening opening, Fd slurm);
     void end_step(const Record& step);

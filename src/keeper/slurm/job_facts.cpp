@@ -77,6 +77,12 @@ bool SlurmJobFacts::holds_whole_node() const {
     return node_ && node_->cpus > 0 && job_.grant.value().charged_cpus >= node_->cpus;
 }
 
+std::optional<double> SlurmJobFacts::share_of_node() const {
+    if (!node_ || node_->cpus <= 0)
+        return std::nullopt;
+    return std::min(static_cast<double>(job_.grant.value().charged_cpus) / node_->cpus, 1.0);
+}
+
 bool SlurmJobFacts::is_of_later_run(const slurm::Answer& answer) const {
     if (introduced_ && answer.restarts > job_.record.restarts)
         return true;
@@ -93,6 +99,8 @@ void SlurmJobFacts::take_identity(const slurm::Answer& answer) {
     record.labels.partition = answer.partition;
     record.labels.qos = answer.qos;
     record.cwd = answer.cwd;
+    if (answer.tasks > 0)
+        record.findings.emplace().tasks = answer.tasks;
     if (answer.command)
         record.command = abridge_command({*answer.command});
     record.slurm.array_job_id = answer.array_job_id;

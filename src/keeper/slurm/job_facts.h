@@ -18,6 +18,8 @@ public:
 
     bool is_introduced() const { return introduced_; }
     bool holds_whole_node() const;
+    /// Of its CPUs, once slurmctld has said how many there are.
+    std::optional<double> share_of_node() const;
     /// How long Slurm had suspended a job that was over at `end`; nothing if it has not said.
     std::optional<Usec> suspended_by(Usec end) const;
 

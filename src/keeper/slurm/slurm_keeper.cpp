@@ -7,6 +7,7 @@
 #include "keeper/custody.h"
 #include "keeper/roll_call.h"
 #include "keeper/slurm/messages.h"
+#include "spool/slurm_outbox.h"
 #include "spool/spool.h"
 
 #include <algorithm>
@@ -53,6 +54,10 @@ void SlurmKeeper::on_plugin(Message message) {
         life_.raise(Event::Goodbye);
         plugin_->send(slurm::Noted{});
     } else if (const auto forked = message.as<slurm::TaskForked>()) {
+        if (message.fds.size() > 1) {
+            log_ = JobLog(std::move(message.fds[1]));
+            status_.progress.output_files = log_.paths();
+        }
         on_task_forked(*forked, message.take_fd());
     } else if (const auto exited = message.as<slurm::TaskExited>()) {
         life_.raise(Event::TaskExited, {.exited = *exited});
@@ -71,13 +76,16 @@ void SlurmKeeper::on_task_forked(const slurm::TaskForked& forked, const Fd& pidf
                                  : Event::GoneTask,
                 {.forked = forked, .placed = placed.value_or(Placement())});
     plugin_->send(slurm::Noted{});
+    if (!placed || monotonic_now() > forked.deadline.value_or(Usec::max()))
+        status_.record.unmeasured =
+            probe_ ? "corral was late for its start" : "it was over before corral could look";
     if (std::cmp_equal(tasks_.size(), status_.record.ntasks))
         life_.raise(Event::AllForked);
 }
 
 void SlurmKeeper::on_stepd_exit() {
     stepd_watch_.reset();
-    life_.raise(Event::StepdExited, {{State::Lost, "its slurmstepd died"}});
+    life_.raise(Event::StepdExited, {{State::Lost, stepd_has_died}});
 }
 
 void SlurmKeeper::perform(Action action, const Detail& detail) {
@@ -116,6 +124,8 @@ void SlurmKeeper::perform(Action action, const Detail& detail) {
         return;
     case Action::ReportStepdDeath:
         return report_stepd_death();
+    case Action::TellSlurm:
+        return tell_slurm();
     case Action::TakeCause:
         cause_ = detail.cause;
         return;
@@ -206,6 +216,8 @@ void SlurmKeeper::note_exit(const slurm::TaskExited& exit) {
         return;
     Task& task = found->second;
     task.record.outcome = Outcome::of(exit.wait_status);
+    if (exit.time)
+        task.record.elapsed = *exit.time - *status_.progress.stopwatch.started;
     if (const auto own = Cgroup::open(task.cgroup))
         task.record.take_usage(read_task_usage(*own));
     max_rss_ = std::max(max_rss_, exit.max_rss);
@@ -227,6 +239,29 @@ void SlurmKeeper::report_stepd_death() const {
                  format("the slurmstepd of {} died; killing the {} process{} that it left",
                         status_.record.label(), left, left == 1 ? "" : "es"))
         .send();
+}
+
+/// A job cannot go on without its script or its shell, but can without its extern step. A step
+/// whose tasks here had all exited lacks nothing, and may be well on its other nodes.
+void SlurmKeeper::tell_slurm() const {
+    const Record& step = status_.record;
+    const bool leads_job = step.slurm_step_id == "batch" || step.slurm_step_id == "interactive";
+    const bool had_finished = std::cmp_equal(tasks_.size(), step.ntasks) && all_exited();
+    const SlurmDeed deed = leads_job                     ? SlurmDeed::EndJob
+                           : is_extern() || had_finished ? SlurmDeed::Tell
+                                                         : SlurmDeed::EndStep;
+    const std::string text =
+        format("the slurmstepd of {} died on {}, so corral killed the step's processes there{}",
+               step.title(), step.node,
+               deed == SlurmDeed::Tell || !brief_.policy.ends_lost_steps ? ""
+               : leads_job ? " and is cancelling the job"
+                           : " and is cancelling the step on all of its nodes");
+    // Slurm writes to a batch job's log through the very process that has died.
+    const bool is_batch = step.slurm_step_id == "batch";
+    SlurmOutbox(brief_.paths)
+        .post(SlurmRequest::about(step, brief_.policy.ends_lost_steps ? deed : SlurmDeed::Tell,
+                                  is_batch ? "" : text));
+    log_.say(text);
 }
 
 void SlurmKeeper::kill_tasks() {

@@ -7,6 +7,7 @@
 
 #include "base/channel.h"
 #include "cgroup/purge.h"
+#include "keeper/slurm/job_log.h"
 #include "keeper/slurm/placement.h"
 #include "keeper/slurm/slurm_life.h"
 #include "keeper/step/step_brief.h"
@@ -63,6 +64,7 @@ private:
     void note_exit(const slurm::TaskExited& exit);
     bool all_exited() const;
     void report_stepd_death() const;
+    void tell_slurm() const;
     void kill_tasks();
     void take_readings();
     void judge(Record& record) const;
@@ -78,6 +80,7 @@ private:
     std::optional<Channel> plugin_;
     Fd stepd_;
     Fd energy_socket_; ///< Until the job keeper has it.
+    JobLog log_;
     Watch stepd_watch_;
     Watch terminate_;
 

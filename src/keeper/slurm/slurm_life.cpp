@@ -33,8 +33,8 @@ constexpr Transition<Stage, Event, Action> table[] = {
     {Greeted,               Goodbye,      Done,       {WriteRecord}},
     {Watching,              Goodbye,      Purging,    {Read, KillTasks}},
     {Holding,               Goodbye,      Purging,    {KillTasks}},
-    {Greeted,               StepdExited,  Done,       {ReportStepdDeath, TakeCause, WriteRecord}},
-    {with_tasks,            StepdExited,  Purging,    {ReportStepdDeath, TakeCause, KillTasks}},
+    {Greeted,               StepdExited,  Done,       {ReportStepdDeath, TakeCause, TellSlurm, WriteRecord}},
+    {with_tasks,            StepdExited,  Purging,    {ReportStepdDeath, TakeCause, KillTasks, TellSlurm}},
     {holding_none,          End,          Done,       {TakeCause, WriteRecord}},
     {Holding,               End,          Purging,    {TakeCause, KillTasks}},
 

@@ -45,6 +45,7 @@ enum class Action {
     Read,
     WatchStepd, ///< Leads to StepdExited.
     ReportStepdDeath,
+    TellSlurm, ///< Has the step ended there, and says why in the job's log.
     TakeCause,
     KillTasks, ///< Leads to Emptied, and to Unkillable if that takes too long.
     DrainNode,

@@ -47,10 +47,12 @@ class Site:
         for node in nodes:
             node.sh(METER + "systemctl start corral-slurm-summary.socket", timeout=PATIENCE)
         if cgroups:
+            size = [f"NodeName={','.join(self.names)} CPUs=12 RealMemory=80000 State=IDLE"]
+            has_size = any(line.startswith("NodeName=") for line in settings)
             settings = [*settings, "SelectTypeParameters=CR_CPU_Memory", "DefMemPerCPU=256",
                         # Or slurmctld takes a job that is slow to start for one on a failed node.
                         f"BatchStartTimeout={PATIENCE}", f"SlurmdTimeout={PATIENCE}",
-                        f"NodeName={','.join(self.names)} CPUs=12 RealMemory=80000 State=IDLE"]
+                        *size * (not has_size)]
         pace = 10 if cgroups else 1
         start_slurm(self.head, nodes[1:], plugin=True, cgroups=cgroups, accounting=True, settings=[
             "AcctGatherEnergyType=acct_gather_energy/corral", f"AcctGatherNodeFreq={pace}",
@@ -64,6 +66,21 @@ class Site:
 
     def alice(self, script):
         return self.head.sh(script, user="alice", timeout=PATIENCE).strip()
+
+    def configure(self, *lines):
+        """For corral, on every node."""
+        for node in self.nodes:
+            node.sh(f"printf '%s\\n' {shlex.join(lines)} >/etc/corral/corral.conf.d/test.conf; "
+                    "systemctl reload corrald", timeout=PATIENCE)
+
+    def summary(self, job, *flags):
+        """The report for a machine without corrald, once every run has its summary."""
+        eventually(lambda: all(line.startswith("corral1 ") for line in self.alice(
+            f"sacct -XDnP -j {job} -o SystemComment,JobID").splitlines() or [""]))
+        result = self.head.run(["env", "DBUS_SYSTEM_BUS_ADDRESS=unix:path=/nonexistent", "corral",
+                                "report", *flags, f"slurm:{job}"], user="alice", timeout=PATIENCE)
+        assert result.returncode == 0, result.stderr
+        return result.stdout
 
     def sbatch(self, script, options=""):
         return self.alice(

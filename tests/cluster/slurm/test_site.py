@@ -4,11 +4,9 @@ import json
 
 import pytest
 
+from cluster.slurm.site_checks import Endings, Energy
 from cluster.slurm.slurm_site import Site
 from testbed.network import Network
-
-pytest.register_assert_rewrite("cluster.slurm.site_checks")
-from cluster.slurm.site_checks import Endings, Energy  # noqa: E402
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +31,7 @@ def test_one_nodes_half_of_a_job_says_that_it_is_partial(site):
     assert half.returncode == 125 and json.loads(half.stdout)["partial"]
     assert "1 of its 2 nodes (for all, add -w 'n[1-2]')" in half.stderr
     chosen = site.head.run(["corral", "report", "-w", "n2", f"slurm:{job}"], user="alice")
-    assert chosen.returncode == 0 and "Partial: 1 of its 2 nodes" in chosen.stdout
+    assert chosen.returncode == 125 and "partial: they cover 1 of its 2 nodes" in chosen.stdout
 
 
 def test_a_host_that_wants_a_password_is_left_out_even_on_a_terminal(site):

@@ -44,15 +44,17 @@ def test_the_version_is_the_daemons():
     assert run("corral", "--version").stdout == f"corral {version}\n"
 
 
-@pytest.mark.parametrize("section, unit", [("Node", "corrald"), ("Energy", "corral-energyd")])
-def test_the_settings_are_those_that_the_daemon_knows(section, unit):
+@pytest.mark.parametrize("section, daemon, unit", [
+    ("Node", "Node1", "corrald"), ("Slurm", "Node1", "corrald"),
+    ("Energy", "Energy1", "corral-energyd")])
+def test_the_settings_are_those_that_the_daemon_knows(section, daemon, unit):
     root("systemctl", "start", unit)
-    service = f"org.corral.{section}1"
+    service = f"org.corral.{daemon}"
     mistake = Path("/etc/corral/corral.conf.d/manual.conf")
     mistake.parent.mkdir(parents=True, exist_ok=True)
     mistake.write_text(f"[{section}]\nUnknown=1\n")
     try:
-        refusal = run("busctl", "call", service, f"/org/corral/{section}1", f"{service}.Manager",
+        refusal = run("busctl", "call", service, f"/org/corral/{daemon}", f"{service}.Manager",
                       "Reload", user="root", status=1).stderr
     finally:
         mistake.unlink()
@@ -143,7 +145,7 @@ def test_each_documented_bus_option_is_known_and_has_that_type(section, call):
 
 
 def test_each_page_that_a_unit_names_exists():
-    units = root("sh", "-c", "cat /usr/lib/systemd/*/corral*")
+    units = root("sh", "-c", "grep -rh ^Documentation= /usr/lib/systemd/*/corral*")
     named = set(re.findall(r"man:(\S+)\((\d)\)", units))
     assert len(named) >= 2
     for name, number in named:

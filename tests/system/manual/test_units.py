@@ -10,7 +10,8 @@ from harness.users import root, run
 
 @pytest.mark.parametrize("manager", ["system", "user"])
 def test_verify_finds_nothing(manager, tmp_path):
-    units = glob.glob(f"/usr/lib/systemd/{manager}/corral*")
+    units = [path for path in glob.glob(f"/usr/lib/systemd/{manager}/corral*")
+             if not path.endswith(".wants")]
     assert f"/usr/lib/systemd/{manager}/corrald.service" in units
     checked = run("systemd-analyze", f"--{manager}", "verify", *units, user="root",
                   env={"XDG_RUNTIME_DIR": str(tmp_path)})

@@ -1,11 +1,13 @@
 """The GPUs that Slurm gives a job, with a stand-in for NVIDIA's library."""
 
+import re
 from pathlib import Path
 
 import pytest
 
-from harness.slurm import ended, running_slurm
-from harness.users import run
+from harness.node import query, until
+from harness.slurm import ended, running_slurm, srun
+from harness.users import finish, root, run
 from system.energy.simulated import GPU_NODE, Node, await_report, steady
 
 GRES = Path("/etc/slurm/gres.conf")
@@ -37,3 +39,14 @@ def test_a_job_is_charged_for_its_gpu_and_no_other_job_is(node):
                                                             rel=0.2)
         assert record["energy_joules"] >= record["gpu_energy_joules"]
     assert ended(f"slurm:{other}")["gpus"] == []
+
+
+def test_the_metrics_have_a_jobs_gpu_account_and_partition(node):
+    client = srun("--gpus=1", "-A", "lab", stdin=-1, script="echo ready; read")
+    until(lambda: query("status", f"slurm:{client.job}")[0]["partition"])
+    metrics = root("corral", "metrics")
+    finish(client, input="\n")
+    labels = f'slurm_job_id="{client.job}"'
+    assert f'{labels},user="alice",account="lab",partition="main"}} 1' in metrics
+    assert re.findall(rf'corral_job_gpu_(\w+){{.*{labels},gpu="nvidia0"}} (.*)', metrics) \
+        == [("busy_ratio", "0.75"), ("memory_bytes", str(3 << 30))]

@@ -26,6 +26,31 @@ TEST(SlurmSummary, AddsUpNodesAndLeavesOutWhatWasNotMeasured) {
     EXPECT_EQ(SlurmSummary::from_line(line + " later_field=1").value().line(), line);
 }
 
+TEST(SlurmSummary, GivesTheMeanOfTheNodesStallsAndTheWorstNode) {
+    SlurmSummary sum;
+    for (const auto& [node, stall] : {std::pair("n1", 17s), std::pair("n2", 19s)}) {
+        Record record;
+        record.node = node;
+        record.usage.io_stall = stall;
+        sum.add_node(SlurmSummary::of(record));
+    }
+    Record job;
+    SlurmSummary::from_line(sum.line()).value().apply(job);
+    EXPECT_EQ(job.usage.io_stall, 18s);
+    EXPECT_EQ(job.findings.value().worst_stall.node, "n2");
+}
+
+TEST(SlurmSummary, LeavesOutANodeThatHasOnlyAnEarlierRun) {
+    SlurmSummary earlier = summary_of_node(0, 0, gibibyte, "xcc");
+    SlurmSummary later = summary_of_node(0, 0, mebibyte, "xcc");
+    later.restarts = 1;
+    const std::string expected = later.line();
+    later.add_node(earlier);
+    earlier.add_node(later);
+    EXPECT_EQ(later.line(), expected);
+    EXPECT_EQ(earlier.line(), expected);
+}
+
 TEST(SlurmSummary, TakesNoOtherCommentForOne) {
     for (const char* text : {"", "JS1:H4sI", "corral2 nodes=1", "corral1 nodes=many",
                              "corral1 nodes", "corral1 gpus=-1", "corral1 gpus=2000000000"})

@@ -1,6 +1,7 @@
 #include "base/text.h"
 #include "cli/history/advice.h"
 #include "cli/history/slurm_jobs.h"
+#include "cli/history/timeline.h"
 #include "cli/history/totals.h"
 #include "cli/slurm_syntax.h"
 #include "fixtures.h"
@@ -43,15 +44,44 @@ Record job_of_four_cpus(Usec start, Usec elapsed) {
 }
 
 TEST(Totals, SplitAJobAtMidnightAndLeaveUnmeasuredEnergyNull) {
-    Totals totals(Grouping::Day, {}, {});
+    Totals totals({Grouping::Day}, {}, {});
     totals.add(job_of_four_cpus(parse_moment("2026-06-01T23:00", 0s), 4h));
-    EXPECT_DOUBLE_EQ(totals.sums().at("2026-06-01").allocated_cpu_hours, 4);
-    EXPECT_DOUBLE_EQ(totals.sums().at("2026-06-02").used_cpu_hours.value(), 6);
-    EXPECT_FALSE(totals.sums().at("2026-06-02").kilowatt_hours);
+    EXPECT_DOUBLE_EQ(totals.sums().at({"2026-06-01"}).allocated_cpu_hours, 4);
+    EXPECT_DOUBLE_EQ(totals.sums().at({"2026-06-02"}).used_cpu_hours.value(), 6);
+    EXPECT_FALSE(totals.sums().at({"2026-06-02"}).kilowatt_hours);
+}
+
+TEST(Totals, SplitAJobAtEachMonthsEndAndCountNoWasteOfAPartialOne) {
+    Totals totals({Grouping::Account, Grouping::Month}, {}, {});
+    Record job = job_of_four_cpus(parse_moment("2026-12-31T12:00", 0s), 33 * 24h);
+    job.slurm_account = "bio";
+    totals.add(job);
+    totals.add(job, Totals::Coverage::Partial);
+    for (const auto& [month, hours] :
+         {std::pair("2026-12", 12), std::pair("2027-01", 31 * 24), std::pair("2027-02", 36)}) {
+        const Totals::Sum sum = totals.sums().at({"bio", month});
+        EXPECT_DOUBLE_EQ(sum.allocated_cpu_hours, 2 * 4 * hours);
+        EXPECT_NEAR(sum.wastes[0].unused, 2 * hours, 1e-6);
+        EXPECT_EQ(sum.partial_jobs, 1);
+    }
+}
+
+TEST(Timeline, LastsAsLongAsTheJobAndAddsUpItsNodes) {
+    const auto busy_for = [](Usec length) {
+        Record step = job_of_four_cpus(100s, length);
+        step.end = 100s + length;
+        step.samples = Samples{1s, Samples::Series(static_cast<size_t>(length / 1s), 2000), {}, {}};
+        return step;
+    };
+    const Record quick = busy_for(2s);
+    const Record slow = busy_for(4s);
+    EXPECT_THAT(merge_timelines({&quick, &slow}, 100s, 105s).value().millicpus,
+                ElementsAre(4000, 4000, 2000, 2000, 0));
+    EXPECT_LE(merge_timelines({&quick}, 100s, 100s + 30 * 24h).value().millicpus.size(), 64);
 }
 
 TEST(Totals, CountTheCpusOfASlurmJobOnceHoweverManyStepsHoldThem) {
-    Totals totals(Grouping::Name, {}, {});
+    Totals totals({Grouping::Name}, {}, {});
     for (const auto& [slurm_job, start, length] :
          {std::tuple("7", 0h, 4h), std::tuple("7", 1h, 2h), std::tuple("8", 1h, 1h)}) {
         Record step = job_of_four_cpus(start, length);
@@ -59,7 +89,7 @@ TEST(Totals, CountTheCpusOfASlurmJobOnceHoweverManyStepsHoldThem) {
         step.name = "solver";
         totals.add(step);
     }
-    const Totals::Sum sum = totals.sums().at("solver");
+    const Totals::Sum sum = totals.sums().at({"solver"});
     EXPECT_EQ(sum.jobs, 2);
     EXPECT_DOUBLE_EQ(sum.allocated_cpu_hours, 4 * 4 + 4 * 1);
     EXPECT_DOUBLE_EQ(sum.used_cpu_hours.value(), 2 * (4 + 2 + 1));
@@ -97,7 +127,7 @@ TEST(Advice, LearnsNothingFromACrashOrFromTheLargestProcess) {
 }
 
 TEST(Totals, CountAsUnusedOnlyWhatWasMeasured) {
-    Totals totals(Grouping::User, {}, {});
+    Totals totals({Grouping::User}, {}, {});
     Record job = job_of_four_cpus(0s, 2h);
     job.user = "alice";
     job.gpus = {"nvidia0", "nvidia1"};
@@ -106,7 +136,7 @@ TEST(Totals, CountAsUnusedOnlyWhatWasMeasured) {
     job.memory_anon_peak = gibibyte * 4;
     job.energy.gpu_busy_percent = 25;
     totals.add(job);
-    const auto [cpus, memory, gpus] = totals.sums().at("alice").wastes;
+    const auto [cpus, memory, gpus] = totals.sums().at({"alice"}).wastes;
     EXPECT_EQ(std::pair(cpus.held, cpus.unused), std::pair(16.0, 8.0));
     EXPECT_EQ(std::pair(memory.held, memory.unused), std::pair(32.0, 24.0));
     EXPECT_EQ(std::pair(gpus.held, gpus.unused), std::pair(4.0, 3.0));

@@ -125,6 +125,23 @@ TEST_F(EnergyBooks, TheHolderOfAWholeNodePaysAllThatNoOtherJobDoesFromItsStart) 
     EXPECT_NEAR(ledger->reports().at(1).joules.value(), 1000, 20);
 }
 
+TEST_F(EnergyBooks, IdleHoldersPayForTheirCpusAndTogetherNoMoreThanTheNodeDrew) {
+    start_service();
+    const auto hold = [this](const std::string& id, double share, Usec since) {
+        Opening holder{id, 1000, tree.path() + "/" + id, {}, since};
+        holder.parts.emplace();
+        holder.held = share;
+        use_cpu(id, 0s);
+        tree.write("corral-energy/accounts/" + holder.key(), encode_entry(holder));
+    };
+    hold("1", 79.0 / 80, 10s);
+    settle(tariff_of(10s, 20s, 400));
+    EXPECT_DOUBLE_EQ(jobs, 3950);
+    hold("2", 0.5, 20s);
+    settle(tariff_of(20s, 30s, 400));
+    EXPECT_NEAR(jobs, 3950 + 4000, 1e-6);
+}
+
 TEST_F(EnergyBooks, AJobInPartsKeepsTheCpuTimeOfAPartThatHasGone) {
     start_service();
     settle_now();
