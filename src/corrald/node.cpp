@@ -173,7 +173,8 @@ void Node::look_at_hardware() {
 
 void Node::note_slurms_step(const slurm::Registration& step) {
     slurm_.on_step(step);
-    look_at_hardware();
+    if (!step.gpus.empty())
+        look_at_hardware();
 }
 
 void Node::set_drain(std::optional<Drain> drain, Worker::Completion stored) {

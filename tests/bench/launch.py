@@ -104,11 +104,11 @@ class Bench:
         gathering = plain.replace("jobacct_gather/none", "jobacct_gather/linux")
         self.here.sh(METER)
         times = {True: ([], []), False: ([], [])}
-        for both in (True, False, False, True, True, False):
+        for both in (True, False, False, True) * 4:
             energy = "AcctGatherEnergyType=acct_gather_energy/corral\n" * both
             self.restart_slurm(gathering + energy, both)
             job = re.search(r"\d+", self.alice("salloc --no-shell -n 1 2>&1"))[0]
-            sides = race(["srun", f"--jobid={job}", "true"], ["srun", "true"], rounds=15)
+            sides = race(["srun", f"--jobid={job}", "true"], ["srun", "true"], rounds=8)
             for earlier, block in zip(times[both], sides):
                 earlier.extend(block)
             self.alice(f"scancel {job}")

@@ -2,6 +2,7 @@
 
 #include "base/directory.h"
 
+#include <sched.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -16,7 +17,10 @@ std::unique_ptr<TimedChild> hasten_moves(EventLoop& loop, Reaper& reaper,
         if (getppid() == keeper)
             Directory(own_cgroup).write("cgroup.procs", std::to_string(keeper));
     };
-    return std::make_unique<TimedChild>(loop, reaper, 5s, move, [](const TimedChild::Result&) {});
+    auto child =
+        std::make_unique<TimedChild>(loop, reaper, 5s, move, [](const TimedChild::Result&) {});
+    sched_yield(); // The child would wait on this CPU until the keeper has nothing left to do.
+    return child;
 }
 
 } // namespace corral
