@@ -8,11 +8,21 @@
 #include "protocol/socket_call.h"
 
 #include <algorithm>
+#include <csignal>
 #include <set>
 #include <span>
 
 namespace corral::cli {
 namespace {
+
+/// For a command that may end the job that it runs in. That job's SIGTERM can overtake the answer,
+/// and whoever waits for the command would take its death for a failure.
+void outlast_own_job() {
+    sigset_t terminate;
+    sigemptyset(&terminate);
+    sigaddset(&terminate, SIGTERM);
+    sigprocmask(SIG_BLOCK, &terminate, nullptr);
+}
 
 Value options_of_listing(const NodeClient::Filter& filter) {
     Value options;
@@ -172,6 +182,9 @@ std::vector<Refused> NodeClient::control_once(Verb verb, const std::vector<Targe
 
 std::vector<Refused> NodeClient::control(Verb verb, const std::vector<Target>& targets,
                                          const Value& options) {
+    if ((verb == Verb::Cancel || verb == Verb::Requeue || verb == Verb::RequeueHeld) &&
+        !invocation_.enclosing_job().empty())
+        outlast_own_job();
     std::vector<Refused> refusals = control_once(verb, targets, options);
     const auto is_denied = [](const Refused& each) { return each.kind == ErrorKind::AccessDenied; };
     std::vector<Target> denied;

@@ -123,3 +123,27 @@ def test_a_script_that_does_not_ignore_sigterm_gets_to_name_its_next_start(folde
     assert status(job)["begin_usec"] / 1e6 > time.time() + 86_000
     assert (folder / "runs").read_text() == "run\n"
     assert [each["state"] for each in query("acct", "-X", job)] == ["requeued", "pending"]
+
+
+# The command cannot complain of the second id, and so cannot exit, until its job has had SIGTERM.
+END_OWN_JOB = """
+import fcntl, os, signal, subprocess, sys
+read, write = os.pipe()
+os.write(write, bytes(fcntl.fcntl(write, fcntl.F_GETPIPE_SZ)))
+signal.set_wakeup_fd((woken := os.pipe2(os.O_NONBLOCK))[1])
+signal.signal(signal.SIGTERM, lambda *_: None)
+command = subprocess.Popen([*sys.argv[1:], os.environ["SLURM_JOB_ID"], "999999999"], stderr=write)
+os.set_blocking(woken[0], True)
+os.read(woken[0], 1)
+os.read(read, 1 << 20)
+print(command.wait())
+"""
+
+
+@pytest.mark.parametrize("command", ["corral cancel", f"{COMMANDS}/scontrol requeuehold"])
+def test_a_command_that_ends_its_own_job_lives_to_give_its_answer(folder, command):
+    (folder / "end.py").write_text(END_OWN_JOB)
+    job = sbatch("-o", folder / "out", "-e", "/dev/null",
+                 wrap=f"exec python3 {folder}/end.py {command}")
+    until(lambda: status(job)["state"] == "cancelled" or status(job)["restarts"])
+    assert int((folder / "out").read_text()) > 0
