@@ -34,9 +34,10 @@ SlurmFindings::Failure failure_of(const Record& step) {
         failure.kind = FailureKind::OutOfMemory;
     else if (step.state == State::Completed || !srun_number(failure.step))
         return {}; // A script's own failure is the job's exit code.
+    else if (const int signal = failure.signal.value_or(0); signal == SIGKILL || signal == SIGTERM)
+        failure.kind = FailureKind::Killed;
     else
-        failure.kind = failure.signal == SIGKILL || failure.signal == SIGTERM ? FailureKind::Killed
-                                                                              : FailureKind::Failed;
+        failure.kind = FailureKind::Failed;
     return failure;
 }
 

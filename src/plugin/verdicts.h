@@ -44,7 +44,7 @@ inline NodeVerdict judge_node(const SlurmRequest& request, const NodeStanding& n
     const bool is_own = node.reason.starts_with(own);
     const bool may_replace =
         request.by == SlurmAsker::Administrator ? is_own : node.reason.starts_with(doctors);
-    const NodeVerdict left_alone{
+    NodeVerdict left_alone{
         None, is_own ? "" : "Slurm's node stays drained, as someone else left it: " + node.reason};
     if (request.deed == SlurmDeed::Resume)
         return !node.drained ? NodeVerdict() : may_replace ? NodeVerdict{Resume} : left_alone;
