@@ -1,9 +1,14 @@
 project(
   'corral', 'cpp',
-  version: '0.1.0',
+  # The programs and all packages take it from here.
+  version: '0.2.0',
   license: 'GPL-3.0-or-later',
-  meson_version: '>= 0.63',
-  default_options: ['cpp_std=c++20', 'warning_level=2', 'buildtype=debugoptimized', 'b_pie=true'],
+  meson_version: '>= 0.61',
+  default_options: [
+    'cpp_std=c++20', 'warning_level=2', 'buildtype=debugoptimized', 'b_pie=true',
+    # Compiling each library as one file takes a third of the time.
+    'unity=on', 'unity_size=100',
+  ],
 )
 
 cpp = meson.get_compiler('cpp')
@@ -28,12 +33,13 @@ bindir = prefix / get_option('bindir')
 datadir = prefix / get_option('datadir')
 libexecdir = prefix / get_option('libexecdir') / 'corral'
 systemd_dir = prefix / 'lib/systemd'
+slurm_prefix = get_option('slurm_prefix')
 install_paths = configuration_data({'bindir': bindir, 'libexecdir': libexecdir})
 
 version_flag = '-DCORRAL_VERSION="@0@"'.format(meson.project_version())
 src_inc = include_directories('src')
 fmt = dependency('fmt')
-libsystemd = dependency('libsystemd', version: '>= 252')
+libsystemd = dependency('libsystemd', version: '>= 247')
 threads = dependency('threads')
 
 subdir('src/base')

@@ -183,6 +183,14 @@
       <arg type="s" name="id" direction="in"/>
       <arg type="s" name="entries" direction="out"/>
     </method>
+    <!-- The next part of what the caller's own step has written to the journal. -->
+    <method name="ReadOutput">
+      <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>
+      <arg type="s" name="id" direction="in"/>
+      <arg type="s" name="after" direction="in"/>
+      <arg type="s" name="text" direction="out"/>
+      <arg type="s" name="cursor" direction="out"/>
+    </method>
     <!-- As JSON: state, topology, and who holds what. -->
     <method name="GetNode">
       <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>

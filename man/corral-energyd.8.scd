@@ -71,10 +71,35 @@ to a kind that covers only the processors.
 :  GPUs
 :  the amdgpu driver
 
-A build with *-Dipmi=disabled* lacks xcc, dcmi and sdr.
+A build with *-Dipmi=disabled* lacks xcc, dcmi and sdr. They use /dev/ipmi0, and
+xcc is tried only on Lenovo's and IBM's BMCs unless *Sources=* names it. xcc may leave
+out a tray's GPUs: if it shows less than dcmi, put dcmi first. An MI300A's power
+includes its CPU cores, which count twice with rapl.
+
+When a meter has failed for three intervals, the next kind takes over. If there is
+none, the time is a gap in each job's record.
 
 Readings are published in whole watts and joules, and at most once a second,
 because finer ones can leak other users' secrets.
+
+# A JOB'S SHARE
+
+In each interval, a job or step is charged the energy of the GPUs that it holds,
+and a part of the rest of the node's. That part is its CPU time, divided by the
+cores times the interval, or by the CPU time of all jobs if that is more. So a job
+that keeps every core busy pays for the whole node. What no job is charged is _idle_.
+
+Holders of one GPU split its energy. A card in MIG instances or partitions is split
+by those, and gives no figures of use or memory. A job of Slurm's that holds all of a
+node's CPUs is charged all that no other job is.
+
+This is a rule for sharing, not a measurement. A step that is shorter than the
+interval is priced by what the node drew just before it. For a job that has the node
+to itself, node_energy_joules is the measured figure.
+
+Up to 16,384 jobs and steps are charged at once. A job has no energy if it began
+before the service first ran, or if its keeper died. Anyone can see each running job's
+ids, uid and energy, also in *corral metrics*.
 
 # SIGNALS
 

@@ -37,15 +37,10 @@ HealthCheckInterval=300
 # DESCRIPTION
 
 With the SPANK plugin, each srun, batch and extern step gets a keeper that outlives
-its *slurmstepd*(8). If slurmstepd dies, by any signal, the keeper kills the
-step's processes, says so in the journal and records the step as *lost*. It
-needs no daemon and no disk for that once the step has started. Then
-*corral-slurm-agent.service* cancels the step in Slurm, on all its nodes, and the
-job's log says why.
-
-Whatever drains the node in corral drains it in Slurm too: a task that cannot be
-killed, a GPU that fails, or *corral node drain*. The reason starts with "corral:",
-and corral resumes no node with another reason. See [Slurm] in *corral.conf*(5).
+its *slurmstepd*(8). If slurmstepd dies, the keeper kills the step's processes and
+records the step as *lost*. It needs no daemon and no disk for that. Then
+*corral-slurm-agent.service* cancels the step in Slurm. That service also drains and
+resumes the node there; see [Slurm] in *corral.conf*(5).
 
 Slurm still schedules, launches, limits and signals. corral reserves nothing
 for these steps, runs no prolog or epilog, and refuses to cancel or suspend them.
@@ -96,14 +91,19 @@ prefix may be left out unless a job of corral's own has that number.
 :  the first run of a job that was requeued
 
 A job has Slurm's name, account, state and exit code, and its time leaves
-suspensions out.
+suspensions out. An earlier run of a job is always *requeued*, even where sacct has
+NODE_FAIL. A step that a signal ended is *cancelled*.
 
-With *-w* _HOSTLIST_, these commands ask each host over ssh, 32 at a time and
-without a prompt, and merge the answers. Time on CPUs, I/O and energy add up; a peak
+With *-w* _HOSTLIST_, these commands ask each host over ssh, 32 at a time, for up to
+30 s and without a prompt, and merge the answers. Time on CPUs, I/O and energy add up; a peak
 is that of the fullest node, and a stall is the nodes' mean. In JSON, *parts* holds each node's own record. Without
 *-w*, they use this node's record if it is the whole job's, and otherwise the summary
 in Slurm's database. If a node is missing they say so, and the exit status is 125.
-*corral acct --cluster* adds up the summaries of all jobs.
+
+A summary is one line of _key_=_value_ words that starts with "corral1". Its keys are
+those of *corral-record*(5), with nodes and partial_nodes. Its stalls are sums over the
+nodes. *corral acct --cluster* adds up the summaries of all jobs, in at most 200,000
+groups.
 
 The journal has *CORRAL_SLURM_JOB_ID=* and *CORRAL_SLURM_STEP_ID=*.
 
@@ -118,6 +118,5 @@ nodes by default.
 
 *corral*(1), *corrald*(8), *spank*(8)
 
-/usr/share/doc/corral/docs/under-slurm.md has where each figure comes from, and the
-load on slurmctld. rolling-out.md, beside it, has the order in which to install,
+/usr/share/doc/corral/docs/cluster-guide.md has the order in which to install,
 upgrade and remove the plugins.

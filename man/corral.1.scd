@@ -352,6 +352,15 @@ The flags for CPUs, memory, processes, GPUs and time are for each command. With 
 in *--output* or *--error*, each command has a file of its own; otherwise its
 output comes in one piece when it ends.
 
+A command that fails ends alone, and *corral cancel 42_7* ends one. What its shell
+leaves running is killed after half a second. The shell is /bin/sh, or bash if you
+have exported functions, such as *module*. Other users can see a running command, as
+in *ps*(1).
+
+The input is read as it is needed, so it may be endless. The sweep stops at a line
+that is not UTF-8, holds a NUL or a carriage return, or ends in a backslash. It also
+stops if output cannot be written. Output is not synced to the disk.
+
 *-j*, *--jobs* _N_
 	Commands at once. The default is as many as there are CPUs for; *--gpus* has no
 	default.
@@ -361,7 +370,8 @@ output comes in one piece when it ends.
 
 *--resume* _ID_
 	Skip each line that this earlier sweep completed, wherever it stands now. A
-	command keeps its number. Without _FILE_, it runs in that sweep's folder, with
+	command keeps its number, and an edited line takes that of the line that it
+	replaces. A command that was *lost* runs again. Without _FILE_, it runs in that sweep's folder, with
 	its file and its flags, to which yours are added.
 
 *--total-time* _TIME_
@@ -696,8 +706,8 @@ state and exit code, the rank and node that failed, the slowest node, and each r
 
 *corral bcast* [_OPTIONS_] _SOURCE_ _DEST_
 
-Copies a file or tree to this node or to many. Each node gets an exact copy or
-none. A _DEST_ that ends in a slash is a folder to put it in.
+Copies a file or tree to this node or to many; see *corral-broadcast*(7). Each node
+gets an exact copy or none. A _DEST_ that ends in a slash is a folder to put it in.
 
 The nodes are those that you list, or else those of the Slurm allocation that you
 are in, or else this one. They pass the stream on to each other over ssh or srun,
@@ -971,9 +981,25 @@ At most 128 broadcasts of a user, and 256 in all, arrive at a node at once.
 
 # SEE ALSO
 
-*corrald*(8), *corral-energyd*(8), *corral.conf*(5), *org.corral.Node1*(5),
-*corral-slurm*(7), *corral-slurm-commands*(1)
+[[ *corral-queue*(7)
+:[ who starts when; arrays, dependencies and reruns
+|  *corral-tasks*(7)
+:  what a task inherits; output, signals, GPUs and MPI
+|  *corral-broadcast*(7)
+:  what *corral bcast* keeps, and how it fails
+|  *corral-record*(5)
+:  the fields of a record
+|  *corral-slurm-commands*(1)
+:  sbatch, srun and the others, served by corral
+|  *corral.conf*(5)
+:  the settings
+|  *corrald*(8)
+:  the daemon, its units and its permissions
+|  *corral-energyd*(8)
+:  meters, and each job's share of energy
+|  *corral-slurm*(7)
+:  corral under a real Slurm
+|  *org.corral.Node1*(5)
+:  the D-Bus interface
 
-In /usr/share/doc/corral/docs, queue.md describes who starts when, shell.md what a
-task inherits, output.md and signals.md where those go, record.md the fields of a
-record, and mpi.md what happens when a rank fails.
+The tutorial and the guides are in /usr/share/doc/corral/docs.

@@ -21,8 +21,9 @@ restarted, killed or upgraded at any time, and then learns from the keepers what
 is running.
 
 corral-gpus.service asks the GPUs' drivers what they have and who uses it, so that
-corrald waits for none. Restart it to have a change of MIG instances or partitions
-seen at once.
+corrald waits for none. It looks every 10 seconds, or as rarely as every 10 minutes
+if the driver is slow. Restart it to have it look now. A GPU that the driver has lost
+is given to no job, and is a fault of the node.
 
 corral-users-N.service looks users and groups up, since corrald's sandbox has no
 network. It lasts as long as corrald.
@@ -41,7 +42,13 @@ corral.slice
 
 Each keeper kills what lies below a keeper that dies. A job that waits has no unit.
 A unit's description, and a keeper's command line, say whose job it is.
-/usr/share/doc/corral/docs/administration.md has what each verb of systemctl does.
+
+On a job's slice or a step's scope, *systemctl stop* cancels it, and *freeze* and
+*thaw* suspend and resume it. *systemctl kill* reaches every process of the tasks,
+and with SIGTERM also cancels. For SIGKILL and SIGSTOP use *corral signal*, since
+systemctl would hit the keeper too. *systemctl set-property* can tighten
+AllowedCPUs=, CPUQuota=, MemoryHigh=, MemoryMax= and TasksMax=. That frees nothing
+for other jobs.
 
 From the start of a user's first job until 10 seconds after they have none, corrald
 holds a session for them, so that logind keeps their runtime folder and IPC objects.
@@ -52,7 +59,7 @@ systemd may list one job more than *corral list* does.
 # PERMISSIONS
 
 Root may do everything, and users may see and control their own jobs. For the
-rest, corrald asks *polkit*(8):
+rest, corrald asks *polkit*(8), which prompts only within a login session:
 
 *org.corral.run*
 	Start a job. Ordinary users may, however they logged in. System accounts (below
@@ -64,6 +71,12 @@ rest, corrald asks *polkit*(8):
 	Rules can read the details
 	"account" (ordinary or system), "slurm" (yes or no), and what the job would get:
 	"cpus", "gpus", "memory_bytes" and "seconds". The last two may be "Infinity".
+
+*org.corral.run-as-ordinary-user*
+	Only for polkit 0.105, as on Ubuntu 22.04, which reads no rules and no details.
+	corrald asks for it when an ordinary user wants to start a job outside Slurm, and
+	polkit would want a password. Everyone has it. To shut users out, deny it in a
+	.pkla file in /etc/polkit-1/localauthority/50-local.d; see *pklocalauthority*(8).
 
 *org.corral.manage-jobs*
 	Control other users' jobs in any way. For administrators. It includes the next
@@ -106,6 +119,8 @@ It differs from the system's daemon in these ways:
 - Jobs have no energy figures, and *ConfineLogins=* is ignored.
 - It cannot give a job another group than the manager's, or a higher limit.
 - Keepers are not exempt from the OOM killer, and the daemon is not sandboxed.
+- If several machines share the home, each after the first keeps its history in
+  machines/_MACHINE-ID_ below the state folder.
 - Jobs end with the user's manager: at the last logout, unless *loginctl
   enable-linger* is in force.
 

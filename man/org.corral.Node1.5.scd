@@ -142,6 +142,11 @@ method *GetStory*(s _id_) -> (s _entries_)
 	The last 1000 entries that corral has logged about a job, each with time_usec,
 	message_id and message. It is empty for a job that the caller may not read.
 
+method *ReadOutput*(s _id_, s _after_) -> (s _text_, s _cursor_)
+	About a megabyte of what a step of the caller's own has written to the journal.
+	_after_ is empty at first, and then the last _cursor_. _text_ is empty if nothing
+	is new.
+
 method *GetNode*() -> (s _node_)
 	What *corral node --json* prints.
 

@@ -2,31 +2,34 @@
 %global unitdir %{_prefix}/lib/systemd/system
 %global catalogdir %{_prefix}/lib/systemd/catalog
 %global tmpfilesdir %{_exec_prefix}/lib/tmpfiles.d
+# corral is tested without link-time optimisation.
+%global _lto_cflags %{nil}
 %bcond_without check
 
 Name:           corral
-Version:        0.1.0
-Release:        1%{?dist}
+# scripts/package fills in these two, and the changelog.
+Version:        0
+Release:        0%{?dist}
 Summary:        Run and account for compute jobs in systemd units
 License:        GPL-3.0-or-later
 Group:          System/Daemons
-Source0:        corral-%{version}.tar.xz
+Source0:        corral-%{version}.tar.gz
 
 BuildRequires:  gcc-c++ >= 11
 BuildRequires:  libstdc++-static
-BuildRequires:  meson >= 0.63
+BuildRequires:  meson >= 0.61
 BuildRequires:  scdoc
 BuildRequires:  /usr/bin/sdbus-c++-xml2cpp
 BuildRequires:  pkgconfig(fmt)
 BuildRequires:  pkgconfig(hwloc)
 BuildRequires:  pkgconfig(libfreeipmi)
 BuildRequires:  pkgconfig(liblz4)
-BuildRequires:  pkgconfig(libsystemd) >= 252
+BuildRequires:  pkgconfig(libsystemd) >= 247
 BuildRequires:  pkgconfig(libxxhash)
 BuildRequires:  pkgconfig(libzstd)
 BuildRequires:  msgpack-devel
 BuildRequires:  pkgconfig(nlohmann_json)
-BuildRequires:  pkgconfig(pmix)
+BuildRequires:  pkgconfig(pmix) >= 3.2
 BuildRequires:  pkgconfig(sdbus-c++)
 BuildRequires:  pkgconfig(sqlite3)
 BuildRequires:  pkgconfig(zlib)
@@ -38,7 +41,7 @@ BuildRequires:  pkgconfig(gtest)
 
 Requires:       dbus
 Requires:       polkit
-Requires:       systemd >= 252
+Requires:       systemd >= 247
 Recommends:     corral-energyd
 
 %description
@@ -192,7 +195,11 @@ fi || :
 %{_mandir}/man1/corral.1*
 %{_mandir}/man1/corral-slurm-commands.1*
 %{_mandir}/man5/corral.conf.5*
+%{_mandir}/man5/corral-record.5*
 %{_mandir}/man5/org.corral.Node1.5*
+%{_mandir}/man7/corral-broadcast.7*
+%{_mandir}/man7/corral-queue.7*
+%{_mandir}/man7/corral-tasks.7*
 %{_mandir}/man8/corrald.8*
 
 %files energyd
@@ -219,5 +226,3 @@ fi || :
 %{_mandir}/man1/s*.1*
 
 %changelog
-* Fri Dec 25 2026 corral maintainers <corral@example.org> - 0.1.0-1
-- First release.

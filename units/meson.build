@@ -8,7 +8,7 @@ install_data('tmpfiles.conf', rename: 'corral.conf', install_dir: prefix / 'lib/
 install_symlink('corrald.service', pointing_to: '../corrald.service', install_dir: systemd_dir / 'system/multi-user.target.wants')
 install_data('needrestart.conf', rename: 'corral.conf', install_dir: get_option('sysconfdir') / 'needrestart/conf.d')
 install_data('containers.conf', install_dir: datadir / 'corral')
-install_data('corral.cil', install_dir: datadir / 'doc/corral/examples')
+install_data('corral.cil', 'corral.conf', install_dir: datadir / 'doc/corral/examples')
 
 # Under a prefix like ~/.local, systemd looks for user units in share/ only.
 user_unit_dir = (prefix in ['/usr', '/usr/local'] ? systemd_dir : datadir / 'systemd') / 'user'

@@ -1,6 +1,7 @@
 #include "job_calls.h"
 
 #include "corrald/event_log.h"
+#include "job/journal_output.h"
 
 namespace corral {
 namespace {
@@ -213,7 +214,7 @@ void JobCalls::on_ended(const jobs::News& news) {
 
 void JobCalls::get_event_log(const Json& call, const Id& id) {
     call.ask(action::read_all, [=, this](bool allowed) {
-        in_turn(event_log_turns_, call, [=, this](const FairQueue::Turn& turn) {
+        in_turn(journal_turns_, call, [=, this](const FairQueue::Turn& turn) {
             const auto json = std::make_shared<std::string>();
             const auto owner = allowed ? std::nullopt : std::optional(call.uid());
             journal_reader_.post([=] { *json = to_json(read_event_log(id.job(), owner)); },
@@ -221,6 +222,19 @@ void JobCalls::get_event_log(const Json& call, const Id& id) {
                                      complete(call, failure, [&] { call.reply(*json); });
                                  });
         });
+    });
+}
+
+/// It reads only what the caller's own uid has written, and so needs no permission.
+void JobCalls::read_output(const bus::Answerable<std::string, std::string>& call, const Id& step,
+                           const std::string& cursor) {
+    in_turn(journal_turns_, call, [=, this](const FairQueue::Turn& turn) {
+        const auto output = std::make_shared<JournalOutput>();
+        journal_reader_.post(
+            [=, uid = call.uid()] { *output = read_journal_output(step, uid, cursor); },
+            [call, output, turn](const std::exception_ptr& failure) {
+                complete(call, failure, [&] { call.reply(output->text, output->cursor); });
+            });
     });
 }
 

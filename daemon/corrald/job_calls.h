@@ -29,6 +29,8 @@ public:
     void query_history(const bus::Call& call, const Value& options,
                        const std::function<void(const HistoryPage&)>& reply);
     void get_event_log(const Json& call, const Id& id);
+    void read_output(const bus::Answerable<std::string, std::string>& call, const Id& step,
+                     const std::string& cursor);
 
     /// For the methods that name one job or step.
     void control(const Done& call, Verb verb, const Id& id, const Value& options = {});
@@ -61,7 +63,7 @@ private:
     Watchers watchers_;
     /// One at a time, since each is gathered whole.
     FairQueue list_turns_{1, 64};
-    FairQueue event_log_turns_{1, 64};
+    FairQueue journal_turns_{1, 64};
     Worker journal_reader_;
 };
 

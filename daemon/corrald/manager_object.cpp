@@ -307,6 +307,12 @@ void ManagerObject::GetStory(Result<std::string>&& result, std::string id) {
     forward(std::move(result), id, &JobCalls::get_event_log);
 }
 
+void ManagerObject::ReadOutput(Result<std::string, std::string>&& result, std::string id,
+                               std::string cursor) {
+    gate_.accept(std::move(result),
+                 [=, this](const auto& call) { calls_.read_output(call, Id::parse(id), cursor); });
+}
+
 void ManagerObject::GetNode(Result<std::string>&& result) {
     gate_.accept(std::move(result), [this](const auto& call) {
         const UserLimits* limits = node_.users().limits_of(call.uid());

@@ -68,6 +68,8 @@ private:
     void QueryHistory(Result<std::string, std::string, bool>&& result, bus::Options) override;
     void ListRecords(Result<Rows, std::string, bool>&& result, bus::Options) override;
     void GetStory(Result<std::string>&& result, std::string id) override;
+    void ReadOutput(Result<std::string, std::string>&& result, std::string id,
+                    std::string cursor) override;
     void GetNode(Result<std::string>&& result) override;
     void Drain(Result<>&& result, std::string reason) override;
     void PlanDrain(Result<>&& result, uint64_t time_usec, std::string reason) override;

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/fd.h"
+#include "base/paths.h"
 #include "base/text.h"
 
 #include <poll.h>
@@ -39,8 +40,14 @@ pid_t spawn(const std::vector<std::string>& command, const Fd& output, const Fd&
     posix_spawn_file_actions_adddup2(&actions, output.get(), STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&actions, errors.get(), STDERR_FILENO);
     pid_t pid = 0;
-    const int error = posix_spawnp(&pid, command[0].c_str(), &actions, nullptr,
-                                   to_argv(command).data(), to_argv(environment).data());
+    int error = ENOENT;
+    // A service's PATH has only the system's folders, and slurmd gives a health check none.
+    for (const std::string& program :
+         {command[0], "/usr/sbin/" + command[0], in_slurm_prefix("bin/" + command[0]),
+          in_slurm_prefix("sbin/" + command[0])})
+        if (error == ENOENT)
+            error = posix_spawnp(&pid, program.c_str(), &actions, nullptr, to_argv(command).data(),
+                                 to_argv(environment).data());
     posix_spawn_file_actions_destroy(&actions);
     if (error != 0)
         fail(ErrorKind::Unsupported, "cannot run {}: {}", command[0], describe_errno(error));

@@ -1,7 +1,12 @@
 // The project's one way to the fmt library.
 #pragma once
 
+// Only as much as has vformat(), since every file pays for it. fmt 11 is the first with base.h.
+#if __has_include(<fmt/base.h>)
+#include <fmt/format.h>
+#else
 #include <fmt/core.h>
+#endif
 
 #include <concepts>
 #include <string>

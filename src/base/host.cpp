@@ -9,7 +9,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <filesystem>
 
 namespace corral {
@@ -29,7 +28,7 @@ bool runs_or_is_enabled(const std::string& unit) {
 }
 
 /// A server that has retired its own Slurm may still have the slurm.conf.
-bool is_of_living_slurm(const char* conf) {
+bool is_of_living_slurm(const std::string& conf) {
     const std::string text = text_in(conf);
     if (text.empty())
         return false;
@@ -72,17 +71,17 @@ bool belongs_to_slurm() {
 
 bool submits_to_slurm() {
     // corral's own sbatch is a link into its folder.
-    const auto is_slurms = [](const char* path) {
+    const auto is_slurms = [](const std::string& path) {
         std::error_code absent;
         const auto program = std::filesystem::canonical(path, absent);
         return !absent && program.filename() != "corral-slurm-command";
     };
-    return std::ranges::any_of(std::array{"/etc/slurm/slurm.conf", "/run/slurm/conf/slurm.conf",
-                                          "/usr/local/etc/slurm.conf", "/opt/slurm/etc/slurm.conf"},
-                               is_of_living_slurm) &&
-           std::ranges::any_of(
-               std::array{"/usr/bin/sbatch", "/usr/local/bin/sbatch", "/opt/slurm/bin/sbatch"},
-               is_slurms);
+    const std::string confs[] = {"/etc/slurm/slurm.conf", "/run/slurm/conf/slurm.conf",
+                                 "/usr/local/etc/slurm.conf", in_slurm_prefix("etc/slurm.conf")};
+    const std::string sbatches[] = {"/usr/bin/sbatch", "/usr/local/bin/sbatch",
+                                    in_slurm_prefix("bin/sbatch")};
+    return std::ranges::any_of(confs, is_of_living_slurm) &&
+           std::ranges::any_of(sbatches, is_slurms);
 }
 
 std::string slurms_variable(const char* name) {

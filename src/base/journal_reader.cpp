@@ -5,6 +5,8 @@
 
 #include <systemd/sd-journal.h>
 
+#include <cstdlib>
+
 namespace corral {
 
 JournalReader::JournalReader(const std::vector<std::string>& matches)
@@ -18,16 +20,17 @@ JournalReader::JournalReader(const std::vector<std::string>& matches)
                  "cannot search the journal");
 }
 
-int JournalReader::changes() const {
-    return check_sd(sd_journal_get_fd(journal_.get()), "cannot follow the journal");
-}
-
-void JournalReader::refresh() {
-    sd_journal_process(journal_.get());
-}
-
 void JournalReader::go_to_end() {
     check_sd(sd_journal_seek_tail(journal_.get()), "cannot search the journal");
+}
+
+bool JournalReader::next_after(const std::string& cursor) {
+    if (cursor.empty())
+        return next();
+    if (sd_journal_seek_cursor(journal_.get(), cursor.c_str()) < 0)
+        fail_invalid("that is no cursor of the journal");
+    // The cursor's own entry may have been rotated away.
+    return next() && (sd_journal_test_cursor(journal_.get(), cursor.c_str()) <= 0 || next());
 }
 
 bool JournalReader::next() {
@@ -44,6 +47,12 @@ std::string_view JournalReader::field(const char* name) const {
     if (sd_journal_get_data(journal_.get(), name, &data, &size) < 0)
         return {};
     return cut({static_cast<const char*>(data), size}, '=').second;
+}
+
+std::string JournalReader::cursor() const {
+    char* text = nullptr;
+    check_sd(sd_journal_get_cursor(journal_.get(), &text), "cannot read the journal");
+    return std::unique_ptr<char, void (*)(void*)>(text, std::free).get();
 }
 
 Usec JournalReader::time() const {

@@ -15,17 +15,16 @@ public:
     /// Each is like "FIELD=value". An entry must have one of the values of each field.
     explicit JournalReader(const std::vector<std::string>& matches);
 
-    /// Readable when there may be new entries. Call refresh() then.
-    int changes() const;
-    void refresh();
-
     void go_to_end();
+    /// Goes to the first entry after that of the cursor; with an empty one, to the first of all.
+    bool next_after(const std::string& cursor);
     bool next();
     bool previous();
 
     /// Of the current entry; empty if it has none. It lasts until the next call.
     std::string_view field(const char* name) const;
     Usec time() const;
+    std::string cursor() const;
 
 private:
     std::unique_ptr<sd_journal, void (*)(sd_journal*)> journal_;

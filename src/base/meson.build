@@ -8,7 +8,10 @@ base_lib = static_library(
   'journal.cpp', 'journal_reader.cpp', 'limit_text.cpp', 'paths.cpp', 'program.cpp',
   'socket.cpp', 'text.cpp', 'text_file.cpp', 'value.cpp', 'value_codec.cpp',
   'variables.cpp', 'worker.cpp',
-  cpp_args: ['-DCORRAL_LIBEXECDIR="@0@"'.format(libexecdir), '-DCORRAL_DATADIR="@0@"'.format(datadir)],
+  cpp_args: [
+    '-DCORRAL_LIBEXECDIR="@0@"'.format(libexecdir), '-DCORRAL_DATADIR="@0@"'.format(datadir),
+    '-DCORRAL_SLURM_PREFIX="@0@"'.format(slurm_prefix == '' ? '/opt/slurm' : slurm_prefix),
+  ],
   include_directories: src_inc,
   dependencies: [fmt, libsystemd, threads, dependency('nlohmann_json')],
 )

@@ -46,6 +46,10 @@ std::string internal_program(const std::string& name) {
     return CORRAL_LIBEXECDIR "/" + name;
 }
 
+std::string in_slurm_prefix(const std::string& name) {
+    return CORRAL_SLURM_PREFIX "/" + name;
+}
+
 std::string shared_file(const std::string& name) {
     return CORRAL_DATADIR "/" + name;
 }

@@ -29,6 +29,8 @@ void claim_session_state();
 std::string internal_program(const std::string& name);
 /// The installed path of a file in share/.
 std::string shared_file(const std::string& name);
+/// A file of a Slurm that was installed in a folder of its own, like "bin/sacct".
+std::string in_slurm_prefix(const std::string& name);
 
 /// A variable of this process's environment, or the fallback if it is unset or empty.
 std::string environment_or(const char* name, const std::string& fallback);

@@ -86,6 +86,13 @@ Message Connection::method(const Target& target, const char* member) const {
     return message;
 }
 
+Message Connection::getter(const Target& target, const char* name) const {
+    Message request =
+        method({target.service, target.path, "org.freedesktop.DBus.Properties"}, "Get");
+    request.append("ss", target.interface, name);
+    return request;
+}
+
 Message Connection::call(const Message& request, Usec timeout) const {
     sd_bus_error error{};
     const std::unique_ptr<sd_bus_error, void (*)(sd_bus_error*)> owner(&error, sd_bus_error_free);

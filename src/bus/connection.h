@@ -17,6 +17,10 @@ struct Target {
 
 inline const Target bus_driver{"org.freedesktop.DBus", "/org/freedesktop/DBus",
                                "org.freedesktop.DBus"};
+inline const Target polkit{"org.freedesktop.PolicyKit1", "/org/freedesktop/PolicyKit1/Authority",
+                           "org.freedesktop.PolicyKit1.Authority"};
+/// The BackendName of polkit 0.105, which reads .pkla files and no rules.
+inline constexpr const char* polkit_without_rules = "local";
 
 /// Keeps a signal match or a filter installed for as long as it lives.
 using Subscription = std::shared_ptr<sd_bus_slot>;
@@ -44,6 +48,11 @@ public:
     Message method(const Target& target, const char* member) const;
     /// Blocks. Throws RemoteError.
     Message call(const Message& request, Usec timeout = 2min) const;
+    /// The call that gets a property of the target's interface.
+    Message getter(const Target& target, const char* name) const;
+    Value property(const Target& target, const char* name, Usec timeout = 2min) const {
+        return call(getter(target, name), timeout).read();
+    }
     /// The code of the error that call() has just thrown. It drops the messages that have arrived
     /// meanwhile, so it is not for a connection that is attached.
     ErrorCode take_error_code() const;

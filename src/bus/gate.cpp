@@ -10,9 +10,6 @@
 namespace corral::bus {
 namespace {
 
-const Target polkit{"org.freedesktop.PolicyKit1", "/org/freedesktop/PolicyKit1/Authority",
-                    "org.freedesktop.PolicyKit1.Authority"};
-
 constexpr Usec check_timeout = 25s;
 constexpr int most_attempts = 3;
 constexpr size_t most_known_senders = 1024;
@@ -254,7 +251,7 @@ void Gate::authorize(const Call& call, const Action& action, bool may_prompt,
                      std::function<void(Verdict)> then) {
     if (call.uid() == 0 || call.uid() == geteuid())
         return call.attempt([&] { then(Verdict::Allowed); });
-    ask_polkit(checks_, call, action, [=, this](Verdict verdict) {
+    ask_silently(call, action, [=, this](Verdict verdict) {
         if (verdict != Verdict::NeedsPrompt || !may_prompt)
             return then(verdict);
         if (!open_prompts_[call.uid()].expired())
@@ -262,6 +259,26 @@ void Gate::authorize(const Call& call, const Action& action, bool may_prompt,
         const auto open_prompt = std::make_shared<bool>();
         open_prompts_[call.uid()] = open_prompt;
         ask_polkit(prompts_, call, action, [then, open_prompt](Verdict answer) { then(answer); });
+    });
+}
+
+/// polkit is asked what it is each time, since an upgrade may have replaced it.
+void Gate::ask_silently(const Call& call, const Action& action, std::function<void(Verdict)> then) {
+    ask_polkit(checks_, call, action, [=, this](Verdict verdict) {
+        if (verdict != Verdict::NeedsPrompt || !action.id_without_rules)
+            return then(verdict);
+        const auto go_on = [=, this](Message& reply) {
+            if (reply.error() || reply.read() != Value(polkit_without_rules))
+                return then(verdict);
+            ask_polkit(checks_, call, {action.id_without_rules, action.description}, then);
+        };
+        checks_.submit(call.uid(), [=, this](const FairQueue::Turn& turn) {
+            call.attempt([&] {
+                service_.calls().call_async(
+                    service_.calls().getter(polkit, "BackendName"),
+                    [call, go_on, turn](Message& reply) { call.attempt([&] { go_on(reply); }); });
+            });
+        });
     });
 }
 

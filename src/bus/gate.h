@@ -14,6 +14,8 @@ struct Action {
     std::map<std::string, std::string> details = {};
     /// If polkit refuses it, this one will do too.
     const char* wider_id = nullptr;
+    /// Where polkit reads no rules and would ask for a password, this one decides instead.
+    const char* id_without_rules = nullptr;
 };
 
 class Gate;
@@ -109,6 +111,7 @@ private:
     void on_identified(const std::string& sender, Message& reply);
     void authorize(const Call& call, const Action& action, bool may_prompt,
                    std::function<void(Verdict)> then);
+    void ask_silently(const Call& call, const Action& action, std::function<void(Verdict)> then);
     void ask_polkit(FairQueue& queue, const Call& call, const Action& action,
                     std::function<void(Verdict)> then, int attempt = 1);
     void after_a_pause(const Call& call, std::function<void()> then);

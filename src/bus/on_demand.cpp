@@ -100,15 +100,16 @@ ON_DEMAND(sd_bus_unref, 1)
 ON_DEMAND(sd_bus_wait, 2)
 ON_DEMAND(sd_journal_add_match, 3)
 ON_DEMAND(sd_journal_close, 1)
+ON_DEMAND(sd_journal_get_cursor, 2)
 ON_DEMAND(sd_journal_get_data, 4)
-ON_DEMAND(sd_journal_get_fd, 1)
 ON_DEMAND(sd_journal_get_realtime_usec, 2)
 ON_DEMAND(sd_journal_next, 1)
 ON_DEMAND(sd_journal_open, 2)
 ON_DEMAND(sd_journal_previous, 1)
-ON_DEMAND(sd_journal_process, 1)
+ON_DEMAND(sd_journal_seek_cursor, 2)
 ON_DEMAND(sd_journal_seek_tail, 1)
 ON_DEMAND(sd_journal_set_data_threshold, 2)
+ON_DEMAND(sd_journal_test_cursor, 2)
 
 extern "C" int sd_bus_message_append(sd_bus_message* m, const char* types, ...) {
     va_list values;

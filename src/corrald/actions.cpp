@@ -40,15 +40,19 @@ bus::Action run(uid_t uid, const Demand& demand, Node& node) {
                memory ? format(", {}", *memory) : "",
                time ? "for " + format_duration(*time) : "without a time limit");
     const bool under_slurm = belongs_to_slurm() || submits_to_slurm();
+    const bool is_system = is_system_account(uid);
     // JavaScript reads "Infinity" as a number.
     return {"org.corral.run",
             under_slurm ? "run jobs here except through Slurm" : job,
-            {{"account", is_system_account(uid) ? "system" : "ordinary"},
+            {{"account", is_system ? "system" : "ordinary"},
              {"slurm", under_slurm ? "yes" : "no"},
              {"cpus", std::to_string(cpus)},
              {"gpus", std::to_string(size.gpus.size())},
              {"memory_bytes", memory ? std::to_string(memory->count()) : "Infinity"},
-             {"seconds", time ? std::to_string((*time + 999'999us) / 1s) : "Infinity"}}};
+             {"seconds", time ? std::to_string((*time + 999'999us) / 1s) : "Infinity"}},
+            nullptr,
+            // What 50-corral.rules decides by the details.
+            is_system || under_slurm ? nullptr : "org.corral.run-as-ordinary-user"};
 }
 
 } // namespace corral::action

@@ -1,8 +1,9 @@
 job_lib = static_library(
   'job',
   'amendments.cpp', 'batch.cpp', 'config.cpp', 'dependency.cpp', 'events.cpp', 'id.cpp',
-  'imposed_limits.cpp', 'index_set.cpp', 'mail.cpp', 'program_search.cpp', 'record.cpp',
-  'request.cpp', 'signal_names.cpp', 'slurm_findings.cpp', 'slurm_words.cpp', 'status.cpp',
+  'imposed_limits.cpp', 'index_set.cpp', 'journal_output.cpp', 'mail.cpp', 'program_search.cpp',
+  'record.cpp', 'request.cpp', 'signal_names.cpp', 'slurm_findings.cpp', 'slurm_words.cpp',
+  'status.cpp',
   'target.cpp',
   dependencies: [cgroup_dep, topology_dep],
 )

@@ -1,4 +1,4 @@
-// The record of a job or a step. docs/record.md explains each field.
+// The record of a job or a step. corral-record(5) explains each field.
 #pragma once
 
 #include "base/fields.h"

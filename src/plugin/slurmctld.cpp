@@ -2,10 +2,10 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "plugin/slurm_releases.h"
 
 #include <slurm/slurm.h>
 
-#include <csignal>
 #include <memory>
 #include <span>
 
@@ -110,13 +110,6 @@ void require_unless_over(int result, const char* what) {
             what);
 }
 
-/// Slurm 23.11 gave the function a fourth argument.
-template <class... Flags>
-int kill_step_by(int (*function)(uint32_t, uint32_t, uint16_t, Flags...), uint32_t job,
-                 uint32_t step) {
-    return function(job, step, SIGKILL, Flags{}...);
-}
-
 void update_node(std::string name, uint32_t state, char* reason) {
     update_node_msg_t update;
     slurm_init_update_node_msg(&update);
@@ -138,7 +131,7 @@ uint32_t number_of_state(std::string_view state) {
 
 Answer ask_about_job(uint32_t id) {
     job_info_msg_t* reply = nullptr;
-    if (slurm_load_job(&reply, id, SHOW_ALL | SHOW_LOCAL) != SLURM_SUCCESS) {
+    if (slurm_load_job(&reply, job_argument(id), SHOW_ALL | SHOW_LOCAL) != SLURM_SUCCESS) {
         if (errno == ESLURM_INVALID_JOB_ID)
             return {};
         fail(ErrorKind::Unavailable, "cannot ask slurmctld: {}", slurm_strerror(errno));
@@ -160,7 +153,7 @@ NodeAnswer ask_about_node(std::string name) {
     if (reply->record_count != 1 || text_of(reply->node_array[0].name) != name)
         fail(ErrorKind::Unavailable, "slurmctld knows no node {}", name);
     const node_info_t& node = reply->node_array[0];
-    return {{node.cpus_efctv, std::max(node.cpus / std::max(node.sockets * node.cores, 1), 1)},
+    return {{usable_cpus(node), std::max(node.cpus / std::max(node.sockets * node.cores, 1), 1)},
             {(node.node_state & NODE_STATE_DRAIN) != 0,
              (node.node_state & NODE_STATE_BASE) == NODE_STATE_DOWN,
              text_of(node.reason).value_or("")}};
@@ -168,7 +161,8 @@ NodeAnswer ask_about_node(std::string name) {
 
 void write_to_job(uint32_t id, std::string text) {
     // It is disabled for an allocation that has neither a script nor a terminal.
-    if (const int result = slurm_notify_job(id, text.data()); errno != ESLURM_DISABLED)
+    if (const int result = slurm_notify_job(job_argument(id), text.data());
+        errno != ESLURM_DISABLED)
         require_unless_over(result, "write to the job's log");
 }
 
@@ -181,7 +175,7 @@ void cancel_job(uint32_t id, const Answer& job) {
 }
 
 void cancel_step(uint32_t job, uint32_t step) {
-    require_unless_over(kill_step_by(slurm_kill_job_step, job, step), "cancel the step");
+    require_unless_over(kill_step(job, step), "cancel the step");
 }
 
 void drain_node(std::string name, std::string reason) {

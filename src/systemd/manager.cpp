@@ -1,10 +1,11 @@
 #include "systemd/manager.h"
 
+#include "bus/pid1.h"
+
 namespace corral::systemd {
 namespace {
 
-const bus::Target pid1{"org.freedesktop.systemd1", "/org/freedesktop/systemd1",
-                       "org.freedesktop.systemd1.Manager"};
+using bus::pid1;
 
 constexpr int most_attempts = 5;
 
@@ -98,7 +99,8 @@ struct Manager::Request {
 Manager::Manager(EventLoop& loop, bus::Connection& connection)
     : loop_(loop), connection_(connection),
       job_removed_(connection.on_signal(bus::signal_rule(pid1, "JobRemoved"),
-                                        [this](bus::Message& signal) { on_job_removed(signal); })) {
+                                        [this](bus::Message& signal) { on_job_removed(signal); })),
+      version_(bus::version_of_systemd(connection)) {
     connection.call_async(connection.method(pid1, "Subscribe"), [](bus::Message&) {});
 }
 
@@ -127,17 +129,15 @@ std::string Manager::cgroup_of_slice(const std::string& slice) const {
         connection_.call(connection_.method(pid1, "GetUnit").append("s", slice.c_str()))
             .read()
             .string();
-    auto get = connection_.method({pid1.service, path, "org.freedesktop.DBus.Properties"}, "Get");
-    get.append("ss", "org.freedesktop.systemd1.Slice", "ControlGroup");
-    return connection_.call(get).read().string();
+    return connection_
+        .property({pid1.service, path, "org.freedesktop.systemd1.Slice"}, "ControlGroup")
+        .string();
 }
 
 bus::Subscription Manager::await_boot(const EventLoop::Callback& finished) {
     bus::Subscription signal = connection_.on_signal(bus::signal_rule(pid1, "StartupFinished"),
                                                      [finished](bus::Message&) { finished(); });
-    auto get =
-        connection_.method({pid1.service, pid1.path, "org.freedesktop.DBus.Properties"}, "Get");
-    const Value state = connection_.call(get.append("ss", pid1.interface, "SystemState")).read();
+    const Value state = connection_.property(pid1, "SystemState");
     return state == Value("initializing") || state == Value("starting") ? signal : nullptr;
 }
 

@@ -55,6 +55,7 @@ public:
     void thaw(const std::string& unit, Done done);
     /// The path of a slice's cgroup, below the hierarchy's root. Blocks, so it is for start-up.
     std::string cgroup_of_slice(const std::string& slice) const;
+    int version() const { return version_; }
     /// Null if the boot has finished; else `finished` is called when it does. It blocks too.
     bus::Subscription await_boot(const EventLoop::Callback& finished);
 
@@ -70,6 +71,7 @@ private:
     EventLoop& loop_;
     bus::Connection& connection_;
     bus::Subscription job_removed_;
+    int version_;
     FairQueue calls_{32, SIZE_MAX};
     std::multimap<std::string, RequestPointer> by_job_;
 };

@@ -12,8 +12,10 @@ def blocks(page):
             if (found := re.findall(r"^```sh\n(.*?)^```", text, re.M | re.S))}
 
 
-INSTALL = {heading: "".join(found) for heading, found in blocks("docs/packages.md").items()}
-BATCH_SCRIPT, TRIAL = blocks("README.md")["Try it"]
+INSTALL = {heading: "".join(found) for heading, found in blocks("docs/install.md").items()}
+README = {heading: "".join(found) for heading, found in blocks("README.md").items()}
+TUTORIAL = {heading: "".join(found) for heading, found in blocks("docs/tutorial.md").items()}
+TRIAL = README["Try it without installing"]
 FIRST_JOBS = TRIAL.replace("scripts/try", "corral")
 
 

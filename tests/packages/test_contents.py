@@ -69,10 +69,14 @@ def test_the_plugins_need_the_very_slurm_that_they_were_built_for(built, from_de
         assert f"slurm = {version.partition('-')[0]}\n" in output("rpm", "-qp", "--requires", rpm)
 
 
-def test_the_debs_version_is_the_sources(built):
+def test_the_packages_and_the_command_have_the_sources_version(built, from_debs):
+    source = (rootfs.CHECKOUT / "meson.build").read_text()
+    version = re.search(r"^  version: '(.*)',$", source, re.M)[1]
     (deb,) = built.glob("corral_*.deb")
-    version = output("dpkg-deb", "--field", deb, "Version").strip()
-    assert f"  version: '{version}',\n" in (rootfs.CHECKOUT / "meson.build").read_text()
+    assert output("dpkg-deb", "--field", deb, "Version") == f"{version}\n"
+    assert from_debs.sh("corral --version") == f"corral {version}\n"
+    for rpm in built.glob("*.rpm"):
+        assert output("rpm", "-qp", "--queryformat", "%{VERSION}", rpm) == version
 
 
 def test_lintian_finds_no_error(built):

@@ -155,3 +155,10 @@ def test_rpm_installs_upgrades_and_keeps_the_history(bare):
     bare.sh("rpm --force-debian --nodeps --erase $(rpm -qa 'corral*')")
     assert bare.sh("systemctl list-units --no-legend 'corral*'") == ""
     bare.sh("test -s /var/lib/corral/history.db && test ! -e /usr/bin/corral")
+
+
+def test_the_debs_install_and_run_with_old_systemd_and_polkit(built):
+    with BareContainer(built, host="old-systemd") as old:
+        old.sh(f"{APT} install /packages/corral{{,-energyd,-slurm-commands}}_*.deb", timeout=600)
+        assert old.sh("systemctl --version").startswith("systemd 247 ")
+        assert alice(old, "srun id -un") == "alice"

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from packages.manual import BATCH_SCRIPT, FIRST_JOBS, INSTALL, TRIAL, check_first_jobs
+from packages.manual import FIRST_JOBS, INSTALL, README, TRIAL, check_first_jobs
 from testbed import rootfs
 from testbed.workstation import Workstation
 
@@ -19,10 +19,7 @@ def desktop():
 
 def test_no_block_of_the_manual_is_left_untried():
     assert list(INSTALL) == ["Debian packages", "RPMs", "Without a package", "In your home"]
-
-
-def test_the_readme_shows_the_script_that_it_submits():
-    assert BATCH_SCRIPT == (rootfs.CHECKOUT / "docs/levels.sh").read_text()
+    assert list(README) == ["Install", "Try it without installing"]
 
 
 @pytest.mark.parametrize("installation", ["from_debs", "from_source"])

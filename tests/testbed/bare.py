@@ -15,15 +15,16 @@ def bare_root() -> Path:
 
 class BareContainer(Container):
     """Has the folder's files in /packages. It has no network, so apt has fetched beforehand all
-    that the .deb files among them depend on, and the extra packages."""
+    that the .deb files among them depend on, and the extra packages. With a host, it is that one
+    of rootfs.HOSTS."""
 
-    def __init__(self, packages: Path, extra: Sequence[str] = ()) -> None:
-        super().__init__(packages)
+    def __init__(self, packages: Path, extra: Sequence[str] = (), host: str = "") -> None:
+        super().__init__(packages, host=host)
         self._packages = packages
         self._extra = extra
 
     def _lay_out(self, upper: Path) -> Path:
-        lower = bare_root()
+        lower = rootfs.rootfs(self._host) if self._host else bare_root()
         shutil.copytree(self._packages, upper / "packages")
         fetch = ("apt-get update -qq && apt-get install -qq --download-only "
                  '--no-install-recommends /packages/*.deb "$@"')

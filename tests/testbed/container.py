@@ -50,11 +50,13 @@ def _remove_cgroup(cgroup: Path) -> None:
 
 class Container(Machine):
     def __init__(self, build: Path, name: str = "testbed", netns: Optional[Path] = None,
-                 options: Sequence[str] = ()) -> None:
-        """Without netns, it has loopback only. The options go to systemd-nspawn."""
+                 options: Sequence[str] = (), host: str = rootfs.HOST) -> None:
+        """Without netns, it has loopback only. The options go to systemd-nspawn. A host is one of
+        rootfs.HOSTS."""
         super().__init__()
         self.name = name
         self._build = build
+        self._host = host
         network = f"--network-namespace-path={netns}" if netns else "--private-network"
         self._options = [network, *options]
         self._init = 0
@@ -68,7 +70,7 @@ class Container(Machine):
     def _lay_out(self, upper: Path) -> Path:
         """Fills the overlay's upper layer, and gives its lower one."""
         rootfs.stage(self._build, upper)
-        return rootfs.rootfs()
+        return rootfs.rootfs(self._host)
 
     def _boot(self) -> None:
         rootfs.CACHE.mkdir(parents=True, exist_ok=True)

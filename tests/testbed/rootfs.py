@@ -18,6 +18,16 @@ CHECKOUT = HERE.parent.parent
 CACHE = Path(os.environ.get("CORRAL_TESTBED_CACHE", "/var/cache/corral-testbed"))
 HOST_SUITE = platform.freedesktop_os_release()["VERSION_CODENAME"]
 SUITE = os.environ.get("CORRAL_TESTBED_SUITE", HOST_SUITE)
+# One of HOSTS, in place of the usual root file system.
+HOST = os.environ.get("CORRAL_TESTBED_HOST", "")
+OLDER_SUITE = "bullseye"
+# What each has of its own, and which packages it takes from the older suite. That has systemd 247
+# and polkit 0.105, and so stands for Ubuntu 22.04; dbus-broker is the bus of RHEL and Fedora.
+HOSTS = {
+    "old-systemd": (["policykit-1"], "systemd systemd-sysv systemd-coredump libsystemd0 "
+                                     "libpam-systemd policykit-1 libpolkit-*"),
+    "dbus-broker": (["polkitd", "dbus-broker"], ""),
+}
 
 # Runs in a mount namespace of its own, so nothing that it mounts outlives it.
 CHROOT = """
@@ -45,9 +55,13 @@ def cache_lock(name: str) -> Iterator[None]:
         yield
 
 
+def _listed(name: str) -> set[str]:
+    lines = (HERE / name).read_text().splitlines()
+    return {word for line in lines for word in line.partition("#")[0].split()}
+
+
 def _packages() -> list[str]:
-    lines = (HERE / "packages.txt").read_text().splitlines()
-    packages = {word for line in lines for word in line.partition("#")[0].split()}
+    packages = _listed("packages.txt") | _listed("more-packages.txt")
     if SUITE != HOST_SUITE:
         # corral is built inside it, and the build's packages bring the libraries, whose names
         # change with the release.
@@ -55,7 +69,7 @@ def _packages() -> list[str]:
         for line in (CHECKOUT / "scripts/packages.txt").read_text().splitlines():
             group, _, names = line.partition(":")
             if group in ("build", "deb"):
-                packages.update(names.split())
+                packages.update(name.partition("|")[0] for name in names.split())
     return sorted(packages)
 
 
@@ -72,10 +86,19 @@ def _sources() -> list[str]:
     return sources
 
 
-def bootstrap(names: Sequence[str], customize: Path) -> Path:
-    """A root file system that has those packages, and in which that script has run."""
+def source_of(suite: str) -> str:
+    """Another suite, from the host's own mirror."""
+    (mirror, *_) = (line.split()[1] for line in _sources() if line.split()[2] == SUITE)
+    return f"deb {mirror} {suite} main"
+
+
+def bootstrap(names: Sequence[str], customize: Path, older: str = "") -> Path:
+    """A root file system that has those packages, and in which that script has run. The packages
+    that match `older` come from the older suite."""
     packages = ",".join(names)
-    digest = hashlib.sha256(packages.encode() + customize.read_bytes()).hexdigest()[:12]
+    digest = hashlib.sha256((packages + older).encode() + customize.read_bytes()).hexdigest()[:12]
+    pin = (f"--setup-hook=printf 'Package: {older}\\nPin: release n={OLDER_SUITE}\\n"
+           "Pin-Priority: 1001\\n' >\"$1/etc/apt/preferences.d/older\"")
     tree = CACHE / f"{SUITE}-{digest}"
     with cache_lock(tree.name):
         if not tree.exists():
@@ -86,13 +109,17 @@ def bootstrap(names: Sequence[str], customize: Path) -> Path:
             subprocess.run(
                 ["unshare", "--mount", "mmdebstrap", "--quiet", "--variant=apt",
                  f"--include={packages}", f'--customize-hook=chroot "$1" sh <"{customize}"',
-                 SUITE, str(partial), *_sources()], check=True, stdin=subprocess.DEVNULL)
+                 *[pin] * bool(older), SUITE, str(partial), *_sources(),
+                 *[source_of(OLDER_SUITE)] * bool(older)], check=True, stdin=subprocess.DEVNULL)
             partial.rename(tree)
     return tree
 
 
-def rootfs() -> Path:
-    return bootstrap(_packages(), HERE / "customize")
+def rootfs(host: str = HOST) -> Path:
+    if not host:
+        return bootstrap(_packages(), HERE / "customize")
+    own, older = HOSTS[host]
+    return bootstrap(sorted({*_listed("packages.txt"), *own}), HERE / "customize", older)
 
 
 def chroot(tree: Path, command: Sequence[str], upper: Optional[Path] = None) -> list[str]:

@@ -1,6 +1,8 @@
 // corral doctor. Each check stands alone, so that it works with the bus or the daemon down.
+#include "base/directory.h"
 #include "base/fields.h"
 #include "base/text.h"
+#include "bus/pid1.h"
 #include "cgroup/cgroup.h"
 #include "cli/admin/slurm_checks.h"
 #include "cli/admin/topology_view.h"
@@ -120,13 +122,25 @@ private:
     }
 
     void check_scopes() {
-        bus::Connection& bus = invocation_.bus();
-        bus::Message request =
-            bus.method({"org.freedesktop.systemd1", "/org/freedesktop/systemd1/unit/init_2escope",
-                        "org.freedesktop.DBus.Properties"},
-                       "Get");
-        request.append("ss", "org.freedesktop.systemd1.Scope", "OOMPolicy");
-        bus.call(request, 5s);
+        const bus::Connection& bus = invocation_.bus();
+        if (bus::version_of_systemd(bus) >= 252)
+            bus.property({bus::pid1.service, "/org/freedesktop/systemd1/unit/init_2escope",
+                          "org.freedesktop.systemd1.Scope"},
+                         "OOMPolicy", 5s);
+    }
+
+    void check_polkit() {
+        const bool reads_rules = invocation_.bus().property(bus::polkit, "BackendName", 25s) !=
+                                 Value(bus::polkit_without_rules);
+        note(true, Grade::Ok, "polkit", reads_rules ? "reads rules" : "reads .pkla files", "", "");
+        if (reads_rules)
+            return;
+        const std::string folder = "/etc/polkit-1/rules.d";
+        for (const std::string& name : names_in(folder))
+            if (text_in(format("{}/{}", folder, name)).find("org.corral.") != std::string::npos)
+                findings_.push_back({Grade::Warning, "polkit",
+                                     format("is too old to read {}/{}", folder, name),
+                                     "say the same in a .pkla file, as corrald(8) describes"});
     }
 
     void check_state_disk() {
@@ -153,9 +167,13 @@ private:
         note(installed(node_manager.service), Grade::Failure, "bus", "knows how to start corrald",
              "does not know how to start corrald",
              "install corral, then run \"systemctl reload dbus\"");
-        if (invocation_.mode == Mode::System)
-            note(installed("org.freedesktop.PolicyKit1"), Grade::Failure, "polkit", "installed",
-                 "missing, so only root can run jobs", "install polkitd");
+        if (invocation_.mode == Mode::Session)
+            return;
+        if (installed(bus::polkit.service))
+            attempt("polkit", "see \"systemctl status polkit\"", [this] { check_polkit(); });
+        else
+            findings_.push_back({Grade::Failure, "polkit", "missing, so only root can run jobs",
+                                 "install polkitd"});
     }
 
     void check_daemon() {

@@ -4,6 +4,7 @@
 #include "base/directory.h"
 #include "base/error.h"
 #include "base/host.h"
+#include "base/paths.h"
 #include "base/text.h"
 #include "spool/slurm_notes.h"
 #include "spool/slurm_outbox.h"
@@ -53,6 +54,7 @@ void read_lines(const std::string& path, std::vector<ConfigLine>& lines, int dep
 std::string find_slurm_conf() {
     for (const std::string& path :
          {environment_or("SLURM_CONF", ""), std::string("/etc/slurm/slurm.conf"),
+          std::string("/usr/local/etc/slurm.conf"), in_slurm_prefix("etc/slurm.conf"),
           std::string("/run/slurm/conf/slurm.conf")})
         if (access(path.c_str(), R_OK) == 0)
             return path;
@@ -80,14 +82,12 @@ std::optional<Plugin> open_plugin(const std::string& path) {
 
 /// Empty if it cannot be told.
 std::string version_of_slurmd() {
-    for (const char* program : {"/usr/sbin/slurmd", "slurmd"}) {
-        try {
-            if (const auto said = words(slurm_output({program, "-V"})); !said.empty())
-                return said.back();
-        } catch (const Error&) { // It may be in the other place.
-        }
+    try {
+        const auto said = words(slurm_output({"slurmd", "-V"}));
+        return said.empty() ? "" : said.back();
+    } catch (const Error&) {
+        return {};
     }
-    return {};
 }
 
 std::string release_of(const std::string& version) {
@@ -129,9 +129,9 @@ private:
 
     /// Where a plugin of that name is, or else would be.
     std::string in_plugin_dir(const std::string& name) const {
-        for (const std::string& folder : split(
-                 setting("plugindir", "/usr/lib/*/slurm-wlm:/usr/lib*/slurm:/usr/local/lib*/slurm"),
-                 ':'))
+        const std::string usual = "/usr/lib/*/slurm*:/usr/lib*/slurm:/usr/local/lib*/slurm:" +
+                                  in_slurm_prefix("lib*/slurm");
+        for (const std::string& folder : split(setting("plugindir", usual), ':'))
             if (const auto found = matching(folder + "/" + name); !found.empty())
                 return found[0];
         return name;

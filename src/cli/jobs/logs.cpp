@@ -1,17 +1,17 @@
 // corral logs.
-#include "base/journal_reader.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/jobs/output_files.h"
 #include "cli/node_client.h"
 #include "cli/table.h"
 #include "cli/waiting.h"
-#include "job/events.h"
 #include "job/index_set.h"
+#include "job/journal_output.h"
 #include "protocol/stream_plan.h"
 
 #include <fcntl.h>
 #include <sys/inotify.h>
+#include <sys/timerfd.h>
 #include <unistd.h>
 
 namespace corral::cli {
@@ -54,28 +54,40 @@ private:
     std::vector<Fd> files_;
 };
 
+/// Many users cannot open the files that hold their own entries: journald keeps those apart only on
+/// a disk, and from systemd 254 not for the high uids of a directory. So corrald reads for the
+/// owner. Nor can such a user watch those files, which leaves only looking again.
 class Journal : public Source {
 public:
-    /// _UID comes from the kernel, so nobody else can add lines to this output.
-    explicit Journal(const Record& step)
-        : journal_({format("MESSAGE_ID={}", event::output.message_id),
-                    format("CORRAL_STEP_ID={}", step.id), format("_UID={}", step.uid)}),
-          changes_(journal_.changes()) {}
+    Journal(NodeClient& node, const Record& step)
+        : node_(node), step_(step.id), owner_(step.uid),
+          ticks_(check(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK),
+                       "cannot make a timer")) {}
 
-    int changes() const override { return changes_; }
+    int changes() const override { return ticks_.get(); }
 
     void show_new() override {
-        for (journal_.refresh(); journal_.next();) {
-            std::vector<std::string> lines = split(journal_.field("MESSAGE"), '\n');
-            for (std::string& line : lines)
-                line = printable(line);
-            print(join(lines, "\n") + (journal_.field("CORRAL_CONTINUED").empty() ? "\n" : ""));
-        }
+        while (!(last_ = read_on()).text.empty())
+            print(last_.text);
+        const itimerspec half_a_second{{}, {0, 500'000'000}};
+        timerfd_settime(ticks_.get(), 0, &half_a_second, nullptr);
     }
 
 private:
-    JournalReader journal_;
-    int changes_;
+    JournalOutput read_on() {
+        if (owner_ != getuid())
+            return read_journal_output(step_, owner_, last_.cursor);
+        bus::Message reply = node_.call("ReadOutput", [&](bus::Message& request) {
+            request.append("ss", step_.text().c_str(), last_.cursor.c_str());
+        });
+        return {reply.read().string(), reply.read().string()};
+    }
+
+    NodeClient& node_;
+    Id step_;
+    uid_t owner_;
+    Fd ticks_;
+    JournalOutput last_;
 };
 
 int show_event_log(NodeClient& node, const Id& id) {
@@ -150,7 +162,7 @@ int logs_command(Invocation& invocation) {
 
     std::vector<std::unique_ptr<Source>> sources;
     if (std::erase(paths, StreamPlan::journal) > 0)
-        sources.push_back(std::make_unique<Journal>(view.record));
+        sources.push_back(std::make_unique<Journal>(node, view.record));
     if (!paths.empty()) {
         give_up_root_for(view.record.uid);
         sources.push_back(std::make_unique<Files>(paths));

@@ -196,8 +196,8 @@ void Job::make_scope(const Id& id, pid_t keeper) {
     if (id.is_leader() && has_array_keeper())
         companions.push_back(slice());
     services_.systemd.start(
-        units::scope(id, subject, keeper_name_, keeper, policy_), std::move(companions),
-        holding_keeper([this, id](const Error* error) {
+        units::scope(id, subject, keeper_name_, keeper, policy_, services_.systemd.version()),
+        std::move(companions), holding_keeper([this, id](const Error* error) {
             if (const auto found = steps_.find(id); found != steps_.end()) {
                 if (error)
                     return end(id, refused_by_systemd(*error));

@@ -2,6 +2,7 @@
 
 #include "base/journal.h"
 #include "base/text.h"
+#include "bus/pid1.h"
 
 #include <algorithm>
 #include <climits>
@@ -19,8 +20,7 @@ constexpr size_t most_ended = 128;
 constexpr size_t longest_reason = 1000;
 constexpr const char* last_id_file = "last-id";
 
-const bus::Target pid1{"org.freedesktop.systemd1", "/org/freedesktop/systemd1",
-                       "org.freedesktop.systemd1.Manager"};
+using bus::pid1;
 
 JournalEntry entry_for(const JournalEvent& event, const Transfer& transfer,
                        const std::string& what) {

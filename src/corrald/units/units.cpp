@@ -121,7 +121,7 @@ systemd::Unit array_keeper(const Id& array, const std::string& name, const JobPo
 }
 
 systemd::Unit scope(const Id& id, const std::string& subject, const std::string& keeper,
-                    pid_t step_keeper, const JobPolicy& policy) {
+                    pid_t step_keeper, const JobPolicy& policy, int systemd_version) {
     systemd::Unit unit = transient(id.unit(), "corral " + subject);
     unit.properties.pid(step_keeper)
         .text("Slice", id.job().unit())
@@ -130,10 +130,13 @@ systemd::Unit scope(const Id& id, const std::string& subject, const std::string&
         .texts("After", {keeper_unit(keeper)})
         // It stops with its keeper, so systemd need not look at shutdown.target for every step.
         .flag("DefaultDependencies", false)
-        .text("OOMPolicy", "continue")
         .uint64("TasksMax", UINT64_MAX)
         // Later than the keeper's own SIGKILL, so that it has time to write the record.
         .uint64("TimeoutStopUSec", amount(policy.kill_wait + 5s));
+    // From 252, systemd can stop a whole scope at one OOM kill. 252.0 to 252.4 always do, and so
+    // are right to refuse this.
+    if (systemd_version >= 252)
+        unit.properties.text("OOMPolicy", "continue");
     return unit;
 }
 

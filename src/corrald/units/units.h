@@ -34,7 +34,7 @@ systemd::Unit keeper(const Id& job, const JobPolicy& policy, Mode mode, Fd liste
 systemd::Unit array_keeper(const Id& array, const std::string& name, const JobPolicy& policy,
                            Mode mode, Fd listener);
 systemd::Unit scope(const Id& id, const std::string& subject, const std::string& keeper,
-                    pid_t step_keeper, const JobPolicy& policy);
+                    pid_t step_keeper, const JobPolicy& policy, int systemd_version);
 /// The change that gives a job's slice, or a step's scope, another subject.
 systemd::Unit description(const Id& id, const std::string& subject);
 systemd::Unit empty_slice(const Id& job);

@@ -1,5 +1,5 @@
 // The stream's outer layer: a signature, then checksummed frames. See
-// docs/broadcast-stream.md.
+// docs/internals/broadcast-stream.md.
 #pragma once
 
 #include "helper/broadcast/codec.h"

@@ -18,18 +18,20 @@ void require(pmix_status_t status, const char* what) {
         fail(ErrorKind::Failed, "cannot {}: libpmix says {}", what, PMIx_Error_string(status));
 }
 
+/// With the macros, which PMIx 3 to 6 all have, and not the functions that came with 4.2.
 class InfoList {
 public:
     InfoList() = default;
     InfoList(const InfoList&) = delete;
     InfoList& operator=(const InfoList&) = delete;
     ~InfoList() {
-        PMIx_Data_array_destruct(&array_);
-        PMIx_Info_list_release(list_);
+        for (pmix_info_t& info : list_)
+            PMIX_INFO_DESTRUCT(&info);
     }
 
     void add(const char* key, const void* value, pmix_data_type_t type) {
-        require(PMIx_Info_list_add(list_, key, value, type), "describe the step");
+        pmix_info_t* const info = &list_.emplace_back();
+        PMIX_INFO_LOAD(info, key, value, type);
     }
     void add(const char* key, const std::string& text) { add(key, text.c_str(), PMIX_STRING); }
     void add(const char* key, uint32_t number) { add(key, &number, PMIX_UINT32); }
@@ -37,20 +39,17 @@ public:
     void add_flag(const char* key, bool value) { add(key, &value, PMIX_BOOL); }
     void add_rank(const char* key, pmix_rank_t rank) { add(key, &rank, PMIX_PROC_RANK); }
 
-    /// Call it once, after the last add().
-    pmix_data_array_t& array() {
-        require(PMIx_Info_list_convert(list_, &array_), "describe the step");
-        return array_;
+    void add(const char* key, InfoList& inner) {
+        const pmix_data_array_t array{PMIX_INFO, inner.size(), inner.data()};
+        add(key, &array, PMIX_DATA_ARRAY);
     }
 
-private:
-    void* list_ = PMIx_Info_list_start();
-    pmix_data_array_t array_{};
-};
+    pmix_info_t* data() { return list_.data(); }
+    size_t size() const { return list_.size(); }
 
-pmix_info_t* entries(const pmix_data_array_t& array) {
-    return static_cast<pmix_info_t*>(array.array);
-}
+private:
+    std::vector<pmix_info_t> list_;
+};
 
 pmix_status_t pass_on(void* tell, Word::Verb verb, const pmix_proc_t* process, int code = 0,
                       const char* text = nullptr) {
@@ -92,10 +91,11 @@ void start_server(const Plan& plan) {
     settings.add(PMIX_SERVER_TMPDIR, plan.folder());
     settings.add(PMIX_SYSTEM_TMPDIR, plan.folder());
     // Spares each rank its own discovery of the hardware.
+#ifdef PMIX_SERVER_SHARE_TOPOLOGY
     settings.add_flag(PMIX_SERVER_SHARE_TOPOLOGY, true);
+#endif
     pmix_server_module_t module = callbacks();
-    const pmix_data_array_t& array = settings.array();
-    require(PMIx_server_init(&module, entries(array), array.size), "start the PMIx server");
+    require(PMIx_server_init(&module, settings.data(), settings.size()), "start the PMIx server");
 }
 
 void add_map(InfoList& job, const char* key, decltype(PMIx_generate_regex) generate,
@@ -137,14 +137,12 @@ void register_job(const Plan& plan) {
         process.add(PMIX_NODE_RANK, static_cast<uint16_t>(rank));
         process.add(PMIX_NODEID, 0U);
         process.add(PMIX_HOSTNAME, plan.host);
-        job.add(PMIX_PROC_DATA, &process.array(), PMIX_DATA_ARRAY);
+        job.add(PMIX_PROC_DATA, process);
     }
-    const pmix_data_array_t& array = job.array();
     pmix_nspace_t space{};
     plan.space.copy(space, PMIX_MAX_NSLEN);
-    require(
-        PMIx_server_register_nspace(space, plan.size, entries(array), array.size, nullptr, nullptr),
-        "register the step");
+    require(PMIx_server_register_nspace(space, plan.size, job.data(), job.size(), nullptr, nullptr),
+            "register the step");
 }
 
 /// libpmix tells its port only through the variables that it would give to a client.

@@ -1,5 +1,5 @@
 // Decides when the output of each of several tasks goes to the destination that they share, so that
-// their lines do not mix. It reads nothing and has no clock. docs/output.md has the rules.
+// their lines do not mix. It reads nothing and has no clock. docs/internals/tasks.md has the rules.
 //
 // An unfinished line is held back. If it looks like a prompt, or there is no room to hold it, it is
 // "opened": it is written as it comes, and the other tasks' lines wait for its end.

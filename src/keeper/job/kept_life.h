@@ -1,4 +1,4 @@
-// The job keeper's hold on one step, as a pure state machine. docs/keepers.md draws it.
+// The job keeper's hold on one step, as a pure state machine. docs/internals/keepers.md draws it.
 #pragma once
 
 #include "base/state_machine.h"

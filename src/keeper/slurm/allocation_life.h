@@ -1,5 +1,5 @@
-// How a job of Slurm's comes to its end on a node, as a pure state machine. docs/keepers.md
-// draws it.
+// How a job of Slurm's comes to its end on a node, as a pure state machine.
+// docs/internals/keepers.md draws it.
 #pragma once
 
 #include "base/state_machine.h"

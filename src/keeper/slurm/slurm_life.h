@@ -1,4 +1,5 @@
-// The life of a step that Slurm launches, as a pure state machine. docs/keepers.md draws it.
+// The life of a step that Slurm launches, as a pure state machine.
+// docs/internals/keepers.md draws it.
 #pragma once
 
 #include "base/state_machine.h"

@@ -1,4 +1,4 @@
-// A step's life in its keeper, as a pure state machine. docs/keepers.md draws it.
+// A step's life in its keeper, as a pure state machine. docs/internals/keepers.md draws it.
 #pragma once
 
 #include "base/state_machine.h"

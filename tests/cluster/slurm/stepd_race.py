@@ -1,4 +1,4 @@
-"""Tells Slurm 24.11's own race, which docs/under-slurm.md describes, from any other drain."""
+"""Tells Slurm 24.11's own race, which the cluster guide describes, from any other drain."""
 
 import re
 import warnings

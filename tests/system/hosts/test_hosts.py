@@ -1,14 +1,15 @@
 """Accounts and machines that are unlike the testbed's own."""
 
 import os
+import re
 from pathlib import Path
 from subprocess import PIPE
 
 import pytest
 
 from harness import journal
-from harness.node import attached, corral, job_of, pids_named, query
-from harness.users import finish, root, run
+from harness.node import MANAGER, attached, corral, job_of, pids_named, query, read_line
+from harness.users import finish, root, run, start
 
 DENIED = "you may not run"
 
@@ -96,3 +97,54 @@ def test_doctor_looks_for_features_and_not_for_a_version():
     assert "cannot kill a cgroup" in old and "has no memory.peak" in old and "pids.peak" not in old
     module = Path("/usr/share/doc/corral/examples/corral.cil")
     assert f"load {module} with" in old and module.exists()
+
+
+def test_a_user_who_has_no_journal_of_their_own_reads_and_follows_their_output():
+    setting = Path("/run/systemd/journald.conf.d/split.conf")
+    setting.parent.mkdir(exist_ok=True)
+    setting.write_text("[Journal]\nSplitMode=none\n")
+    root("systemctl", "restart", "systemd-journald")
+    root("useradd", "--create-home", "--uid", "1500000123", "erin")
+    try:
+        step = corral("run", "-d", "-o", "journal", "sh", "-c",
+                      "mkfifo gate; echo first; cat gate; seq 400000", user="erin").stdout.strip()
+        follower = start("corral", "logs", "-f", step, user="erin")
+        assert read_line(follower) == "first"
+        Path("/home/erin/gate").write_text("second\n")
+        rest = ["second", *map(str, range(1, 400001))]
+        assert finish(follower).stdout.split() == rest
+        assert corral("logs", step, user="erin").stdout.split() == ["first", *rest]
+        assert run("journalctl", "-q", f"CORRAL_STEP_ID={step}", user="erin",
+                   status=None).stdout == ""
+        read = ["busctl", "call", *MANAGER, "ReadOutput", "ss", step]
+        assert run(*read, "", user="bob").stdout == 'ss "" ""\n'
+        assert "no cursor" in run(*read, "nonsense", user="erin", status=1).stderr
+    finally:
+        setting.unlink()
+        root("systemctl", "restart", "systemd-journald")
+
+
+def test_a_slurm_in_opt_is_found_without_a_path():
+    command = ["/usr/bin/corral", "acct", "--cluster", "-S", "today"]
+    bare = {"env": {"PATH": "/nowhere", "SLURM_CONF": "/dev/null"}, "status": 125}
+    assert "cannot run sacct" in run(*command, **bare).stderr
+    root("install", "-D", "/usr/bin/sacct", "/opt/slurm/bin/sacct")
+    try:
+        assert "sacct failed" in run(*command, **bare).stderr
+    finally:
+        root("rm", "-r", "/opt/slurm")
+
+
+def test_each_setting_of_the_example_is_taken():
+    example = Path("/usr/share/doc/corral/examples/corral.conf").read_text()
+    settings = re.sub(r"^#(?=\S)", "", example, flags=re.M)
+    assert len(re.findall(r"^\w+=", settings, re.M)) > 15
+    for text in (example, settings):
+        path = Path("/etc/corral/corral.conf")
+        path.write_text(text)
+        try:
+            assert "no mistakes" in corral("doctor", status=None).stdout
+            root("systemctl", "reload", "corral-energyd")
+        finally:
+            path.unlink()
+            root("systemctl", "reload", "corral-energyd")

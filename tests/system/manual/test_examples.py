@@ -28,7 +28,7 @@ def examples_of_the_manual():
 def examples_of_the_docs():
     blocks = [(path.name, block) for path in [DOCS / "README.md", *sorted(DOCS.glob("docs/*.md"))]
               for block in re.findall(r"^```console\n(.*?)^```", path.read_text(), re.M | re.S)]
-    assert {"README.md", "administration.md"} <= {name for name, _ in blocks}
+    assert {"README.md", "user-guide.md", "server-guide.md"} <= {name for name, _ in blocks}
     return [pytest.param(block, False, id=f"{name}: {block[:40]}") for name, block in blocks]
 
 

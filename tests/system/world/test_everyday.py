@@ -1,6 +1,6 @@
 """Everyday commands, three ways: in a plain shell, under srun and under corral.
 
-Wherever corral differs from the shell, docs/shell.md must have a row of that name, which also says
+Wherever corral differs from the shell, the user's guide must have a row of that name, which says
 whether srun differs. And it has no other rows.
 """
 
@@ -15,7 +15,7 @@ from harness.terminal import Terminal
 from harness.users import root, run
 from system.world.everyday import COMMANDS, ON_A_TERMINAL, PRELUDE
 
-MANUAL = Path("/usr/share/doc/corral/docs/shell.md")
+MANUAL = Path("/usr/share/doc/corral/docs/user-guide.md")
 
 
 def outcome(name, launcher):
