@@ -16,15 +16,18 @@ using org::corral::Energy1::Meter_adaptor;
 constexpr const char* root_path = "/org/corral/Energy1";
 constexpr size_t most_early_callers = 256;
 
-class MeterObject final : public sdbus::AdaptorInterfaces<Meter_adaptor, sdbus::Properties_adaptor,
-                                                          sdbus::ManagedObject_adaptor> {
+std::string path_of_meter(const std::string& name) {
+    return format("{}/meter/{}", root_path, name);
+}
+
+class MeterObject final
+    : public sdbus::AdaptorInterfaces<Meter_adaptor, sdbus::Properties_adaptor> {
 public:
     MeterObject(bus::Service& service, MeterReport report)
-        : AdaptorInterfaces(service.objects(),
-                            sdbus::ObjectPath(format("{}/meter/{}", root_path, report.name))),
+        : AdaptorInterfaces(service.objects(), sdbus::ObjectPath(path_of_meter(report.name))),
           report_(std::move(report)) {
         registerAdaptor();
-        emitInterfacesAddedSignal();
+        service.announce(path_of_meter(report_.name), Meter_adaptor::INTERFACE_NAME);
     }
     ~MeterObject() { unregisterAdaptor(); }
 
@@ -132,8 +135,8 @@ void Objects::publish() {
         present.try_emplace(report.name, parts_->service, report).first->second.update(report);
     }
     parts_->meters.swap(present);
-    for (auto& gone : present)
-        gone.second.emitInterfacesRemovedSignal();
+    for (const auto& gone : present)
+        parts_->service.withdraw(path_of_meter(gone.first), Meter_adaptor::INTERFACE_NAME);
     parts_->manager.publish();
 }
 

@@ -38,12 +38,16 @@ int set_log_property(sd_bus*, const char*, const char*, const char* property, sd
     return 0;
 }
 
+// Older systemd's macros leave members out.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
 const sd_bus_vtable log_control[] = {
     SD_BUS_VTABLE_START(0),
     SD_BUS_WRITABLE_PROPERTY("LogLevel", "s", get_log_property, set_log_property, 0, 0),
     SD_BUS_WRITABLE_PROPERTY("LogTarget", "s", get_log_property, set_log_property, 0, 0),
     SD_BUS_PROPERTY("SyslogIdentifier", "s", get_log_property, 0, SD_BUS_VTABLE_PROPERTY_CONST),
     SD_BUS_VTABLE_END};
+#pragma GCC diagnostic pop
 
 } // namespace
 

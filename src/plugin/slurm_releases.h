@@ -1,4 +1,4 @@
-// All that differs between the libraries of Slurm 21.08 and 26.05.
+// All that differs between the libraries of Slurm 20.11 and 26.05.
 #pragma once
 
 #include "base/cpu_set.h"
@@ -15,6 +15,14 @@ inline auto job_argument(uint32_t id) {
     return slurm_step_id_t{.sluid = 0, .job_id = id, .step_het_comp = NO_VAL, .step_id = NO_VAL};
 #else
     return id;
+#endif
+}
+
+inline int kill_job(const char* name) {
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(21, 8, 0)
+    return slurm_kill_job2(name, SIGKILL, 0, nullptr);
+#else
+    return slurm_kill_job2(name, SIGKILL, 0);
 #endif
 }
 

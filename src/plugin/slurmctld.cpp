@@ -171,7 +171,7 @@ void cancel_job(uint32_t id, const Answer& job) {
     const std::string name = job.array_task_id
                                  ? format("{}_{}", job.array_job_id.value(), *job.array_task_id)
                                  : std::to_string(id);
-    require_unless_over(slurm_kill_job2(name.c_str(), SIGKILL, 0, nullptr), "cancel the job");
+    require_unless_over(kill_job(name.c_str()), "cancel the job");
 }
 
 void cancel_step(uint32_t job, uint32_t step) {

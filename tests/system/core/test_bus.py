@@ -2,17 +2,16 @@
 
 import json
 import os
-import shutil
 from pathlib import Path
 
 import pytest
 
+from harness import polkit
 from harness.node import (MANAGER, await_state, batch, configure, corral, job_of, kill, main_pid,
                           query, read_line, record, status, submit, until)
 from harness.terminal import Terminal
 from harness.users import finish, root, run, start
 
-RULES = Path("/etc/polkit-1/rules.d/10-corral-operators.rules")
 USERS = ["alice", "bob", "operator1", "root"]
 DENIED = "you may not"
 
@@ -32,11 +31,9 @@ def object_of(id):
 
 @pytest.fixture(scope="module", autouse=True)
 def operators():
-    shutil.copy(next(Path("/usr/share").glob(f"**/corral/**/{RULES.name}")), RULES)
-    root("systemctl", "restart", "polkit")
-    yield
-    RULES.unlink()
-    root("systemctl", "restart", "polkit")
+    example = Path(f"/usr/share/doc/corral/examples/10-corral-operators.{polkit.SUFFIX}")
+    with polkit.policy("10-operators", example.read_text()):
+        yield
 
 
 def test_a_job_is_started_watched_and_cancelled_with_busctl():
@@ -193,8 +190,9 @@ def test_a_brief_listing_lacks_only_the_defaults():
     assert brief == {key: value for key, value in full.items() if value or key == "asked"} != full
 
 
+@pytest.mark.skipif(not polkit.READS_RULES, reason="only a rule can make polkit slow")
 def test_a_question_that_dies_with_polkit_is_asked_again():
-    rule, asked = RULES.with_name("00-slow.rules"), Path("/run/polkit-is-asked")
+    rule, asked = polkit.FOLDER / "00-slow.rules", Path("/run/polkit-is-asked")
     os.mkfifo(asked)
     asked.chmod(0o666)
     rule.write_text(f"""polkit.addRule(function (action) {{ if (action.id == "org.corral.run")

@@ -2,11 +2,11 @@
 
 import signal
 import struct
-from pathlib import Path
 from subprocess import PIPE
 
 import pytest
 
+from harness import polkit
 from harness.node import batch, corral, job_of, kill, main_pid, read_line, submit
 from harness.sides import COMMANDS
 from harness.users import finish, root, run, start
@@ -104,19 +104,15 @@ def test_it_gives_no_step_in_another_users_job(job):
 
 
 def test_polkit_is_asked_as_on_the_bus():
-    rule = Path("/etc/polkit-1/rules.d/10-not-bob.rules")
-    rule.write_text("""polkit.addRule(function (action, subject) {
+    rule = """polkit.addRule(function (action, subject) {
         if (action.id.indexOf("org.corral.") == 0 && subject.user == "bob")
-            return polkit.Result.NO; });""")
-    root("systemctl", "restart", "polkit")
-    try:
+            return polkit.Result.NO; });"""
+    pkla = "[bob]\nIdentity=unix-user:bob\nAction=org.corral.*\nResultAny=no\n"
+    with polkit.policy("10-not-bob", rule if polkit.READS_RULES else pkla):
         launch = packed({"method": "Launch", "command": ["true"], "options": {}})
         assert call(launch, "bob") == "" and call(launch).startswith(".")
         refusal = run(COMMANDS / "sbatch", "--wrap", "true", user="bob", status=1).stderr
         assert "Access/permission denied" in refusal
-    finally:
-        rule.unlink()
-        root("systemctl", "restart", "polkit")
 
 
 @pytest.fixture

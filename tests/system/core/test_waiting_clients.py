@@ -10,7 +10,8 @@ from harness.waiting import BusWatch, check_that_waits_outlast
 
 # Takes all the connections that the bus allows its user, and holds them until stdin ends.
 CROWD = r"""
-import ctypes, sys
+import ctypes, resource, sys
+resource.setrlimit(resource.RLIMIT_NOFILE, [resource.getrlimit(resource.RLIMIT_NOFILE)[1]] * 2)
 sd = ctypes.CDLL("libsystemd.so.0")
 while True:
     bus, name = ctypes.c_void_p(), ctypes.c_char_p()
