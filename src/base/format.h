@@ -1,7 +1,7 @@
 // The project's one way to the fmt library.
 #pragma once
 
-// Only as much as has vformat(), since every file pays for it. fmt 11 is the first with base.h.
+// From fmt 11, which has base.h, vformat() is in format.h. Before, the smaller header will do.
 #if __has_include(<fmt/base.h>)
 #include <fmt/format.h>
 #else
@@ -20,7 +20,11 @@ using FormatString = fmt::format_string<Args...>;
 inline constexpr struct Formatter {
     template <class... Args>
     [[nodiscard]] std::string operator()(FormatString<Args...> text, Args&&... args) const {
+#if FMT_VERSION < 110000
         return fmt::vformat(text, fmt::make_format_args(args...));
+#else
+        return fmt::vformat(text.get(), fmt::make_format_args(args...));
+#endif
     }
 } format{};
 

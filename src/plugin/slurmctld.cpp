@@ -116,7 +116,6 @@ void update_node(std::string name, uint32_t state, char* reason) {
     update.node_names = name.data();
     update.node_state = state;
     update.reason = reason;
-    update.reason_uid = 0;
     require(slurm_update_node(&update), "change the node in Slurm");
 }
 
