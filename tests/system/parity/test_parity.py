@@ -28,7 +28,7 @@ REFUSED = {
     "counts": {r"nice=,": MISREAD},
     "lists": {r"signal[ =](\w+:)?99": MISREAD},
     "arrays": {r"%\d+:": MISREAD},
-    "dependencies": {r"9999999|\{r\}_(9|$)": "A dependency on an id that never was",
+    "dependencies": {r"9999999|\{r\}_(9|$)": "A dependency on a job that never existed",
                      r"\+5|\?.*,|burstbuffer=": MISREAD},
     "files": {r"(-o|output)[ =]?\.$": "A folder or file that cannot be used"},
     "export": {r"NEW=1,2": MISREAD},
@@ -53,7 +53,7 @@ DIFFERENT = {
     },
 }
 # Where the job asks for a login's variables.
-OF_A_LOGIN = {"MAIL|SHLVL|_|XDG_.*": "The login session of `--export`",
+OF_A_LOGIN = {"MAIL|SHLVL|_|XDG_.*": "The login environment that `--export` builds",
               "HOME|LOGNAME|PATH|SHELL|USER|SRUN_DEBUG": "A step after `--export=NONE`"}
 # corral has nothing to put in these lists of the JSON.
 EMPTY = re.compile(r"\.warnings|.*\.flags|.*\.tres\.consumed\..*|\.clusters\[\]\.tres")

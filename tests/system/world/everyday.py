@@ -28,7 +28,7 @@ COMMANDS = {
     "closed streams": "$RUN true <&- >&- 2>&-; echo $?",
     "command substitution": 'echo "<$($RUN echo a)>"',
     "process substitution": "$RUN cat <(echo a)",
-    "a further descriptor": "$RUN sh -c 'echo a >&3' 3>out; cat out",
+    "a descriptor above 2": "$RUN sh -c 'echo a >&3' 3>out; cat out",
     "odd arguments": "$RUN printf '[%s]' '' ' a ' '*' $'\\n\\xff' -n | od -An -tx1",
     "an exported function": "greet() { echo hi $1; }; export -f greet; $RUN bash -c 'greet you'",
     "umask and limits": "umask 027; ulimit -Sn 321; $RUN sh -c 'umask; ulimit -n'",

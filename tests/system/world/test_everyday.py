@@ -54,9 +54,9 @@ def ways():
 
 
 def test_corral_differs_from_the_shell_only_where_the_manual_says(ways):
-    rows = re.findall(r"^\| (\w)([^|]+) \| (Same|Differs) \|", MANUAL.read_text(), re.M)
+    rows = re.findall(r"^\| (\w)([^|]+) \| .* \| (No|Yes) \|$", MANUAL.read_text(), re.M)
     assert all(ways["shell"].values())
-    differing = {name: "Same" if ways["srun"][name] == plain else "Differs"
+    differing = {name: "No" if ways["srun"][name] == plain else "Yes"
                  for name, plain in ways["shell"].items() if ways["corral"][name] != plain}
     assert differing == {initial.lower() + rest: verdict for initial, rest, verdict in rows}, \
         "\n".join(f"{name}: {[way[name] for way in ways.values()]}" for name in differing)
