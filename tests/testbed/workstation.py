@@ -12,8 +12,13 @@ from .container import Container
 ALICE = 2001
 CLONE = "/home/alice/corral"
 # Meson uses ccache where it finds it. With these settings, builds that have the same flags compile
-# only once, though each has its own folder, home and locale.
-CCACHE_SETTINGS = "cache_dir = /srv/ccache\nhash_dir = false\nsloppiness = locale\n"
+# only once, though each has its own folder, home and locale. base_dir is where scripts/package
+# builds: a unity file names its sources by their whole paths.
+CCACHE_SETTINGS = """cache_dir = /srv/ccache
+hash_dir = false
+base_dir = /var/tmp
+sloppiness = locale
+"""
 
 
 class Workstation(Container):
