@@ -84,7 +84,8 @@ method *Watch*(s _occasion_, s _id_) -> (h _socket_)
 	and the node 16384.
 
 method *Cancel*(s _id_)
-	SIGTERM, and SIGKILL after the grace. It answers at once.
+	SIGTERM, and SIGKILL after the grace. It does not wait for the tasks to end. For a
+	job that had not started, it waits up to a second until the history has its record.
 
 method *CancelMany*(as _ids_)
 	Cancels those of the jobs that have not ended, with one write to the disk.

@@ -199,9 +199,13 @@ void Checks::ask_next() {
 
 void Checks::carry_out() {
     std::vector<Target> allowed;
+    // A waiting job that is cancelled is listed until its record is written, so that goes first.
+    std::set<uid_t> losing_jobs;
     for (size_t target = 0; target < owners_.size(); ++target) {
         if (!owners_[target])
             continue;
+        if (control_.verb == Verb::Cancel)
+            losing_jobs.insert(*owners_[target]);
         Target& named = control_.targets[target];
         const auto revival = revivals_.find(target);
         // Other elements of an array may be running.
@@ -211,13 +215,13 @@ void Checks::carry_out() {
             control_.revivals.emplace_back(std::move(revival->second)).target = std::move(named);
     }
     control_.targets = std::move(allowed);
-    control_.answer = [call = call_, reply = reply_,
+    control_.answer = [&records = node_.records(), losing_jobs, call = call_, reply = reply_,
                        refused = control_.refused](const Error* error) {
         call.attempt([&] {
             if (error)
                 fail(error->kind(), "that is done, but a restart of the daemon could undo it: {}",
                      error->what());
-            reply(*refused);
+            records.when_written(losing_jobs, [=] { call.attempt([&] { reply(*refused); }); });
         });
     };
     node_.core().raise(std::move(control_));

@@ -62,6 +62,7 @@ public:
     UserDirectory& users() { return users_; }
     Core& core() { return core_; }
     Intake& intake() { return intake_; }
+    Records& records() { return records_; }
 
 private:
     // What the core asks.

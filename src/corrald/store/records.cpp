@@ -9,6 +9,7 @@ namespace {
 
 constexpr size_t jobs_a_batch = 200;
 constexpr Usec retry_delay = 2s;
+constexpr Usec longest_wait = 1s;
 
 } // namespace
 
@@ -75,8 +76,31 @@ void Records::write(const jobs::WriteRecord& order) {
         write_timer_ = services_.loop.soon([this] { write_some(); });
 }
 
+void Records::when_written(std::set<uid_t> users, EventLoop::Callback then) {
+    if (!has_unwritten(users))
+        return then();
+    const auto waiter = waiters_.insert(waiters_.end(), {std::move(users), std::move(then), {}});
+    waiter->deadline = services_.loop.after(longest_wait, [this, waiter] { release(waiter); });
+}
+
+bool Records::has_unwritten(const std::set<uid_t>& users) const {
+    return std::ranges::any_of(users, [this](uid_t user) {
+        return unwritten_.contains(user) || (filing_ && user == served_last_);
+    });
+}
+
+void Records::release(std::list<Waiter>::iterator waiter) {
+    const EventLoop::Callback then = std::move(waiter->then);
+    waiters_.erase(waiter);
+    then();
+}
+
 void Records::write_some() {
-    writing_ = !unwritten_.empty();
+    filing_ = false;
+    for (auto next = waiters_.begin(); next != waiters_.end();)
+        if (const auto waiter = next++; !has_unwritten(waiter->users))
+            release(waiter);
+    filing_ = writing_ = !unwritten_.empty();
     if (!writing_)
         return;
     auto user = unwritten_.upper_bound(served_last_);

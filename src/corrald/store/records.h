@@ -4,6 +4,8 @@
 #include "corrald/core.h"
 #include "corrald/keepers/running_jobs.h"
 
+#include <list>
+
 namespace corral {
 
 class Records {
@@ -18,11 +20,21 @@ public:
     void report_runs();
     void find(const Id& job);
     void write(const jobs::WriteRecord& order);
+    /// Calls back once these users have no record left to write, or after a moment.
+    void when_written(std::set<uid_t> users, EventLoop::Callback then);
 
 private:
+    struct Waiter {
+        std::set<uid_t> users;
+        EventLoop::Callback then;
+        Watch deadline;
+    };
+
     void find_some();
     void write_some();
     void file(const std::vector<Id>& jobs);
+    bool has_unwritten(const std::set<uid_t>& users) const;
+    void release(std::list<Waiter>::iterator waiter);
 
     const NodeServices& services_;
     Core& core_;
@@ -40,7 +52,10 @@ private:
     std::map<uid_t, std::deque<Id>> unwritten_;
     uid_t served_last_ = 0;
     bool writing_ = false;
+    /// The batch of served_last_ is on its way to the history.
+    bool filing_ = false;
     Watch write_timer_;
+    std::list<Waiter> waiters_;
 };
 
 } // namespace corral

@@ -29,6 +29,13 @@ def test_srun_gives_a_shell_a_terminal_on_which_ctrl_c_ends_only_its_command():
         assert terminal.ask("$? $SLURM_PROCID") == "130 0"
 
 
+def test_a_waiting_job_has_ended_by_the_time_that_scancel_returns():
+    said = run("bash", "-c", """for n in {1..50}; do
+        job=$(sbatch --parsable --hold --wrap true); scancel $job; sacct -X -n -P -j $job -o State
+        job=$(sbatch --parsable --hold --wrap true); scancel $job; squeue -h --me; done""").stdout
+    assert re.fullmatch(r"(CANCELLED by \d+\n){50}", said), said
+
+
 def test_a_burst_of_submissions_and_queries_loses_no_job(folder):  # noqa: F811
     submissions = [start("sbatch", "--parsable", "-J", "burst", "-o", "%j", "--wrap",
                          f"srun echo {number}", cwd=folder) for number in range(40)]
