@@ -188,7 +188,11 @@ void Manager::on_reply(const RequestPointer& request, bus::Message& reply) {
         } else if (error->kind() == ErrorKind::Unavailable && ++request->attempts < most_attempts) {
             submit(request); // systemd left the bus for a daemon-reexec.
         } else {
-            request->fail(error->what(), error->name().ends_with(".TransactionIsDestructive"));
+            // What was said to exist, and does not, has been stopped since or was never made: an
+            // earlier unit still had a companion's name.
+            request->fail(error->what(), error->name().ends_with(".TransactionIsDestructive") ||
+                                             (request->verb == Verb::Start &&
+                                              error->name().ends_with(".NoSuchUnit")));
         }
         return;
     }

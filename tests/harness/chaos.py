@@ -85,6 +85,9 @@ class Chaos:
         ran = collections.Counter((job, int(restarts)) for job, restarts in
                                   map(str.split, (self.folder / "runs").read_text().splitlines()))
         assert set(runs.values()) == set(ran.values()) == {1} and set(ran) <= set(runs)
+        failed = {each["id"]: each["reason"] for each in records if each["state"] == "failed"}
+        assert not failed, "\n".join([str(failed), *(
+            root("journalctl", "-o", "short-precise", "--grep", rf"\b{id}\b") for id in failed)])
         last = {each["id"]: each for each in records}
         for first, second in self.chains:
             assert (second, 0) in ran and last[second]["state"] == "completed"

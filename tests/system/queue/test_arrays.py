@@ -1,7 +1,7 @@
 """A command on an array reaches its running and its waiting elements alike."""
 
-from harness.node import (CPUS, await_state, batch, corral, hold_the_node, job_of, query, record,
-                          status, submit, until)
+from harness.node import (CPUS, await_state, batch, cgroup_of, corral, hold_the_node, job_of, query,
+                          record, status, submit, until)
 from harness.sides import COMMANDS
 from harness.terminal import Terminal
 from harness.users import root
@@ -29,6 +29,21 @@ def test_the_requeued_elements_of_a_held_array_are_held():
     until(lambda: status(f"{array}_1")["restarts"] == 1)
     corral("run", "--exclusive", "true")
     assert {status(f"{array}_{index}")["waits_for"] for index in (1, 2)} == {"held"}
+
+
+def test_an_element_runs_again_though_its_last_runs_slice_is_still_there(folder):
+    array = batch("-a", "1", cwd=folder, wrap="[ -e again ] || sleep 600")
+    await_state(f"{array}_1", "running")
+    element = job_of(status(f"{array}_1")["id"])
+    corral("requeue", "--hold", element)
+    await_state(element, "pending")
+    root("touch", folder / "again")
+    root("busctl", "call", "org.freedesktop.systemd1", "/org/freedesktop/systemd1",
+         "org.freedesktop.systemd1.Manager", "StartTransientUnit", "ssa(sv)a(sa(sv))",
+         cgroup_of(f"{element}.0").parent.name, "fail", "0", "0")
+    corral("release", element)
+    corral("wait", array)
+    assert record(array)["state"] == "completed"
 
 
 def test_requeued_elements_keep_their_place():
