@@ -54,8 +54,9 @@ def test_the_rpm_holds_the_same_files_as_the_deb(built, name):
 @pytest.mark.parametrize("files_of, suffix",
                          [(files_of_deb, "dbgsym"), (files_of_rpm, "debuginfo")])
 def test_each_program_has_its_debug_symbols(built, name, files_of, suffix):
+    scripts = ("/corral-health-check", "/corral-stop-jobs")
     programs = [path for path in files_of(built, name, kinds="-")
-                if re.search(r"/bin/|/libexec/|\.so$", path)]
+                if re.search(r"/bin/|/libexec/|\.so$", path) and not path.endswith(scripts)]
     symbols = [path for path in files_of(built, f"{name}-{suffix}") if path.endswith(".debug")
                and ".dwz" not in path and (suffix == "dbgsym" or ".build-id" not in path)]
     assert len(symbols) == len(programs) > 0

@@ -9,14 +9,15 @@ from . import rootfs
 from .container import Container
 
 
-def bare_root() -> Path:
-    return rootfs.bootstrap(["dbus", "systemd-sysv"], rootfs.HERE / "customize-bare")
+def bare_root(host: str = "") -> Path:
+    own, older = rootfs.HOSTS[host] if host else ([], "")
+    return rootfs.bootstrap(["dbus", "systemd-sysv", *own], rootfs.HERE / "customize-bare", older)
 
 
 class BareContainer(Container):
     """Has the folder's files in /packages. It has no network, so apt has fetched beforehand all
-    that the .deb files among them depend on, and the extra packages. With a host, it is that one
-    of rootfs.HOSTS."""
+    that the .deb files among them depend on, and the extra packages. With a host, it has that one's
+    systemd, bus and polkit (rootfs.HOSTS)."""
 
     def __init__(self, packages: Path, extra: Sequence[str] = (), host: str = "") -> None:
         super().__init__(packages, host=host)
@@ -24,7 +25,7 @@ class BareContainer(Container):
         self._extra = extra
 
     def _lay_out(self, upper: Path) -> Path:
-        lower = rootfs.rootfs(self._host) if self._host else bare_root()
+        lower = bare_root(self._host)
         shutil.copytree(self._packages, upper / "packages")
         fetch = ("apt-get update -qq && apt-get install -qq --download-only "
                  '--no-install-recommends /packages/*.deb "$@"')

@@ -41,7 +41,7 @@ class Workstation(Container):
         super()._boot()
         self._run_lines([], f"""apt-get update -qq
             apt-get install -qq --no-install-recommends git sudo xz-utils
-            echo 'alice ALL=NOPASSWD: ALL' >/etc/sudoers.d/alice
+            echo 'alice ALL=(ALL) NOPASSWD: ALL' >/etc/sudoers.d/alice
             chown -R alice: /srv/origin.git
             runuser -u alice -- git clone --quiet file:///srv/origin.git {CLONE}""")
 
