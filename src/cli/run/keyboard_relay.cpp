@@ -19,6 +19,7 @@ KeyboardRelay::KeyboardRelay(EventLoop& loop, int terminal) : loop_(loop), termi
 
 void KeyboardRelay::start() {
     watch_.reset();
+    next_look_.reset();
     // Edge-triggered: in the background, keys are left for the shell, and must not wake us again.
     if (pipe_.write)
         watch_ = unsent_.empty() ? loop_.on_io(terminal_, EPOLLIN | EPOLLET, [this] { pump(); })
@@ -36,8 +37,13 @@ void KeyboardRelay::pump() {
     bool open = true;
     if (unsent_.empty()) {
         pollfd keys{terminal_, POLLIN, 0};
-        if (!keys_are_ours() || poll(&keys, 1, 0) <= 0)
+        if (poll(&keys, 1, 0) <= 0)
             return;
+        if (!keys_are_ours()) {
+            // Nobody else may take them: they may have been typed just ahead of "fg".
+            next_look_ = loop_.after(foreground_look, [this] { pump(); });
+            return;
+        }
         unsent_.resize(4096);
         const ssize_t count = read(terminal_, unsent_.data(), unsent_.size());
         unsent_.resize(static_cast<size_t>(std::max<ssize_t>(count, 0)));

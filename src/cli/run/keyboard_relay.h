@@ -7,6 +7,9 @@
 
 namespace corral::cli {
 
+/// "fg" sends no signal to a process that runs, so one in the background has to look, this often.
+inline constexpr Usec foreground_look = 250ms;
+
 class KeyboardRelay {
 public:
     KeyboardRelay(EventLoop& loop, int terminal);
@@ -24,6 +27,7 @@ private:
     Pipe pipe_ = make_pipe();
     std::string unsent_;
     Watch watch_;
+    Watch next_look_;
 };
 
 /// Whether it is a terminal that this process may read without being stopped.

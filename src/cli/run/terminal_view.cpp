@@ -115,9 +115,7 @@ void TerminalView::flush() {
 Watch TerminalView::watch_keys() {
     if (!is_in_background())
         return loop_.on_readable(STDIN_FILENO, [this] { read_keys(); });
-    // "fg" sends no signal to a process that runs, so only keys tell of it. Edge-triggered, since
-    // those that are left for the shell must not wake us again.
-    return loop_.on_io(STDIN_FILENO, EPOLLIN | EPOLLET, [this] {
+    return loop_.every(foreground_look, [this] {
         if (!is_in_background())
             make_raw();
     });

@@ -275,10 +275,9 @@ def test_a_step_with_a_terminal_ends_under_timeout_in_a_script(terminal, limit, 
     assert terminal.settings() == settings
 
 
-def test_a_step_with_a_terminal_starts_in_the_background_and_gets_keys_after_fg(terminal):
-    terminal.type("""corral run --pty sh -c 'echo re""ady; read x; echo "got $x"' &\n""")
+@pytest.mark.parametrize("flag", ["--pty", ""])
+def test_a_step_starts_in_the_background_and_gets_the_keys_that_were_typed_ahead(terminal, flag):
+    terminal.type(f"""corral run {flag} sh -c 'echo re""ady; read x; echo "got $x"' &\n""")
     terminal.expect("ready")
-    terminal.type("fg\n")
-    terminal.expect("corral run --pty")
-    terminal.type("keys\n")
+    terminal.type("sleep 0.2; fg\nkeys\n")
     terminal.expect("got keys")
