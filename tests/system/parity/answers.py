@@ -87,11 +87,12 @@ def waiting_answers(calls):
 
 
 def files_written(folder, job):
-    """Ids are long enough not to be mistaken, and have as many digits on each side."""
+    """Ids have as many digits on each side. Only Slurm's numbers for "none" can contain one."""
     names = sorted(str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file())
     element = (WORK / f"{job}.id").read_text().strip() if (WORK / f"{job}.id").exists() else None
     return {"ran": element is not None,
-            "files": [re.sub(f"{job}|{element}", "{id}", name) for name in names]}
+            "files": [re.sub(rf"(429496729\d)|{job}|{element}", lambda found: found[1] or "{id}",
+                             name) for name in names]}
 
 
 def variables_seen(folder):
