@@ -120,8 +120,10 @@ def test_asking_a_new_daemon_again_makes_no_second_job():
 
 def footprint():
     memory = Path(f"/proc/{main_pid('corrald')}/status").read_text().split("RssAnon:")[1]
-    units = root("systemctl", "list-units", "--all", "--no-legend", "corral*")
-    return len(units.splitlines()), len(pids_named("corral-keeper")), int(memory.split()[0])
+    units = root("systemctl", "list-units", "--all", "--plain", "--no-legend", "corral*")
+    # Each daemon has a service of its own that looks users up.
+    names = {line.split()[0] for line in units.splitlines() if not line.startswith("corral-users-")}
+    return names, set(pids_named("corral-keeper")), int(memory.split()[0])
 
 
 @pytest.mark.scale
@@ -131,7 +133,9 @@ def test_20000_waiting_jobs_take_no_process_no_unit_and_under_1_kib_each():
     units, keepers, memory = footprint()
     last = root("submitter", "20000", timeout=600)
     for _ in ("as they came", "as they are read back"):
-        assert footprint()[:2] == (units, keepers) and footprint()[2] - memory < 20000
+        units_now, keepers_now, memory_now = footprint()
+        # Units of earlier jobs may have gone since.
+        assert not units_now - units and keepers_now == keepers and memory_now - memory < 20000
         root("systemctl", "restart", "corrald")
     assert len(corral("list").stdout.splitlines()) == 20502
     assert 'corral_jobs{state="pending"} 20500' in root("corral", "metrics")
