@@ -36,11 +36,13 @@ bool KeyboardRelay::keys_are_ours() const {
 void KeyboardRelay::pump() {
     bool open = true;
     if (unsent_.empty()) {
+        // Before the poll, or the shell could take the keys in between, and the read would block.
+        const bool are_ours = keys_are_ours();
         pollfd keys{terminal_, POLLIN, 0};
         if (poll(&keys, 1, 0) <= 0)
             return;
-        if (!keys_are_ours()) {
-            // Nobody else may take them: they may have been typed just ahead of "fg".
+        if (!are_ours) {
+            // They will be, if they were typed just ahead of "fg".
             next_look_ = loop_.after(foreground_look, [this] { pump(); });
             return;
         }
