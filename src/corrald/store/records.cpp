@@ -84,9 +84,7 @@ void Records::when_written(std::set<uid_t> users, EventLoop::Callback then) {
 }
 
 bool Records::has_unwritten(const std::set<uid_t>& users) const {
-    return std::ranges::any_of(users, [this](uid_t user) {
-        return unwritten_.contains(user) || (filing_ && user == served_last_);
-    });
+    return std::ranges::any_of(users, [this](uid_t user) { return unwritten_.contains(user); });
 }
 
 void Records::release(std::list<Waiter>::iterator waiter) {
@@ -96,11 +94,12 @@ void Records::release(std::list<Waiter>::iterator waiter) {
 }
 
 void Records::write_some() {
-    filing_ = false;
+    if (unwritten_[served_last_].empty())
+        unwritten_.erase(served_last_);
     for (auto next = waiters_.begin(); next != waiters_.end();)
         if (const auto waiter = next++; !has_unwritten(waiter->users))
             release(waiter);
-    filing_ = writing_ = !unwritten_.empty();
+    writing_ = !unwritten_.empty();
     if (!writing_)
         return;
     auto user = unwritten_.upper_bound(served_last_);
@@ -112,8 +111,6 @@ void Records::write_some() {
         if (entry.ending && entry.ending->by)
             named.insert(*entry.ending->by);
     }
-    if (user->second.empty())
-        unwritten_.erase(user);
     users_.with_names(named, [this, jobs] { file(jobs); });
 }
 

@@ -48,12 +48,10 @@ private:
     std::set<Id> urgent_;
     bool finding_ = false;
     Watch find_timer_;
-    /// Users take turns.
+    /// Users take turns. A line stays, even if it is empty, while its batch is under way.
     std::map<uid_t, std::deque<Id>> unwritten_;
     uid_t served_last_ = 0;
     bool writing_ = false;
-    /// The batch of served_last_ is on its way to the history.
-    bool filing_ = false;
     Watch write_timer_;
     std::list<Waiter> waiters_;
 };
