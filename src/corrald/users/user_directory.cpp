@@ -76,12 +76,13 @@ void UserDirectory::on_account(const message::Account& account) {
 
 void UserDirectory::finish_lookup(User& user, std::string trouble) {
     const bool was_barred = user.is_barred;
+    const bool had_trouble = !user.trouble.empty();
     user.asking = false;
     user.looked_up = monotonic_now();
     user.trouble = std::move(trouble);
     user.is_barred = user.is_barred && (user.expired || !user.trouble.empty());
     stop_waiting(user, Usec::max());
-    if (was_barred || !user.trouble.empty())
+    if (was_barred || had_trouble || !user.trouble.empty())
         review_troubles();
     if (was_barred || needs_groups())
         handlers_.learned();
