@@ -207,6 +207,17 @@
       <arg type="t" name="time_usec" direction="in"/>
       <arg type="s" name="reason" direction="in"/>
     </method>
+    <!-- Books resources for some users, or changes a booking, and gives it as JSON. -->
+    <method name="Reserve">
+      <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>
+      <arg type="a{sv}" name="options" direction="in"/>
+      <arg type="s" name="reservation" direction="out"/>
+    </method>
+    <!-- Deletes a reservation. Its jobs go on as ordinary ones. -->
+    <method name="Unreserve">
+      <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>
+      <arg type="s" name="name" direction="in"/>
+    </method>
     <!-- Takes jobs again. -->
     <method name="Undrain">
       <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>

@@ -15,7 +15,7 @@ A job has its first step's state, the sum of its steps' use, and their highest p
 # WHOSE IT WAS
 
 id, node, name, user, uid, cwd, output_files++
-partition, account, qos, constraint, reservation, comment
+partition, account, qos, constraint, reservation, licenses, comment
 	As it was submitted.
 
 command, submit_line
@@ -66,6 +66,9 @@ imposed_limits
 state, reason, cancelled_by, first_failed_rank
 	See HISTORY in *corral*(1).
 
+preempted
+	True if it was requeued or cancelled to make way for another job.
+
 exit_code, signal
 	One is null. The tasks' highest signal counts, or else their highest code.
 
@@ -74,6 +77,10 @@ restarts, attempts
 
 submit_usec, start_usec, end_usec, elapsed_usec, suspended_usec
 	start_usec is null if it never started.
+
+given_back_usec
+	How long it was frozen for other jobs; for a sweep, how long its slots were closed,
+	as their mean. Totals do not count that time as held.
 
 # WHAT IT USED
 
@@ -115,7 +122,7 @@ samples
 # BEFORE IT ENDS
 
 A waiting job also has waits_for, estimated_start_usec, begin_usec, dependency,
-unmet_dependency, held, held_by_admin, nice, requested_cpus, requested_gpus and
+unmet_dependency, held, held_by_admin, nice, first, requested_cpus, requested_gpus and
 requested_memory_bytes. A running sweep or array has time_to_go_usec, and a sweep
 running_commands.
 

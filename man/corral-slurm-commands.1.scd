@@ -16,7 +16,7 @@ These commands let scripts and workflow tools that were written for Slurm run on
 one machine. Their flags, abbreviations, variables, formats, states and exit codes
 are those of Slurm 24.11, and their jobs are ordinary jobs of *corral*(1). The
 cluster is named corral. It has one node, and the partition main, or those of
-*Partitions=*.
+*corral.conf*(5).
 
 With *--help*, each lists its flags: those that work, those that have no effect
 on one node, those of which the job's stderr says that they have none, and those
@@ -69,21 +69,33 @@ indices that the array lacks or that have ended. scontrol takes ranges too.
 
 ## scontrol
 
-Shows jobs, steps, the node, partitions, the configuration and lists of hosts.
-Updates, holds, releases and requeues jobs, and writes out their scripts. For root,
-it also suspends and resumes jobs, and drains the node.
+Shows jobs, steps, the node, partitions, reservations, licences, the configuration and
+lists of hosts. Updates, holds, releases and requeues jobs, and writes out their
+scripts. *top* is *corral update --first*. For root, it also suspends and resumes
+jobs, and drains the node.
+
+It creates, updates and deletes reservations, as *corral reserve* does. They take
+StartTime, Duration, EndTime, Users, Groups, Nodes, CoreCnt, TRES, Licenses, and the
+Flags IGNORE_JOBS, PURGE_COMP and MAINT.
 
 An update takes Account, ArrayTaskThrottle, Comment, CPUsPerTask, Deadline,
-Dependency, EligibleTime, EndTime, Features, Gres, MailType, MailUser, MinCPUsNode,
+Dependency, EligibleTime, EndTime, Features, Gres, Licenses, MailType, MailUser, MinCPUsNode,
 MinMemoryCPU, MinMemoryNode, Name, Nice, NumCPUs, NumNodes, NumTasks, OverSubscribe,
 Partition, Priority, QOS, Requeue, ReservationName, StartTime, StdErr, StdIn,
 StdOut, TasksPerNode, TimeLimit, TimeMin and WorkDir. It only records Contiguous,
-CoreSpec, DelayBoot, ExcNodeList, Extra, Licenses, MCSLabel, MinTmpDiskNode,
+CoreSpec, DelayBoot, ExcNodeList, Extra, MCSLabel, MinTmpDiskNode,
 Network, Prefer, Reboot, ReqNodeList, Switches and WCKey.
 
 ## sinfo
 
-Shows the node and its partitions.
+Shows the node and its partitions, with the limits that hold for you. The partition
+scavenger is listed only if it has a section, or with *-p scavenger*.
+
+## sshare
+
+Shows your standing in the fair turns, or with *-a* everyone's. RawShares is the
+weight, and RawUsage the recent use in CPU seconds. The user with the highest
+FairShare goes first.
 
 ## sstat
 

@@ -183,10 +183,19 @@ program, folder or input is missing.
 *--comment* _TEXT_
 	A note of up to 1024 bytes, for the record.
 
-*-p*, *--partition*; *-A*, *--account*; *-q*, *--qos*++
-*-C*, *--constraint*; *--reservation*
-	Each takes a name, which is only recorded. See *Partitions=* and *Features=* in
-	*corral.conf*(5).
+*-p*, *--partition* _NAME_; *-q*, *--qos* _NAME_
+	The partition whose limits and priority the job has. With *scavenger*, it uses
+	what is idle, beyond your caps, and makes way for other jobs. See
+	*corral-queue*(7).
+
+*--reservation* _NAME_
+	Run in that reservation. The time limit is cut to its end.
+
+*-L*, *--licenses* _LIST_
+	Licences, like ansys:2,matlab. Those that *Licenses=* lacks are not counted.
+
+*-A*, *--account*; *-C*, *--constraint*
+	Each takes a name, which is only recorded. See *Features=* in *corral.conf*(5).
 
 *--mail-type* _LIST_; *--mail-user* _ADDRESSES_
 	Send the job's report by mail, to you or to those: at *BEGIN*, *END*, *FAIL*,
@@ -326,7 +335,7 @@ SBATCH\_\* variables win over them, and these flags over both.
 *--gpus-per-task*; *--ntasks-per-gpu*; *--cpus-per-gpu*; *--mem-per-gpu*++
 *--mem-bind*; *--gpu-bind*; *-m*, *--distribution*; *--mail-type*; *--mail-user*++
 *-p*, *--partition*; *-A*, *--account*; *-q*, *--qos*; *-C*, *--constraint*++
-*--reservation*; *--test-only*
+*--reservation*; *-L*, *--licenses*; *--test-only*
 	As for *corral run*.
 
 ```
@@ -350,7 +359,10 @@ client's stderr ends the sweep.
 
 The flags for CPUs, memory, processes, GPUs and time are for each command. With %a
 in *--output* or *--error*, each command has a file of its own; otherwise its
-output comes in one piece when it ends.
+output comes in one piece when it ends. Missing folders are made.
+
+While it is another user's turn, a sweep runs fewer commands at once; see
+*corral-queue*(7).
 
 A command that fails ends alone, and *corral cancel 42_7* ends one. What its shell
 leaves running is killed after half a second. The shell is /bin/sh, or bash if you
@@ -382,7 +394,9 @@ stops if output cannot be written. Output is not synced to the disk.
 *-I*, *--immediate*; *-J*, *--job-name*; *-D*, *--chdir*; *--export*++
 *-o*, *--output*; *-e*, *--error*; *--open-mode*++
 *--dependency*; *--kill-on-invalid-dep*; *--begin*; *--hold*; *--nice*; *--comment*++
-*--mail-type*; *--mail-user*; *-d*, *--detach*; *--record*; *--summary*
+*--mail-type*; *--mail-user*; *-d*, *--detach*; *--record*; *--summary*++
+*-p*, *--partition*; *-A*, *--account*; *-q*, *--qos*; *-C*, *--constraint*++
+*--reservation*; *-L*, *--licenses*
 	As for *corral run*.
 
 ```
@@ -418,7 +432,9 @@ of its parts are done, have failed and run, and the time to go at the pace so fa
 	Draw each job below the latest of those that it waits for.
 
 *--by-user*
-	Show how much each user holds, and how many of their jobs wait.
+	Show how much each user holds, how many of their jobs wait, and their standing:
+	their turn, of which 1 goes first, their recent use in hours of the whole node,
+	and their weight. With *--me*, even if you have no job.
 
 *--me*; *-u*, *--user* _USERS_
 	Only your jobs, or those users'.
@@ -566,7 +582,7 @@ a record, and adds to the output files.
 
 *-t*, *--time* _TIME_
 	A new time limit, counted from the start; 0 for none. Going beyond
-	*MaxTimeSec=*, or delaying another user's reservation, takes
+	*MaxTimeSec=*, or delaying a reservation or another user's next job, takes
 	*org.corral.lift-limits*.
 
 *-J*, *--job-name* _NAME_
@@ -577,12 +593,23 @@ a record, and adds to the output files.
 
 *--ntasks*; *-c*, *--cpus-per-task*; *--mem*; *--mem-per-cpu*; *-G*, *--gpus*++
 *--dependency*; *--begin*; *--nice*++
-*-p*, *--partition*; *-A*, *--account*; *-q*, *--qos*
+*-p*, *--partition*; *-A*, *--account*; *-q*, *--qos*++
+*--reservation*; *-L*, *--licenses*
 	For a job that waits, as for *corral run*. A dependency of 0 is none. The type
 	of GPU cannot be changed.
 
+*--first*
+	Put a waiting job before your others of its partition. With
+	*org.corral.manage-jobs*, it goes before everyone's, but stays within its user's
+	caps. *--first=no* undoes that.
+
+*--preempt*
+	For an administrator: put one job first, and have running jobs make way for it, as
+	scavengers do. None does unless the job can then start.
+
 *--throttle* _N_
-	How many elements of an array run at once; 0 for all.
+	How many elements of an array, or commands of a running sweep, run at once; 0 for
+	all.
 
 ```
 $ corral run -d -J nap -t 1h sleep 1000
@@ -812,6 +839,46 @@ someone else has drained in Slurm stays so.
 ```
 # corral node drain --wait kernel update
 # corral node undrain
+```
+
+## corral reserve
+
+*corral reserve* [_OPTIONS_] [_NAME_]
+
+Books resources for some users; with no amount, the whole node. Without options, it
+lists the reservations. Making, changing and deleting one take the polkit action
+*org.corral.reserve*. See RESERVATIONS in *corral-queue*(7).
+
+*-u*, *--users* _USERS_; *-g*, *--groups* _GROUPS_
+	Who may use it, with commas between. root always may.
+
+*--begin* _WHEN_
+	As for *corral run*. The default is now.
+
+*-t*, *--time* _TIME_; *--end* _WHEN_
+	Its length, or its end.
+
+*-c*, *--cpus* _N_; *--mem* _SIZE_; *-G*, *--gpus* _N_; *-L*, *--licenses* _LIST_
+	What it books. GPUs come with *CPUsPerGPU=* CPUs each, or else with their share of
+	the node's, unless you give *--cpus*.
+
+*--lapse* _TIME_
+	Delete it once it has begun and has had no job, running or waiting, for so long.
+
+*--force*
+	Book it even if jobs that run now may not have ended by then. They are not ended.
+
+*--change*; *--delete*
+	Change the reservation of that name, which keeps what you do not give; or delete
+	it.
+
+*--json*
+	Print an array of the reservations.
+
+```
+# corral reserve demo --users alice --cpus 1 --begin now+1hour --time 2h
+# corral reserve demo --change --time 3h
+# corral reserve --delete demo
 ```
 
 ## corral energy

@@ -49,7 +49,8 @@ no longer fits goes on waiting.
 
 *ConfineLogins=*_BOOLEAN_
 	Keep user.slice, which holds all logins, on the reserved CPUs and off the GPUs.
-	It needs *ReservedCPUs=* and the cpuset controller. The default is no.
+	It needs *ReservedCPUs=* and the cpuset controller. If *ReservedMemory=* is set
+	above 0, all logins together are also held to that. The default is no.
 
 *ExcludeGPUs=*_LIST_
 	GPUs that no job gets, such as one that drives a screen, with spaces between:
@@ -67,9 +68,22 @@ no longer fits goes on waiting.
 *MaxTimeSec=*_TIME_
 	The longest time limit that a job may ask for. The default is infinity.
 
-*MaxCPUsPerUser=*_N_, *MaxGPUsPerUser=*_N_
-	What one user's jobs may hold together; further jobs wait. The default is
-	infinity.
+*MaxCPUsPerUser=*_N_, *MaxGPUsPerUser=*_N_, *MaxMemPerUser=*_SIZE_, *MaxJobsPerUser=*_N_
+	What one user's running jobs may hold together, and how many there may be; further
+	jobs wait. The default is infinity. Under a cap on memory, a job that would have no
+	limit gets its CPUs' share of the node's memory.
+
+*Weight=*_NUMBER_
+	A user's recent use is divided by this, so one of weight 2 gets twice as much of a
+	busy node. From 0.001 to 1000; the default is 1.
+
+*CPUsPerGPU=*_N_
+	CPUs that are kept free for each idle GPU. Only scavengers and *--exclusive* jobs
+	take them without that GPU. The default is 0.
+
+*Licenses=*_LIST_
+	The licences that jobs share, like ansys:4,matlab:2. corral only counts them, and
+	asks no licence server.
 
 *MaxPidsPerJob=*_N_
 	The most processes and threads of a job, from 16 to 4194304. It needs the pids
@@ -86,8 +100,8 @@ no longer fits goes on waiting.
 	*submission* takes jobs as they came. Under both, a later job may fill a gap.
 
 *Partitions=*_NAMES_, *Features=*_NAMES_
-	What a batch job may name as its *--partition* and in its *--constraint*, apart
-	or joined by commas. By default any name is accepted.
+	What a job may name as its *--partition*, beside those with a section, and in its
+	*--constraint*; apart or joined by commas. By default any name is accepted.
 
 *ScratchDirectory=*_PATH_
 	Where each job gets its CORRAL_SCRATCH. It must belong to root and be writable
@@ -123,10 +137,41 @@ no longer fits goes on waiting.
 # [GROUP NAME], [USER NAME]
 
 A section like [Group students] or [User alice] sets *DefaultMemPerCPU=*,
-*DefaultTimeSec=*, *MaxTimeSec=*, *MaxCPUsPerUser=*, *MaxGPUsPerUser=*,
-*MaxPidsPerJob=* and *MaxWaitingJobsPerUser=* for each of those users. For each key
+*DefaultTimeSec=*, *MaxTimeSec=*, *MaxPidsPerJob=*, *Weight=* and the keys that end
+in *PerUser=*, for each of those users. For each key
 the user's own section wins, then the most generous of the groups that set it,
 then [Node]. A change of membership is noticed within a minute.
+
+# [PARTITION NAME]
+
+A section like [Partition debug] makes a partition, which is also a QOS of that name.
+There may be 64. [Partition scavenger] changes the one that is always there.
+
+*Default=*_BOOLEAN_
+	It is for jobs that name no partition, and gives its limits to names without a
+	section. Otherwise that is the first of *Partitions=*, or else main.
+
+*Priority=*_N_
+	Its jobs go before those of a lower one. From 0 to 65533; the default is 1.
+
+*AllowGroups=*_NAMES_
+	Only root and the members of these may use it. By default everyone may.
+
+*MaxCPUs=*_N_, *MaxGPUs=*_N_
+	What all its jobs may hold together.
+
+*Preemptible=*_BOOLEAN_
+	Its jobs are scavengers; see *corral-queue*(7). The default is no, but for
+	scavenger.
+
+*GraceSec=*_TIME_
+	The longest that one of its jobs may take to make way. From 0 to 24h; the default is
+	2min.
+
+It also takes the keys of [User], but for *Weight=*. Those that end in *PerUser=* count
+only the user's jobs in this partition, and hold beside the user's other caps. The
+others replace those of [Node]. If the user's own or a group's section sets one too,
+the lower holds.
 
 # [SLURM]
 

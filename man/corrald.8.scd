@@ -79,8 +79,8 @@ rest, corrald asks *polkit*(8), which prompts only within a login session:
 	.pkla file in /etc/polkit-1/localauthority/50-local.d; see *pklocalauthority*(8).
 
 *org.corral.manage-jobs*
-	Control other users' jobs in any way. For administrators. It includes the next
-	three, which nobody has unless a rule grants them.
+	Control other users' jobs in any way, and put any job first. For administrators. It
+	includes the next three, which nobody has unless a rule grants them.
 
 *org.corral.cancel-jobs*
 	Cancel other users' jobs.
@@ -93,6 +93,9 @@ rest, corrald asks *polkit*(8), which prompts only within a login session:
 
 *org.corral.manage-node*
 	Drain, undrain or reload the node. For administrators.
+
+*org.corral.reserve*
+	Make, change and delete reservations. For administrators.
 
 *org.corral.read-all*
 	Read other users' commands and history. For administrators.

@@ -119,11 +119,12 @@ method *Resume*(s _id_)
 
 method *Update*(s _id_, a{sv} _options_)
 	Options: name (s), and time_limit_usec (t), with 0 for none. For a job also
-	comment, mail_type, mail_user, requeue and other_flags. For one that waits also
-	array_most_at_once (i), and of the LAUNCH OPTIONS ntasks, cpus_per_task,
+	comment, mail_type, mail_user, requeue and other_flags. For an array or a running
+	sweep, array_most_at_once (i). For a job that waits also first (b), preempt (b),
+	and of the LAUNCH OPTIONS ntasks, cpus_per_task,
 	least_cpus, exclusive, memory_limit_bytes, memory_per_cpu_bytes, gpus,
 	dependency, begin_usec, deadline_usec, least_time_usec, nice, partition, account,
-	qos, constraint, reservation, input, output, error and cwd. Only the owner and
+	qos, constraint, reservation, licenses, input, output, error and cwd. Only the owner and
 	root may change the last four, and mail_user.
 
 method *Attach*(s _id_) -> (h _terminal_)
@@ -158,6 +159,15 @@ method *Undrain*()
 method *PlanDrain*(t _time_usec_, s _reason_)
 	Drains at that time, counted from 1970. Until then, only jobs that end before it
 	start.
+
+method *Reserve*(a{sv} _options_) -> (s _reservation_)
+	Books resources, and answers with the reservation once it is on the disk. Options, as
+	the flags of *corral reserve*: name (s), uids (au), gids (au), start_usec (t),
+	end_usec (t), duration_usec (t), cpus (i), memory_bytes (t), gpus (i), licenses (s),
+	lapse_usec (t), force (b) and change (b). GetNode lists the reservations.
+
+method *Unreserve*(s _name_)
+	Deletes one.
 
 method *WaitIdle*()
 	Answers once no job is running.
@@ -307,7 +317,7 @@ Most stand for a flag of *corral run*.
 *cpu_bind* (s), *mem_bind* (s), *gpu_bind* (s), *distribution* (s), *mpi* (s)++
 *detach* (b), *kill_on_bad_exit* (b), *whole* (b), *ntasks_per_node* (i)++
 *partition* (s), *account* (s), *qos* (s), *constraint* (s), *reservation* (s)++
-*mail_type* (s), *mail_user* (s)++
+*licenses* (s), *mail_type* (s), *mail_user* (s)++
 *input* (s), *output* (s), *error* (s), *label* (b), *pty* (b)
 	The flags of those names.
 

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "corrald/actions.h"
 #include "corrald/calls/submitting.h"
-#include "corrald/view.h"
+#include "corrald/node_view.h"
 
 #include <algorithm>
 
@@ -315,13 +315,21 @@ void ManagerObject::ReadOutput(Result<std::string, std::string>&& result, std::s
 
 void ManagerObject::GetNode(Result<std::string>&& result) {
     gate_.accept(std::move(result), [this](const auto& call) {
-        const UserLimits* limits = node_.users().limits_of(call.uid());
-        NodeReport report = view_node(node_, limits ? *limits : node_.config().limits);
-        report.version = Version();
-        for (const std::string_view state : names_of(State()))
-            report.steps_ended.set(state, steps_ended_[parse_enum<State>(state)]);
-        call.reply(to_json(to_value(report)));
+        const auto reply = [this, call] {
+            call.attempt([&] { call.reply(describe_node(call.uid())); });
+        };
+        // The caller's limits follow from a lookup, which is worth a moment.
+        node_.users().limits_of(call.uid()) ? reply()
+                                            : node_.users().with_names({call.uid()}, reply);
     });
+}
+
+std::string ManagerObject::describe_node(uid_t uid) {
+    NodeReport report = view_node(node_, uid);
+    report.version = Version();
+    for (const std::string_view state : names_of(State()))
+        report.steps_ended.set(state, steps_ended_[parse_enum<State>(state)]);
+    return to_json(to_value(report));
 }
 
 void ManagerObject::set_drain(const JobCalls::Done& call, std::optional<corral::Drain> drain) {
@@ -350,6 +358,31 @@ void ManagerObject::PlanDrain(Result<>&& result, uint64_t time_usec, std::string
                              complete(call, failure, [&] { call.reply(); });
                          });
                      });
+    });
+}
+
+void ManagerObject::Reserve(Result<std::string>&& result, bus::Options) {
+    gate_.accept(std::move(result), [this](const auto& call) {
+        jobs::Reserve order{from_options<ReserveOptions>(call.argument(0)), call.uid()};
+        order.answer = [call, booked = order.result](const Error* error) {
+            error ? call.fail(*error)
+                  : call.attempt([&] { call.reply(to_json(to_value(*booked))); });
+        };
+        call.require(action::reserve, [this, order] {
+            node_.disk().require_usable();
+            node_.core().raise(order);
+        });
+    });
+}
+
+void ManagerObject::Unreserve(Result<>&& result, std::string name) {
+    gate_.accept(std::move(result), [=, this](const auto& call) {
+        call.require(action::reserve, [=, this] {
+            node_.core().raise(jobs::Unreserve{name, call.uid(), [call](const Error* error) {
+                                                   error ? call.fail(*error)
+                                                         : call.attempt([&] { call.reply(); });
+                                               }});
+        });
     });
 }
 

@@ -30,6 +30,7 @@ private:
     void on_closed(const Record& record);
     void node_changed() override;
 
+    std::string describe_node(uid_t uid);
     void set_drain(const JobCalls::Done& call, std::optional<corral::Drain> drain);
     template <class Method, class... Results>
     void forward(Result<Results...>&& result, const std::string& id, Method method);
@@ -73,6 +74,8 @@ private:
     void GetNode(Result<std::string>&& result) override;
     void Drain(Result<>&& result, std::string reason) override;
     void PlanDrain(Result<>&& result, uint64_t time_usec, std::string reason) override;
+    void Reserve(Result<std::string>&& result, bus::Options) override;
+    void Unreserve(Result<>&& result, std::string name) override;
     void Undrain(Result<>&& result) override;
     void WaitIdle(Result<>&& result) override;
     void Reload(Result<>&& result) override;

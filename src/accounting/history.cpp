@@ -128,6 +128,7 @@ std::string reduce_to_usage(const std::string& document) {
                             "end_usec",
                             "elapsed_usec",
                             "suspended_usec",
+                            "given_back_usec",
                             "allocated_cpus",
                             "gpus",
                             "memory_limit_bytes",

@@ -74,14 +74,18 @@ void read_one(const Directory& directory, const std::string& name, const std::st
             if (line.key && section.empty())
                 fail_invalid("{}= comes before any section (put [{}] above it)", *line.key, wanted);
             const auto [kind, whose] = cut(section, ' ');
-            const bool is_named = (kind == "User" || kind == "Group") && !whose.empty();
+            const bool is_named =
+                (kind == "User" || kind == "Group" || kind == "Partition") && !whose.empty();
             if (!section.empty() && section != "Node" && section != "Energy" &&
                 section != "Slurm" && !is_named)
                 fail_invalid("there is no section [{}] (there are [Node], [Energy], [Slurm], "
-                             "[User NAME] and [Group NAME])",
+                             "[Partition NAME], [User NAME] and [Group NAME])",
                              section);
-            if (line.key && is_named && named)
-                assign(line, named(std::string(kind), std::string(trim(whose))));
+            // A partition is there even if it has no setting.
+            if (is_named && named && (line.key || kind == "Partition"))
+                if (const Setters own = named(std::string(kind), std::string(trim(whose)));
+                    line.key)
+                    assign(line, own);
             if (line.key && section == wanted)
                 assign(line, setters);
         });

@@ -32,6 +32,9 @@ enum class ErrorCode {
     DosLineEnds,
     NulByte,
     Unreachable,
+    PartitionClosed,
+    ReservationClosed,
+    NoSuchReservation,
 };
 
 constexpr auto names_of(ErrorCode) {
@@ -60,7 +63,10 @@ constexpr auto names_of(ErrorCode) {
                                             "no-interpreter",
                                             "dos-line-ends",
                                             "nul-byte",
-                                            "unreachable"});
+                                            "unreachable",
+                                            "partition-closed",
+                                            "reservation-closed",
+                                            "no-such-reservation"});
 }
 
 } // namespace corral

@@ -5,6 +5,7 @@
 #include "cli/sweep/typed_sweep.h"
 #include "cli/table.h"
 
+#include <grp.h>
 #include <pwd.h>
 
 namespace corral::cli {
@@ -16,6 +17,8 @@ std::string describe_time(const Record& record) {
         text += " of " + show(record.time_limit);
     if (record.suspended > 0us)
         text += ", and suspended for " + show(record.suspended);
+    if (record.given_back > 0us)
+        text += format("; it made way for others for {}", show(record.given_back));
     return text;
 }
 
@@ -95,6 +98,19 @@ uid_t parse_user(const std::string& text) {
     fail(ErrorKind::NotFound, "there is no user \"{}\"", text);
 }
 
+std::string group_name(gid_t gid) {
+    const group* entry = getgrgid(gid);
+    return entry ? entry->gr_name : std::to_string(gid);
+}
+
+gid_t parse_group(const std::string& text) {
+    if (const group* entry = getgrnam(text.c_str()))
+        return entry->gr_gid;
+    if (const auto gid = to_integer<gid_t>(text))
+        return *gid;
+    fail_invalid("there is no group \"{}\"", text);
+}
+
 std::string state_and_reason(const View& view) {
     return view.record.reason ? view.state + ": " + *view.record.reason : view.state;
 }
@@ -119,9 +135,10 @@ std::string describe_tally(const View& view) {
 }
 
 std::optional<double> cpu_efficiency(const Record& record) {
-    if (!record.usage.cpu() || !(record.elapsed > 0us) || record.allocated_cpus == 0)
+    if (!record.usage.cpu() || record.time_at_work() == 0us || record.allocated_cpus == 0)
         return std::nullopt;
-    return to_seconds(*record.usage.cpu()) / to_seconds(*record.elapsed) / record.allocated_cpus;
+    return to_seconds(*record.usage.cpu()) / to_seconds(record.time_at_work()) /
+           record.allocated_cpus;
 }
 
 std::string describe_use(const Record& record) {

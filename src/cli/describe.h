@@ -17,6 +17,8 @@ std::string owner_of(const View& view);
 std::string user_name(uid_t uid);
 /// A name, or a number.
 uid_t parse_user(const std::string& text);
+std::string group_name(gid_t gid);
+gid_t parse_group(const std::string& text);
 /// "completed", or "failed: rank 2 exited with code 3".
 std::string state_and_reason(const View& view);
 /// What its user typed.

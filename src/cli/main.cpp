@@ -49,6 +49,7 @@ const std::initializer_list<Command> commands = {
     {"energy", energy_command, "Show the node's meters, watts and joules"},
     {"bcast", bcast_command, "Copy a file or tree to this node or to many"},
     {"metrics", metrics_command, "Print figures for Prometheus"},
+    {"reserve", reserve_command, "Book resources for some users, or list the bookings"},
     {"node", node_command, "Show, drain or reload the node"},
     {"doctor", doctor_command, "Say what on this machine would stop a feature"},
 };

@@ -17,7 +17,7 @@ commands_deps = [cli_dep, cli_energy_dep, job_dep]
 commands_lib = static_library(
   'commands',
   'describe.cpp', 'moments.cpp', 'node_client.cpp', 'prometheus.cpp', 'slurm_syntax.cpp', 'waiting.cpp',
-  'admin/doctor.cpp', 'admin/metrics.cpp', 'admin/node.cpp',
+  'admin/doctor.cpp', 'admin/metrics.cpp', 'admin/node.cpp', 'admin/reserve.cpp',
   'admin/slurm_checks.cpp', 'admin/topology_view.cpp',
   'batch/directives.cpp', 'batch/pbs.cpp', 'batch/submit.cpp',
   'history/acct.cpp', 'history/advice.cpp', 'history/analysis.cpp', 'history/cluster.cpp',
@@ -27,6 +27,7 @@ commands_lib = static_library(
   'history/slurm_report.cpp', 'history/timeline.cpp', 'history/totals.cpp',
   'jobs/control.cpp', 'jobs/job_table.cpp', 'jobs/list.cpp', 'jobs/logs.cpp', 'jobs/output_files.cpp',
   'jobs/selection.cpp', 'jobs/status.cpp', 'jobs/top.cpp', 'jobs/update_flags.cpp',
+  'jobs/user_table.cpp',
   'run/attach.cpp', 'run/caught_signals.cpp', 'run/preflight.cpp', 'run/keyboard_relay.cpp',
   'run/exports.cpp', 'run/launcher.cpp', 'run/multi_prog.cpp', 'run/narrator.cpp',
   'run/own_streams.cpp',

@@ -52,7 +52,7 @@ Usec parse_time_limit(std::string_view text) {
 
 Warning parse_warning(std::string_view text) {
     Warning warning;
-    // R concerns reservations, of which there are none.
+    // R asks for it before the end of a reservation too, to which a job's limit is cut anyway.
     const std::string flags = uppercase(cut(text, ':').first);
     const bool has_flags =
         flags.size() < text.size() && flags.find_first_not_of("BR") == std::string::npos;

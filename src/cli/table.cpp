@@ -27,7 +27,7 @@ void print_json(const Value& value) {
 }
 
 std::string plain_heading(const std::string& heading) {
-    return heading.substr(std::min(heading.find_first_not_of(">~?"), heading.size()));
+    return heading.substr(std::min(heading.find_first_not_of(">~?+"), heading.size()));
 }
 
 Table::Table(std::vector<std::string> headings) {
@@ -35,7 +35,7 @@ Table::Table(std::vector<std::string> headings) {
         const std::string name = plain_heading(heading);
         heading.resize(heading.size() - name.size());
         const auto has = [&](char mark) { return heading.find(mark) != std::string::npos; };
-        columns_.push_back({name, has('>'), has('~'), has('?'), name.size()});
+        columns_.push_back({name, has('>'), has('~') || has('+'), has('?'), has('+'), name.size()});
     }
 }
 
@@ -72,6 +72,7 @@ void Table::cut_down(Layout& layout, size_t width, size_t least) const {
 
 Table::Layout Table::fit(size_t width) const {
     Layout whole;
+    whole.screen = width;
     for (const Column& column : columns_)
         whole.widths.push_back(
             std::clamp<size_t>(column.width, 1, column.may_be_cut ? width : SIZE_MAX));
@@ -89,15 +90,20 @@ Table::Layout Table::fit(size_t width) const {
 
 std::string Table::line_of(const std::vector<std::string>& cells, const Layout& layout) const {
     std::string line;
+    std::string below;
     for (size_t i = 0; i < cells.size(); ++i) {
         if (layout.widths[i] == 0)
             continue;
+        if (columns_[i].may_wrap && display_width(cells[i]) > layout.widths[i]) {
+            below = filled("    ", cells[i], 4, layout.screen);
+            continue;
+        }
         const std::string text = cut_to(cells[i], layout.widths[i]);
         const std::string padding(layout.widths[i] - display_width(text), ' ');
         const std::string cell = i == coloured_ ? coloured(text) : text;
         line.append(columns_[i].to_right ? padding + cell : cell + padding).append(layout.gap, ' ');
     }
-    return line.substr(0, line.find_last_not_of(' ') + 1) + "\n";
+    return line.substr(0, line.find_last_not_of(' ') + 1) + "\n" + below;
 }
 
 std::string Table::take(std::optional<size_t> width) {

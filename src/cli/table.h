@@ -30,7 +30,8 @@ void print_json(const Value& value);
 class Table {
 public:
     /// A heading may start with marks: ">" aligns its column to the right, "~" lets the column be
-    /// cut, and "?" lets it be left out.
+    /// cut, and "?" lets it be left out. With "+", the last column goes on a line of its own where
+    /// it would be cut.
     explicit Table(std::vector<std::string> headings);
 
     /// That column holds states, to be shown in colour.
@@ -47,11 +48,13 @@ private:
         bool to_right = false;
         bool may_be_cut = false;
         bool may_go = false;
+        bool may_wrap = false;
         size_t width = 0;
     };
     struct Layout {
         std::vector<size_t> widths; ///< 0 for a column that is left out.
         size_t gap = 2;
+        size_t screen = SIZE_MAX;
 
         size_t total() const;
     };

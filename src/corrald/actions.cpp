@@ -26,7 +26,7 @@ bus::Action run(uid_t uid, const Demand& demand, Node& node) {
     // What it would be given, which may be more than it names: whole cores, or a default's memory.
     Grant size;
     try {
-        size = Pool(hardware, node.config().reserved_cpus)
+        size = Pool(hardware, node.config())
                    .smallest_grant({uid, limits ? *limits : node.config().limits, demand});
     } catch (const Error&) { // The intake says why, if polkit lets it come that far.
         size.charged_cpus = asked.cpu_count();

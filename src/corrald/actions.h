@@ -16,6 +16,7 @@ inline const bus::Action change_limits{
 inline const bus::Action exceed_time{
     change_limits.id, "go beyond this node's MaxTimeSec=", {}, manage_jobs.id};
 inline const bus::Action manage_node{"org.corral.manage-node", "manage this node"};
+inline const bus::Action reserve{"org.corral.reserve", "book this node's resources"};
 inline const bus::Action read_all{"org.corral.read-all", "read another user's job"};
 
 /// With the details that rules decide by.

@@ -119,12 +119,13 @@ const bus::Action& Checks::right_over_others() const {
 void Checks::list_needs() {
     Need others{right_over_others(), {}, &jobs::Control::as_admin};
     for (size_t target = 0; target < owners_.size(); ++target)
-        if (owners_[target] && owners_[target] != call_.uid())
+        if (owners_[target] && (owners_[target] != call_.uid() || control_.changes.preempt))
             others.targets.push_back(target);
     // These go further for an administrator, even on their own jobs.
     const Verb verb = control_.verb;
     if (!others.targets.empty() || verb == Verb::Release || verb == Verb::Suspend ||
-        verb == Verb::Resume || control_.changes.time_limit)
+        verb == Verb::Resume || control_.changes.time_limit || control_.changes.first ||
+        control_.changes.preempt)
         needs_.push_back(std::move(others));
     if (verb == Verb::Update)
         list_needs_of_update();
@@ -154,7 +155,12 @@ void Checks::list_needs_of_update() {
             continue;
         const UserLimits* limits = node_.users().limits_of(*owners_[target]);
         const Entry* job = queue.find(queue.resolve(id).job());
-        if (asked > (limits ? limits->max_time.value_or(Usec::max()) : 0us)) {
+        const Labels& moved = changes.amendments.labels;
+        const Partition& partition = node_.config().partition_of(
+            moved.qos && node_.config().find_partition(*moved.qos)
+                ? *moved.qos
+                : moved.partition.value_or(job ? job->demand->partition : ""));
+        if (asked > (limits ? JobLimits(*limits, partition).max_time.value_or(Usec::max()) : 0us)) {
             beyond_limit.targets.push_back(target);
         } else if (job && owners_[target] == call_.uid()) {
             look_at(*job, target);

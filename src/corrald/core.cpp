@@ -71,6 +71,10 @@ std::optional<Usec> Core::estimated_start(const Entry& entry) {
     return jobs_.estimated_start(entry, present());
 }
 
+std::vector<UserStanding> Core::standings(uid_t also) {
+    return jobs_.standings(also, present());
+}
+
 std::optional<Usec> Core::would_start(Entry entry) {
     const auto start = jobs_.would_start(std::move(entry), present());
     set_alarm();

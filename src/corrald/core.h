@@ -31,6 +31,8 @@ public:
     Reason reason_of(const Entry& entry, std::optional<int> index = {});
     std::optional<Usec> estimated_start(const Entry& entry);
     std::optional<Usec> would_start(Entry entry);
+    const jobs::Reservations& reservations() const { return jobs_.reservations(); }
+    std::vector<UserStanding> standings(uid_t also);
 
 private:
     void set_alarm();

@@ -4,6 +4,9 @@
 #include "base/text.h"
 #include "base/variables.h"
 #include "jobs/endings.h"
+#include "jobs/labels.h"
+
+#include <algorithm>
 
 namespace corral {
 namespace {
@@ -119,13 +122,37 @@ void Intake::check_dependency(const std::shared_ptr<Pending>& pending) {
            [this, pending](const Error* error) {
                if (error)
                    pending->accepted({}, error);
+               else if (const Reservation* named = reservation_of(pending->submission);
+                        named && !named->groups.empty())
+                   services_.users.with_groups(pending->submission.uid,
+                                               then(pending, &Intake::make_job));
                else
                    services_.users.with_limits(pending->submission.uid,
                                                then(pending, &Intake::make_job));
            });
 }
 
-const UserLimits& Intake::check_job(Submission& submission) const {
+const Reservation* Intake::reservation_of(const Submission& submission) const {
+    const auto& name = submission.request.notes.labels.reservation;
+    return name ? core_.reservations().find(*name) : nullptr;
+}
+
+/// A script may come from another site, so these are no errors.
+void Intake::note_unknown_names(Submission& submission, const Demand& demand) const {
+    Notes& notes = submission.request.notes;
+    if (notes.labels.reservation && !reservation_of(submission))
+        notes.notices.push_back(format("this node has no reservation {}, so the job ran without",
+                                       ellipsize(*notes.labels.reservation, 64)));
+    const auto unknown = std::ranges::find_if(demand.counted, [this](const Amount& each) {
+        return std::ranges::count(services_.config.licenses, each.kind, &Amount::kind) == 0;
+    });
+    if (unknown != demand.counted.end())
+        notes.notices.push_back(format("--licenses has no effect here for {}",
+                                       ellipsize(unknown->kind.substr(kind::license.size()), 64)));
+}
+
+void Intake::check_job(Pending& pending) const {
+    Submission& submission = pending.submission;
     if (!config_error_.empty())
         fail(ErrorKind::Failed, "this node takes no jobs until its configuration is mended: {}",
              config_error_);
@@ -136,9 +163,12 @@ const UserLimits& Intake::check_job(Submission& submission) const {
              submission.uid);
     fit_to_node(submission, services_.config);
     fit_gpu_type(submission, services_.machine.hardware().gpus);
-    Pool(services_.machine.hardware(), services_.config.reserved_cpus)
-        .smallest_grant({submission.uid, *limits, demand_of(submission, *limits)});
-    return *limits;
+    Demand& demand = pending.demand = demand_of(submission, *limits, services_.config);
+    const Grant smallest = Pool(services_.machine.hardware(), services_.config)
+                               .smallest_grant({submission.uid, *limits, demand});
+    jobs::take_reservation(demand, reservation_of(submission), submission.uid, smallest, node_);
+    note_unknown_names(submission, demand);
+    pending.most_waiting = limits->max_waiting_jobs;
 }
 
 void Intake::forecast(Submission submission, const Forecast& reply) {
@@ -152,9 +182,7 @@ void Intake::forecast(Submission submission, const Forecast& reply) {
 void Intake::make_job(const std::shared_ptr<Pending>& pending) {
     Submission& submission = pending->submission;
     const Queueing& queueing = submission.request.queueing;
-    const UserLimits& limits = check_job(submission);
-    pending->demand = demand_of(submission, limits);
-    pending->most_waiting = limits.max_waiting_jobs;
+    check_job(*pending);
     if (!pending->forecast && (submission.batch || queueing.defers()))
         return wait(pending, "its dependency, its begin time or its release");
     Status job = describe_job(running_.next_id(), submission, pending->demand.time_limit);
@@ -204,6 +232,13 @@ void Intake::enqueue(const std::shared_ptr<Pending>& pending) {
              "you have {} in the queue, which is the most (MaxWaitingJobsPerUser=); an array "
              "counts as one",
              count_of(static_cast<size_t>(load.jobs), "job"));
+    const Partition& partition = services_.config.partition_of(pending->demand.partition);
+    if (const auto most = partition.limits.max_waiting_jobs;
+        most && partition.limits.keys.contains("MaxWaitingJobsPerUser") &&
+        core_.queue().jobs_in(submission.uid, partition, services_.config) >= *most)
+        fail(ErrorKind::LimitExceeded, ErrorCode::UserLimit,
+             "you have {} in the partition {}, which is the most (MaxWaitingJobsPerUser=)",
+             count_of(static_cast<size_t>(*most), "job"), partition.name);
     core_.queue().require_room_on_disk(submission.uid);
     if (core_.queue().entries().size() >= most_queued_jobs)
         fail(ErrorKind::LimitExceeded, "the queue has {} jobs, which is the most",

@@ -8,10 +8,10 @@ namespace corral {
 class Intake {
 public:
     /// `config_error` says why the configuration could not be read, if it could not.
-    Intake(const JobServices& services, const std::string& config_error, Core& core,
-           RunningJobs& running, QueueDisk& disk, WaitingClients& clients)
-        : services_(services), config_error_(config_error), core_(core), running_(running),
-          disk_(disk), clients_(clients) {}
+    Intake(const JobServices& services, jobs::NodeFacts& node, const std::string& config_error,
+           Core& core, RunningJobs& running, QueueDisk& disk, WaitingClients& clients)
+        : services_(services), node_(node), config_error_(config_error), core_(core),
+          running_(running), disk_(disk), clients_(clients) {}
 
     /// The submission has been validated. `client` is the keeper's end of a socket to the client,
     /// if there is one. A refusal is thrown, or comes through `accepted`.
@@ -45,7 +45,9 @@ private:
     void join(const std::shared_ptr<Pending>& pending);
     void add_step(const std::shared_ptr<Pending>& pending);
     void check_dependency(const std::shared_ptr<Pending>& pending);
-    const UserLimits& check_job(Submission& submission) const;
+    const Reservation* reservation_of(const Submission& submission) const;
+    void note_unknown_names(Submission& submission, const Demand& demand) const;
+    void check_job(Pending& pending) const;
     void make_job(const std::shared_ptr<Pending>& pending);
     void start_or_wait(const std::shared_ptr<Pending>& pending, Status job);
     void wait(const std::shared_ptr<Pending>& pending, const std::string& waits_for);
@@ -53,6 +55,7 @@ private:
     void require_room(uid_t uid) const;
 
     const JobServices& services_;
+    jobs::NodeFacts& node_;
     const std::string& config_error_;
     Core& core_;
     RunningJobs& running_;

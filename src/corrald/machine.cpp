@@ -7,6 +7,7 @@
 #include "gpus/inventory.h"
 
 #include <sched.h>
+#include <unistd.h>
 
 #include <algorithm>
 
@@ -73,6 +74,10 @@ bool Machine::refresh(const NodeConfig& config) {
     hardware_.withheld_gpus = std::move(inventory.withheld);
     hardware_.displays = std::move(inventory.displays);
     hardware_.gpu_outsiders = std::move(inventory.outsiders);
+    // The daemon has a device policy of its own, and systemd only logs it when it cannot install
+    // one. access() asks the policy without waking the device.
+    hardware_.denies_devices =
+        hardware_.gpus.empty() || access(hardware_.gpus[0].nodes.at(0).path.c_str(), R_OK) < 0;
     return changed;
 }
 

@@ -18,7 +18,8 @@ corrald_lib = static_library(
   corrald_calls,
   'actions.cpp', 'controls.cpp',
   'core.cpp', 'drain_switch.cpp', 'event_log.cpp', 'intake.cpp', 'machine.cpp',
-  'node.cpp', 'node_effects.cpp', 'revivals.cpp', 'slurm_node.cpp', 'submission.cpp', 'view.cpp',
+  'node.cpp', 'node_effects.cpp', 'node_view.cpp', 'revivals.cpp', 'slurm_node.cpp',
+  'submission.cpp', 'view.cpp',
   dependencies: corrald_deps,
 )
 corrald_dep = declare_dependency(

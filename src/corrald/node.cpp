@@ -1,5 +1,6 @@
 #include "corrald/node.h"
 
+#include "base/host.h"
 #include "base/text.h"
 #include "corrald/sockets/slurm_socket.h"
 #include "corrald/users/caller.h"
@@ -37,12 +38,12 @@ Node::Node(EventLoop& loop, Mode mode, systemd::Manager& systemd, NodeObserver& 
                [this](const Record& job) { clients_.tell_end(job); }),
       launches_(job_services_, core_, running_, disk_, sessions_, clients_),
       memory_(loop, core_, machine_),
-      intake_(job_services_, config_error_, core_, running_, disk_, clients_) {}
+      intake_(job_services_, *this, config_error_, core_, running_, disk_, clients_) {}
 
 void Node::recover(EventLoop::Callback recovered) {
     recovered_ = std::move(recovered);
     // First what reads the history on this thread, before its own has been given any work.
-    const RecentUse use = disk_.restore();
+    jobs::Resume stored = disk_.restore();
     records_.report_runs();
     const auto& entries = queue().entries();
     running_.adopt_all(entries.empty() ? 0 : entries.rbegin()->first.job_number());
@@ -57,7 +58,7 @@ void Node::recover(EventLoop::Callback recovered) {
     hardware_timer_ = services_.loop.every(10s, [this] { look_at_hardware(); });
     if (services_.mode == Mode::System)
         await_boot();
-    core_.raise(jobs::Resume{use});
+    core_.raise(std::move(stored));
     clients_.resume();
     for (const auto& [job, entry] : entries)
         users_.name_of(entry.uid); // So that it is known by the first listing.
@@ -150,6 +151,11 @@ void Node::report_gpus() {
     for (const Gpu& gpu : machine_.hardware().withheld_gpus)
         if (gpu.withheld != excluded_by_setting)
             troubles.push_back(format("no job gets {}: {}", gpu.name, gpu.withheld.value_or("")));
+    if (!machine_.hardware().denies_devices && machine_.hardware().every_gpu().size() > 1 &&
+        !belongs_to_slurm())
+        troubles.emplace_back("a job can have only all the GPUs or none, since systemd cannot "
+                              "enforce DevicePolicy= here: that needs the system's manager, and a "
+                              "kernel or container that lets it load BPF programs");
     const std::string trouble = join(troubles, "; ");
     const auto known = faults_.active().find("GPUs");
     if (trouble.empty())

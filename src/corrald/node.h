@@ -69,6 +69,7 @@ private:
     const Hardware& hardware() const override { return machine_.hardware(); }
     jobs::Conditions conditions() const override;
     const UserLimits* limits_of(uid_t uid) override { return users_.limits_of(uid); }
+    std::vector<gid_t> groups_of(uid_t uid) override { return users_.groups_of(uid); }
     std::string objection_to(uid_t uid) override { return users_.objection_to(uid); }
     Id take_id() override { return running_.take_id(); }
 

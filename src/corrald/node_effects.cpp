@@ -17,6 +17,8 @@ JobServices Node::job_services() {
             core_.raise(jobs::Kept{status});
         else if (!status.id().is_step())
             reconsider();
+        else if (status.id().is_leader() && status.progress.slots && status.grant)
+            core_.raise(jobs::SlotsUsed{status.id().job(), *status.grant, *status.progress.slots});
     };
     const auto ended = [this](const Id& id, const std::optional<Id>& element_of, State state) {
         spread(
@@ -40,6 +42,7 @@ void Node::perform(jobs::Effect& effect) {
                    [this](jobs::WriteRecord& order) { records_.write(order); },
                    [this](jobs::AwaitClient& order) { clients_.await(order.job, order.uid); },
                    [](jobs::Reply& reply) { reply.answer(reply.error ? &*reply.error : nullptr); },
+                   [](jobs::Notice& notice) { log(Priority::Notice, "{}", notice.text); },
                    [this](jobs::Planned&) { after_pass(); },
                    [this](auto& order) { launches_.perform(order); },
                },

@@ -4,6 +4,7 @@
 #include "base/host.h"
 #include "base/text.h"
 #include "base/variables.h"
+#include "jobs/labels.h"
 #include "scheduler/step_admission.h"
 
 #include <unistd.h>
@@ -159,14 +160,18 @@ Submission read_slurms(const Value& words, const Value& options) {
 }
 
 void fit_to_node(Labels& labels, const NodeConfig& config) {
-    if (labels.partition && !config.partitions.empty()) {
+    if (labels.partition) {
         const auto asked = split(*labels.partition, ',');
-        const auto listed = std::ranges::find_first_of(asked, config.partitions);
-        if (listed == asked.end())
+        const auto known = std::ranges::find_if(asked, [&](const std::string& name) {
+            return config.find_partition(name) ||
+                   std::ranges::count(config.partition_names, name) > 0;
+        });
+        if (known != asked.end())
+            labels.partition = *known;
+        else if (!config.partition_names.empty())
             fail(ErrorKind::InvalidArgument, ErrorCode::NoSuchPartition,
                  "there is no partition \"{}\" (this node has {})", join(asked, ","),
-                 join(config.partitions, ", "));
-        labels.partition = *listed;
+                 join(config.listed_partitions(), ", "));
     }
     if (const auto& asked = labels.constraint;
         asked && !config.features.empty() && !meets_constraint(*asked, config.features))
@@ -177,8 +182,8 @@ void fit_to_node(Labels& labels, const NodeConfig& config) {
 
 void fit_to_node(Submission& submission, const NodeConfig& config) {
     Notes& notes = submission.request.notes;
-    if (!notes.labels.partition && !config.partitions.empty())
-        notes.labels.partition = config.partitions[0];
+    if (!notes.labels.partition && !(config.partition_names.empty() && config.partitions.empty()))
+        notes.labels.partition = config.default_partition_name();
     fit_to_node(notes.labels, config);
     if (const auto& batch = submission.batch;
         batch && !batch->array.empty() &&
@@ -211,13 +216,16 @@ void fit_gpu_type(Submission& submission, const std::vector<Gpu>& all) {
     type.clear();
 }
 
-Demand demand_of(const Submission& submission, const UserLimits& limits) {
-    const std::optional<Usec> asked = submission.request.time_limit;
-    return {.resources = submission.request.resources,
-            .time_limit = !asked         ? limits.default_time
-                          : asked == 0us ? std::nullopt
-                                         : asked,
-            .memory_if_enforceable = submission.request.memory_if_enforceable};
+Demand demand_of(const Submission& submission, const UserLimits& limits, const NodeConfig& config) {
+    const Request& request = submission.request;
+    Demand demand{.resources = request.resources,
+                  .memory_if_enforceable = request.memory_if_enforceable};
+    jobs::take_labels(demand, request.notes.labels, config);
+    if (!request.time_limit)
+        demand.time_limit = JobLimits(limits, config.partition_of(demand.partition)).default_time;
+    else if (request.time_limit > 0us)
+        demand.time_limit = request.time_limit;
+    return demand;
 }
 
 Status describe_job(const Id& id, const Submission& submission, std::optional<Usec> time_limit) {

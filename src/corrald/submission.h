@@ -40,7 +40,7 @@ void fit_to_node(Submission& submission, const NodeConfig& config);
 /// Throws if the node has no GPU of the type. In a script or in Slurm's commands, which may come
 /// from another site, such a type stands for any.
 void fit_gpu_type(Submission& submission, const std::vector<Gpu>& all);
-Demand demand_of(const Submission& submission, const UserLimits& limits);
+Demand demand_of(const Submission& submission, const UserLimits& limits, const NodeConfig& config);
 
 /// A job, not yet admitted unless it is Slurm's.
 Status describe_job(const Id& id, const Submission& submission, std::optional<Usec> time_limit);

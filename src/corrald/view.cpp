@@ -1,14 +1,11 @@
 #include "corrald/view.h"
 
-#include "base/host.h"
 #include "base/text.h"
 #include "corrald/node.h"
 #include "job/imposed_limits.h"
 #include "jobs/endings.h"
 #include "scheduler/cpu_choice.h"
 #include "spool/command_log.h"
-
-#include <sys/statvfs.h>
 
 #include <algorithm>
 
@@ -35,6 +32,7 @@ void add_waiting(Node& node, const Entry& entry, std::optional<int> index, Shown
     waiting.held_by_admin =
         entry.held_by_admin || (index && entry.array->held_by_admin.has(*index));
     waiting.nice = entry.nice;
+    waiting.first = entry.first_of_all;
     waiting.cpus = asked.cpu_count();
     waiting.gpus = asked.gpus.value_or(0);
     waiting.memory = memory_asked(asked, waiting.cpus, node.machine().hardware().topology.memory());
@@ -73,14 +71,6 @@ Record as_element(Record array, int index) {
     array.array_index = index;
     array.start.reset();
     return array;
-}
-
-std::vector<const Status*> holders_of(const Node& node) {
-    std::vector<const Status*> holders;
-    for (const auto& [id, job] : node.running().all())
-        if (job->known() && job->status().grant)
-            holders.push_back(&job->status());
-    return holders;
 }
 
 /// Gives the memory that they have now.
@@ -163,12 +153,6 @@ void measure(const Status& status, const std::string& root, bool with_pids, Aliv
                               ? Cgroup::open(id.cgroup(root))
                               : std::nullopt)
         record.imposed_limits = imposed_limits(*unit, *status.grant);
-}
-
-bool is_full(const std::string& path) {
-    struct statvfs disk {};
-    return statvfs(path.c_str(), &disk) == 0 &&
-           ((disk.f_flag & ST_RDONLY) != 0 || disk.f_bavail * disk.f_frsize < (1 << 20));
 }
 
 } // namespace
@@ -277,68 +261,6 @@ Alive look_at(Shown&& shown, const std::string& cgroup_root, Access access) {
     if (in_full && id.is_step() && status.grant && !alive.waiting)
         alive.record.tasks = tasks_of(id, *status.grant, cgroup_root);
     return alive;
-}
-
-NodeReport view_node(const Node& node, const UserLimits& limits) {
-    NodeReport report;
-    report.node = host_name();
-    for (const Status* job : holders_of(node))
-        report.holders.push_back(
-            {job->id(), job->record.uid, job->grant->held, job->record_now().gpus,
-             job->grant->memory ? job->grant->memory : job->grant->memory_reserved});
-    for (const auto& [subject, fault] : node.faults().active())
-        report.faults.push_back({subject, fault.message, fault.count});
-    if (const std::string& state = node.services().paths.state;
-        belongs_to_slurm() && is_full(state))
-        report.faults.push_back(
-            {"the state disk",
-             format("{} takes nothing more, so the records of Slurm's jobs wait in memory", state),
-             1});
-    if (const auto& drain = node.drain().state()) {
-        report.state = report.holders.empty() ? NodeState::Drained : NodeState::Draining;
-        report.drain_reason = drain->reason;
-        report.drained = drain->since;
-        report.drained_by = drain->by;
-    }
-    if (const auto& planned = node.drain().planned()) {
-        report.planned_drain_reason = planned->reason;
-        report.planned_drain = planned->since;
-    }
-    report.pending_jobs = node.queue().waiting_jobs();
-    report.summary = summarize(node);
-    report.next_job = node.running().spare();
-
-    const Hardware& hardware = node.machine().hardware();
-    report.topology = hardware.topology;
-    report.gpus = hardware.gpus;
-    report.withheld_gpus = hardware.withheld_gpus;
-    report.gpu_outsiders = hardware.gpu_outsiders;
-    report.controllers = node.machine().controllers();
-
-    report.max_cpus_per_user = limits.max_cpus;
-    report.max_time = limits.max_time;
-    report.default_time = limits.default_time;
-    report.default_memory_per_cpu = limits.default_memory_per_cpu;
-
-    const NodeConfig& config = node.config();
-    report.reserved_cpus = config.reserved_cpus;
-    report.max_array_size = config.max_array_size;
-    report.kill_wait = config.policy.kill_wait;
-    report.partitions = config.partitions;
-    report.features = config.features;
-    return report;
-}
-
-std::string summarize(const Node& node) {
-    std::string text = format("{} running, {} pending", count_of(holders_of(node).size(), "job"),
-                              node.queue().waiting_jobs());
-    if (const auto& drain = node.drain().state())
-        text += "; drained: " + drain->reason;
-    if (const auto& planned = node.drain().planned())
-        text += format("; drain planned for {}: {}", format_time(planned->since), planned->reason);
-    for (const auto& [subject, fault] : node.faults().active())
-        text += "; trouble with " + subject;
-    return text;
 }
 
 } // namespace corral

@@ -40,9 +40,4 @@ enum class Access { Anyone, Owner };
 /// never for one that waits.
 Alive look_at(Shown&& shown, const std::string& cgroup_root, Access access);
 
-/// `limits` are the caller's.
-NodeReport view_node(const Node& node, const UserLimits& limits);
-/// "2 jobs running, 1 pending".
-std::string summarize(const Node& node);
-
 } // namespace corral

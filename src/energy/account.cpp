@@ -85,6 +85,14 @@ void Account::amend(Opening changed) {
         unlink(draft.c_str());
 }
 
+void Account::set_gpus(std::vector<std::string> pci_addresses) {
+    Opening changed = opening_;
+    changed.gpus = std::move(pci_addresses);
+    normalise_gpus(changed);
+    if (changed.gpus != opening_.gpus)
+        amend(std::move(changed));
+}
+
 std::optional<double> Account::watts() {
     if (books_.empty())
         return std::nullopt;

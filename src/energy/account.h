@@ -64,6 +64,7 @@ public:
     const Opening& opening() const { return opening_; }
     /// Takes all but the id and what the constructor set. Only for an account with `parts`.
     void amend(Opening changed);
+    void set_gpus(std::vector<std::string> pci_addresses);
 
     /// Its share over the service's last interval.
     std::optional<double> watts();

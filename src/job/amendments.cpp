@@ -14,7 +14,7 @@ void Amendments::apply(Record& record) const {
     if (comment)
         record.comment = comment->empty() ? std::nullopt : comment;
     for (const auto label : {&Labels::partition, &Labels::account, &Labels::qos,
-                             &Labels::constraint, &Labels::reservation})
+                             &Labels::constraint, &Labels::reservation, &Labels::licenses})
         if (const auto& name = labels.*label)
             record.labels.*label = name->empty() ? std::nullopt : name;
     record.cwd = cwd.value_or(record.cwd);

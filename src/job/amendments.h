@@ -1,4 +1,4 @@
-// What an update changes in a job's record, and no scheduler looks at.
+// What an update changes in a job's record.
 #pragma once
 
 #include "job/record.h"

@@ -14,11 +14,15 @@ inline constexpr std::string_view jobs = "jobs";
 inline constexpr std::string_view cpus = "cpus";
 inline constexpr std::string_view gpus = "gpus";
 inline constexpr std::string_view memory = "memory";
+/// What comes before the name of a licence.
+inline constexpr std::string_view license = "license/";
 } // namespace kind
 
 struct Amount {
     std::string kind;
     int64_t count = 0;
+
+    bool operator==(const Amount&) const = default;
 
     static void fields(auto& self, auto&& visit) {
         visit("kind", self.kind);
@@ -41,5 +45,10 @@ inline void add_to(Amounts& amounts, std::string_view kind, int64_t count) {
             return static_cast<void>(each.count += count);
     amounts.push_back({std::string(kind), count});
 }
+
+/// "8 CPUs", "4 GiB of memory", "2 of license/ansys".
+std::string describe(const Amount& amount);
+/// "ansys:2,matlab".
+Amounts parse_licenses(std::string_view text);
 
 } // namespace corral

@@ -10,6 +10,8 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+#include <charconv>
 #include <climits>
 
 namespace corral {
@@ -101,6 +103,19 @@ std::vector<std::string> parse_names(const std::string& text) {
     return words(join(split(text, ','), " "));
 }
 
+double parse_weight(const std::string& text) {
+    double weight = 0;
+    const char* const end = text.data() + text.size();
+    if (std::from_chars(text.data(), end, weight).ptr != end ||
+        !(weight >= 0.001 && weight <= 1000))
+        fail_invalid("\"{}\" is not a number from 0.001 to 1000", text);
+    return weight;
+}
+
+Amounts parse_license_list(const std::string& text) {
+    return parse_licenses(join(parse_names(text), ","));
+}
+
 /// Calls back with the key, the member and the parser of each.
 void each_limit(auto&& visit) {
     visit("DefaultMemPerCPU", &UserLimits::default_memory_per_cpu, parse_memory);
@@ -108,22 +123,84 @@ void each_limit(auto&& visit) {
     visit("MaxTimeSec", &UserLimits::max_time, parse_limit);
     visit("MaxCPUsPerUser", &UserLimits::max_cpus, count_within(1, CpuSet::capacity));
     visit("MaxGPUsPerUser", &UserLimits::max_gpus, count_within(0, 1024));
+    visit("MaxMemPerUser", &UserLimits::max_memory, parse_memory);
+    visit("MaxJobsPerUser", &UserLimits::max_jobs, count_within(0, INT_MAX));
+    visit("Weight", &UserLimits::weight, parse_weight);
     visit("MaxPidsPerJob", &UserLimits::max_pids_per_job, count_within(16, most_pids));
     visit("MaxWaitingJobsPerUser", &UserLimits::max_waiting_jobs, count_within(0, INT_MAX));
 }
 
-Setters setters_of(LimitSection& section) {
+Setters setters_of(UserLimits& section) {
     Setters setters;
     each_limit([&](const std::string& key, auto member, auto parse) {
         setters[key] = [=, &section](const std::string& text) {
             section.keys.erase(key);
+            section.*member = UserLimits().*member;
             if (text.empty())
                 return;
-            section.limits.*member = parse(text);
+            section.*member = parse(text);
             section.keys.insert(key);
         };
     });
     return setters;
+}
+
+Partition unconfigured_partition(std::string name) {
+    const bool preemptible = name == scavenger_partition;
+    return {.name = std::move(name), .preemptible = preemptible};
+}
+
+Setters setters_of(Partition& partition) {
+    Setters setters = setters_of(partition.limits);
+    setters.erase("Weight");
+    const auto take = [&](const char* key, auto member, auto parse) {
+        setters[key] = [=, &partition](const std::string& text) {
+            partition.*member = unconfigured_partition(partition.name).*member;
+            if (!text.empty())
+                partition.*member = parse(text);
+        };
+    };
+    take("Default", &Partition::is_default, parse_boolean);
+    take("Priority", &Partition::priority,
+         [](const std::string& text) { return parse_count(text, 0, Partition::highest_priority); });
+    take("AllowGroups", &Partition::allowed_groups, [](const std::string& text) {
+        return text == "ALL" ? std::vector<std::string>() : parse_names(text);
+    });
+    take("Preemptible", &Partition::preemptible, parse_boolean);
+    take("GraceSec", &Partition::grace, span_within(0s, 24h));
+    take("MaxCPUs", &Partition::max_cpus, count_within(1, CpuSet::capacity));
+    take("MaxGPUs", &Partition::max_gpus, count_within(0, 1024));
+    return setters;
+}
+
+Partition& section_of_partition(NodeConfig& config, const std::string& name) {
+    constexpr size_t most_partitions = 64;
+    const auto known = std::ranges::find(config.partitions, name, &Partition::name);
+    if (known != config.partitions.end())
+        return *known;
+    require_plain_name("a partition", name);
+    if (config.partitions.size() == most_partitions)
+        fail_invalid("there may be {} partitions at the most", most_partitions);
+    return config.partitions.emplace_back(unconfigured_partition(name));
+}
+
+void require_consistent(const NodeConfig& config, const std::string& directory) {
+    const auto has_default_above_limit = [](const UserLimits& limits) {
+        return limits.max_time && limits.default_time > limits.max_time;
+    };
+    if (config.confine_logins && config.reserved_cpus.empty())
+        fail_invalid("{}: ConfineLogins=yes needs ReservedCPUs=, the CPUs that logins keep",
+                     directory);
+    if (has_default_above_limit(config.limits))
+        fail_invalid("{}: DefaultTimeSec= is above MaxTimeSec=", directory);
+    for (const Partition& partition : config.partitions) {
+        if (has_default_above_limit(partition.limits))
+            fail_invalid("{}: DefaultTimeSec= is above MaxTimeSec= in [Partition {}]", directory,
+                         partition.name);
+        if (partition.is_default && partition.name != config.default_partition_name())
+            fail_invalid("{}: the partitions {} and {} both have Default=yes", directory,
+                         config.default_partition_name(), partition.name);
+    }
 }
 
 Setters setters_of(NodeConfig& config) {
@@ -145,7 +222,11 @@ Setters setters_of(NodeConfig& config) {
         {"ConfineLogins", into(config.confine_logins, parse_boolean)},
         {"Order", into(config.order, parse_enum<Order>)},
         {"MaxArraySize", into(config.max_array_size, array_size)},
-        {"Partitions", into(config.partitions, parse_names)},
+        {"Partitions", into(config.partition_names, parse_names)},
+        {"Licenses", into(config.licenses, parse_license_list)},
+        {"CPUsPerGPU",
+         into(config.cpus_per_gpu,
+              [](const std::string& text) { return parse_count(text, 0, CpuSet::capacity); })},
         {"Features", into(config.features, parse_names)},
         {"MailProgram", into(config.mail_program, parse_path)},
         {"DrainHook", into(config.drain_hook, parse_path)},
@@ -175,16 +256,14 @@ NodeConfig NodeConfig::load(const std::string& directory, Mode mode) {
         config.policy.scratch_root = format("/var/tmp/corral-{}", getuid());
     read_config(directory, "Node", setters_of(config),
                 [&](const std::string& kind, const std::string& name) {
+                    if (kind == "Partition")
+                        return setters_of(section_of_partition(config, name));
                     return setters_of((kind == "User" ? config.users : config.groups)[name]);
                 });
     config.slurm = SlurmSettings::load(directory);
     config.policy.slurms_energy = config.slurm.energy;
     config.policy.ends_lost_steps = config.slurm.end_lost_steps;
-    if (config.confine_logins && config.reserved_cpus.empty())
-        fail_invalid("{}: ConfineLogins=yes needs ReservedCPUs=, the CPUs that logins keep",
-                     directory);
-    if (config.limits.max_time && config.limits.default_time > config.limits.max_time)
-        fail_invalid("{}: DefaultTimeSec= is above MaxTimeSec=", directory);
+    require_consistent(config, directory);
     return config;
 }
 
@@ -195,7 +274,9 @@ UserLimits NodeConfig::limits_of(const std::string& user,
         const auto given_by = [&](const auto& sections, const std::string& name) {
             const auto found = sections.find(name);
             const bool sets = found != sections.end() && found->second.keys.contains(key);
-            return sets ? &(found->second.limits.*member) : nullptr;
+            if (sets)
+                result.keys.insert(key);
+            return sets ? &(found->second.*member) : nullptr;
         };
         auto& limit = result.*member;
         bool first = true;
@@ -206,9 +287,49 @@ UserLimits NodeConfig::limits_of(const std::string& user,
         if (const auto* given = given_by(users, user))
             limit = *given;
     });
-    if (result.max_time && (!result.default_time || result.default_time > result.max_time))
-        result.default_time = result.max_time;
+    result.groups = in_groups;
     return result;
+}
+
+std::vector<std::string> NodeConfig::named_groups() const {
+    std::set<std::string> names;
+    for (const auto& [name, section] : groups)
+        names.insert(name);
+    for (const Partition& partition : partitions)
+        names.insert(partition.allowed_groups.begin(), partition.allowed_groups.end());
+    return {names.begin(), names.end()};
+}
+
+const Partition* NodeConfig::find_partition(std::string_view name) const {
+    static const Partition scavengers = unconfigured_partition(scavenger_partition);
+    const auto found = std::ranges::find(partitions, name, &Partition::name);
+    return found != partitions.end() ? &*found : name == scavengers.name ? &scavengers : nullptr;
+}
+
+const Partition& NodeConfig::partition_of(std::string_view name) const {
+    static const Partition plain;
+    const Partition* found = find_partition(name);
+    if (!found)
+        found = find_partition(default_partition_name());
+    return found ? *found : plain;
+}
+
+std::vector<std::string> NodeConfig::listed_partitions() const {
+    std::vector<std::string> names{std::string(default_partition_name())};
+    const auto add = [&](const std::string& name) {
+        if (std::ranges::count(names, name) == 0)
+            names.push_back(name);
+    };
+    std::ranges::for_each(partition_names, add);
+    std::ranges::for_each(partitions, add, &Partition::name);
+    return names;
+}
+
+std::string_view NodeConfig::default_partition_name() const {
+    const auto chosen = std::ranges::find(partitions, true, &Partition::is_default);
+    if (chosen != partitions.end())
+        return chosen->name;
+    return partition_names.empty() ? default_partition : std::string_view(partition_names[0]);
 }
 
 } // namespace corral

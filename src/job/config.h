@@ -1,16 +1,17 @@
-// The [Node], [Group], [User] and [Slurm] sections of corral.conf.
+// The [Node], [Partition], [Group], [User] and [Slurm] sections of corral.conf.
 #pragma once
 
 #include "base/bytes.h"
 #include "base/cpu_set.h"
 #include "base/duration.h"
 #include "base/paths.h"
+#include "job/amounts.h"
 #include "job/id.h"
+#include "job/user_limits.h"
 
 #include <array>
 #include <map>
 #include <optional>
-#include <set>
 
 namespace corral {
 
@@ -56,23 +57,6 @@ struct JobPolicy {
     }
 };
 
-/// Caps and defaults that can differ from user to user. Where one is not set, there is no limit.
-struct UserLimits {
-    std::optional<Bytes> default_memory_per_cpu;
-    std::optional<Usec> default_time;
-    std::optional<Usec> max_time;
-    std::optional<int> max_cpus;
-    std::optional<int> max_gpus;
-    std::optional<int> max_pids_per_job;
-    std::optional<int> max_waiting_jobs = 200'000;
-};
-
-/// A [User] or [Group] section. Only the limits whose keys it has count.
-struct LimitSection {
-    UserLimits limits;
-    std::set<std::string> keys;
-};
-
 enum class Order { Fair, Submission };
 
 constexpr auto names_of(Order) {
@@ -85,6 +69,15 @@ struct NodeConfig {
 
     /// The user's own section wins; then the most generous of their groups'; then [Node].
     UserLimits limits_of(const std::string& user, const std::vector<std::string>& in_groups) const;
+    /// Those whose members have limits or rights of their own.
+    std::vector<std::string> named_groups() const;
+    /// Null if that name has no limits of its own.
+    const Partition* find_partition(std::string_view name) const;
+    /// That, or else the default one.
+    const Partition& partition_of(std::string_view name) const;
+    std::string_view default_partition_name() const;
+    /// The default one, those of Partitions=, and those that have a section.
+    std::vector<std::string> listed_partitions() const;
 
     JobPolicy policy;
     SlurmSettings slurm;
@@ -94,12 +87,17 @@ struct NodeConfig {
     std::vector<std::string> excluded_gpus;
     bool confine_logins = false;
     UserLimits limits;
-    std::map<std::string, LimitSection> users;
-    std::map<std::string, LimitSection> groups;
+    std::map<std::string, UserLimits> users;
+    std::map<std::string, UserLimits> groups;
+    /// Those that have a section, in its order.
+    std::vector<Partition> partitions;
+    Amounts licenses;
+    /// Kept free for each idle GPU.
+    int cpus_per_gpu = 0;
     Order order = Order::Fair;
     int max_array_size = 1'000'001;
-    /// The names that a job may give. With none listed, it may give any.
-    std::vector<std::string> partitions;
+    /// The names that a job may give beside those. With none listed, it may give any.
+    std::vector<std::string> partition_names;
     std::vector<std::string> features;
     std::string drain_hook;
     std::string mail_program = "/usr/sbin/sendmail";

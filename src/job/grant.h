@@ -5,7 +5,16 @@
 #include "topology/binding.h"
 #include "topology/gpu.h"
 
+#include <array>
+
 namespace corral {
+
+/// A job makes way for those of a higher one.
+enum class Precedence { Scavenger, Ordinary, Urgent };
+
+constexpr auto names_of(Precedence) {
+    return std::to_array<std::string_view>({"scavenger", "ordinary", "urgent"});
+}
 
 struct Grant {
     CpuSet cpus;          ///< Where it may run.
@@ -19,6 +28,11 @@ struct Grant {
     std::optional<int> pids;
     /// Of the kinds that are only counted, memory apart.
     Amounts counted;
+
+    // For a job: what it counts against.
+    Precedence precedence = Precedence::Ordinary;
+    std::string partition;
+    int64_t reservation = 0;
 
     /// For a job: a device of each GPU that it is shut out of.
     std::vector<std::string> denied_devices;
@@ -43,6 +57,9 @@ struct Grant {
         visit("bindings", self.bindings);
         visit("slots", self.slots);
         visit("counted", self.counted);
+        visit("precedence", self.precedence);
+        visit("partition", self.partition);
+        visit("reservation", self.reservation);
     }
 };
 

@@ -65,6 +65,7 @@ void Record::take_cause(const Cause& cause) {
     state = cause.state;
     reason = cause.reason;
     cancelled_by = cause.by;
+    preempted = cause.grace ? std::optional(true) : std::nullopt;
     if (cause.outcome.ended())
         outcome = cause.outcome;
     else if (!outcome.ended() && state == State::Failed)

@@ -43,11 +43,14 @@ struct Cause {
     std::optional<std::string> by = {};
     /// Stands for the tasks' own outcome, if they have none or it would mislead.
     Outcome outcome = {};
+    /// It is set if the job is preempted: how long it has to make way.
+    std::optional<Usec> grace = {};
 
     static void fields(auto& self, auto&& visit) {
         visit("state", self.state);
         visit("reason", self.reason);
         visit("by", self.by);
+        visit("grace_usec", self.grace);
         Outcome::fields(self.outcome, visit);
     }
 };
@@ -101,13 +104,14 @@ struct Samples {
     }
 };
 
-/// What a script says of the site that it was written for. It is recorded, and changes nothing.
+/// What a job names of the site. A name that this node does not know is only recorded.
 struct Labels {
     std::optional<std::string> partition;
     std::optional<std::string> account;
     std::optional<std::string> qos;
     std::optional<std::string> constraint;
     std::optional<std::string> reservation;
+    std::optional<std::string> licenses;
 
     static void fields(auto& self, auto&& visit) {
         visit("partition", self.partition);
@@ -115,6 +119,7 @@ struct Labels {
         visit("qos", self.qos);
         visit("constraint", self.constraint);
         visit("reservation", self.reservation);
+        visit("licenses", self.licenses);
     }
 };
 
@@ -273,6 +278,8 @@ struct Record {
     State state = State::Lost;
     std::optional<std::string> reason;
     std::optional<std::string> cancelled_by;
+    /// It was requeued or cancelled to make way for another job.
+    std::optional<bool> preempted;
     std::optional<int> first_failed_rank;
     std::optional<int> attempts;
     Outcome outcome;
@@ -282,6 +289,8 @@ struct Record {
     std::optional<Usec> end;
     std::optional<Usec> elapsed;
     std::optional<Usec> suspended;
+    /// How long it had made way for other jobs; for a sweep, the mean over its slots.
+    std::optional<Usec> given_back;
 
     Usage usage;
     std::optional<Bytes> memory_anon_peak;
@@ -303,6 +312,13 @@ struct Record {
         return array_job && array_index ? std::optional(array_job->step(0).command(*array_index))
                                         : std::nullopt;
     }
+    /// For how long it had its resources, which a job that a user suspends keeps.
+    Usec time_held() const {
+        return std::max(elapsed.value_or(0us) + suspended.value_or(0us) - given_back.value_or(0us),
+                        0us);
+    }
+    /// The part of that in which it could use them.
+    Usec time_at_work() const { return std::min(time_held(), elapsed.value_or(0us)); }
     /// At its peak, on its fullest node, and without page cache.
     std::optional<Bytes> memory_needed() const {
         return findings && findings->memory_needed ? findings->memory_needed : memory_anon_peak;
@@ -367,6 +383,8 @@ struct Record {
         visit("submit_line", self.submit_line);
         visit("unmeasured", self.unmeasured);
         visit("findings", self.findings);
+        visit("preempted", self.preempted);
+        visit("given_back_usec", self.given_back);
     }
 };
 

@@ -6,6 +6,8 @@
 
 #include <sys/resource.h>
 
+#include <algorithm>
+#include <cctype>
 #include <csignal>
 
 namespace corral {
@@ -142,6 +144,7 @@ void validate_labels(const Labels& labels) {
     Labels::fields(labels, [](const char* name, const std::optional<std::string>& label) {
         require_text(name, label.value_or(""), longest_name);
     });
+    parse_licenses(labels.licenses.value_or(""));
 }
 
 void validate_other_flags(const std::vector<std::string>& flags) {
@@ -160,6 +163,16 @@ void validate_queueing(const Queueing& queueing) {
             fail_invalid("--{} must be within the next 100 years",
                          moment == queueing.begin ? "begin" : "deadline");
     validate_time_limit(queueing.least_time.value_or(0us));
+}
+
+void require_plain_name(const char* what, const std::string& name) {
+    constexpr size_t longest = 64;
+    const auto is_plain = [](unsigned char letter) {
+        return std::isalnum(letter) || letter == '-' || letter == '_' || letter == '.';
+    };
+    if (name.empty() || name.size() > longest || !std::ranges::all_of(name, is_plain))
+        fail_invalid("the name of {} is up to {} letters, digits, dots, \"-\" and \"_\"", what,
+                     longest);
 }
 
 void validate_name(const std::string& name) {

@@ -305,6 +305,8 @@ extern template Request from_value(const Value&);
 void validate(const std::vector<std::string>& command, const Request& request);
 /// Throws if it is longer than that, or holds a NUL.
 void require_text(const char* what, const std::string& text, size_t longest);
+/// For a name that an administrator gives, which then stands in lists and in Slurm's output.
+void require_plain_name(const char* what, const std::string& name);
 void validate_name(const std::string& name);
 void validate_time_limit(Usec limit);
 void validate_resources(const Resources& asked);

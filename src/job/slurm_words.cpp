@@ -16,7 +16,7 @@ std::string slurm_step_name(const Record& step) {
     return step.job_kind == JobKind::Batch ? "batch" : "interactive";
 }
 
-std::string slurm_ending_line(const Record& step, State state, Usec now) {
+std::string slurm_ending_line(const Record& step, State state, bool preempted, Usec now) {
     const std::string id = format("{}.{}", step.id.job(), slurm_step_name(step));
     if (state == State::OutOfMemory)
         return format("{}Detected 1 oom_kill event in StepId={}", slurms_voice, id);
@@ -25,7 +25,8 @@ std::string slurm_ending_line(const Record& step, State state, Usec now) {
     return format("{}*** {} ON {} CANCELLED AT {}{} ***", slurms_voice,
                   slurm_step_number(step) ? "STEP " + id : "JOB " + step.id.job().text(),
                   cut(step.node, '.').first, format_time(now),
-                  state == State::Timeout    ? " DUE TO TIME LIMIT"
+                  preempted                  ? " DUE TO PREEMPTION"
+                  : state == State::Timeout  ? " DUE TO TIME LIMIT"
                   : state == State::Requeued ? " DUE TO JOB REQUEUE"
                                              : "");
 }

@@ -3,6 +3,7 @@
 
 #include "job/record.h"
 #include "job/request.h"
+#include "job/yielding.h"
 
 namespace corral {
 
@@ -71,6 +72,9 @@ struct Progress {
     std::optional<Suspender> suspender;
     std::optional<Tally> tally;
     std::vector<RunningCommand> commands;
+    // Those whose keepers cannot do that lack these.
+    std::optional<Yielding> yielding;
+    std::optional<SlotUse> slots;
 
     const RunningCommand* find_command(int index) const;
 
@@ -86,6 +90,8 @@ struct Progress {
         visit("suspender", self.suspender);
         visit("tally", self.tally);
         visit("commands", self.commands);
+        visit("yielding", self.yielding);
+        visit("slots", self.slots);
     }
 };
 

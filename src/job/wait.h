@@ -19,12 +19,15 @@ enum class Wait {
     DependencyFailed,
     ArrayLimit,
     Client,
+    Reservation,
+    PartitionLimit,
 };
 
 constexpr auto names_of(Wait) {
     return std::to_array<std::string_view>({"resources", "turn", "user-limit", "node", "impossible",
                                             "held", "begin-time", "dependency", "dependency-failed",
-                                            "array-limit", "client"});
+                                            "array-limit", "client", "reservation",
+                                            "partition-limit"});
 }
 
 struct Reason {

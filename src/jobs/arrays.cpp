@@ -41,6 +41,8 @@ Entry Queue::element_of(const Entry& array, int index) {
     element.name = array.name;
     element.demand = array.demand;
     element.nice = array.nice;
+    element.put_first = array.put_first;
+    element.first_of_all = array.first_of_all;
     element.held = array.held || array.array->held.has(index);
     element.held_by_admin = array.held_by_admin || array.array->held_by_admin.has(index);
     element.held_because = array.held_because;

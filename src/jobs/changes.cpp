@@ -4,7 +4,7 @@ namespace corral {
 
 bool needs_waiting_job(const Changes& changes) {
     return changes_resources(changes) || changes.dependency || changes.begin || changes.nice ||
-           changes.array_most_at_once || changes.deadline || changes.least_time ||
+           changes.first || changes.preempt || changes.deadline || changes.least_time ||
            changes.amendments.need_waiting_job();
 }
 
@@ -33,7 +33,7 @@ bool changes_resources(const Changes& changes) {
 
 bool changes_only_limits(const Changes& changes) {
     return !changes.name && !changes.dependency && !changes.begin && !changes.nice &&
-           !changes.deadline && changes.amendments.empty();
+           !changes.deadline && !changes.first && !changes.preempt && changes.amendments.empty();
 }
 
 void validate(const Changes& changes) {

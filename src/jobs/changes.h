@@ -24,7 +24,11 @@ struct Changes {
     std::optional<bool> exclusive;
     std::optional<Usec> deadline; ///< 0 is none.
     std::optional<Usec> least_time;
-    std::optional<int> array_most_at_once; ///< 0 is unlimited.
+    std::optional<int> array_most_at_once; ///< 0 is unlimited. It is for a running sweep too.
+    /// Before its user's other jobs; for an administrator, before all.
+    std::optional<bool> first;
+    /// First, and running jobs make way for it.
+    bool preempt = false;
 
     static void fields(auto& self, auto&& visit) {
         visit("name", self.name);
@@ -42,6 +46,8 @@ struct Changes {
         visit("deadline_usec", self.deadline);
         visit("least_time_usec", self.least_time);
         visit("array_most_at_once", self.array_most_at_once);
+        visit("first", self.first);
+        visit("preempt", self.preempt);
         Amendments::fields(self.amendments, visit);
     }
 };

@@ -45,7 +45,7 @@ void Order::refuse(const Target& target, const Error& error) {
 
 void Deeds::require_shareable(const Order& order, bool for_whole_array) {
     if (!for_whole_array && order.control.changes.array_most_at_once)
-        fail_invalid("only a whole array has a limit on its elements");
+        fail_invalid("only a whole array, or a sweep, can be throttled");
 }
 
 void Deeds::fail_unfit(const Order& order, const Target& target, const Entry* entry) {
@@ -202,6 +202,7 @@ void Deeds::put_back(const Control& control, Entry entry) {
     ++entry.restarts;
     entry.demand = queue_.share(*entry.demand);
     entry.dependency = {};
+    entry.drop_favours();
     entry.started = entry.array ? entry.started : 0us;
     entry.held = entry.held_by_admin;
     if (!entry.array)
@@ -255,6 +256,10 @@ void Deeds::revive_element(const Control& control, const PastRun& run) {
 }
 
 void Deeds::require_may_pause(const Control& control, const Entry& entry, const Id& id) const {
+    if (const Run* run = entry.run.get(); control.verb == Verb::Resume && run && !run->suspender &&
+                                          run->yielding && run->yielding->frozen)
+        fail(ErrorKind::Busy, "{} has made way for other jobs, and goes on when they have ended",
+             entry.id.title());
     if (control.by != entry.uid || control.as_admin || !entry.run)
         return;
     if (entry.run->suspender == Suspender::Administrator)
@@ -262,7 +267,8 @@ void Deeds::require_may_pause(const Control& control, const Entry& entry, const 
              "an administrator has suspended {}, and only one may resume it", entry.id.title());
     if (control.verb == Verb::Suspend && !id.is_step() && dispatcher_.must_run(entry))
         fail(ErrorKind::Busy,
-             "{} cannot be suspended while other users' jobs wait, since its clock would stop",
+             "{} cannot be suspended while other users' jobs or a reservation wait for its end, "
+             "since its clock would stop",
              entry.id.title());
 }
 
@@ -276,7 +282,8 @@ void Deeds::send(const Control& control, const Entry* entry, const Id& id, const
                                   changes.name,
                                   {},
                                   changes.amendments.need_waiting_job() ? Amendments()
-                                                                        : changes.amendments};
+                                                                        : changes.amendments,
+                                  named ? changes.array_most_at_once : std::nullopt};
     else if (control.verb != Verb::Cancel)
         command = message::Suspend{id, control.verb == Verb::Suspend,
                                    entry && control.by == entry->uid && !control.as_admin

@@ -55,6 +55,8 @@ private:
     // In updates.cpp.
     bool update(const Order& order, const Entry* entry, const Id& id, const Target* named);
     void update_waiting(const Order& order, const Entry& entry, bool alone);
+    Demand updated_demand(const Control& control, const Entry& entry);
+    void favour(const Control& control, Entry& entry) const;
     void update_started(const Control& control, const Entry& entry, bool alone);
     void amend(const Control& control, const Entry& entry, bool alone);
 

@@ -7,6 +7,8 @@ namespace {
 
 /// How much of users' recent use a crash may forget.
 constexpr Usec use_interval = 5min;
+/// While jobs run, a pass comes at least this often.
+constexpr Usec pass_interval = 1min;
 constexpr Usec longest_pause = 8s;
 constexpr int64_t effort_of_starts = 5000;
 constexpr size_t longest_terms_in_reason = 200;
@@ -32,8 +34,10 @@ std::string describe_obstacle(const Entry& entry, Wait obstacle, bool by_admin) 
 
 } // namespace
 
-void Dispatcher::resume(const RecentUse& use) {
-    use_ = use;
+void Dispatcher::resume(Resume stored) {
+    use_ = std::move(stored.use);
+    reservations_.resume(std::move(stored.reservations));
+    queue_.set_tiers(node_.config(), reservations_.all());
     use_saved_ = lives_.now.monotonic;
 }
 
@@ -68,14 +72,88 @@ Situation Dispatcher::situation(const Lines& lines, const Conditions& conditions
     now.now = lives_.now.wall;
     now.use = use_;
     now.blocked_by = conditions.blocked_by;
+    now.is_closed = !closure(conditions).empty();
+    now.title_of = [this](const Id& job) {
+        const Entry* entry = queue_.find(job);
+        return entry && entry->is_element() ? format("job {}_{}", entry->origin(), entry->index())
+                                            : job.title();
+    };
+    now.reservations = reservations_.all();
     if (conditions.drains_at)
-        now.closes_at = *conditions.drains_at - node_.config().policy.kill_wait;
+        now.reservations.push_back(
+            {.name = {},
+             .start = *conditions.drains_at - node_.config().policy.kill_wait,
+             .end = Usec::max(),
+             .whole_node = true});
+    now.running.reserve(queue_.runs().size());
     for (const Id& job : queue_.runs())
         if (const Entry& entry = *queue_.find(job); entry.run->grant)
-            now.running.push_back({entry.uid, entry.run->grant,
-                                   end_of(*entry.run, entry.run->time_limit),
-                                   entry.run->memory_in_use});
+            add_holdings(entry, now);
     return now;
+}
+
+void Dispatcher::add_holdings(const Entry& entry, Situation& situation) const {
+    const Run& run = *entry.run;
+    Holding whole{.uid = entry.uid,
+                  .grant = run.grant,
+                  .end = end_of(run, run.time_limit),
+                  .memory_in_use = run.memory_in_use,
+                  .job = entry.id,
+                  .yielding = run.yielding,
+                  .can_requeue = entry.can_requeue(),
+                  .is_ending = run.phase == Phase::Completing ||
+                               entry.stage() == life::Stage::Recalled ||
+                               entry.stage() == life::Stage::Cancelled,
+                  .elapsed = run.stopwatch.elapsed(lives_.now.monotonic)};
+    if (!run.slots)
+        return situation.running.push_back(std::move(whole));
+    RunningSweep sweep(whole, *run.slots, run.slot_use);
+    situation.running.push_back(sweep.rest);
+    situation.running.insert(situation.running.end(), sweep.open.begin(), sweep.open.end());
+    if (run.phase == Phase::Running && !whole.is_ending && !whole.is_frozen())
+        situation.sweeps.push_back(std::move(sweep));
+}
+
+Reservation Dispatcher::reserve(const ReserveOptions& asked, uid_t by) {
+    Situation now = situation(queue_.lines(), node_.conditions());
+    for (const Plan::Newcomer& each : plan_.newcomers)
+        now.running.push_back(each.running);
+    Reservation booked = reservations_.book(asked, by, now);
+    queue_.set_tiers(node_.config(), reservations_.all());
+    reconsider();
+    return booked;
+}
+
+void Dispatcher::unreserve(const std::string& name, uid_t by) {
+    reservations_.remove(name, by);
+    reconsider();
+}
+
+std::vector<UserStanding> Dispatcher::standings(uid_t also) {
+    use_.advance(lives_.now.wall, shares_);
+    Situation now{node_.hardware(), node_.config(),
+                  [this](uid_t uid) { return node_.limits_of(uid); }, queue_.lines()};
+    now.use = use_;
+    std::map<uid_t, double> held = shares_;
+    held.emplace(also, 0);
+    for (const auto& [uid, used] : use_.node_seconds)
+        held.emplace(uid, 0);
+    for (const auto& [uid, lines] : queue_.lines().users())
+        held.emplace(uid, 0);
+    for (const Id& job : queue_.runs())
+        held.emplace(queue_.find(job)->uid, 0);
+    std::multimap<double, uid_t> in_turn;
+    for (const auto& [uid, share] : held)
+        in_turn.emplace(burden_of(now, uid, share), uid);
+    std::vector<UserStanding> all;
+    for (double last = -1; const auto& [burden, uid] : in_turn) {
+        const UserLimits* limits = node_.limits_of(uid);
+        all.push_back({uid, (limits ? *limits : node_.config().limits).weight.value_or(1),
+                       Usec(static_cast<int64_t>(use_.of(uid) * 1e6)),
+                       std::exchange(last, burden) == burden ? all.back().turn
+                                                             : static_cast<int>(all.size()) + 1});
+    }
+    return all;
 }
 
 /// Why nothing starts from the queue; empty if there is no such reason.
@@ -97,12 +175,15 @@ void Dispatcher::pass(const std::set<uid_t>& left_alone) {
     const Instant now = lives_.now;
     const Conditions conditions = node_.conditions();
     use_.advance(now.wall, shares_);
+    const Usec next_reservation = reservations_.drop_expired();
+    queue_.set_tiers(node_.config(), reservations_.all());
     Situation seen = situation(queue_.lines(), conditions);
     seen.unchanged = planned_at_ == queue_.effort() && !plan_.searches.empty();
-    const bool is_open = closure(conditions).empty();
-    plan_ = is_open ? schedule(seen, plan_) : Plan();
+    plan_ = schedule(seen, plan_);
     const std::vector<Plan::Start> starts = std::exchange(plan_.starts, {});
-    const int64_t effort = planned_at_ = queue_.effort();
+    planned_at_ = queue_.effort();
+    give_orders(left_alone);
+    const int64_t effort = queue_.effort();
     for (const Plan::Start& chosen : starts) {
         if (left_alone.contains(chosen.running.uid) || queue_.effort() > effort + effort_of_starts)
             continue;
@@ -122,7 +203,7 @@ void Dispatcher::pass(const std::set<uid_t>& left_alone) {
     lives_.save_use(use_, use_is_due);
     next_pass_ =
         std::min({plan_.next_pass.value_or(Usec::max()), conditions.drains_at.value_or(Usec::max()),
-                  shares_.empty() ? Usec::max() : now.wall + 1min});
+                  shares_.empty() ? Usec::max() : now.wall + pass_interval, next_reservation});
     for (const Usec until : {paused_until_, failed_user_until_})
         if (until > now.monotonic)
             next_pass_ = std::min(next_pass_, now.wall + until - now.monotonic);
@@ -146,8 +227,11 @@ void Dispatcher::start(const Plan::Start& chosen) {
 void Dispatcher::claim(const Id& job, const Holding& share, Papers papers) {
     queue_.change(job, [&](Entry& entry) {
         entry.started = lives_.now.wall;
-        if (const Usec left = std::max<Usec>(entry.deadline - entry.started, 1s);
-            entry.deadline > 0us && left < entry.demand->time_limit.value_or(Usec::max())) {
+        // The scheduler's end is earlier than its limit's if its reservation ends before that.
+        const Usec until = std::min(entry.deadline > 0us ? entry.deadline : Usec::max(),
+                                    share.end.value_or(Usec::max()));
+        if (const Usec left = std::max<Usec>(until - entry.started, 1s);
+            until < Usec::max() && left < entry.demand->time_limit.value_or(Usec::max())) {
             Demand shortened = *entry.demand;
             shortened.time_limit = std::chrono::floor<std::chrono::seconds>(left);
             entry.demand = queue_.share(shortened);
@@ -169,11 +253,11 @@ void Dispatcher::start_now(StartNow request) {
     // A unit that the boot waits for may run a job, so this one waits for none in the queue.
     const bool booting = !std::exchange(conditions.booting, {}).empty();
     Lines alone;
-    alone.offer(entry.uid, {0, job, false, job}, entry.demand);
+    alone.offer(entry.uid, queue_.turn_of(entry), entry.demand);
     use_.advance(lives_.now.wall, shares_);
     const Situation now = situation(booting ? alone : queue_.lines(), conditions);
     // Whatever else is chosen is chosen again by the next pass.
-    const Plan plan = closure(conditions).empty() ? schedule(now, plan_) : Plan();
+    const Plan plan = now.is_closed ? Plan() : schedule(now, plan_);
     if (const auto own = std::ranges::find(plan.starts, job, &Plan::Start::job);
         own != plan.starts.end())
         return claim(job, own->running, std::move(request.papers));
@@ -198,33 +282,45 @@ void Dispatcher::pause(uid_t uid, std::string waits_for) {
     reconsider();
 }
 
-bool Dispatcher::must_run(const Entry& running) const {
-    return running.run && running.run->time_limit && others_wait(plan_, running.uid);
+bool Dispatcher::must_run(const Entry& running) {
+    const Run* run = running.run.get();
+    if (!run || !run->time_limit || (run->grant && run->grant->precedence == Precedence::Scavenger))
+        return false;
+    return others_wait(plan_, running.uid) ||
+           (!reservations_.all().empty() &&
+            cuts_into(seen().situation, running.id,
+                      end_of(*run, *run->time_limit + 2 * pass_interval)));
 }
 
 void Dispatcher::resume_suspended() {
-    for (const Id& job : plan_.reservation ? std::set(queue_.runs()) : std::set<Id>()) {
-        const Entry& entry = *queue_.find(job);
-        if (entry.run->phase != Phase::Suspended || entry.run->suspender != Suspender::Owner ||
-            !must_run(entry))
-            continue;
+    if (!plan_.promise && reservations_.all().empty())
+        return;
+    std::vector<Id> due;
+    for (const Id& job : queue_.runs())
+        if (const Entry& entry = *queue_.find(job); entry.run->phase == Phase::Suspended &&
+                                                    entry.run->suspender == Suspender::Owner &&
+                                                    must_run(entry))
+            due.push_back(job);
+    for (const Id& job : due) {
         queue_.annotate(job, [](Entry& changed) { changed.run->phase = Phase::Running; });
-        News resumed = Lives::news(News::Kind::Controlled, entry);
-        resumed.deed = "resumed, since other users' jobs wait,";
-        lives_.emit(std::move(resumed));
+        note(*queue_.find(job), "resumed, since other users' jobs wait,");
         lives_.emit(Tell{message::Suspend{job, false}});
     }
 }
 
-std::optional<Id> Dispatcher::delayed_by(const Entry& running, std::optional<Usec> time_limit) {
-    const Entry* reserved = plan_.reservation ? queue_.find(plan_.reservation->job) : nullptr;
-    if (!reserved || reserved->uid == running.uid || !running.run || !running.run->grant)
-        return std::nullopt;
+std::string Dispatcher::delayed_by(const Entry& running, std::optional<Usec> time_limit) {
+    const Entry* promised = plan_.promise ? queue_.find(plan_.promise->job) : nullptr;
+    const bool is_anothers = promised && promised->uid != running.uid;
+    if ((!is_anothers && reservations_.all().empty()) || !running.run || !running.run->grant)
+        return {};
     const Situation now = situation(queue_.lines(), node_.conditions());
     queue_.spend(std::ssize(now.running));
-    return delays_reservation(now, plan_, *running.run->grant, end_of(*running.run, time_limit))
-               ? std::optional(reserved->id)
-               : std::nullopt;
+    const std::optional<Usec> end = end_of(*running.run, time_limit);
+    if (const Reservation* reservation = cuts_into(now, running.id, end))
+        return "the reservation " + reservation->name;
+    return is_anothers && delays_promise(now, plan_, running.id, end)
+               ? now.title_of(promised->id) + ", which is next"
+               : "";
 }
 
 Reason Dispatcher::reason_of(const Entry& entry, std::optional<int> index) {

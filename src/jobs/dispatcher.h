@@ -1,9 +1,9 @@
 // Puts the jobs before the scheduler, starts what that chooses, and says why the others wait.
 #pragma once
 
-#include "jobs/lives.h"
 #include "jobs/node_facts.h"
-#include "scheduler/scheduler.h"
+#include "jobs/reservations.h"
+#include "protocol/replies.h"
 
 namespace corral::jobs {
 
@@ -11,7 +11,7 @@ class Dispatcher {
 public:
     Dispatcher(Lives& lives, NodeFacts& node) : lives_(lives), queue_(lives.queue), node_(node) {}
 
-    void resume(const RecentUse& use);
+    void resume(Resume stored);
     /// Something has changed that the queue does not show.
     void reconsider();
     /// When the next pass is due, on the wall clock.
@@ -19,6 +19,11 @@ public:
     /// It starts no job of those users, since a command has yet to reach some of their jobs.
     void pass(const std::set<uid_t>& left_alone);
     void start_now(StartNow request);
+
+    const Reservations& reservations() const { return reservations_; }
+    /// These two throw if they cannot.
+    Reservation reserve(const ReserveOptions& asked, uid_t by);
+    void unreserve(const std::string& name, uid_t by);
 
     /// Whatever stopped that user's job would stop the next too, so all wait for a while.
     void pause(uid_t uid, std::string waits_for);
@@ -30,11 +35,15 @@ public:
     /// For a job that is not in the queue.
     std::optional<Usec> would_start(Entry entry);
 
-    /// The other user's job whose reservation would start later, if that job had that time limit.
-    std::optional<Id> delayed_by(const Entry& running, std::optional<Usec> time_limit);
+    /// Of those who have jobs or have had lately, and of that user; the first in turn first.
+    std::vector<UserStanding> standings(uid_t also);
+
+    /// What would have to wait if that job had that time limit: another user's job that has the
+    /// promise, or a reservation. Empty if nothing would.
+    std::string delayed_by(const Entry& running, std::optional<Usec> time_limit);
     /// Whether its owner may not have it suspended now: its end must stay in sight while other
-    /// users wait.
-    bool must_run(const Entry& running) const;
+    /// users wait, and must not slip into a reservation.
+    bool must_run(const Entry& running);
 
 private:
     /// These hold until something changes, and are made only if someone asks.
@@ -48,13 +57,22 @@ private:
     std::string closure(const Conditions& conditions) const;
     std::string objection_to(uid_t uid);
     std::optional<Usec> end_of(const Run& run, std::optional<Usec> limit) const;
+    void add_holdings(const Entry& entry, Situation& situation) const;
     void start(const Plan::Start& chosen);
     void claim(const Id& job, const Holding& share, Papers papers = {});
     void resume_suspended();
 
+    // In making_way.cpp.
+    void give_orders(const std::set<uid_t>& left_alone);
+    void note(const Entry& entry, const char* deed);
+    void evict(const Entry& entry, const Plan::Order& order);
+    void set_aside(const Entry& entry, const Plan::Order& order);
+    void set_slots(const Id& job, const Plan::Slots& planned);
+
     Lives& lives_;
     Queue& queue_;
     NodeFacts& node_;
+    Reservations reservations_{lives_};
     Plan plan_;
     RecentUse use_;
     std::map<uid_t, double> shares_;

@@ -42,6 +42,8 @@ struct Save {
     std::vector<Entry> ended = {};
     std::vector<std::pair<Id, Papers>> arrivals = {};
     std::optional<RecentUse> use = {};
+    /// All that there are.
+    std::optional<std::vector<Reservation>> reservations = {};
 };
 
 /// Look its user up and read its request. Raise Loaded or NotLoaded.
@@ -113,10 +115,15 @@ struct Reply {
     std::optional<Error> error = {};
 };
 
+/// For the journal: what has become of a reservation.
+struct Notice {
+    std::string text;
+};
+
 /// The scheduler has made a pass.
 struct Planned {};
 
 using Effect = std::variant<News, Save, Load, Launch, Decline, Admit, Tell, Send, Inquire,
-                            FindRecord, Clear, WriteRecord, AwaitClient, Reply, Planned>;
+                            FindRecord, Clear, WriteRecord, AwaitClient, Reply, Notice, Planned>;
 
 } // namespace corral::jobs

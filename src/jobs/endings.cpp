@@ -17,12 +17,19 @@ life::Event judge_run(const Entry& entry, const std::optional<Record>& last) {
     const bool may_rerun =
         entry.requeue.value_or(entry.reruns_after_boot && ended_with_the_node(*last)) ||
         (never_ran && entry.kind != Entry::Kind::Attached);
-    return may_rerun && (stopped || last->state == State::Lost) ? life::Event::Interrupted
-                                                                : life::Event::Ended;
+    if (may_rerun && (stopped || last->state == State::Lost))
+        return life::Event::Interrupted;
+    const bool was_to_make_way =
+        entry.stage() == life::Stage::Recalled && entry.ending->cause.grace;
+    if (was_to_make_way)
+        return stopped || last->state == State::Lost ? life::Event::Interrupted
+                                                     : life::Event::Finished;
+    return life::Event::Ended;
 }
 
 void count_run(Entry& entry) {
     ++entry.restarts;
+    entry.drop_favours();
     if (entry.stage() == life::Stage::Closing)
         return;
     const bool asked_for = std::exchange(entry.ending, nullptr) != nullptr;

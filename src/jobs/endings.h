@@ -11,7 +11,7 @@ namespace corral {
 /// A job that takes the node down must not do so for ever: after this many, it is held.
 inline constexpr int most_interruptions = 5;
 
-/// Ended, Interrupted or NotBegun, given the latest record of that id, if there is one.
+/// Ended, Finished, Interrupted or NotBegun, given the latest record of that id, if there is one.
 life::Event judge_run(const Entry& entry, const std::optional<Record>& last);
 /// Readies the entry for its next run.
 void count_run(Entry& entry);

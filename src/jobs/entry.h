@@ -5,6 +5,7 @@
 #include "job/status.h"
 #include "jobs/life.h"
 #include "scheduler/lines.h"
+#include "scheduler/slots.h"
 
 #include <climits>
 #include <functional>
@@ -110,6 +111,11 @@ struct Run {
     Stopwatch stopwatch;
     std::optional<Suspender> suspender;
     Bytes memory_in_use;
+    /// These two show the core's last order, until the keeper has answered it.
+    std::optional<Yielding> yielding = Yielding();
+    SlotUse slot_use;
+    /// Of a sweep that can give slots back.
+    std::optional<SlotGrants> slots;
     /// The steps that wait for it to have a keeper.
     std::vector<Answer> joiners;
 };
@@ -144,6 +150,12 @@ struct Entry {
     int size = 0;
 
     int nice = 0;
+    /// When it was put first among its user's jobs; or 0.
+    Usec put_first{};
+    /// An administrator did that, so it goes before everyone's.
+    bool first_of_all = false;
+    /// And running jobs make way for it.
+    bool preempts = false;
     bool held = false;
     bool held_by_admin = false;
     bool kill_on_invalid_dependency = false;
@@ -183,6 +195,12 @@ struct Entry {
     life::Stage stage() const { return life.stage(); }
     const TermCounts& counts() const;
     bool stored() const { return kind != Kind::Unstored; }
+    bool can_requeue() const { return kind == Kind::Batch && requeue != false; }
+    /// What was done for one run does not hold for the next.
+    void drop_favours() {
+        put_first = {};
+        first_of_all = preempts = false;
+    }
     bool is_element() const { return element_of.has_value(); }
     int index() const { return element_of->command_number(); }
     /// The same as it would be stored, sharing nothing that can change.
@@ -222,6 +240,9 @@ struct Entry {
         visit("reruns_after_boot", self.reruns_after_boot);
         visit("deadline_usec", self.deadline);
         visit("least_time_usec", self.least_time);
+        visit("put_first_usec", self.put_first);
+        visit("first_of_all", self.first_of_all);
+        visit("preempts", self.preempts);
     }
 };
 

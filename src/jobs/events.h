@@ -1,6 +1,7 @@
 // All that can happen to the node's jobs.
 #pragma once
 
+#include "job/reservation.h"
 #include "jobs/changes.h"
 #include "jobs/entry.h"
 #include "protocol/control.h"
@@ -67,6 +68,21 @@ struct Join {
     Answer answer;
 };
 
+/// Each is answered once it is on the disk.
+struct Reserve {
+    ReserveOptions options;
+    uid_t by = 0;
+    /// It is set to what has been booked.
+    std::shared_ptr<Reservation> result = std::make_shared<Reservation>();
+    Answer answer = {};
+};
+
+struct Unreserve {
+    std::string name;
+    uid_t by = 0;
+    Answer answer = {};
+};
+
 // From the client of a job that waits.
 
 struct ClientBack {
@@ -101,6 +117,13 @@ struct LaunchFailed {
 struct MemoryUsed {
     Id job;
     Bytes amount;
+};
+
+/// From the sweep that is the job's first step, and has that grant.
+struct SlotsUsed {
+    Id job;
+    Grant step;
+    SlotUse use;
 };
 
 /// It has no keeper, and no process.
@@ -161,6 +184,7 @@ struct Ran {
 
 struct Resume {
     RecentUse use;
+    std::vector<Reservation> reservations = {};
 };
 
 // From the daemon's loop.
@@ -172,8 +196,9 @@ struct Work {};
 /// Time for a pass of the scheduler, if one is due.
 struct Schedule {};
 
-using Event = std::variant<StartNow, Arrive, Control, Join, ClientBack, ClientLeft, ClientDetached,
-                           Kept, LaunchFailed, MemoryUsed, Over, Saved, Loaded, NotLoaded, Recorded,
-                           Cleared, Filed, Restored, Ran, Resume, NodeChanged, Work, Schedule>;
+using Event = std::variant<StartNow, Arrive, Control, Join, Reserve, Unreserve, ClientBack,
+                           ClientLeft, ClientDetached, Kept, LaunchFailed, MemoryUsed, SlotsUsed,
+                           Over, Saved, Loaded, NotLoaded, Recorded, Cleared, Filed, Restored, Ran,
+                           Resume, NodeChanged, Work, Schedule>;
 
 } // namespace corral::jobs

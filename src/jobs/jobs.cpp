@@ -53,6 +53,11 @@ std::optional<Usec> Jobs::would_start(Entry entry, Instant now) {
     return dispatcher_.would_start(std::move(entry));
 }
 
+std::vector<UserStanding> Jobs::standings(uid_t also, Instant now) {
+    set_time(now);
+    return dispatcher_.standings(also);
+}
+
 void Jobs::on(const Work& /*event*/) {
     if (catch_up_at_.value_or(Usec::max()) <= lives_.now.wall)
         lives_.queue.change(Id(*queue().behind().begin()), [](Entry&) {});
@@ -94,6 +99,24 @@ void Jobs::on(Join& event) {
         lives_.emit(Reply{std::move(event.answer)});
 }
 
+void Jobs::on(Reserve& event) {
+    try {
+        *event.result = dispatcher_.reserve(event.options, event.by);
+        lives_.reply_when_saved(std::move(event.answer));
+    } catch (const Error& error) {
+        lives_.emit(Reply{std::move(event.answer), error});
+    }
+}
+
+void Jobs::on(Unreserve& event) {
+    try {
+        dispatcher_.unreserve(event.name, event.by);
+        lives_.reply_when_saved(std::move(event.answer));
+    } catch (const Error& error) {
+        lives_.emit(Reply{std::move(event.answer), error});
+    }
+}
+
 void Jobs::on(const ClientBack& event) {
     const Entry* entry = queue().find(event.job);
     if (!entry || !entry->client_away)
@@ -120,8 +143,12 @@ void Jobs::on(const Kept& event) {
     const Id job = status.id();
     Queue& queue = lives_.queue;
     if (!queue.find(job)) {
-        queue.add(
-            unstored_entry(status, queue.share({status.resources, status.record.time_limit})));
+        Demand demand{status.resources, status.record.time_limit};
+        if (status.grant) {
+            demand.partition = status.grant->partition;
+            demand.reservation = status.grant->reservation;
+        }
+        queue.add(unstored_entry(status, queue.share(demand)));
         lives_.happen(job, life::Event::Found);
     }
     const Entry& entry = *queue.find(job);
@@ -142,6 +169,9 @@ void Jobs::on(const Kept& event) {
         run.phase = status.progress.phase;
         run.stopwatch = status.progress.stopwatch;
         run.suspender = status.progress.suspender;
+        if (const auto& yielding = status.progress.yielding;
+            !yielding || !run.yielding || yielding->serial >= run.yielding->serial)
+            run.yielding = yielding;
         changed.client_away = false;
         if (!status.grant || changed.started == 0us)
             changed.started = status.grant ? status.progress.start.value_or(lives_.now.wall) : 0us;
@@ -160,6 +190,19 @@ void Jobs::on(const MemoryUsed& event) {
     if (entry && entry->run && entry->run->memory_in_use != event.amount)
         lives_.queue.annotate(event.job,
                               [&](Entry& changed) { changed.run->memory_in_use = event.amount; });
+}
+
+void Jobs::on(const SlotsUsed& event) {
+    const Entry* entry = queue().find(event.job);
+    if (!entry || !entry->run || !entry->run->grant || event.use == entry->run->slot_use ||
+        event.use.serial < entry->run->slot_use.serial)
+        return;
+    lives_.queue.annotate(event.job, [&](Entry& changed) {
+        Run& run = *changed.run;
+        run.slot_use = event.use;
+        if (!run.slots)
+            run.slots = SlotGrants::divide(node_.hardware().topology, *run.grant, event.step);
+    });
 }
 
 void Jobs::on(const Over& event) {

@@ -10,7 +10,7 @@ namespace corral::jobs {
 class Jobs {
 public:
     explicit Jobs(NodeFacts& node)
-        : dispatcher_(lives_, node), commands_(lives_, dispatcher_, node) {}
+        : node_(node), dispatcher_(lives_, node), commands_(lives_, dispatcher_, node) {}
 
     std::vector<Effect> apply(Event event, Instant now);
 
@@ -24,6 +24,8 @@ public:
     std::optional<Usec> estimated_start(const Entry& entry, Instant now);
     /// For a job that is not in the queue.
     std::optional<Usec> would_start(Entry entry, Instant now);
+    const Reservations& reservations() const { return dispatcher_.reservations(); }
+    std::vector<UserStanding> standings(uid_t also, Instant now);
 
 private:
     void set_time(Instant now);
@@ -31,12 +33,15 @@ private:
     void on(Arrive& event) { lives_.arrive(std::move(event)); }
     void on(Control& event);
     void on(Join& event);
+    void on(Reserve& event);
+    void on(Unreserve& event);
     void on(const ClientBack& event);
     void on(const ClientLeft& event);
     void on(ClientDetached& event);
     void on(const Kept& event);
     void on(const LaunchFailed& event);
     void on(const MemoryUsed& event);
+    void on(const SlotsUsed& event);
     void on(const Over& event);
     void on(const Saved& event);
     void on(Loaded& event);
@@ -50,8 +55,9 @@ private:
     // In recovery.cpp.
     void on(Restored& event);
     void on(const Ran& event);
-    void on(const Resume& event);
+    void on(Resume& event);
 
+    NodeFacts& node_;
     Lives lives_;
     Dispatcher dispatcher_;
     Commands commands_;

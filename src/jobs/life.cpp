@@ -56,6 +56,7 @@ constexpr Transition<Stage, Event, Action> table[] = {
     {Recalled,  Cancel,      Cancelled,  {Store, EndRun}},
     {Recalled,  Ended,       Clearing,   {CountRun, Store}},
     {Recalled,  Interrupted, Clearing,   {CountRun, Store}},
+    {Recalled,  Finished,    Gone,       {Remove}},
     {Recalled,  NotBegun,    Clearing,   {Store}},
 
     {Cancelled, Restarted,   Cancelled,  {EndRun, Inquire}},

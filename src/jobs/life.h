@@ -42,6 +42,7 @@ enum class Event {
     Requeue,
     Ended,       ///< Its run has a record.
     Interrupted, ///< The same, but it was requeued or lost, and may run again.
+    Finished,    ///< The same, and it ended by itself before it could be preempted.
     NotBegun,    ///< Its keeper is gone, and left no marker.
     Cleared,
     Filed,     ///< The history has the record that the daemon wrote.

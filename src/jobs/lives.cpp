@@ -142,6 +142,11 @@ void Lives::save_use(const RecentUse& use, bool at_once) {
     must_save_ = must_save_ || at_once;
 }
 
+void Lives::save_reservations(std::vector<Reservation> all) {
+    next_.reservations = std::move(all);
+    must_save_ = true;
+}
+
 bool Lives::has_work() const {
     return queue.has_work() || queue.has_stuck() ||
            (!awaited_.empty() && awaited_.front().serial <= saved_);

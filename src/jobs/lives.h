@@ -30,6 +30,7 @@ public:
     void on_saved(const Saved& saved);
     /// It goes with the next rows; with `at_once`, even alone.
     void save_use(const RecentUse& use, bool at_once);
+    void save_reservations(std::vector<Reservation> all);
 
     bool has_work() const;
     /// Does a little of it.

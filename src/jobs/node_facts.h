@@ -25,6 +25,8 @@ public:
     virtual Conditions conditions() const = 0;
     /// Null while they are not known.
     virtual const UserLimits* limits_of(uid_t uid) = 0;
+    /// All that the user is known to be in.
+    virtual std::vector<gid_t> groups_of(uid_t uid) = 0;
     /// What that user's jobs wait for, if it is their account.
     virtual std::string objection_to(uid_t uid) = 0;
     /// For an element of an array. It may throw.

@@ -1,5 +1,6 @@
 #include "jobs/queue.h"
 
+#include <algorithm>
 #include <bit>
 
 namespace corral {
@@ -17,6 +18,11 @@ uint64_t bit_of(const Id& id) {
     return uint64_t{1} << id.job_number() % block_size;
 }
 
+void tally_in(auto& counts, const auto& key, int sign) {
+    if (const auto count = counts.try_emplace(key).first; (count->second += sign) == 0)
+        counts.erase(count);
+}
+
 } // namespace
 
 using life::Stage;
@@ -29,6 +35,44 @@ const Entry* Queue::find(const Id& job) const {
 Queue::Load Queue::load_of(uid_t uid) const {
     const auto found = loads_.find(uid);
     return found == loads_.end() ? Load() : found->second;
+}
+
+int64_t Queue::jobs_in(uid_t uid, const Partition& partition, const NodeConfig& config) const {
+    int64_t jobs = 0;
+    for (auto each = partition_loads_.lower_bound({uid, {}});
+         each != partition_loads_.end() && each->first.first == uid; ++each)
+        jobs += &config.partition_of(each->first.second) == &partition ? each->second : 0;
+    return jobs;
+}
+
+void Queue::set_tiers(const NodeConfig& config, std::span<const Reservation> reservations) {
+    std::map<std::string, int> tiers;
+    for (const char* name : {"", scavenger_partition})
+        tiers[name] = tier::of(config.partition_of(name));
+    for (const Partition& partition : config.partitions)
+        tiers[partition.name] = tier::of(partition);
+    std::set<int64_t> serials;
+    for (const Reservation& reservation : reservations)
+        serials.insert(reservation.serial);
+    const bool affects_jobs = std::ranges::any_of(booked_jobs_, [&](const auto& each) {
+        return serials.contains(each.first) != reservations_.contains(each.first);
+    });
+    if (!entries_.empty() && (affects_jobs || tiers != tiers_))
+        sorted_up_to_ = Id();
+    tiers_ = std::move(tiers);
+    reservations_ = std::move(serials);
+}
+
+Turn Queue::turn_of(const Entry& entry) const {
+    const auto own = tiers_.find(entry.demand->partition);
+    const int usual = (own == tiers_.end() ? tiers_.begin() : own)->second;
+    const int rank = usual >= tier::scavenging                           ? usual
+                     : entry.preempts                                    ? tier::urgent
+                     : entry.first_of_all                                ? tier::first
+                     : reservations_.contains(entry.demand->reservation) ? tier::reserved
+                                                                         : usual;
+    return {rank,           -entry.put_first.count(), entry.nice,
+            entry.origin(), entry.array != nullptr,   entry.id};
 }
 
 void Queue::require_room_on_disk(uid_t uid) const {
@@ -64,6 +108,8 @@ void Queue::count(const Entry& entry, int sign) {
         runs_.insert(entry.id);
     else if (entry.run)
         runs_.erase(entry.id);
+    if (entry.demand->reservation != 0)
+        tally_in(booked_jobs_, entry.demand->reservation, sign);
     if (entry.is_element()) {
         Array& array = *entries_.at(entry.origin()).array;
         array.active += entry.stage() == Stage::Claimed || is_launched(entry.stage()) ? sign : 0;
@@ -82,6 +128,8 @@ void Queue::count(const Entry& entry, int sign) {
     Load& load = loads_[entry.uid];
     load.jobs += entry.stored() ? sign : 0;
     load.bytes += int64_t{sign} * entry.size;
+    if (entry.stored())
+        tally_in(partition_loads_, std::pair(entry.uid, entry.demand->partition), sign);
 }
 
 void Queue::note_changed(const Entry& entry) {
@@ -236,8 +284,7 @@ void Queue::refresh(Entry& entry) {
 }
 
 void Queue::offer(Entry& entry, int count) {
-    lines_.offer(entry.uid, {entry.nice, entry.origin(), entry.array != nullptr, entry.id},
-                 entry.demand, count);
+    lines_.offer(entry.uid, turn_of(entry), entry.demand, count);
 }
 
 std::optional<Usec> Queue::next_time() const {
@@ -245,7 +292,7 @@ std::optional<Usec> Queue::next_time() const {
 }
 
 bool Queue::has_work() const {
-    return !unsettled_.empty() || !news_.empty() || !stale_.empty() ||
+    return !unsettled_.empty() || !news_.empty() || !stale_.empty() || sorted_up_to_ ||
            next_time().value_or(Usec::max()) <= now_;
 }
 
@@ -260,6 +307,8 @@ void Queue::work() {
             settle_terms(found->second);
     if (!news_.empty())
         deliver_news();
+    if (sorted_up_to_ && (sorted_up_to_ = next_after(*sorted_up_to_, {})))
+        stale_.insert(*sorted_up_to_);
     if (stale_.empty())
         return;
     const auto found = entries_.find(stale_.extract(stale_.begin()).value());

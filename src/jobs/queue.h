@@ -4,12 +4,14 @@
 // and done by work().
 #pragma once
 
+#include "job/reservation.h"
 #include "job/wait.h"
 #include "jobs/standing.h"
 
 #include <deque>
 #include <functional>
 #include <set>
+#include <span>
 
 namespace corral {
 
@@ -39,8 +41,16 @@ public:
     void require_room_for_terms(uid_t uid, int64_t more) const;
     /// The same for bytes on the state disk.
     void require_room_on_disk(uid_t uid) const;
+    /// The stored jobs of that user's in that partition.
+    int64_t jobs_in(uid_t uid, const Partition& partition, const NodeConfig& config) const;
+    /// Whether a job that runs or waits is for that reservation.
+    bool is_used(int64_t reservation) const { return booked_jobs_.contains(reservation); }
     /// With each element of an array.
     int64_t waiting_jobs() const { return waiting_jobs_; }
+
+    /// If the order of the waiting jobs changes with these, work() brings the lines up to date.
+    void set_tiers(const NodeConfig& config, std::span<const Reservation> reservations);
+    Turn turn_of(const Entry& entry) const;
 
     /// Equal demands get the same object, and so the same line.
     SharedDemand share(const Demand& demand);
@@ -159,6 +169,11 @@ private:
     std::set<Interest> interests_;
     std::set<NameKey> names_;
     std::map<uid_t, Load> loads_;
+    std::map<std::pair<uid_t, std::string>, int64_t> partition_loads_;
+    std::map<int64_t, int64_t> booked_jobs_;
+    /// By partition. The default one's is under the empty name.
+    std::map<std::string, int> tiers_{{"", tier::usual}};
+    std::set<int64_t> reservations_;
     std::map<uid_t, SharedText> user_names_;
     int64_t waiting_jobs_ = 0;
     Usec now_{};
@@ -168,6 +183,8 @@ private:
     std::set<std::pair<Usec, Id>> due_;
     std::set<Id> unsettled_;
     std::set<Id> stale_;
+    /// The entries behind this one may be in the wrong tier.
+    std::optional<Id> sorted_up_to_;
     std::deque<News> news_;
 
     std::set<Id> changed_;

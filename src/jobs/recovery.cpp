@@ -35,8 +35,8 @@ void Jobs::on(const Ran& event) {
         lives_.happen(event.job, life::Event::Found);
 }
 
-void Jobs::on(const Resume& event) {
-    dispatcher_.resume(event.use);
+void Jobs::on(Resume& event) {
+    dispatcher_.resume(std::move(event));
     for (const auto& [job, entry] : queue().entries())
         if (entry.stage() != life::Stage::Waiting || entry.kind != Entry::Kind::Batch)
             lives_.happen(job, life::Event::Restarted);

@@ -1,5 +1,7 @@
 // The part of Deeds that carries an update out.
 #include "jobs/deeds.h"
+#include "jobs/labels.h"
+#include "scheduler/calendar.h"
 
 namespace corral::jobs {
 
@@ -9,8 +11,11 @@ bool Deeds::update(const Order& order, const Entry* entry, const Id& id, const T
     const bool is_job = entry && (!id.is_step() || id.is_leader());
     const bool has_keeper = !entry || may_have_keeper(entry->stage());
     const bool is_waiting = is_job && will_wait(entry->stage());
-    if (named && is_job)
+    const bool throttles = named && changes.array_most_at_once;
+    if (named && is_job && !entry->demand->resources.sweep)
         require_shareable(order, false);
+    if (throttles && is_job && !is_launched(entry->stage()))
+        fail(ErrorKind::Busy, ErrorCode::Pending, "a sweep can be throttled only once it runs");
     if (named &&
         ((needs_waiting_job(changes) && !is_waiting) || (!is_job && !changes.amendments.empty())))
         return false;
@@ -21,7 +26,7 @@ bool Deeds::update(const Order& order, const Entry* entry, const Id& id, const T
     else if (is_job)
         update_started(control, *entry, named || order.is_for_part);
     if ((has_keeper || !is_job) && (entry == nullptr || entry->run || !is_waiting) &&
-        (changes.name || changes.time_limit || !changes.amendments.empty()))
+        (changes.name || changes.time_limit || throttles || !changes.amendments.empty()))
         send(control, entry, id, named);
     else if (named && entry)
         note(control, *entry);
@@ -49,22 +54,66 @@ void Deeds::amend(const Control& control, const Entry& entry, bool alone) {
     });
 }
 
+/// Throws unless the job could run so.
+Demand Deeds::updated_demand(const Control& control, const Entry& entry) {
+    const Changes& changes = control.changes;
+    const Labels& named = changes.amendments.labels;
+    Demand demand = changed_demand(*entry.demand, changes, control.lifts_time);
+    const bool moves = named.partition || named.qos || named.reservation || named.licenses;
+    if (!changes_resources(changes) && !moves)
+        return demand;
+    if (entry.first_of_all && !control.as_admin && control.by != 0)
+        fail(ErrorKind::AccessDenied,
+             "an administrator has put {} first, and only one may change what it asks for",
+             entry.id.title());
+    if (changes_resources(changes) && demand.resources.sweep)
+        fail_invalid("a sweep's resources cannot be changed; cancel it, and start it again");
+    validate_resources(demand.resources);
+    if (moves) {
+        Record described = entry.described(*queue_.find(entry.origin()));
+        changes.amendments.apply(described);
+        take_labels(demand, described.labels, node_.config());
+    }
+    const Reservations& all = dispatcher_.reservations();
+    const Reservation* reservation = named.reservation
+                                         ? all.find(*named.reservation)
+                                         : find_reservation(all.all(), demand.reservation);
+    const UserLimits* limits = node_.limits_of(entry.uid);
+    if (!limits && named.reservation)
+        fail(ErrorKind::Busy, "the lookup of uid {} has failed; try again later", entry.uid);
+    if (limits)
+        take_reservation(
+            demand, reservation, entry.uid,
+            Pool(node_.hardware(), node_.config()).smallest_grant({entry.uid, *limits, demand}),
+            node_);
+    return demand;
+}
+
+/// An owner can neither undo nor better what an administrator has done.
+void Deeds::favour(const Control& control, Entry& entry) const {
+    const Changes& changes = control.changes;
+    if ((!changes.first && !changes.preempt) || (entry.first_of_all && !control.as_admin))
+        return;
+    if (changes.first == false && !changes.preempt)
+        return entry.drop_favours();
+    entry.put_first = lives_.now.wall;
+    entry.first_of_all = control.as_admin;
+    entry.preempts = entry.preempts || changes.preempt;
+}
+
 void Deeds::update_waiting(const Order& order, const Entry& entry, bool alone) {
     const Changes& changes = order.control.changes;
-    const Demand demand = changed_demand(*entry.demand, changes, order.control.lifts_time);
     queue_.spend(Queue::effort_of_job);
     if (entry.stage() == life::Stage::Joined &&
         (changes_resources(changes) || changes.amendments.need_waiting_job()))
         fail(ErrorKind::Busy, ErrorCode::NotPending,
              "a step has joined {}, so it cannot be changed in that way", entry.id.title());
-    if (changes_resources(changes)) {
-        if (demand.resources.sweep)
-            fail_invalid("a sweep's resources cannot be changed; cancel it, and start it again");
-        validate_resources(demand.resources);
-        if (const UserLimits* limits = node_.limits_of(entry.uid))
-            Pool(node_.hardware(), node_.config().reserved_cpus)
-                .smallest_grant({entry.uid, *limits, demand});
-    }
+    const Demand demand = updated_demand(order.control, entry);
+    if (changes.preempt && !order.control.as_admin)
+        fail(ErrorKind::AccessDenied, "only an administrator may have jobs make way for another");
+    if (changes.preempt &&
+        (entry.array || node_.config().partition_of(demand.partition).preemptible))
+        fail_invalid("jobs make way for one job or element, and not for an array or a scavenger");
     if (changes.dependency) {
         if (queue_.would_loop(entry.origin(), order.dependency) ||
             (entry.is_element() && queue_.would_loop(entry.id, order.dependency)))
@@ -76,8 +125,10 @@ void Deeds::update_waiting(const Order& order, const Entry& entry, bool alone) {
     if (changes.dependency)
         queue_.set_dependency(entry.id, order.dependency);
     queue_.change(entry.id, [&](Entry& changed) {
-        if (changes.time_limit || changes_resources(changes))
+        if (changes.time_limit || changes_resources(changes) ||
+            changes.amendments.need_waiting_job())
             changed.demand = queue_.share(demand);
+        favour(order.control, changed);
         changed.name = changes.name.value_or(changed.name);
         changed.begin = changes.begin.value_or(changed.begin);
         changed.nice = changes.nice.value_or(changed.nice);
@@ -94,11 +145,11 @@ void Deeds::update_started(const Control& control, const Entry& entry, bool alon
     changes.time_limit = control.changes.time_limit;
     const Demand demand = changed_demand(*entry.demand, changes, control.lifts_time);
     if (changes.time_limit && control.by == entry.uid && !control.as_admin)
-        if (const auto reserved = dispatcher_.delayed_by(entry, demand.time_limit))
+        if (const std::string other = dispatcher_.delayed_by(entry, demand.time_limit);
+            !other.empty())
             fail(ErrorKind::AccessDenied,
-                 "with that time limit, {} would delay {}, which has a reservation (only an "
-                 "administrator may do that)",
-                 entry.id.title(), reserved->title());
+                 "with that time limit, {} would delay {} (only an administrator may do that)",
+                 entry.id.title(), other);
     amend(control, entry, alone);
     queue_.change(entry.id, [&](Entry& changed) {
         changed.name = control.changes.name.value_or(changed.name);

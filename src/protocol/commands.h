@@ -25,10 +25,13 @@ struct End {
     static constexpr const char* type = "end";
     Id id;
     Cause cause;
+    /// The job has had its --signal, which stands for SIGTERM.
+    bool warned = false;
 
     static void fields(auto& self, auto&& visit) {
         visit("id", self.id);
         visit("end", self.cause);
+        visit("warned", self.warned);
     }
 };
 
@@ -93,6 +96,7 @@ struct Update {
     std::optional<std::string> name = {};
     std::optional<std::string> user = {}; ///< From the job keeper, once it has looked it up.
     Amendments amendments = {};
+    std::optional<int> throttle = {}; ///< For a sweep. 0 is all its slots.
 
     void apply(Record& record) const;
 
@@ -102,10 +106,47 @@ struct Update {
         visit("name", self.name);
         visit("user", self.user);
         Amendments::fields(self.amendments, visit);
+        visit("throttle", self.throttle);
     }
 };
 
-using Command = std::variant<Cancel, End, Signal, Suspend, Attach, Explain, Update>;
+/// Has a job make way for others, or go on.
+struct StandAside {
+    static constexpr const char* type = "stand-aside";
+    Id id;
+    int serial = 0;
+    bool frozen = true;
+    /// It is to keep no more memory than that, and has so long to get there.
+    std::optional<Bytes> goal = {};
+    Usec within = {};
+
+    static void fields(auto& self, auto&& visit) {
+        visit("id", self.id);
+        visit("serial", self.serial);
+        visit("frozen", self.frozen);
+        visit("goal", self.goal);
+        visit("within", self.within);
+    }
+};
+
+/// For a sweep. See SlotUse.
+struct UseSlots {
+    static constexpr const char* type = "use-slots";
+    Id id;
+    int serial = 0;
+    int most = 0;
+    std::vector<int> reopened = {};
+
+    static void fields(auto& self, auto&& visit) {
+        visit("id", self.id);
+        visit("serial", self.serial);
+        visit("most", self.most);
+        visit("reopened", self.reopened);
+    }
+};
+
+using Command =
+    std::variant<Cancel, End, Signal, Suspend, Attach, Explain, Update, StandAside, UseSlots>;
 
 const Id& target_of(const Command& command);
 

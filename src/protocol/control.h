@@ -1,9 +1,12 @@
-// The bus's Control: one command for many jobs, steps and elements of arrays.
+// The bus's Control, one command for many jobs, steps and elements of arrays; and its Reserve.
 #pragma once
 
+#include "base/bytes.h"
 #include "base/duration.h"
 #include "base/error_code.h"
 #include "job/target.h"
+
+#include <sys/types.h>
 
 namespace corral {
 
@@ -38,6 +41,41 @@ struct RequeueOptions {
     static void fields(auto& self, auto&& visit) {
         visit("delay_usec", self.delay);
         visit("ended", self.ended);
+    }
+};
+
+/// The options of the bus's Reserve. With no amount, it books the whole node.
+struct ReserveOptions {
+    std::string name;
+    std::optional<Usec> start;
+    std::optional<Usec> end;
+    std::optional<Usec> duration;
+    std::optional<int> cpus;
+    std::optional<int> gpus;
+    std::optional<Bytes> memory;
+    std::optional<std::string> licenses;
+    std::optional<std::vector<uid_t>> users;
+    std::optional<std::vector<gid_t>> groups;
+    std::optional<Usec> lapse; ///< 0 is never.
+    /// Even if jobs that run now may still do so then.
+    bool force = false;
+    /// The reservation is there already, and keeps what is not given.
+    bool change = false;
+
+    static void fields(auto& self, auto&& visit) {
+        visit("name", self.name);
+        visit("start_usec", self.start);
+        visit("end_usec", self.end);
+        visit("duration_usec", self.duration);
+        visit("cpus", self.cpus);
+        visit("gpus", self.gpus);
+        visit("memory_bytes", self.memory);
+        visit("licenses", self.licenses);
+        visit("uids", self.users);
+        visit("gids", self.groups);
+        visit("lapse_usec", self.lapse);
+        visit("force", self.force);
+        visit("change", self.change);
     }
 };
 

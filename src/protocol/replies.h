@@ -1,6 +1,7 @@
 // What the daemon says of the node, and of a job that has not ended. The keys are public JSON.
 #pragma once
 
+#include "job/reservation.h"
 #include "job/status.h"
 #include "job/wait.h"
 #include "topology/gpu.h"
@@ -18,6 +19,8 @@ struct WaitingFields {
     bool held = false;
     bool held_by_admin = false;
     int nice = 0;
+    /// An administrator has put it before all others.
+    bool first = false;
     int cpus = 0;
     int gpus = 0;
     std::optional<Bytes> memory;
@@ -34,6 +37,7 @@ struct WaitingFields {
         visit("requested_cpus", self.cpus);
         visit("requested_gpus", self.gpus);
         visit("requested_memory_bytes", self.memory);
+        visit("first", self.first);
     }
 };
 
@@ -98,6 +102,67 @@ constexpr auto names_of(NodeState) {
     return std::to_array<std::string_view>({"up", "draining", "drained"});
 }
 
+/// The limits are the caller's.
+struct PartitionReport {
+    std::string name;
+    bool is_default = false;
+    /// It is shown only to those who ask for it.
+    bool hidden = false;
+    int priority = 1;
+    bool preemptible = false;
+    Usec grace{};
+    std::vector<std::string> allowed_groups;
+    std::optional<Usec> max_time;
+    std::optional<Usec> default_time;
+    std::optional<Bytes> default_memory_per_cpu;
+    std::optional<int> max_cpus;
+    std::optional<int> max_gpus;
+
+    static void fields(auto& self, auto&& visit) {
+        visit("name", self.name);
+        visit("default", self.is_default);
+        visit("hidden", self.hidden);
+        visit("priority", self.priority);
+        visit("preemptible", self.preemptible);
+        visit("grace_usec", self.grace);
+        visit("allowed_groups", self.allowed_groups);
+        visit("max_time_usec", self.max_time);
+        visit("default_time_usec", self.default_time);
+        visit("default_memory_per_cpu_bytes", self.default_memory_per_cpu);
+        visit("max_cpus", self.max_cpus);
+        visit("max_gpus", self.max_gpus);
+    }
+};
+
+struct LicenseReport {
+    std::string name;
+    int64_t total = 0;
+    int64_t used = 0;
+
+    static void fields(auto& self, auto&& visit) {
+        visit("name", self.name);
+        visit("total", self.total);
+        visit("used", self.used);
+    }
+};
+
+/// A user's place in the fair turns.
+struct UserStanding {
+    uid_t uid = 0;
+    double weight = 1;
+    /// As time of the whole node.
+    Usec recent_use{};
+    /// From 1, which goes first. Equals have the same.
+    int turn = 1;
+
+    static void fields(auto& self, auto&& visit) {
+        visit("uid", self.uid);
+        visit("weight", self.weight);
+        visit("recent_use_usec", self.recent_use);
+        visit("turn", self.turn);
+    }
+};
+
 /// The reply of GetNode. The limits are the caller's.
 struct NodeReport {
     struct Holder {
@@ -148,6 +213,11 @@ struct NodeReport {
     int max_array_size = 0;
     Usec kill_wait{};
     std::vector<std::string> partitions;
+    std::vector<PartitionReport> partition_limits;
+    std::vector<Reservation> reservations;
+    std::vector<LicenseReport> licenses;
+    /// Those who have jobs, or have had lately, and the caller.
+    std::vector<UserStanding> standings;
     std::vector<std::string> features;
     std::optional<Id> next_job;
     std::vector<std::string> controllers;
@@ -186,6 +256,10 @@ struct NodeReport {
         visit("faults", self.faults);
         visit("version", self.version);
         visit("steps_ended", self.steps_ended);
+        visit("partition_limits", self.partition_limits);
+        visit("reservations", self.reservations);
+        visit("licenses", self.licenses);
+        visit("standings", self.standings);
     }
 };
 

@@ -25,6 +25,8 @@ struct StreamPlan {
     std::optional<std::string> search_path;
     /// A script's: missing folders are made, and corral's last lines may fail to be written.
     bool is_script = false;
+    /// A sweep's: missing folders are made.
+    bool is_sweep = false;
     /// If not, the tasks get the files themselves.
     bool relays_files = false;
     /// The caller's limit on the size of files, which holds for those written on the tasks' behalf.
@@ -51,6 +53,7 @@ struct StreamPlan {
         visit("relays_files", self.relays_files);
         visit("largest_file", self.largest_file);
         visit("followable", self.followable);
+        visit("is_sweep", self.is_sweep);
     }
 };
 

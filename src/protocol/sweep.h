@@ -68,6 +68,14 @@ struct Result {
     }
 };
 
+/// From the keeper: how many commands it runs at once for now. Further orders wait there.
+struct Room {
+    static constexpr const char* type = "room";
+    int commands = 0;
+
+    static void fields(auto& self, auto&& visit) { visit("commands", self.commands); }
+};
+
 /// The feeder's answer to a Result, once the command's output is written or lost. The command's
 /// record waits for it. It carries no descriptor.
 struct Receipt {

@@ -11,13 +11,34 @@
 
 namespace corral {
 
+/// Jobs of a lower tier go first, whoever their users are.
+namespace tier {
+/// Running jobs make way for it.
+inline constexpr int urgent = 0;
+inline constexpr int first = 1;
+inline constexpr int reserved = 2;
+/// Only for a while: a job of a user who has been passed over for too long.
+inline constexpr int overdue = 3;
+inline constexpr int highest = 4;
+inline constexpr int usual = highest + Partition::highest_priority - 1;
+inline constexpr int scavenging = highest + Partition::highest_priority + 1;
+
+inline int of(const Partition& partition) {
+    return (partition.preemptible ? scavenging : highest) + Partition::highest_priority -
+           partition.priority;
+}
+} // namespace tier
+
 /// A job's place among its user's.
 struct Turn {
+    int tier = tier::usual;
+    /// Below 0 for a job that has been put first, and lowest for the latest.
+    int64_t place = 0;
     int nice = 0;
-    Id submitted; ///< Its id; for an element of an array, the array's.
+    Id submitted = {}; ///< Its id; for an element of an array, the array's.
     /// The rest of an array comes after its elements that have a job, such as those requeued.
     bool is_array = false;
-    Id job;
+    Id job = {};
 
     auto operator<=>(const Turn&) const = default;
 };

@@ -1,7 +1,8 @@
 scheduler_lib = static_library(
   'scheduler',
-  'cpu_choice.cpp', 'forecast.cpp', 'lines.cpp', 'pool.cpp', 'scheduler.cpp',
-  'step_admission.cpp',
+  'calendar.cpp', 'cpu_choice.cpp', 'forecast.cpp', 'lines.cpp', 'pool.cpp', 'preemption.cpp',
+  'promises.cpp', 'questions.cpp', 'slots.cpp', 'starts.cpp', 'step_admission.cpp',
+  'sweep_turns.cpp', 'turns.cpp',
   dependencies: job_dep,
 )
 scheduler_dep = declare_dependency(link_with: scheduler_lib, dependencies: job_dep)

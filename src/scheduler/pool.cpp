@@ -60,25 +60,17 @@ void require_controllers(const Hardware& hardware, const Resources& asked) {
     require_controller(asked.pids && !hardware.limits_pids, "--pids", "pids");
 }
 
-Bytes memory_of(const Grant& grant) {
-    return grant.memory.value_or(grant.memory_reserved.value_or(Bytes(0)));
-}
-
-bool Demand::takes(std::string_view wanted) const {
-    return wanted == kind::gpus ? resources.gpus > 0
-                                : wanted == kind::jobs || wanted == kind::cpus ||
-                                      wanted == kind::memory || amount_of(counted, wanted) > 0;
-}
-
 std::string describe(const Cap& cap) {
-    return cap.setting.empty() ? format("at most {} run at once", cap.most)
-                               : format("{}={}", cap.setting, cap.most);
+    if (cap.setting.empty())
+        return format("at most {} run at once", cap.most);
+    return format("{}={}{}{}", cap.setting, describe_amount(cap.kind, cap.most),
+                  cap.scope.second.empty() ? "" : " in ", cap.scope.second);
 }
 
-Pool::Pool(const Hardware& hardware, const CpuSet& reserved_cpus)
-    : hardware_(&hardware), reserved_(reserved_cpus),
-      usable_(hardware.topology.cpus - reserved_cpus), free_(usable_), free_gpus_(hardware.gpus),
-      total_(hardware.counted) {
+Pool::Pool(const Hardware& hardware, const NodeConfig& config)
+    : hardware_(&hardware), config_(&config),
+      usable_(hardware.topology.cpus - config.reserved_cpus), free_(usable_),
+      free_gpus_(hardware.gpus), total_(config.licenses) {
     const Bytes memory = hardware.topology.memory() - hardware.reserved_memory;
     add_to(total_, kind::memory, std::max<int64_t>(memory.count(), 0));
     add_to(total_, kind::cpus, usable_.count());
@@ -86,43 +78,65 @@ Pool::Pool(const Hardware& hardware, const CpuSet& reserved_cpus)
     left_ = total_;
 }
 
+const Partition& Pool::partition_of(const Claimant& job) const {
+    return config_->partition_of(job.demand.partition);
+}
+
 void Pool::each_counted(const Grant& grant, Bytes in_use, auto&& visit) const {
     // A job may ask for the reserve too. It then has all the memory that jobs can have.
     visit(kind::memory,
           std::min(std::max(memory_of(grant), in_use).count(), amount_of(total_, kind::memory)));
     for (const Amount& each : grant.counted)
-        visit(each.kind, each.count);
+        if (std::ranges::count(total_, each.kind, &Amount::kind) > 0)
+            visit(each.kind, each.count);
 }
 
-void Pool::each_amount(const Grant& grant, Bytes in_use, auto&& visit) const {
-    visit(kind::jobs, 1);
+void Pool::each_amount(const Grant& grant, Bytes in_use, bool is_slot, auto&& visit) const {
+    visit(kind::jobs, is_slot ? 0 : 1);
     visit(kind::cpus, grant.charged_cpus);
     visit(kind::gpus, std::ssize(grant.gpus));
     each_counted(grant, in_use, visit);
 }
 
+int64_t Pool::amount_held(const Holding& job, std::string_view of) const {
+    if (of == kind::cpus)
+        return job.grant->held.count();
+    int64_t held = 0;
+    each_amount(*job.grant, job.memory_in_use, job.is_slot,
+                [&](std::string_view each, int64_t count) { held += each == of ? count : 0; });
+    return held;
+}
+
 void Pool::count(const Holding& job, int sign) {
-    Amounts& held = held_[job.uid];
-    each_amount(*job.grant, job.memory_in_use, [&](std::string_view of, int64_t count) {
-        if (count == 0)
-            return;
-        add_to(held, of, sign * count);
-        add_to(left_, of, -sign * count);
-    });
+    const auto add = [&](Amounts& sums, int64_t factor) {
+        each_amount(*job.grant, job.memory_in_use, job.is_slot,
+                    [&](std::string_view of, int64_t count) {
+                        if (count != 0)
+                            add_to(sums, of, factor * count);
+                    });
+    };
+    add(left_, -sign);
+    add(held_[{job.uid, {}}], sign);
+    if (const std::string& name = config_->partition_of(job.grant->partition).name; !name.empty())
+        for (const uid_t whose : {job.uid, Cap::everyone})
+            add(held_[{whose, name}], sign);
 }
 
 void Pool::hold(const Holding& job) {
+    held_twice_ = held_twice_ | (job.grant->held - free_);
     free_ = free_ - job.grant->held;
     in_use_ = in_use_ | job.grant->cpus;
     for (const Gpu& gpu : job.grant->gpus)
-        std::erase(free_gpus_, gpu);
+        if (std::erase(free_gpus_, gpu) == 0)
+            gpus_held_twice_.push_back(gpu);
     count(job, 1);
 }
 
 void Pool::release(const Holding& job) {
-    free_ = free_ | (job.grant->held & usable_);
+    free_ = free_ | ((job.grant->held & usable_) - held_twice_);
+    held_twice_ = held_twice_ - job.grant->held;
     for (const Gpu& gpu : job.grant->gpus)
-        if (std::ranges::count(hardware_->gpus, gpu) > 0)
+        if (std::erase(gpus_held_twice_, gpu) == 0 && std::ranges::count(hardware_->gpus, gpu) > 0)
             free_gpus_.push_back(gpu);
     count(job, -1);
 }
@@ -136,33 +150,48 @@ std::vector<Gpu> Pool::free_gpus_for(const Resources& asked) const {
     return free;
 }
 
+/// For those that would be idle beside the job. A job that takes no more than is kept for its own
+/// GPUs leaves the others no worse off.
+int Pool::cpus_kept_for_gpus(const Claimant& job) const {
+    const int each = config_->cpus_per_gpu;
+    const int gpus = job.demand.resources.gpus.value_or(0);
+    if (each == 0 || job.demand.resources.cpu_count() <= each * gpus ||
+        partition_of(job).preemptible)
+        return 0;
+    return each * std::max(static_cast<int>(free_gpus_.size()) - gpus, 0);
+}
+
 /// Gives what it lacks, or nothing.
-std::string Pool::place_cpus(const Claimant& job, const CpuSet& near, Grant& grant) const {
+std::string Pool::place_cpus(const Claimant& job, const CpuSet& free, const CpuSet& near,
+                             Grant& grant) const {
     const Topology& topology = hardware_->topology;
     const Resources& asked = job.demand.resources;
-    const std::optional<int> cap = job.limits.max_cpus;
     std::optional<CpuChoice> choice;
+    int kept = 0;
     if (asked.exclusive) {
-        if (free_ != usable_)
+        if (free != usable_)
             return "the whole node";
         choice = {usable_threads(topology, asked, usable_), usable_};
     } else if (asked.overcommit && !asked.least_cpus) {
         // Under a cap it may use only as many CPUs as it is charged for, though it holds none.
+        const std::optional<int64_t> cap = lowest_cap(job, kind::cpus);
         const CpuSet everywhere = usable_threads(topology, asked, usable_);
-        const int count =
-            std::min({asked.cpu_count(), everywhere.count(), cap.value_or(CpuSet::capacity)});
-        choice = cap ? choose_cpus(topology, asked, count, usable_, usable_, free_ - in_use_)
+        const int count = std::min({asked.cpu_count(), everywhere.count(),
+                                    static_cast<int>(cap.value_or(CpuSet::capacity))});
+        choice = cap ? choose_cpus(topology, asked, count, usable_, usable_, free - in_use_)
                      : CpuChoice{everywhere, {}};
         if (choice) {
             choice->held = {};
             grant.charged_cpus = cap ? choice->cpus.count() : count;
         }
     } else {
-        choice = choose_cpus(topology, asked, asked.cpu_count(), usable_, free_, near);
+        choice = choose_cpus(topology, asked, asked.cpu_count(), usable_, free, near);
+        kept = std::min(cpus_kept_for_gpus(job), free_.count());
     }
-    if (!choice)
-        return format("{} ({} free)", count_of(static_cast<size_t>(asked.cpu_count()), "CPU"),
-                      free_.count());
+    if (!choice || choice->held.count() > free_.count() - kept)
+        return format("{} ({} free{})", count_of(static_cast<size_t>(asked.cpu_count()), "CPU"),
+                      free.count() - kept,
+                      kept > 0 ? format("; CPUsPerGPU= keeps {} for idle GPUs", kept) : "");
     grant.cpus = choice->cpus;
     grant.held = choice->held;
     grant.charged_cpus = std::max(grant.charged_cpus, grant.held.count());
@@ -171,40 +200,53 @@ std::string Pool::place_cpus(const Claimant& job, const CpuSet& near, Grant& gra
 
 void Pool::set_limits(const Claimant& job, Grant& grant) const {
     const Resources& asked = job.demand.resources;
+    const Partition& partition = partition_of(job);
+    const JobLimits limits(job.limits, partition);
     const Bytes everything = Bytes(amount_of(total_, kind::memory));
     const int cpus = asked.overcommit ? grant.charged_cpus : grant.cpus.count();
     grant.memory = memory_asked(asked, cpus, everything);
-    if (!grant.memory && job.limits.default_memory_per_cpu)
-        grant.memory = std::min(*job.limits.default_memory_per_cpu * cpus, everything);
+    if (!grant.memory && limits.default_memory_per_cpu)
+        grant.memory = std::min(*limits.default_memory_per_cpu * cpus, everything);
+    // A job without a limit would get round the cap.
+    if (const auto cap = grant.memory ? std::nullopt : lowest_cap(job, kind::memory))
+        grant.memory = std::min(
+            {mebibyte * std::max<int64_t>((everything.count() >> 20) * cpus / usable_.count(), 1),
+             Bytes(*cap), everything});
     if (!hardware_->limits_memory)
         grant.memory_reserved = std::exchange(grant.memory, std::nullopt);
     grant.counted = job.demand.counted;
     grant.swap = asked.swap;
-    grant.pids = asked.pids.value_or(job.limits.max_pids_per_job.value_or(hardware_->default_pids));
+    grant.pids = asked.pids.value_or(limits.max_pids.value_or(hardware_->default_pids));
+    grant.partition = job.demand.partition;
+    grant.precedence = partition.preemptible ? Precedence::Scavenger : Precedence::Ordinary;
+    grant.reservation = partition.preemptible ? 0 : job.demand.reservation;
 }
 
-Verdict Pool::place(const Claimant& job) const {
+Verdict Pool::place(const Claimant& job, const Avoided& avoided) const {
     const Resources& asked = job.demand.resources;
     const auto gpu_count = static_cast<size_t>(asked.gpus.value_or(0));
     std::vector<Gpu> free_gpus = free_gpus_for(asked);
+    for (const Gpu& gpu : avoided.gpus)
+        std::erase(free_gpus, gpu);
     if (gpu_count > free_gpus.size())
         return {{},
                 format("{} ({} free)", count_of(gpu_count, trim(asked.gpu_type + " GPU")),
                        free_gpus.size())};
+    const CpuSet free = free_ - avoided.cpus;
     Grant grant;
     if (gpu_count > 0)
-        grant.gpus = choose_gpus(std::move(free_gpus), gpu_count, free_, asked.cpu_count(),
+        grant.gpus = choose_gpus(std::move(free_gpus), gpu_count, free, asked.cpu_count(),
                                  hardware_->gpu_outsiders);
     CpuSet near;
     for (const Gpu& gpu : grant.gpus)
         near = near | gpu.near_cpus;
-    if (std::string cpus = place_cpus(job, near, grant); !cpus.empty())
+    if (std::string cpus = place_cpus(job, free, near, grant); !cpus.empty())
         return {{}, std::move(cpus)};
     set_limits(job, grant);
     std::string lacking;
     each_counted(grant, {}, [&](std::string_view of, int64_t count) {
         if (const int64_t left = std::max<int64_t>(amount_of(left_, of), 0); count > left)
-            lacking = format("{} of {} ({} free)", describe_amount(of, count), of,
+            lacking = format("{} ({} free)", describe(Amount{std::string(of), count}),
                              describe_amount(of, left));
     });
     if (!lacking.empty())
@@ -216,18 +258,59 @@ Verdict Pool::place(const Claimant& job) const {
     return {std::move(grant)};
 }
 
-std::optional<Cap> Pool::over_cap(const Claimant& job, const Grant& grant) const {
-    const auto held = held_.find(job.uid);
+bool Pool::has_room(const Grant& grant) const {
+    bool has_all = grant.held.within(free_) && std::ranges::all_of(grant.gpus, [&](const Gpu& gpu) {
+                       return std::ranges::count(free_gpus_, gpu) > 0;
+                   });
+    each_counted(grant, {}, [&](std::string_view of, int64_t count) {
+        has_all = has_all && (count == 0 || count <= amount_of(left_, of));
+    });
+    return has_all;
+}
+
+std::vector<Cap> Pool::caps_of(const Claimant& job) const {
+    const Partition& partition = partition_of(job);
+    std::vector<Cap> caps;
+    const auto add = [&](Cap::Scope scope, std::string_view of, std::optional<int64_t> most,
+                         std::string_view setting) {
+        // A scavenger runs beyond its user's caps, but a cap of 0 is a ban.
+        if (most && !(partition.preemptible && scope.second.empty() && most > 0))
+            caps.push_back({scope, of, *most, setting});
+    };
+    const auto add_for_user = [&](const UserLimits& limits, std::string_view name) {
+        add({job.uid, name}, kind::cpus, limits.max_cpus, "MaxCPUsPerUser");
+        add({job.uid, name}, kind::gpus, limits.max_gpus, "MaxGPUsPerUser");
+        if (limits.max_memory)
+            add({job.uid, name}, kind::memory, limits.max_memory->count(), "MaxMemPerUser");
+        add({job.uid, name}, kind::jobs, limits.max_jobs, "MaxJobsPerUser");
+    };
+    add_for_user(job.limits, {});
+    add_for_user(partition.limits, partition.name);
+    add({Cap::everyone, partition.name}, kind::cpus, partition.max_cpus, "MaxCPUs");
+    add({Cap::everyone, partition.name}, kind::gpus, partition.max_gpus, "MaxGPUs");
+    return caps;
+}
+
+std::optional<int64_t> Pool::lowest_cap(const Claimant& job, std::string_view of) const {
+    std::optional<int64_t> lowest;
+    for (const Cap& cap : caps_of(job))
+        if (cap.kind == of)
+            lowest = std::min(lowest.value_or(cap.most), cap.most);
+    return lowest;
+}
+
+std::optional<Cap> Pool::over_cap(const Claimant& job, const Grant& grant, bool is_slot) const {
     std::optional<Cap> exceeded;
     const auto look_at = [&](const Cap& cap) {
+        const auto held = held_.find(cap.scope);
         const int64_t before = held == held_.end() ? 0 : amount_of(held->second, cap.kind);
-        each_amount(grant, {}, [&](std::string_view of, int64_t count) {
+        each_amount(grant, {}, is_slot, [&](std::string_view of, int64_t count) {
             if (!exceeded && of == cap.kind && count > 0 && before + count > cap.most)
                 exceeded = cap;
         });
     };
-    each_cap(job.limits, look_at);
-    look_at({kind::jobs, most_jobs_per_user, {}});
+    std::ranges::for_each(caps_of(job), look_at);
+    look_at({{job.uid, {}}, kind::jobs, most_jobs_per_user, {}});
     return exceeded;
 }
 
@@ -240,28 +323,39 @@ bool Pool::is_hindered(const Claimant& job, const Grant& smallest, const Holding
         short_of_one = short_of_one || (count > 0 && count > left && left < amount_of(left_, of));
     });
     Grant unused;
+    const std::optional<Cap> cap = after.over_cap(job, smallest);
     return short_of_one ||
-           (!other.grant->held.empty() && !after.place_cpus(job, {}, unused).empty()) ||
+           (!other.grant->held.empty() &&
+            !after.place_cpus(job, after.free_, {}, unused).empty()) ||
            (!other.grant->gpus.empty() &&
             after.free_gpus_for(job.demand.resources).size() < smallest.gpus.size()) ||
-           (other.uid == job.uid && after.over_cap(job, smallest));
+           (cap && (other.uid == job.uid ||
+                    (cap->scope.first == Cap::everyone &&
+                     &config_->partition_of(other.grant->partition) == &partition_of(job))));
 }
 
 void Pool::require_allowed(const Claimant& job) const {
-    const UserLimits& limits = job.limits;
+    const Partition& partition = partition_of(job);
+    if (const auto& allowed = partition.allowed_groups;
+        !allowed.empty() && job.uid != 0 &&
+        std::ranges::find_first_of(allowed, job.limits.groups) == allowed.end())
+        fail(ErrorKind::LimitExceeded, ErrorCode::PartitionClosed,
+             "the partition {} is only for members of {} (AllowGroups=)", partition.name,
+             join(allowed, " or "));
+    const JobLimits limits(job.limits, partition);
     Resources asked = job.demand.resources;
     if (job.demand.memory_if_enforceable)
         asked.memory = asked.memory_per_cpu = std::nullopt;
     require_controllers(*hardware_, asked);
     require_controller(limits.default_memory_per_cpu && !hardware_->limits_memory,
                        "DefaultMemPerCPU=", "memory");
-    require_controller(limits.max_pids_per_job && !hardware_->limits_pids,
-                       "MaxPidsPerJob=", "pids");
+    require_controller(limits.max_pids && !hardware_->limits_pids, "MaxPidsPerJob=", "pids");
     if (limits.max_time && !job.demand.time_lifted &&
         job.demand.time_limit.value_or(Usec::max()) > *limits.max_time)
         fail(ErrorKind::LimitExceeded, ErrorCode::TimeLimit,
-             "--time may be {} at the most on this node (MaxTimeSec=)",
-             format_duration(*limits.max_time));
+             "--time may be {} at the most {} (MaxTimeSec=)", format_duration(*limits.max_time),
+             partition.limits.max_time == limits.max_time ? "in the partition " + partition.name
+                                                          : "on this node");
     require_cpus(hardware_->topology, asked, usable_, "the node");
     if (asked.gpus > static_cast<int>(hardware_->gpus.size()))
         fail(ErrorKind::LimitExceeded,
@@ -272,15 +366,19 @@ void Pool::require_allowed(const Claimant& job) const {
         fail(ErrorKind::LimitExceeded, ErrorCode::TooManyGpus,
              "--gpus {}:{} is more than the node's {} of that type", asked.gpu_type, *asked.gpus,
              named);
-    if (const int most = limits.max_pids_per_job.value_or(hardware_->default_pids);
-        asked.pids > most)
+    if (asked.gpus > 0 && !hardware_->denies_devices &&
+        asked.gpus < std::ssize(hardware_->every_gpu()))
+        fail(ErrorKind::Unsupported,
+             "cannot set --gpus: systemd cannot shut a job out of the other GPUs here (run "
+             "\"corral doctor\")");
+    if (const int most = limits.max_pids.value_or(hardware_->default_pids); asked.pids > most)
         fail(ErrorKind::LimitExceeded, ErrorCode::TooManyPids,
              "--pids {} is more than MaxPidsPerJob={}", *asked.pids, most);
 }
 
 Grant Pool::smallest_grant(const Claimant& job) const {
     require_allowed(job);
-    Pool empty(*hardware_, reserved_);
+    Pool empty(*hardware_, *config_);
     const Bytes memory = hardware_->topology.memory();
     Verdict verdict = empty.place(job);
     if (!verdict.grant)
@@ -290,8 +388,8 @@ Grant Pool::smallest_grant(const Claimant& job) const {
         fail(ErrorKind::LimitExceeded, ErrorCode::TooMuchMemory,
              "this needs {} of memory and the node has only {}", memory_of(*verdict.grant), memory);
     if (const auto cap = empty.over_cap(job, *verdict.grant))
-        fail(ErrorKind::LimitExceeded, ErrorCode::UserLimit,
-             "this is more than one user may have: {}", describe(*cap));
+        fail(ErrorKind::LimitExceeded, ErrorCode::UserLimit, "this is more than {} may have: {}",
+             cap->scope.first == Cap::everyone ? "its partition" : "one user", describe(*cap));
     if (!job.demand.resources.allocate)
         plan_binding(hardware_->topology, verdict.grant->cpus, job.demand.resources.binding());
     return std::move(*verdict.grant);
@@ -299,7 +397,7 @@ Grant Pool::smallest_grant(const Claimant& job) const {
 
 double Pool::share_of(const Holding& job) const {
     double largest = 0;
-    each_amount(*job.grant, job.memory_in_use, [&](std::string_view of, int64_t count) {
+    each_amount(*job.grant, job.memory_in_use, false, [&](std::string_view of, int64_t count) {
         if (const int64_t all = amount_of(total_, of); all > 0)
             largest = std::max(largest, static_cast<double>(count) / static_cast<double>(all));
     });

@@ -2,12 +2,7 @@
 #pragma once
 
 #include "job/config.h"
-#include "job/grant.h"
-#include "job/request.h"
-
-#include <sys/types.h>
-
-#include <memory>
+#include "scheduler/demand.h"
 
 namespace corral {
 
@@ -24,8 +19,8 @@ struct Hardware {
     std::vector<GpuOutsider> gpu_outsiders = {};
     /// Kept for the system.
     Bytes reserved_memory = {};
-    /// What it has of the kinds that are only counted, memory apart.
-    Amounts counted = {};
+    /// Whether a job can be shut out of the GPUs that are not its own.
+    bool denies_devices = true;
 
     std::vector<Gpu> every_gpu() const;
 };
@@ -33,63 +28,25 @@ struct Hardware {
 /// Throws, naming the controller, if a limit that was asked for could not be enforced.
 void require_controllers(const Hardware& hardware, const Resources& asked);
 
-/// All that the scheduler knows of what a job needs.
-struct Demand {
-    Resources resources;
-    std::optional<Usec> time_limit = {};
-    /// An administrator set that limit, so MaxTimeSec= does not apply.
-    bool time_lifted = false;
-    /// See Batch.
-    bool memory_if_enforceable = false;
-    Amounts counted = {};
-
-    bool takes(std::string_view wanted) const;
-
-    static void fields(auto& self, auto&& visit) {
-        Resources::fields(self.resources, visit);
-        visit("time_limit_usec", self.time_limit);
-        visit("time_lifted", self.time_lifted);
-        visit("memory_if_enforceable", self.memory_if_enforceable);
-        visit("counted", self.counted);
-    }
-};
-
 struct Verdict {
     std::optional<Grant> grant;
     std::string waits_for = {};
 };
 
-/// A demand, and whose it is.
-struct Claimant {
-    uid_t uid;
-    const UserLimits& limits;
-    const Demand& demand;
-};
-
-/// What a running job holds, and until when.
-struct Holding {
-    uid_t uid;
-    /// The same object for as long as the job runs, by which a later pass knows the job again.
-    std::shared_ptr<const Grant> grant;
-    /// When its time limit runs out.
-    std::optional<Usec> end;
-    /// What it really has, if its grant has no memory.
-    Bytes memory_in_use = {};
-};
-
-/// The most that one user may hold of a kind.
+/// The most that some jobs may hold together of a kind.
 struct Cap {
+    static constexpr uid_t everyone = static_cast<uid_t>(-1);
+    /// Whose jobs count, and in which partition. With no name, in any.
+    using Scope = std::pair<uid_t, std::string_view>;
+
+    Scope scope;
     std::string_view kind;
     int64_t most;
     std::string_view setting;
 };
 
-void each_cap(const UserLimits& limits, auto&& visit) {
-    if (limits.max_cpus)
-        visit(Cap{kind::cpus, *limits.max_cpus, "MaxCPUsPerUser"});
-    if (limits.max_gpus)
-        visit(Cap{kind::gpus, *limits.max_gpus, "MaxGPUsPerUser"});
-}
+/// "MaxCPUsPerUser=8".
+std::string describe(const Cap& cap);
 
 class Pool {
 public:
@@ -97,20 +54,35 @@ public:
     static constexpr int most_jobs_per_user = 4096;
 
     /// An empty node.
-    Pool(const Hardware& hardware, const CpuSet& reserved_cpus);
+    Pool(const Hardware& hardware, const NodeConfig& config);
 
+    /// Two jobs may hold the same CPU or GPU, while one of them makes way for the other.
     void hold(const Holding& job);
     void release(const Holding& job);
-    bool has_free_cpus() const { return !free_.empty(); }
+    const CpuSet& free_cpus() const { return free_; }
+    std::vector<Gpu> free_gpus_for(const Resources& asked) const;
     bool is_half_idle() const { return 2 * free_.count() >= usable_.count(); }
+    const Amounts& total() const { return total_; }
+    /// How much that job keeps from others.
+    int64_t amount_held(const Holding& job, std::string_view of) const;
 
     /// What the job would get on an empty node. Throws if it could not run even there.
     Grant smallest_grant(const Claimant& job) const;
-    /// What it would get now, its user's caps apart.
-    Verdict place(const Claimant& job) const;
+    /// Pieces that are free, and that a job is not to be given.
+    struct Avoided {
+        CpuSet cpus;
+        std::vector<Gpu> gpus;
+    };
+    /// What it would get now, its caps apart.
+    Verdict place(const Claimant& job, const Avoided& avoided = {}) const;
+    /// Whether all of that very grant is free.
+    bool has_room(const Grant& grant) const;
 
-    /// The cap that the grant would take its user over.
-    std::optional<Cap> over_cap(const Claimant& job, const Grant& grant) const;
+    /// Those that the configuration sets for that job.
+    std::vector<Cap> caps_of(const Claimant& job) const;
+    /// The cap that the grant would exceed. A slot is no further job.
+    std::optional<Cap> over_cap(const Claimant& job, const Grant& grant,
+                                bool is_slot = false) const;
     /// Whether the job would be short of something that the other takes, if that were held.
     bool is_hindered(const Claimant& job, const Grant& smallest, const Holding& other) const;
 
@@ -119,29 +91,28 @@ public:
 
 private:
     void each_counted(const Grant& grant, Bytes in_use, auto&& visit) const;
-    void each_amount(const Grant& grant, Bytes in_use, auto&& visit) const;
+    void each_amount(const Grant& grant, Bytes in_use, bool is_slot, auto&& visit) const;
     void count(const Holding& job, int sign);
-    std::vector<Gpu> free_gpus_for(const Resources& asked) const;
-    std::string place_cpus(const Claimant& job, const CpuSet& near, Grant& grant) const;
+    int cpus_kept_for_gpus(const Claimant& job) const;
+    std::string place_cpus(const Claimant& job, const CpuSet& free, const CpuSet& near,
+                           Grant& grant) const;
+    std::optional<int64_t> lowest_cap(const Claimant& job, std::string_view of) const;
     void set_limits(const Claimant& job, Grant& grant) const;
+    const Partition& partition_of(const Claimant& job) const;
     void require_allowed(const Claimant& job) const;
 
     const Hardware* hardware_;
-    CpuSet reserved_;
+    const NodeConfig* config_;
     CpuSet usable_;
     CpuSet free_;
+    CpuSet held_twice_;
     CpuSet in_use_; ///< Held or not.
     std::vector<Gpu> free_gpus_;
+    std::vector<Gpu> gpus_held_twice_;
     Amounts total_;
     /// What is not held. A listed kind is given out by its list, and not by this.
     Amounts left_;
-    std::map<uid_t, Amounts> held_;
+    std::map<Cap::Scope, Amounts> held_;
 };
-
-/// "MaxCPUsPerUser=8".
-std::string describe(const Cap& cap);
-
-/// The memory that no other job is given meanwhile, whether or not it is also a limit.
-Bytes memory_of(const Grant& grant);
 
 } // namespace corral

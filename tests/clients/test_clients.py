@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from harness.node import configure
 from harness.sides import SIDE, until
 from harness.users import run
 
@@ -32,6 +33,14 @@ def test_submitit(folder, case):
     assert workflow(folder, "submitit", "python", case).splitlines()[-1] == SUBMITIT[case]
 
 
+@pytest.mark.skipif(SIDE == "slurm", reason="the testbed's Slurm is not set up to preempt")
+def test_submitit_checkpoints_and_resumes_across_a_preemption(folder):
+    configure("Licenses=key:1", kill_wait=30)
+    run("mkfifo", "-m", "666", folder / "ready")
+    assert workflow(folder, "submitit", "python", "preemption").splitlines()[-1] \
+        == "(2, '1') COMPLETED ['PREEMPTED', 'COMPLETED']"
+
+
 def test_dask_computes_and_notices_a_worker_that_dies(folder):
     assert workflow(folder, "dask", "python") == "285\nTrue\nthe worker died\n"
     until(lambda: not run("squeue", "--noheader").stdout)
@@ -52,6 +61,14 @@ def test_parsl_reports_a_job_that_fails(folder):
 
 def test_batchtools_tells_results_from_errors_and_deaths(folder):
     assert workflow(folder, "batchtools", "Rscript") == "TRUE 1 4 \nFALSE 3 4 \n5 TRUE \n"
+
+
+@pytest.mark.skipif(SIDE == "slurm", reason="the testbed's Slurm has one partition")
+def test_toil_picks_the_partition_whose_time_limit_fits_best(folder):
+    configure("[Partition normal]", "Default=yes", "MaxTimeSec=1d", "[Partition long]",
+              "MaxTimeSec=14d", "[Partition debug]", "MaxTimeSec=30min")
+    assert [workflow(folder, "toil", "python", seconds) for seconds in (600, 7200, 200_000)] \
+        == ["debug\n", "normal\n", "long\n"]
 
 
 def snakemake(folder, target, status):

@@ -9,7 +9,8 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 
-from .node import CGROUP, batch, cgroup_of, corral, job_of, keeper_unit, query, read_line, submit
+from .node import (CGROUP, batch, cgroup_of, corral, job_of, keeper_unit, query, read_line, record,
+                   status, submit, until)
 from .users import finish, root, run, start
 
 
@@ -42,7 +43,9 @@ ENDINGS = [
 
 
 class Chaos:
-    def __init__(self, folder, seed, steps_with_restarts):
+    def __init__(self, folder, seed, steps_with_restarts, squeezes=False):
+        """`squeezes` needs the setting Licenses=key:1."""
+        self.squeezes = squeezes
         self.folder = folder
         self.seed = seed
         self.steps_with_restarts = steps_with_restarts
@@ -52,6 +55,9 @@ class Chaos:
         self.exit_codes = {}
         self.allocation = job_of(submit("-O", "-J", "chaos", "sleep", "3600", command="alloc"))
         self.restarting = threading.Lock()
+        self.squeezing = threading.Lock()
+        self.squeezed = []
+        self.pause = 0.5
 
     def disturb_daemon(self, dice):
         with self.restarting:
@@ -78,6 +84,31 @@ class Chaos:
         elif dice.random() < 0.4:
             for keeper in CGROUP.glob(f"corral-keeper-{first}[.-]*"):
                 signal_members(keeper, signal.SIGKILL)
+
+    def one_squeeze(self, dice, need, restarts):
+        """A scavenger makes way for a job of the same need, beside a reservation."""
+        name = f"chaos{dice.getrandbits(32)}"
+        with self.squeezing:
+            scavenger = batch("-J", "squeezed", "--qos", "scavenger", *need,
+                              wrap=f"sleep {self.pause}")
+            until(lambda: status(scavenger)["state"] != "pending")
+            corral("reserve", name, "-u", "bob", "-c", "1", "-t", "1", "--force", user="root",
+                   status=None)  # If it is asked twice, it is there already.
+            other = batch("-J", "squeezed", *need, user="bob", wrap="true",
+                          *["--reservation", name] * (need[0] != "--exclusive"))
+            self.squeezed += [scavenger, other]
+            if restarts:
+                self.disturb_daemon(dice)
+            corral("reserve", "--delete", name, user="root", status=None)
+            assert record(other)["state"] == record(scavenger)["state"] == "completed"
+
+    def check_squeezes(self):
+        """Gives the records. Each run but a job's last was preempted."""
+        records = query("acct", "-aX", "--name", "squeezed", "-S", self.since)
+        assert sorted(each["id"] for each in records if not each["preempted"]) \
+            == sorted(self.squeezed)
+        assert query("reserve") == []
+        return records
 
     def check_chains(self):
         records = query("acct", "-X", "--name", "chain", "-S", self.since)
@@ -115,6 +146,10 @@ class Chaos:
         dice = random.Random(self.seed * 1_000_003 + number)
         if dice.random() < 0.1:
             self.one_chain(dice)
+        if number % 40 == 0 and self.squeezes:
+            own = random.Random(self.seed + number)
+            self.one_squeeze(own, own.choice([["--exclusive"], ["-L", "key"]]),
+                             own.random() < 0.3 and number < self.steps_with_restarts)
         joins = dice.random() < 0.4
         options = ["-O", "-J", "chaos", "-n", dice.choice([1, 1, 3]), *["-l"] * dice.randrange(2),
                    *["--jobid", self.allocation] * joins]

@@ -24,7 +24,7 @@ assert SIDE in ("corral", "slurm"), "CORRAL_TEST_PEER is slurm, or not set"
 
 COMMANDS = Path(CORRALS_COMMANDS)
 NAMES = ("sbatch srun salloc squeue sacct scancel scontrol sinfo sstat sbcast sattach seff "
-         "sacctmgr").split()
+         "sacctmgr sshare").split()
 FIRST_ID = 1001
 GPU_MINORS = {"nvidia0": 0, "nvidia1": 1, "nvidiactl": 255}
 SLURM_SETTINGS = (
@@ -64,7 +64,9 @@ def side():
     """It takes over a fresh container, and does not put it back as it was."""
     root("ip", "address", "replace", "127.0.0.2/8", "dev", "lo")  # The host name's.
     for name, minor in GPU_MINORS.items():
-        os.mknod(f"/dev/{name}", stat.S_IFCHR | 0o666, os.makedev(195, minor))
+        os.mknod(f"/dev/{name}", stat.S_IFCHR, os.makedev(195, minor))
+        # Closed to corrald, as its device policy would have it. It then takes any job for GPUs.
+        os.chmod(f"/dev/{name}", 0o066)
     node.script("hurry", HURRY.format(pause=3 if SIDE == "slurm" else 0))
     (_start_slurm if SIDE == "slurm" else _start_corral)()
 

@@ -17,6 +17,7 @@ CONDA_FORGE = {
     "dask": ["python=3.12", "dask-jobqueue=0.9.0"],
     "parsl": ["python=3.12", "parsl=2026.4.20"],
     "batchtools": ["r-batchtools=0.9.18"],
+    "toil": ["python=3.12", "toil=9.2.0"],
     "pueue": ["pueue=4.0.3"],
 }
 DEBIAN = ("parallel", "snakemake", "task-spooler")

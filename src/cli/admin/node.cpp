@@ -34,6 +34,13 @@ std::string describe_node(const NodeReport& node) {
                                       topology.memory()));
     if (const size_t gpus = node.gpus.size(); gpus > 0)
         text += labelled("GPUs", format("{} of {} free", gpus - holders.of_gpu.size(), gpus));
+    for (const LicenseReport& license : node.licenses)
+        text += labelled("Licence", format("{} of {} {} free", license.total - license.used,
+                                           license.total, license.name));
+    for (const Reservation& each : node.reservations)
+        text += labelled("Booked", format("{}, from {} until {} ({})", each.describe_amounts(),
+                                          format_time(each.start, "%F %R"),
+                                          format_time(each.end, "%F %R"), each.name));
     for (const auto& [gpu, use] : holders.outside)
         text += labelled("Warning", format("{} is {}", gpu, use));
     for (const NodeReport::Fault& fault : node.faults)

@@ -66,8 +66,8 @@ Columns<View> all_columns() {
          }},
         {">", "CPUTime",
          [](V v) {
-             return or_empty(v.record.elapsed, [&](Usec time) {
-                 return format_clock(time * v.record.allocated_cpus);
+             return or_empty(v.record.elapsed, [&](Usec) {
+                 return format_clock(v.record.time_at_work() * v.record.allocated_cpus);
              });
          }},
         {">", "TotalCPU", [](V v) { return or_empty(v.record.usage.cpu(), cpu_clock); }},

@@ -83,7 +83,10 @@ std::string plot(const char* label, const Samples::Series& series,
 std::string plots_of(const Record& step) {
     if (!step.samples || step.samples->millicpus.size() < 2)
         return {};
-    const Samples& samples = *step.samples;
+    Samples samples = *step.samples;
+    // Too little to be given a figure is also too little for a bar.
+    for (auto& point : samples.millicpus)
+        point = point && point < 50 ? 0 : point;
     return format("\nOver time, in {} ({} a bar):\n", step.title(),
                   format_duration(samples.interval)) +
            plot("CPU", samples.millicpus,
@@ -188,7 +191,7 @@ struct Subject {
     Inside inside = {};
     Advice advice = {};
     bool is_slurms = false;
-    /// Of a job of Slurm's that has been requeued.
+    /// Of a job that has been requeued.
     std::vector<View> runs = {};
 
     const Record& detail() const { return inside.busiest ? *inside.busiest : view.record; }
@@ -198,7 +201,17 @@ Subject own_subject(NodeClient& node, const Id& id) {
     Subject subject{node.status(id)};
     Search search;
     search.query.ids = {subject.view.record.id};
-    search.run(node, [&](const View& each) { subject.inside.add(each); });
+    const Record& latest = subject.view.record;
+    // Of a job that was requeued, only the last run's parts tell how it went.
+    search.run(node, [&](const View& each) {
+        const Record& record = each.record;
+        const bool was_requeued = !each.alive && record.state == State::Requeued;
+        if (record.id == latest.id && !latest.id.is_step() && latest.restarts > 0 && !latest.array)
+            subject.runs.push_back(each);
+        if (latest.array ? !was_requeued : record.restarts == latest.restarts)
+            subject.inside.add(each);
+    });
+    std::ranges::stable_sort(subject.runs, {}, [](const View& run) { return run.record.restarts; });
     subject.view.record.samples = subject.detail().samples;
     subject.advice = advise(node, subject.view);
     return subject;

@@ -14,7 +14,7 @@ std::optional<double> share(std::optional<double> whole, double fraction) {
 }
 
 Totals::Wastes wastes_of(const Record& job) {
-    const double hours = to_seconds(job.elapsed.value_or(0us) + job.suspended.value_or(0us)) / 3600;
+    const double hours = to_seconds(job.time_held()) / 3600;
     const auto gibibytes = [](Bytes size) {
         return static_cast<double>(size.count()) / static_cast<double>(gibibyte.count());
     };
@@ -80,7 +80,8 @@ void Totals::add(const Record& job, Coverage coverage) {
             cpu ? std::optional(to_seconds(*cpu) / 3600) : std::nullopt,
             job.energy.joules ? std::optional(*job.energy.joules / 3.6e6) : std::nullopt,
             coverage == Coverage::Whole ? wastes_of(job) : Wastes(),
-            coverage};
+            coverage,
+            job.given_back.value_or(0us)};
     for (const Grouping grouping : groupings_)
         use.key.push_back(key_of(job, grouping));
     // Only an earlier release, which knew no job's nodes, made a job of each of Slurm's steps.
@@ -117,9 +118,10 @@ void Totals::spread(Use job, std::map<Key, Sum>& sums) const {
             if (format_time(to, is_day ? "%F" : "%Y-%m") != job.key[i])
                 to = is_day ? midnight(from, 1) : start_of_next_month(from);
         }
-        const double hours = to_seconds(to - from) / 3600;
         const double fraction =
             job.end > job.start ? to_seconds(to - from) / to_seconds(job.end - job.start) : 1;
+        const double hours =
+            std::max(to_seconds(to - from) - fraction * to_seconds(job.given_back), 0.0) / 3600;
         Sum& sum = sums[job.key];
         ++sum.jobs;
         sum.partial_jobs += job.coverage == Coverage::Partial;

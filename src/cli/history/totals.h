@@ -70,6 +70,7 @@ private:
         std::optional<double> kilowatt_hours;
         Wastes wastes;
         Coverage coverage;
+        Usec given_back;
     };
 
     void spread(Use job, std::map<Key, Sum>& sums) const;

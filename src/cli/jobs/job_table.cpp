@@ -49,17 +49,27 @@ std::string brief_reason(const View& view) {
     return reason.starts_with("waiting for ") ? "needs " + reason.substr(12) : reason;
 }
 
-/// What matters most comes first, since the end may be cut off.
+/// Names of one series differ at their ends.
+std::string cut_in_the_middle(const std::string& name, size_t width) {
+    const size_t whole = display_width(name);
+    if (whole <= width)
+        return name;
+    const std::string end = name.substr(first_columns(name, whole - width / 2 + 1).size());
+    return cut_to(name, width - display_width(end)) + end;
+}
+
 std::string note_cell(const View& view) {
     const Record& record = view.record;
     if (const auto& tally = record.tally;
         tally && tally->completed + tally->failed + tally->running > 0)
         return screen_width() < roomy ? brief_tally(view) : describe_tally(view);
     std::string why = brief_reason(view);
-    if (const auto start = view.waiting.estimated_start)
-        return format("starts by {}; {}",
-                      format_time(*start, *start < midnight(wall_now(), 1) ? "%R" : "%b %-d %R"),
-                      why);
+    if (const auto start = view.waiting.estimated_start) {
+        const std::string when =
+            format_time(*start, *start < midnight(wall_now(), 1) ? "%R" : "%b %-d %R");
+        return view.waiting.waits_for == Wait::BeginTime ? "not before " + when
+                                                         : format("starts by {}; {}", when, why);
+    }
     if (!why.empty() || !record.time_limit || !record.elapsed)
         return why;
     return show_roughly(std::max(*record.time_limit - *record.elapsed, 0us)) + " left";
@@ -100,14 +110,14 @@ const Columns<Listed>& listed_columns(bool for_terminal) {
     static const Columns<Listed> for_people{
         {"~", "ID", [](Job job) { return job.id; }},
         {"~", "USER", [](Job job) { return job.owner; }},
-        {"", "NAME", [](Job job) { return cut_to(job.name(), std::max<size_t>(*screen_width() / 6, 12)); }},
+        {"", "NAME", [](Job job) { return cut_in_the_middle(job.name(), std::max<size_t>(*screen_width() / 5, 12)); }},
         {"", "STATE", [](Job job) { return job.state(); }},
         {">", "CPUS", [](Job job) { return std::to_string(job.size().cpus); }},
         {">", "MEM", [](Job job) { return show(job.size().memory); }},
         {">", "GPUS", [](Job job) { return job.size().gpus > 0 ? std::to_string(job.size().gpus) : "-"; }},
         {">", "TIME", [](Job job) { return show_roughly(job.record().elapsed); }},
         {">", "LIMIT", [](Job job) { return show_roughly(job.record().time_limit); }},
-        {"~", "NOTE", [](Job job) { return note_cell(job.view); }}};
+        {"+", "NOTE", [](Job job) { return note_cell(job.view); }}};
     // clang-format on
     return for_terminal ? for_people : for_scripts;
 }

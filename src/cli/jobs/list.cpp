@@ -6,7 +6,10 @@
 #include "cli/history/search.h"
 #include "cli/jobs/job_table.h"
 #include "cli/jobs/selection.h"
+#include "cli/jobs/user_table.h"
 #include "job/dependency.h"
+
+#include <unistd.h>
 
 #include <algorithm>
 #include <deque>
@@ -121,63 +124,6 @@ private:
     std::map<Id, Size> arrays_; ///< What the elements of each hold.
 };
 
-/// Who holds how much of the node.
-class Shares {
-public:
-    void add(const View& view) {
-        const Record& record = view.record;
-        if (record.id.is_step())
-            return;
-        Share& share = users_[record.uid];
-        if (share.user.empty())
-            share.user = owner_of(view);
-        if (record.array)
-            share.waiting += IndexSet::parse(record.array->waiting).size();
-        else if (view.state == "pending")
-            ++share.waiting;
-        else
-            share.hold(size_of(view));
-    }
-
-    void print(RowStyle style) const {
-        std::vector<Share> shares;
-        for (const auto& [uid, share] : users_)
-            shares.push_back(share);
-        std::ranges::stable_sort(shares, std::greater(),
-                                 [](const Share& each) { return each.held.cpus; });
-        RowWriter writer(style, {"~USER", ">RUNNING", ">CPUS", ">MEM", ">GPUS", ">WAITING"}, true);
-        for (const Share& share : shares) {
-            Value json;
-            json.set("user", share.user).set("running_jobs", share.running);
-            json.set("cpus", share.held.cpus).set("memory_bytes", to_value(share.held.memory));
-            json.set("gpus", share.held.gpus).set("waiting_jobs", share.waiting);
-            writer.add(json, [&] {
-                return std::vector{share.user,
-                                   std::to_string(share.running),
-                                   std::to_string(share.held.cpus),
-                                   show(share.held.memory),
-                                   std::to_string(share.held.gpus),
-                                   std::to_string(share.waiting)};
-            });
-        }
-        writer.finish();
-    }
-
-private:
-    struct Share {
-        std::string user;
-        int64_t running = 0;
-        int64_t waiting = 0;
-        Size held;
-
-        void hold(const Size& size) {
-            ++running;
-            held += size;
-        }
-    };
-    std::map<uid_t, Share> users_;
-};
-
 } // namespace
 
 int list_command(Invocation& invocation) {
@@ -192,7 +138,7 @@ int list_command(Invocation& invocation) {
     flags.flag("-s,--steps", "Show each job's steps too", steps);
     flags.flag("-r,--elements", "Show each running element of an array", elements);
     flags.flag("--tree", "Draw each job below one that it waits for", tree);
-    flags.flag("--by-user", "Show how much each user holds", by_user);
+    flags.flag("--by-user", "Show what each user holds, and whose turn it is", by_user);
     flags.flag("--me", "Only your jobs", filter.mine);
     flags.option("-u,--user", "USERS", "Only these users' jobs", [&](const std::string& text) {
         for (const std::string& user : split(text, ','))
@@ -218,7 +164,7 @@ int list_command(Invocation& invocation) {
     const bool names_steps = !names_parts && std::ranges::any_of(filter.ids, &Id::is_step);
     Rows rows(steps || names_steps, !steps && !elements && !names_parts && filter.states.empty());
     rows.as_tree = tree;
-    Shares shares;
+    UserTable shares;
     RowWriter writer(RowStyle::Json, {}, false);
     if (filter.ids.size() == 1)
         filter.only_job = filter.ids[0].job();
@@ -226,7 +172,8 @@ int list_command(Invocation& invocation) {
         filter.states.empty() || std::ranges::count(filter.states, "pending") > 0;
     NodeClient::Filter listing = filter.listing();
     listing.brief = !json || by_user;
-    NodeClient(invocation).list(listing, [&](View&& view) {
+    NodeClient node(invocation);
+    node.list(listing, [&](View&& view) {
         if (!filter.passes(view))
             return;
         if (by_user)
@@ -236,8 +183,10 @@ int list_command(Invocation& invocation) {
         else
             rows.add(std::move(view));
     });
+    if (by_user && filter.mine)
+        shares.add_user(getuid());
     if (by_user)
-        shares.print(json ? RowStyle::Json : RowStyle::Table);
+        shares.print(json ? RowStyle::Json : RowStyle::Table, node.node().standings);
     else if (json)
         writer.finish();
     else

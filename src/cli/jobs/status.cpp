@@ -28,7 +28,8 @@ std::string describe_queueing(const View& view) {
         text += value.empty() ? "" : labelled(label, ellipsize(value, 400));
     };
     if (const auto start = view.waiting.estimated_start)
-        add("Expected", format_time(*start, "%F %T %Z"));
+        add(view.waiting.waits_for == Wait::BeginTime ? "Not before" : "Expected",
+            format_time(*start, "%F %T %Z"));
     if (record.array_job && record.array_job != record.id)
         add("Own id", record.id.text());
     add("Progress", describe_tally(view));

@@ -36,11 +36,18 @@ void add_update_flags(Flags& flags, Value& changes) {
            [](const std::string& text) { return parse_future_moment(text, wall_now()); });
     change("--nice", "N", "Its order among your jobs", "nice", parse_nice);
     change("--comment", "TEXT", "A note for its record", "comment", as_it_is);
-    change("-p,--partition", "NAME", "Only recorded", "partition", as_it_is);
+    change("-p,--partition", "NAME", "New partition", "partition", as_it_is);
     change("-A,--account", "NAME", "Only recorded", "account", as_it_is);
-    change("-q,--qos", "NAME", "Only recorded", "qos", as_it_is);
-    change("--throttle", "N", "How many of an array run at once; 0 for all", "array_most_at_once",
-           count);
+    change("-q,--qos", "NAME", "New QOS", "qos", as_it_is);
+    change("--reservation", "NAME", "New reservation", "reservation", as_it_is);
+    change("-L,--licenses", "LIST", "New licences", "licenses", as_it_is);
+    flags.flag("--first", "Put it before your other jobs; as an administrator, before all",
+               [&changes](const std::string& text) { changes.set("first", parse_boolean(text)); });
+    flags.flag(
+        "--preempt", "For an administrator: also have running jobs make way for it",
+        [&changes](const std::string& text) { changes.set("preempt", parse_boolean(text)); });
+    change("--throttle", "N", "How many of an array or sweep run at once; 0 for all",
+           "array_most_at_once", count);
 }
 
 } // namespace corral::cli

@@ -96,10 +96,12 @@ std::optional<Obstacle> first_obstacle(const std::vector<std::string>& command,
         found = unless_allowed(cwd / streams.input, R_OK,
                                "cannot open the input file " + (cwd / streams.input).string());
     const bool default_file = streams.output.empty() && (batch || (request.detach && !streams.pty));
+    const bool makes_folders = batch || request.resources.sweep;
     if (!found)
         found = check_output(
-            cwd, default_file ? (batch ? "slurm-%j.out" : "corral-%J.out") : streams.output, batch);
-    return found ? found : check_output(cwd, streams.error, batch);
+            cwd, default_file ? (batch ? "slurm-%j.out" : "corral-%J.out") : streams.output,
+            makes_folders);
+    return found ? found : check_output(cwd, streams.error, makes_folders);
 }
 
 bool has_prolog(Mode mode) {

@@ -98,17 +98,22 @@ void RequestFlags::add_mail_flags(Flags& flags) {
 }
 
 void RequestFlags::add_label_flags(Flags& flags) {
-    const auto label = [&](const char* names, std::optional<std::string>& value) {
-        flags.option(names, "NAME", "Only recorded", [&value](const std::string& text) {
+    const auto label = [&](const char* names, const char* help, std::optional<std::string>& value) {
+        flags.option(names, "NAME", help, [&value](const std::string& text) {
             value = text.empty() ? std::nullopt : std::optional(text);
         });
     };
     Labels& labels = request.notes.labels;
-    label("-p,--partition", labels.partition);
-    label("-A,--account", labels.account);
-    label("-q,--qos", labels.qos);
-    label("-C,--constraint", labels.constraint);
-    label("--reservation", labels.reservation);
+    label("-p,--partition", "Its limits and priority (see sinfo)", labels.partition);
+    label("-A,--account", "Only recorded", labels.account);
+    label("-q,--qos", "As --partition; scavenger uses what is idle, and makes way", labels.qos);
+    label("-C,--constraint", "Only recorded", labels.constraint);
+    label("--reservation", "Run in that reservation", labels.reservation);
+    flags.option("-L,--licenses", "LIST", "Licences, like ansys:2,matlab",
+                 [&labels](const std::string& text) {
+                     labels.licenses =
+                         parse_licenses(text).empty() ? std::nullopt : std::optional(text);
+                 });
 }
 
 void RequestFlags::add_task_flags(Flags& flags) {

@@ -17,6 +17,8 @@ public:
     /// The parts of those two that go with a batch script as well.
     void add_resource_flags(Flags& flags);
     void add_task_flags(Flags& flags);
+    /// The part of the last that a sweep has too.
+    void add_label_flags(Flags& flags);
 
     /// Before parsing: within that job, it appends to its files if the calling step does.
     void inherit_open_mode(const std::string& enclosing_job);
@@ -36,7 +38,6 @@ public:
 
 private:
     void add_mail_flags(Flags& flags);
-    void add_label_flags(Flags& flags);
 
     SizeFlags sizes_;
     std::string directory_;

@@ -156,7 +156,7 @@ constexpr Column<Accounted> accounting_table[] = {
     {"JobIDRaw", -12, [](Cited row) { return row.raw_id(); }},
     {"JobName", 10, [](Cited row) { return row.name(); }},
     {"Layout", 9, ""},
-    {"Licenses", 20, [](Cited row) { return row.flag("licenses"); }},
+    {"Licenses", 20, [](Cited row) { return of_job(row, row.record->labels.licenses.value_or("")); }},
     {"MaxDiskRead", 12, [](Cited row) { return step_size(row, of_only_task(row, row.record->usage.io_read)); }},
     {"MaxDiskReadNode", 15, ""},
     {"MaxDiskReadTask", 15, ""},

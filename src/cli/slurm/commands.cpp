@@ -52,7 +52,7 @@ Command find_command(std::string_view name) {
         {"sacct", sacct},   {"sacctmgr", sacctmgr}, {"salloc", salloc},   {"sattach", sattach},
         {"sbatch", sbatch}, {"sbcast", sbcast},     {"scancel", scancel}, {"scontrol", scontrol},
         {"seff", seff},     {"sinfo", sinfo},       {"squeue", squeue},   {"srun", srun},
-        {"sstat", sstat}};
+        {"sshare", sshare}, {"sstat", sstat}};
     if (!all.contains(name))
         fail_invalid("call this program through a link named after one of Slurm's commands");
     Command command = all.at(name)();
@@ -77,15 +77,15 @@ const std::string& submit_line() {
 
 void take_identity(const Arguments& given) {
     const auto name = given.last("uid");
-    const auto group_name = given.last("gid");
-    if (!name && !group_name)
+    const auto named_group = given.last("gid");
+    if (!name && !named_group)
         return;
     if (getuid() != 0)
         throw UsageError(format("--{} only permitted by root user", name ? "uid" : "gid"));
     const passwd* user = getpwuid(name ? parse_user(*name) : 0);
     if (!user)
         fail_invalid("Invalid --uid specification");
-    const gid_t group = group_name ? parse_group(*group_name) : user->pw_gid;
+    const gid_t group = named_group ? parse_group(*named_group) : user->pw_gid;
     check(initgroups(user->pw_name, group), "cannot take the groups of {}", user->pw_name);
     check(setgid(group), "cannot join group {}", group);
     check(setuid(user->pw_uid), "cannot become {}", user->pw_name);

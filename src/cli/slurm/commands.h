@@ -30,6 +30,7 @@ Command seff();
 Command sinfo();
 Command squeue();
 Command srun();
+Command sshare();
 Command sstat();
 
 /// The release of Slurm whose commands these follow.

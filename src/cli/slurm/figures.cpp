@@ -70,14 +70,6 @@ std::string padded(std::string_view text, size_t width, bool to_right) {
     return to_right ? blanks + std::string(text) : std::string(text) + blanks;
 }
 
-gid_t parse_group(const std::string& text) {
-    if (const group* named = getgrnam(text.c_str()))
-        return named->gr_gid;
-    if (const auto number = to_integer<gid_t>(text))
-        return *number;
-    fail_invalid("Invalid group id: {}", text);
-}
-
 const Owner& owner(uid_t uid) {
     static std::map<uid_t, Owner> known;
     if (const auto found = known.find(uid); found != known.end())

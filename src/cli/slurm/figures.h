@@ -38,7 +38,5 @@ struct Owner {
 };
 /// Looks each user up once.
 const Owner& owner(uid_t uid);
-/// A group's name or number.
-gid_t parse_group(const std::string& text);
 
 } // namespace corral::cli::slurm

@@ -177,8 +177,9 @@ void add_wishes(Tree& tree, const Row& job) {
         .set("excluded_nodes", job.flag("exclude"))
         .set("required_nodes", job.flag("nodelist"))
         .set("mcs_label", job.flag("mcs-label"));
-    for (const char* name : {"extra", "licenses", "network", "prefer", "wckey"})
+    for (const char* name : {"extra", "network", "prefer", "wckey"})
         tree.set(name, job.flag(name));
+    tree.set("licenses", job.record->labels.licenses.value_or(""));
 }
 
 void add_times(Tree& tree, const Row& job) {
@@ -340,7 +341,7 @@ Value accounted_job_document(const Accounted& job, Value::Array steps) {
         .set("submit_line", record.submit_line.value_or(""))
         .set("working_directory", record.cwd)
         .set("extra", job.flag("extra"))
-        .set("licenses", job.flag("licenses"))
+        .set("licenses", record.labels.licenses.value_or(""))
         .set("mcs.label", job.flag("mcs-label"))
         .set("wckey.wckey", job.flag("wckey"))
         .set("steps", Value(std::move(steps)));

@@ -92,7 +92,7 @@ constexpr auto job_option_rows() {
         {Srun, "kill-on-bad-exit", 'K', MaybeValue, Works, {}, "SLURM_KILL_BAD_EXIT"},
         {Sbatch, "kill-on-invalid-dep", 0, Value, Works},
         {Srun, "label", 'l', Nothing, Works, {}, "SLURM_LABELIO"},
-        {all, "licenses", 'L', Value, Noted},
+        {all, "licenses", 'L', Value, Works},
         {all, "mail-type", 0, Value, Works},
         {all, "mail-user", 0, Value, Works},
         {all, "mcs-label", 0, Value, Works, {}, {}, shown},

@@ -244,9 +244,9 @@ constexpr std::string_view no_flags_of_corrals[] = {
 
 /// By scontrol, squeue or sacct, as they were given.
 constexpr std::string_view shown_again[] = {
-    "chdir",  "contiguous", "core-spec", "delay-boot", "exclude",  "extra",
-    "gres",   "licenses",   "mcs-label", "network",    "nodelist", "ntasks-per-node",
-    "prefer", "reboot",     "switches",  "tmp",        "wckey"};
+    "chdir",  "contiguous", "core-spec", "delay-boot", "exclude",         "extra",
+    "gres",   "mcs-label",  "network",   "nodelist",   "ntasks-per-node", "prefer",
+    "reboot", "switches",   "tmp",       "wckey"};
 
 /// Whether it asks only for what corral does anyway.
 bool asks_for_nothing(const Given& given) {

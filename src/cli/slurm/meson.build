@@ -6,6 +6,7 @@ slurm_commands_lib = static_library(
   'sacct.cpp', 'sacct_filters.cpp', 'sacctmgr.cpp', 'salloc.cpp', 'sattach.cpp',
   'sbatch.cpp', 'sbcast.cpp',
   'scancel.cpp', 'scontrol.cpp', 'scontrol_show.cpp', 'scontrol_update.cpp',
+  'reservations.cpp', 'sshare.cpp',
   'seff.cpp', 'update_keys.cpp', 'sinfo.cpp', 'squeue.cpp', 'srun.cpp', 'sstat.cpp',
   dependencies: [cli_dep, job_dep],
 )
@@ -19,7 +20,7 @@ executable(
 )
 slurm_commands = [
   'sacct', 'sacctmgr', 'salloc', 'sattach', 'sbatch', 'sbcast', 'scancel', 'scontrol', 'seff',
-  'sinfo', 'squeue', 'srun', 'sstat',
+  'sinfo', 'squeue', 'srun', 'sshare', 'sstat',
 ]
 foreach name : slurm_commands
   install_symlink(name, pointing_to: '../corral-slurm-command', install_dir: libexecdir / 'slurm')

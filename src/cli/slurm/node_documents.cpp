@@ -53,7 +53,7 @@ Value node_document(const NodeFacts& node) {
         .number("free_mem", whole_mebibytes(node.free_memory))
         .list("features", report.features)
         .list("active_features", report.features)
-        .list("partitions", node.partitions())
+        .list("partitions", node.partition_names())
         .set("gres", gres_text(node, node.gpus))
         .set("gres_used", gres_text(node, node.held_gpus))
         .set("gres_drained", "N/A")
@@ -75,30 +75,32 @@ Value node_document(const NodeFacts& node) {
         .take();
 }
 
-Value partition_document(const NodeFacts& node, const std::string& name) {
-    const NodeReport& report = node.report;
-    const auto memory = report.default_memory_per_cpu;
+Value partition_document(const NodeFacts& node, const PartitionReport& partition) {
+    const auto memory = partition.default_memory_per_cpu;
     return Tree()
-        .set("name", name)
+        .set("name", partition.name)
         .set("cluster", cluster_name)
         .list("partition.state", {"UP"})
         .set("nodes.configured", node.name)
         .set("nodes.total", 1)
         .set("cpus.total", node.cpus)
         .set("tres.configured", node.resources() + ",node=1")
-        .number("defaults.time", whole_minutes(report.default_time))
+        .number("defaults.time", whole_minutes(partition.default_time))
         .number("defaults.partition_memory_per_cpu",
                 memory ? std::optional(whole_mebibytes(*memory)) : std::nullopt)
-        .limit("maximums.time", whole_minutes(report.max_time))
+        .limit("maximums.time", whole_minutes(partition.max_time))
         .set("maximums.shares", 1)
         .set("maximums.oversubscribe.jobs", 1)
         .set("priority.job_factor", 1)
-        .set("priority.tier", 1)
-        .texts("accounts.allowed accounts.deny alternate defaults.job groups.allowed node_sets "
+        .set("priority.tier", partition.priority)
+        .set("groups.allowed", join(partition.allowed_groups, ","))
+        .set("grace_time", partition.preemptible ? partition.grace / 1s : 0)
+        .limit("maximums.cpus_per_node", partition.max_cpus)
+        .texts("accounts.allowed accounts.deny alternate defaults.job node_sets "
                "nodes.allowed_allocation qos.allowed qos.assigned qos.deny tres.billing_weights")
-        .zeros("cpus.task_binding defaults.memory_per_cpu grace_time maximums.memory_per_cpu "
+        .zeros("cpus.task_binding defaults.memory_per_cpu maximums.memory_per_cpu "
                "minimums.nodes")
-        .unlimited("maximums.cpus_per_node maximums.cpus_per_socket maximums.nodes")
+        .unlimited("maximums.cpus_per_socket maximums.nodes")
         .unset("defaults.partition_memory_per_node maximums.over_time_limit "
                "maximums.partition_memory_per_cpu maximums.partition_memory_per_node suspend_time "
                "timeouts.resume timeouts.suspend")
@@ -106,7 +108,7 @@ Value partition_document(const NodeFacts& node, const std::string& name) {
         .take();
 }
 
-Value info_document(const NodeFacts& node, const std::string& partition) {
+Value info_document(const NodeFacts& node, const PartitionReport& partition) {
     const NodeReport& report = node.report;
     const int all = report.topology.cpus.count();
     const int idle = node.is_drained() ? 0 : node.cpus - node.held_cpus;
@@ -149,6 +151,18 @@ Value info_document(const NodeFacts& node, const std::string& partition) {
         .zeros("port resource_spec.memory")
         .unlimited("cpus.per_node.max")
         .lists("nodes.addresses nodes.hostnames")
+        .take();
+}
+
+Value license_document(const LicenseReport& license, int64_t reserved) {
+    return Tree()
+        .set("LicenseName", license.name)
+        .set("Total", license.total)
+        .set("Used", license.used)
+        .set("Free", license.total - license.used)
+        .set("Remote", false)
+        .set("Reserved", reserved)
+        .zeros("LastConsumed LastDeficit LastUpdate")
         .take();
 }
 

@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "cli/slurm/figures.h"
-#include "job/slurm_words.h"
 
 #include <sys/sysinfo.h>
 
@@ -63,14 +62,27 @@ std::string NodeFacts::held_resources() const {
     return has_jobs ? node_resources(held_cpus, held_memory, held_gpus) : "";
 }
 
-std::vector<std::string> NodeFacts::partitions(const std::vector<std::string>& asked) const {
-    std::vector<std::string> listed = report.partitions;
-    if (listed.empty())
-        return asked.empty() ? std::vector<std::string>{default_partition} : asked;
-    std::erase_if(listed, [&](const std::string& each) {
-        return !asked.empty() && std::ranges::count(asked, each) == 0;
+std::vector<PartitionReport> NodeFacts::partitions(const std::vector<std::string>& asked) const {
+    std::vector<PartitionReport> listed = report.partition_limits;
+    std::erase_if(listed, [&](const PartitionReport& each) {
+        return asked.empty() ? each.hidden : std::ranges::count(asked, each.name) == 0;
     });
+    for (const std::string& other :
+         report.partitions.empty() ? asked : std::vector<std::string>()) {
+        if (std::ranges::count(listed, other, &PartitionReport::name) > 0)
+            continue;
+        PartitionReport& named = listed.emplace_back(report.partition_limits.at(0));
+        named.name = other;
+        named.is_default = false;
+    }
     return listed;
+}
+
+std::vector<std::string> NodeFacts::partition_names() const {
+    std::vector<std::string> names;
+    for (const PartitionReport& each : partitions())
+        names.push_back(each.name);
+    return names;
 }
 
 std::string NodeFacts::features() const {

@@ -18,9 +18,9 @@ struct NodeFacts {
     /// "cpu=2,mem=4G".
     std::string resources() const;
     std::string held_resources() const;
-    /// Without Partitions=, any that is asked about is there. The first is the default.
-    std::vector<std::string> partitions(const std::vector<std::string>& asked = {}) const;
-    bool is_default(const std::string& partition) const { return partitions()[0] == partition; }
+    /// Without Partitions=, any that is asked about is there, with the default one's limits.
+    std::vector<PartitionReport> partitions(const std::vector<std::string>& asked = {}) const;
+    std::vector<std::string> partition_names() const;
     /// "(null)" for none.
     std::string features() const;
     static std::string gres(int count);

@@ -121,6 +121,8 @@ std::string Row::state() const {
         return "DEADLINE";
     if (tasks)
         return is_pending() ? "PENDING" : "CANCELLED";
+    if (!view->alive && !is_step() && record->preempted)
+        return "PREEMPTED";
     if (!view->alive && !is_step() && ended_with_the_node(*record))
         return "NODE_FAIL";
     // Whatever ends a step from outside, Slurm calls it cancelled.
@@ -145,6 +147,8 @@ std::string Row::reason() const {
                           {{Wait::Resources, "Resources"},
                            {Wait::Turn, "Priority"},
                            {Wait::UserLimit, "QOSResourceLimit"},
+                           {Wait::PartitionLimit, "QOSResourceLimit"},
+                           {Wait::Reservation, "Reservation"},
                            {Wait::Node, "ReqNodeNotAvail"},
                            {Wait::Impossible, "PartitionConfig"},
                            {Wait::Held, "JobHeldUser"},
@@ -219,7 +223,11 @@ std::optional<Usec> Row::eligible() const {
 }
 
 int64_t Row::priority() const {
-    return view->waiting.held ? 0 : std::max<int64_t>(usual_priority - nice(), 1);
+    constexpr int64_t slurms_top = UINT32_MAX - 2;
+    if (view->waiting.held)
+        return 0;
+    return view->waiting.first && nice() >= 0 ? slurms_top
+                                              : std::max<int64_t>(usual_priority - nice(), 1);
 }
 
 int Row::cpus() const {

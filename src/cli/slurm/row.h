@@ -66,7 +66,7 @@ struct Row {
     std::optional<Usec> eligible() const;
     int64_t nice() const { return view->waiting.nice; }
     std::vector<pid_t> pids() const { return view->live.pids.value_or(std::vector<pid_t>()); }
-    /// Only --nice and a hold show in it; users' turns do not.
+    /// Only --nice, a hold and being put first show in it; users' turns do not.
     int64_t priority() const;
 
     /// What it was given, or until then what it asks for.

@@ -1,6 +1,7 @@
 #include "cli/slurm/sacct_filters.h"
 
 #include "base/text.h"
+#include "cli/describe.h"
 #include "cli/slurm/leniency.h"
 
 #include <algorithm>

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "cli/slurm/commands.h"
 #include "cli/slurm/node_facts.h"
+#include "cli/slurm/reservations.h"
 #include "cli/slurm/selection.h"
 #include "cli/table.h"
 #include "cli/waiting.h"
@@ -69,7 +70,15 @@ int run_scontrol(Invocation& invocation, const Arguments& given) {
     if (abbreviates(verb, "show", 3))
         return show_entity(node, given, rest);
     if (abbreviates(verb, "update", 1))
-        return update_entity(node, rest);
+        return names_reservation(rest) ? change_reservation(node, ReservationVerb::Update, rest)
+                                       : update_entity(node, rest);
+    if (abbreviates(verb, "create", 2))
+        return change_reservation(node, ReservationVerb::Create, rest);
+    if (abbreviates(verb, "delete", 3))
+        return change_reservation(node, ReservationVerb::Delete, rest);
+    if (abbreviates(verb, "top", 3))
+        return rest.empty() ? bare_error("too few arguments for keyword:" + verb)
+                            : put_on_top(node, rest);
     if (abbreviates(verb, "listpids", 1))
         return list_pids(node, rest);
     if (abbreviates(verb, "write", 5))
@@ -108,9 +117,12 @@ Command scontrol() {
     // clang-format off
     return {"scontrol [OPTIONS] VERB ...",
             "Shows and changes jobs and the node.\n\n"
-            "  show job|step|node|partition|config|hostnames|hostlist [NAME]\n"
+            "  show job|step|node|partition|reservation|licenses [NAME]\n"
+            "  show config|hostnames|hostlist\n"
             "  update JobId=ID KEY=VALUE...\n"
             "  update NodeName=NAME State=DRAIN|RESUME [Reason=TEXT]\n"
+            "  create|update|delete ReservationName=NAME [KEY=VALUE...]\n"
+            "  top ID...\n"
             "  hold|release|requeue|requeuehold|suspend|resume|wait_job|listpids ID...\n"
             "  write batch_script ID [FILE]\n"
             "  ping|reconfigure|version", {

@@ -10,6 +10,7 @@ int show_entity(NodeClient& node, const Arguments& given, const std::vector<std:
 int update_entity(NodeClient& node, const std::vector<std::string>& words);
 
 int act_on_jobs(NodeClient& node, const std::vector<std::string>& words, Verb verb);
+int put_on_top(NodeClient& node, const std::vector<std::string>& words);
 
 /// Whether what was typed, in any case, is the word or at least `least` letters of it.
 bool abbreviates(std::string_view typed, std::string_view word, size_t least);

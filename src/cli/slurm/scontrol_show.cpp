@@ -4,6 +4,7 @@
 #include "cli/slurm/commands.h"
 #include "cli/slurm/job_documents.h"
 #include "cli/slurm/node_documents.h"
+#include "cli/slurm/reservations.h"
 #include "cli/slurm/scontrol.h"
 #include "cli/slurm/selection.h"
 #include "cli/slurm_syntax.h"
@@ -96,7 +97,7 @@ Block job_block(const Row& job, NodeClient& node) {
             if_given("Reservation=", labels.reservation.value_or("")),
             format("OverSubscribe={} Contiguous={:d} Licenses={} Network={}",
                    asked.exclusive ? "NO" : "OK", job.flag("contiguous") == "true",
-                   job.flag("licenses", "(null)"), job.flag("network", "(null)")),
+                   labels.licenses.value_or("(null)"), job.flag("network", "(null)")),
             "Command=" + job.command(),
             job.is_hidden() ? "" : "WorkDir=" + record.cwd,
             if_given("Comment=", record.comment.value_or("")),
@@ -174,7 +175,7 @@ Block node_block(const NodeFacts& node) {
                    node.sockets()),
             format("State={} ThreadsPerCore={} TmpDisk=0 Weight=1 Owner=N/A MCS_label=N/A",
                    join(node.state_flags(), "+"), node.threads_per_core()),
-            "Partitions=" + join(node.partitions(), ","),
+            "Partitions=" + join(node.partition_names(), ","),
             "BootTime=" + date_or(node.booted, ""),
             "CfgTRES=" + node.resources(),
             "AllocTRES=" + node.held_resources(),
@@ -183,36 +184,42 @@ Block node_block(const NodeFacts& node) {
                               : ""};
 }
 
-std::string default_memory(const NodeFacts& node) {
-    const auto each = node.report.default_memory_per_cpu;
+std::string default_memory(std::optional<Bytes> each) {
     return each ? format("DefMemPerCPU={}", whole_mebibytes(*each)) : "DefMemPerNode=UNLIMITED";
 }
 
-Block partition_block(const NodeFacts& node, const std::string& name) {
-    return {"PartitionName=" + name,
-            "AllowGroups=ALL AllowAccounts=ALL AllowQos=ALL",
-            format("AllocNodes=ALL Default={} QoS=N/A", node.is_default(name) ? "YES" : "NO"),
-            format("DefaultTime={} DisableRootJobs=NO ExclusiveUser=NO GraceTime=0 Hidden=NO",
-                   clock_or(node.report.default_time, "NONE")),
-            format("MaxNodes=UNLIMITED MaxTime={} MinNodes=0 LLN=NO MaxCPUsPerNode=UNLIMITED",
-                   clock_or(node.report.max_time, "UNLIMITED")),
+Block partition_block(const NodeFacts& node, const PartitionReport& partition) {
+    const auto& groups = partition.allowed_groups;
+    return {"PartitionName=" + partition.name,
+            format("AllowGroups={} AllowAccounts=ALL AllowQos=ALL",
+                   groups.empty() ? "ALL" : join(groups, ",")),
+            format("AllocNodes=ALL Default={} QoS=N/A", partition.is_default ? "YES" : "NO"),
+            format("DefaultTime={} DisableRootJobs=NO ExclusiveUser=NO GraceTime={} Hidden={}",
+                   clock_or(partition.default_time, "NONE"),
+                   partition.preemptible ? partition.grace / 1s : 0,
+                   partition.hidden ? "YES" : "NO"),
+            format("MaxNodes=UNLIMITED MaxTime={} MinNodes=0 LLN=NO MaxCPUsPerNode={}",
+                   clock_or(partition.max_time, "UNLIMITED"),
+                   partition.max_cpus ? std::to_string(*partition.max_cpus) : "UNLIMITED"),
             "Nodes=" + node.name,
-            "PriorityJobFactor=1 PriorityTier=1 RootOnly=NO ReqResv=NO OverSubscribe=NO",
-            "OverTimeLimit=NONE PreemptMode=OFF",
+            format("PriorityJobFactor=1 PriorityTier={} RootOnly=NO ReqResv=NO OverSubscribe=NO",
+                   partition.priority),
+            format("OverTimeLimit=NONE PreemptMode={}", partition.preemptible ? "REQUEUE" : "OFF"),
             format("State=UP TotalCPUs={} TotalNodes=1 SelectTypeParameters=NONE", node.cpus),
-            default_memory(node) + " MaxMemPerNode=UNLIMITED",
+            default_memory(partition.default_memory_per_cpu) + " MaxMemPerNode=UNLIMITED",
             format("TRES={},node=1", node.resources())};
 }
 
 /// Those of Slurm's settings that tools read, with the values that describe corral.
 std::string describe_settings(const NodeFacts& node) {
     const auto seconds = [](Usec span) { return format("{} sec", span / 1s); };
+    const auto memory = split(default_memory(node.report.default_memory_per_cpu), '=');
     std::string text = format("Configuration data as of {}\n", format_time(wall_now()));
     for (const auto& [key, value] : std::initializer_list<std::pair<std::string, std::string>>{
              {"AccountingStorageEnforce", "none"},
              {"AccountingStorageType", "accounting_storage/slurmdbd"},
              {"ClusterName", cluster_name},
-             {split(default_memory(node), '=')[0], split(default_memory(node), '=')[1]},
+             {memory[0], memory[1]},
              {"GresTypes", node.gpus > 0 ? "gpu" : "(null)"},
              {"JobAcctGatherType", "jobacct_gather/cgroup"},
              {"KillWait", seconds(node.report.kill_wait)},
@@ -248,6 +255,48 @@ int not_found(const char* entity, const std::string& name) {
     return 1;
 }
 
+int show_reservations(const NodeFacts& node, const Arguments& given,
+                      const std::vector<std::string>& names) {
+    std::vector<Reservation> shown = node.report.reservations;
+    std::erase_if(shown, [&](const auto& each) { return !names.empty() && each.name != names[0]; });
+    if (shown.empty() && !names.empty())
+        return not_found("Reservation", names[0]);
+    if (asks_for_document(given))
+        return print_document(
+            given, "reservations", shown,
+            [&](const Reservation& each) { return reservation_document(node, each); }, updated);
+    if (shown.empty())
+        print(reservation_screen(node, false));
+    for (const Reservation& each : shown)
+        print_block(given, reservation_lines(node, each));
+    return 0;
+}
+
+int show_licenses(const NodeFacts& node, const Arguments& given,
+                  const std::vector<std::string>& names) {
+    std::vector<LicenseReport> shown = node.report.licenses;
+    std::erase_if(shown, [&](const auto& each) { return !names.empty() && each.name != names[0]; });
+    const auto reserved = [&](const LicenseReport& license) {
+        int64_t count = 0;
+        for (const Reservation& each : node.report.reservations)
+            if (each.covers(wall_now()))
+                count += amount_of(each.amounts, std::string(kind::license) + license.name);
+        return count;
+    };
+    if (asks_for_document(given))
+        return print_document(
+            given, "licenses", shown,
+            [&](const LicenseReport& each) { return license_document(each, reserved(each)); },
+            updated);
+    if (node.report.licenses.empty())
+        print("No licenses configured in Slurm.\n");
+    for (const LicenseReport& each : shown)
+        print(format("LicenseName={}{}Total={} Used={} Free={} Reserved={} Remote=no\n",
+                     printable(each.name), given.has("oneliner") ? " " : "\n    ", each.total,
+                     each.used, each.total - each.used, reserved(each)));
+    return 0;
+}
+
 int show_of_node(const NodeFacts& node, const Arguments& given, const std::string& entity,
                  const std::vector<std::string>& names) {
     if (abbreviates(entity, "config", 1)) {
@@ -265,9 +314,14 @@ int show_of_node(const NodeFacts& node, const Arguments& given, const std::strin
         if (asks_for_document(given))
             return print_document(
                 given, "partitions", node.partitions(names),
-                [&](const std::string& name) { return partition_document(node, name); }, updated);
-        for (const std::string& name : node.partitions(names))
-            print_block(given, partition_block(node, name));
+                [&](const PartitionReport& each) { return partition_document(node, each); },
+                updated);
+        for (const PartitionReport& each : node.partitions(names))
+            print_block(given, partition_block(node, each));
+    } else if (abbreviates(entity, "reservations", 1) || entity == "reservationname") {
+        return show_reservations(node, given, names);
+    } else if (abbreviates(entity, "licenses", 1)) {
+        return show_licenses(node, given, names);
     } else {
         return bare_error(format("invalid entity:{} for keyword:show", entity));
     }
@@ -289,14 +343,6 @@ int show_entity(NodeClient& node, const Arguments& given, const std::vector<std:
         return show_jobs(node, given, rest, entity[0] == 's');
     if (abbreviates(entity, "hostnames", 5) || abbreviates(entity, "hostlistsorted", 5))
         return show_hosts(entity, rest);
-    if (abbreviates(entity, "reservations", 1) || abbreviates(entity, "licenses", 1)) {
-        if (asks_for_document(given))
-            return print_document(given, entity[0] == 'r' ? "reservations" : "licenses",
-                                  Value::Array(), std::identity(), updated);
-        print(entity[0] == 'r' ? "No reservations in the system\n"
-                               : "No licenses configured in Slurm.\n");
-        return 0;
-    }
     return show_of_node(NodeFacts(node.node()), given, entity, rest);
 }
 

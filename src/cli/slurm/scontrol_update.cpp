@@ -196,6 +196,16 @@ int act_on_jobs(NodeClient& node, const std::vector<std::string>& words, Verb ve
     return report_refusals(node, refusals);
 }
 
+/// The last to be put first is the first, so the list is taken from its end.
+int put_on_top(NodeClient& node, const std::vector<std::string>& words) {
+    const std::vector<Target> targets = targets_of(named_jobs(node, words));
+    std::vector<Refused> refusals;
+    for (auto target = targets.rbegin(); target != targets.rend(); ++target)
+        std::ranges::move(node.control(Verb::Update, {*target}, Value().set("first", true)),
+                          std::back_inserter(refusals));
+    return report_refusals(node, refusals);
+}
+
 int update_entity(NodeClient& node, const std::vector<std::string>& words) {
     Settings settings;
     std::vector<std::string> jobs;

@@ -88,7 +88,7 @@ SlurmSelection::SlurmSelection(const Arguments& given) {
     if (const auto wanted = given.list("licenses"); !wanted.empty())
         require([wanted](const Row& row) {
             return std::ranges::any_of(
-                split(row.flag("licenses"), ','), [&](const std::string& each) {
+                split(row.record->labels.licenses.value_or(""), ','), [&](const std::string& each) {
                     return std::ranges::count(wanted, cut(each, ':').first) > 0;
                 });
         });

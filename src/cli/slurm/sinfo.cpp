@@ -4,18 +4,18 @@
 #include "cli/slurm/figures.h"
 #include "cli/slurm/layout.h"
 #include "cli/slurm/node_documents.h"
+#include "cli/slurm/reservations.h"
 
 #include <map>
 
 namespace corral::cli::slurm {
 namespace {
 
-struct Partition {
-    std::string name;
+struct OfNode : PartitionReport {
     const NodeFacts* node;
 };
 
-using Part = const Partition&;
+using Part = const OfNode&;
 
 std::string short_node_state(Part part) {
     static const std::map<std::string, std::string> short_names{
@@ -53,7 +53,7 @@ std::string node_features(Part part) {
 }
 
 // clang-format off
-constexpr Column<Partition> partition_fields[] = {
+constexpr Column<OfNode> partition_fields[] = {
     {0, "AllocMem", "ALLOCMEM", [](Part part) { return std::to_string(whole_mebibytes(part.node->held_memory)); }},
     {'S', "AllocNodes", "ALLOCNODES", "all"},
     {'a', "Available", "AVAIL", "up"},
@@ -63,16 +63,16 @@ constexpr Column<Partition> partition_fields[] = {
     {'c', "CPUs", "CPUS", [](Part part) { return std::to_string(part.node->report.topology.cpus.count()); }},
     {'O', "CPUsLoad", "CPU_LOAD", [](Part part) { return format("{:.2f}", part.node->load); }},
     {'C', "CPUsState", "CPUS(A/I/O/T)", cpu_counts},
-    {'L', "DefaultTime", "DEFAULTTIME", [](Part part) { return span_or(part.node->report.default_time, "n/a"); }},
+    {'L', "DefaultTime", "DEFAULTTIME", [](Part part) { return span_or(part.default_time, "n/a"); }},
     {'d', "Disk", "TMP_DISK", "0"},
     {0, "Extra", "EXTRA", "(null)"},
     {'f', "Features", "AVAIL_FEATURES", node_features},
     {'b', "features_act", "ACTIVE_FEATURES", node_features},
     {'e', "FreeMem", "FREE_MEM", [](Part part) { return std::to_string(whole_mebibytes(part.node->free_memory)); }},
-    {'G', "Gres", "GRES", [](Part part) { return NodeFacts::gres(part.node->gpus); }},
+    {'G', "Gres", "GRES", [](Part part) { return NodeFacts::gres(std::min(part.node->gpus, part.max_gpus.value_or(part.node->gpus))); }},
     {0, "GresUsed", "GRES_USED", [](Part part) { return part.node->gpus > 0 ? format("gpu:{}", part.node->held_gpus) : "(null)"; }},
-    {'g', "Groups", "GROUPS", "all"},
-    {'B', "MaxCPUsPerNode", "MAX_CPUS_PER_NODE", "UNLIMITED"},
+    {'g', "Groups", "GROUPS", [](Part part) { return part.allowed_groups.empty() ? "all" : join(part.allowed_groups, ","); }},
+    {'B', "MaxCPUsPerNode", "MAX_CPUS_PER_NODE", [](Part part) { return part.max_cpus ? std::to_string(*part.max_cpus) : "UNLIMITED"; }},
     {'m', "Memory", "MEMORY", [](Part part) { return std::to_string(whole_mebibytes(part.node->report.topology.memory())); }},
     {'o', "NodeAddr", "NODE_ADDR", node_name},
     {'A', "NodeAI", "NODES(A/I)", [](Part part) { return node_counts(part).substr(0, 3); }},
@@ -81,11 +81,12 @@ constexpr Column<Partition> partition_fields[] = {
     {'N', "NodeList", "NODELIST", node_name},
     {'D', "Nodes", "NODES", "1"},
     {'h', "OverSubscribe", "OVERSUBSCRIBE", "NO"},
-    {'P', "Partition", "PARTITION", [](Part part) { return part.name + (part.node->is_default(part.name) ? "*" : ""); }},
+    {'P', "Partition", "PARTITION", [](Part part) { return part.name + (part.is_default ? "*" : ""); }},
     {'R', "PartitionName", "PARTITION", [](Part part) { return part.name; }},
-    {'M', "PreemptMode", "PREEMPT_MODE", "OFF"},
+    {'M', "PreemptMode", "PREEMPT_MODE", [](Part part) -> std::string { return part.preemptible ? "REQUEUE" : "OFF"; }},
     {'I', "PriorityJobFactor", "PRIO_JOB_FACTOR", "1"},
-    {'p', "PriorityTier", "PRIO_TIER", "1"},
+    {'p', "PriorityTier", "PRIO_TIER", [](Part part) { return std::to_string(part.priority); },
+     [](Part part) -> int64_t { return part.priority; }},
     {'E', "Reason", "REASON", drain_reason},
     {'r', "Root", "ROOT", "no"},
     {'s', "Size", "JOB_SIZE", "1-infinite"},
@@ -96,7 +97,7 @@ constexpr Column<Partition> partition_fields[] = {
     {0, "StateComplete", "STATECOMPLETE", [](Part part) { return part.node->state(); }},
     {'T', "StateLong", "STATE", [](Part part) { return part.node->state(); }},
     {'Z', "Threads", "THREADS", [](Part part) { return std::to_string(part.node->threads_per_core()); }},
-    {'l', "Time", "TIMELIMIT", [](Part part) { return span_or(part.node->report.max_time, "infinite"); }},
+    {'l', "Time", "TIMELIMIT", [](Part part) { return span_or(part.max_time, "infinite"); }},
     {'H', "TimeStamp", "TIMESTAMP", [](Part part) { return date_or(part.node->report.drained, "Unknown"); }},
     {'u', "User", "USER", [](Part part) { return part.node->drainer().value_or("Unknown"); }},
     {'U', "UserLong", "USER", [](Part part) {
@@ -109,8 +110,8 @@ constexpr Column<Partition> partition_fields[] = {
 /// The names are as wide as they need to be.
 std::string usual_info_format(const Arguments& given, const NodeFacts& node) {
     size_t widest = 9;
-    for (const std::string& name : node.partitions(given.list("partition")))
-        widest = std::max(widest, name.size() + 1);
+    for (const PartitionReport& each : node.partitions(given.list("partition")))
+        widest = std::max(widest, each.name.size() + 1);
     const bool in_full = given.has("long");
     if (given.has("list-reasons"))
         return in_full ? "%20E %12U %19H %6t %N" : "%20E %9u %19H %N";
@@ -138,20 +139,20 @@ bool is_selected(const Arguments& given, Part part) {
 
 std::string info_screen(const Arguments& given, const NodeFacts& node) {
     if (given.has("reservation"))
-        return "No reservations in the system\n";
-    const Layout<Partition> layout(
+        return reservation_screen(node, !given.has("noheader"));
+    const Layout<OfNode> layout(
         partition_fields, chosen_format(given, usual_info_format(given, node)), given.list("sort"));
-    std::vector<Partition> partitions;
-    for (const std::string& name : node.partitions(given.list("partition")))
-        if (is_selected(given, {name, &node}))
-            partitions.push_back({name, &node});
-    std::ranges::stable_sort(partitions, [&](const Partition& one, const Partition& other) {
+    std::vector<OfNode> partitions;
+    for (const PartitionReport& each : node.partitions(given.list("partition")))
+        if (is_selected(given, {each, &node}))
+            partitions.push_back({each, &node});
+    std::ranges::stable_sort(partitions, [&](const OfNode& one, const OfNode& other) {
         return sort_key::compare(layout.key_of(one), layout.key_of(other)) < 0;
     });
     std::string text = given.has("noheader") ? "" : layout.heading();
     std::string last;
     // Partitions that look alike share a line.
-    for (const Partition& partition : partitions)
+    for (const OfNode& partition : partitions)
         if (const std::string line = layout.line_of(partition);
             std::exchange(last, line) != line || given.has("Node"))
             text += line;
@@ -165,9 +166,12 @@ int run_sinfo(Invocation& invocation, const Arguments& given) {
             return out.add(info_screen(given, node));
         const bool reservations = given.has("reservation");
         Document document(given, reservations ? "reservations" : "sinfo", out);
-        for (const std::string& name : node.partitions(given.list("partition")))
-            if (!reservations && is_selected(given, {name, &node}))
-                document.add(info_document(node, name));
+        for (const PartitionReport& each : node.partitions(given.list("partition")))
+            if (!reservations && is_selected(given, {each, &node}))
+                document.add(info_document(node, each));
+        for (const Reservation& each : node.report.reservations)
+            if (reservations)
+                document.add(reservation_document(node, each));
         document.finish();
     });
     return 0;
@@ -199,7 +203,7 @@ Command sinfo() {
         {"nodes", 'n', Value, Works, "Only those nodes"},
         {"noheader", 'h', Nothing, Works, "Leave out the headings"},
         {"partition", 'p', Value, Works, "Only those partitions", "SINFO_PARTITION"},
-        {"reservation", 'T', Nothing, Works, "List the reservations, of which there are none"},
+        {"reservation", 'T', Nothing, Works, "List the reservations"},
         {"responding", 'r', Nothing, Ignored},
         {"sort", 'S', Value, Works, "The order, like -P", "SINFO_SORT"},
         {"states", 't', Value, Works, "Only nodes in those states"},

@@ -83,7 +83,7 @@ constexpr Column<Queued> queue_fields[] = {
     {'g', "GroupName", "GROUP", [](Line job) { return owner(job.record->uid).group; }},
     {'i', "JobArrayID", "JOBID", [](Line job) { return job.id(); }},
     {'A', "JobID", "JOBID", [](Line job) { return job.raw_id(); }},
-    {'W', "Licenses", "LICENSES", [](Line job) { return job.flag("licenses", "(null)"); }},
+    {'W', "Licenses", "LICENSES", [](Line job) { return or_null(job.record->labels.licenses); }},
     {0, "MaxCPUs", "MAX_CPUS", [](Line job) { return std::to_string(job.cpus()); }},
     {0, "MaxNodes", "MAX_NODES", "1"},
     {'c', "MinCpus", "MIN_CPUS", [](Line job) { return std::to_string(job.least_cpus()); }},

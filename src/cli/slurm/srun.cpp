@@ -80,7 +80,8 @@ private:
             say_error(format("{}: task 0: Exited with exit code {}", node, code));
             return code;
         }
-        const std::string last_line = slurm_ending_line(step, step.state, step.end.value_or(0us));
+        const std::string last_line =
+            slurm_ending_line(step, step.state, step.preempted.has_value(), step.end.value_or(0us));
         if (step.start && !last_line.empty())
             write_all(STDERR_FILENO, last_line + "\n");
         if (by_corral)

@@ -62,6 +62,15 @@ void set_cpus(Edited it) {
     it.set("cpus_per_task", (cpus + tasks - 1) / tasks);
 }
 
+/// A job's own number orders only its user's jobs. An administrator who raises it means more.
+void set_priority(Edited it) {
+    const bool is_top = uppercase(it.value) == "TOP";
+    const int priority = is_top ? usual_priority : parse_count(it.value, 1, INT_MAX);
+    it.set("nice", usual_priority - priority);
+    if (is_top || (getuid() == 0 && priority > usual_priority))
+        it.set("first", true);
+}
+
 void set_nodes(Edited it) {
     if (plain_nodes(it.value) != "1")
         fail(ErrorKind::InvalidArgument, ErrorCode::SeveralNodes,
@@ -85,29 +94,30 @@ using Editor = void (*)(Edited);
 
 /// The keys that are just a flag of "corral update".
 constexpr std::pair<std::string_view, std::string_view> keys_of_flags[] = {
-    {"account", "account"},
-    {"arraytaskthrottle", "throttle"},
-    {"comment", "comment"},
-    {"cpuspertask", "cpus-per-task"},
-    {"eligibletime", "begin"},
-    {"jobname", "job-name"},
-    {"minmemorycpu", "mem-per-cpu"},
-    {"minmemorynode", "mem"},
-    {"name", "job-name"},
-    {"nice", "nice"},
-    {"numtasks", "ntasks"},
-    {"partition", "partition"},
-    {"qos", "qos"},
-    {"starttime", "begin"},
-    {"taskspernode", "ntasks"}};
+    {"account", "account"},     {"arraytaskthrottle", "throttle"},
+    {"comment", "comment"},     {"cpuspertask", "cpus-per-task"},
+    {"eligibletime", "begin"},  {"jobname", "job-name"},
+    {"licenses", "licenses"},   {"minmemorycpu", "mem-per-cpu"},
+    {"minmemorynode", "mem"},   {"name", "job-name"},
+    {"nice", "nice"},           {"numtasks", "ntasks"},
+    {"partition", "partition"}, {"qos", "qos"},
+    {"starttime", "begin"},     {"taskspernode", "ntasks"}};
 
 /// Those that are only recorded, as sbatch's flag is.
 constexpr std::pair<std::string_view, std::string_view> recorded_keys[] = {
-    {"contiguous", "contiguous"}, {"corespec", "core-spec"}, {"delayboot", "delay-boot"},
-    {"excnodelist", "exclude"},   {"extra", "extra"},        {"licenses", "licenses"},
-    {"mcslabel", "mcs-label"},    {"mintmpdisknode", "tmp"}, {"network", "network"},
-    {"prefer", "prefer"},         {"reboot", "reboot"},      {"reqnodelist", "nodelist"},
-    {"switches", "switches"},     {"wckey", "wckey"}};
+    {"contiguous", "contiguous"},
+    {"corespec", "core-spec"},
+    {"delayboot", "delay-boot"},
+    {"excnodelist", "exclude"},
+    {"extra", "extra"},
+    {"mcslabel", "mcs-label"},
+    {"mintmpdisknode", "tmp"},
+    {"network", "network"},
+    {"prefer", "prefer"},
+    {"reboot", "reboot"},
+    {"reqnodelist", "nodelist"},
+    {"switches", "switches"},
+    {"wckey", "wckey"}};
 
 const std::map<std::string_view, Editor>& editors() {
     const Editor share = [](Edited it) { it.set("exclusive", !is_yes(it)); };
@@ -128,8 +138,7 @@ const std::map<std::string_view, Editor>& editors() {
         {"numcpus", set_cpus},
         {"numnodes", set_nodes},
         {"oversubscribe", share},
-        {"priority",
-         [](Edited it) { it.set("nice", usual_priority - parse_count(it.value, 1, INT_MAX)); }},
+        {"priority", set_priority},
         {"reqnodes", set_nodes},
         {"reqprocs", set_cpus},
         {"requeue", [](Edited it) { it.set("requeue", is_yes(it)); }},

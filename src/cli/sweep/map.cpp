@@ -146,6 +146,7 @@ MapCommand::MapCommand(Invocation& invocation)
     flags_.option("--total-time", "TIME", "Time limit of the whole sweep",
                   [this](const std::string& text) { total_time_ = parse_time_limit(text); });
     asked_.add_job_flags(flags_);
+    asked_.add_label_flags(flags_);
     asked_.inherit_open_mode(invocation.enclosing_job());
     launcher_.add_flags(flags_);
     flags_.examples("corral map -j 8 --mem 2G -t 10min -o logs/%a.out commands.txt\n"

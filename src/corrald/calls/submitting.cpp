@@ -46,12 +46,16 @@ void submit_for(Node& node, const bus::Call& call, Submission given, bool has_cl
     look_once();
 }
 
-void require_run(Node& node, const bus::Call& call, std::shared_ptr<const Submission> asked,
+void require_run(Node& node, const bus::Call& call, std::shared_ptr<Submission> asked,
                  std::function<void()> then) {
     node.users().with_limits(call.uid(), [=, &node] {
         call.attempt([&] {
+            // Its partition decides its default time, and that must be what polkit is told.
+            if (!asked->request.job)
+                fit_to_node(asked->request.notes.labels, node.config());
             const UserLimits* limits = node.users().limits_of(call.uid());
-            const Demand demand = demand_of(*asked, limits ? *limits : node.config().limits);
+            const Demand demand =
+                demand_of(*asked, limits ? *limits : node.config().limits, node.config());
             call.require(action::run(call.uid(), demand, node), then);
         });
     });

@@ -16,7 +16,7 @@ void submit_for(Node& node, const bus::Call& call, Submission submission, bool h
 void submit_allowed(Node& node, const bus::Call& call, Submission submission, bool has_client,
                     Submitted reply);
 /// Attempts `then` if the caller may run such a job.
-void require_run(Node& node, const bus::Call& call, std::shared_ptr<const Submission> asked,
+void require_run(Node& node, const bus::Call& call, std::shared_ptr<Submission> asked,
                  std::function<void()> then);
 
 } // namespace corral

@@ -106,6 +106,8 @@ void RunningJobs::launch(const std::shared_ptr<Job>& job, const Status& status,
     setup.owner = std::move(owner);
     if (status.is_slurms())
         setup.policy.prolog = setup.policy.epilog = ""; // Slurm runs its own.
+    else
+        setup.job.progress.yielding.emplace();
     job->launch(std::move(setup), std::move(client), std::move(accepted));
     jobs_[status.id()] = job;
 }
@@ -213,6 +215,9 @@ void RunningJobs::send(message::Command command, uid_t by, Fd attachment) {
     const Status* status = find(id);
     if (!status)
         fail(ErrorKind::NotFound, ErrorCode::NoSuchJob, "{} is not running", id.title());
+    if (const auto* update = std::get_if<message::Update>(&command);
+        update && update->throttle && !status->resources.sweep)
+        fail_invalid("only a whole array, or a sweep, can be throttled");
     if (id.is_command() && !std::holds_alternative<message::Cancel>(command))
         fail_invalid("a sweep's command can be cancelled, but not {} alone", describe(command));
     const Phase phase = status->progress.phase;

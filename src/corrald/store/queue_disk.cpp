@@ -20,7 +20,7 @@ std::string token_of(const Submission& submission) {
 
 } // namespace
 
-RecentUse QueueDisk::restore() {
+jobs::Resume QueueDisk::restore() {
     const std::string path = services_.paths.queue();
     try {
         store_.emplace(path);
@@ -33,10 +33,10 @@ RecentUse QueueDisk::restore() {
                 arrays.insert(entry.id);
         });
         tokens_ = store_->read_tokens();
-        RecentUse use = store_->read_use();
+        jobs::Resume rest{store_->read_use(), store_->read_reservations()};
         store_->read_entries(
             [this](Entry entry) { core_.raise(jobs::Restored{std::move(entry)}); });
-        return use;
+        return rest;
     } catch (const Error& error) {
         store_.reset();
         unusable_ =
@@ -85,6 +85,8 @@ void QueueDisk::save(jobs::Save& save) {
             std::move(*std::any_cast<std::shared_ptr<QueueChanges::Arrival>>(papers));
     if (save.use)
         next_.use = std::move(save.use);
+    if (save.reservations)
+        next_.reservations = std::move(save.reservations);
     serial_ = save.serial;
     // While the disk fails, only a submitter gets an attempt before the next that is due.
     if (!committing_ && (!timer_ || !save.arrivals.empty()))
@@ -120,6 +122,8 @@ void QueueDisk::finish(QueueChanges& changes, int64_t serial, const std::excepti
         for (auto& [job, row] : next_.entries)
             changes.entries[job] = std::move(row);
         next_.entries = std::move(changes.entries);
+        if (!next_.reservations)
+            next_.reservations = std::move(changes.reservations);
         serial_ = serial_.value_or(serial);
     }
     if (serial_)

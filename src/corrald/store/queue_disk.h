@@ -15,8 +15,8 @@ public:
     QueueDisk(const NodeServices& services, Core& core)
         : services_(services), core_(core), worker_(services.loop) {}
 
-    /// Gives the core each row of the file, and blocks for that. Returns the users' recent use.
-    RecentUse restore();
+    /// Gives the core each row of the file, and blocks for that. Returns what else is there.
+    jobs::Resume restore();
     /// The job that an earlier daemon made of that submission, if it did.
     std::optional<Id> find_submitted(const Submission& submission) const;
     /// Throws if the file could not be read.

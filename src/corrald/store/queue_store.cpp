@@ -22,7 +22,7 @@ constexpr const char* queue_schema = R"(
 
 // A reader that knows nothing of these tables comes to no harm, so they need no version.
 // A row of `ended` means nothing while its job is in `entries` again.
-constexpr const char* relics_schema = R"(
+constexpr const char* later_tables = R"(
     CREATE TABLE IF NOT EXISTS ended (
         job INTEGER PRIMARY KEY,
         uid INTEGER NOT NULL,
@@ -37,8 +37,9 @@ constexpr const char* relics_schema = R"(
         size INTEGER NOT NULL,
         script BLOB NOT NULL);
     CREATE INDEX IF NOT EXISTS scripts_by_user ON scripts (uid, end_usec, size);
+    CREATE TABLE IF NOT EXISTS reservations (serial INTEGER PRIMARY KEY, cbor BLOB NOT NULL);
 )";
-/// For each user, in each of the two.
+/// For each user, in each of the first two.
 constexpr Bytes room_for_relics = mebibyte * 256;
 /// What a row takes beside its content.
 constexpr int64_t size_of_row = 64;
@@ -62,7 +63,7 @@ QueueStore::QueueStore(const std::string& path) : database_(path) {
             database_.execute(version == 0 ? queue_schema : "");
             database_.execute("PRAGMA user_version = 2");
         });
-    database_.execute(relics_schema);
+    database_.execute(later_tables);
     // Rows are read once, so a larger cache would only add to what a waiting job costs.
     database_.execute("PRAGMA journal_size_limit = 8388608; PRAGMA cache_size = -512; "
                       "PRAGMA secure_delete = ON");
@@ -87,6 +88,13 @@ RecentUse QueueStore::read_use() {
         use.as_of = Usec(row.integer(2));
     }
     return use;
+}
+
+std::vector<Reservation> QueueStore::read_reservations() {
+    std::vector<Reservation> all;
+    for (Rows row = database_.query("SELECT cbor FROM reservations"); row.next();)
+        all.push_back(from_value<Reservation>(parse_cbor(row.text(0))));
+    return all;
 }
 
 std::string QueueStore::read_request(const Id& job) {
@@ -177,6 +185,15 @@ void QueueStore::write_use(const RecentUse& use) {
             .next();
 }
 
+void QueueStore::write_reservations(const std::vector<Reservation>& all) {
+    database_.execute("DELETE FROM reservations");
+    for (const Reservation& each : all)
+        database_
+            .query("INSERT INTO reservations VALUES (?, ?)", each.serial,
+                   Blob{to_cbor(to_value(each, Nulls::Dropped))})
+            .next();
+}
+
 void QueueStore::write(const QueueChanges& changes) {
     database_.transaction([&] {
         for (const auto& [job, arrival] : changes.arrivals)
@@ -199,6 +216,8 @@ void QueueStore::write(const QueueChanges& changes) {
         }
         if (changes.use)
             write_use(*changes.use);
+        if (changes.reservations)
+            write_reservations(*changes.reservations);
         if (has_deleted)
             database_.execute("PRAGMA incremental_vacuum");
     });

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "accounting/sqlite.h"
+#include "job/reservation.h"
 #include "jobs/entry.h"
 #include "scheduler/recent_use.h"
 
@@ -22,6 +23,8 @@ struct QueueChanges {
     std::map<Id, std::unique_ptr<const Entry>> entries;
     std::map<Id, Arrival> arrivals;
     std::optional<RecentUse> use;
+    /// They replace all that are there.
+    std::optional<std::vector<Reservation>> reservations;
 };
 
 std::string encode(const Entry& entry);
@@ -36,6 +39,7 @@ public:
     /// The tokens of the latest submissions, with their jobs.
     std::map<std::string, Id> read_tokens();
     RecentUse read_use();
+    std::vector<Reservation> read_reservations();
     std::string read_request(const Id& job);
 
     /// Of a batch job, also of one that has ended.
@@ -57,6 +61,7 @@ private:
     void write_arrival(const Id& job, const QueueChanges::Arrival& arrival);
     void set_aside(const Entry& entry);
     void write_use(const RecentUse& use);
+    void write_reservations(const std::vector<Reservation>& all);
 
     Database database_;
 };

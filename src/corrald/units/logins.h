@@ -1,4 +1,5 @@
-// ConfineLogins=: keeps user.slice on the reserved CPUs and off the GPUs.
+// ConfineLogins=: keeps user.slice on the reserved CPUs, within the reserved memory, and off the
+// GPUs.
 #pragma once
 
 #include "base/journal.h"
@@ -16,11 +17,16 @@ public:
     void confine(const NodeConfig& config, bool hardware_changed);
 
 private:
+    bool take_over(const char* marker, bool wanted) const;
+    void hold_memory(const NodeConfig& config);
+
     const Paths& paths_;
     const Machine& machine_;
     systemd::Manager& systemd_;
     FaultLog& faults_;
     std::optional<CpuSet> confined_to_;
+    /// 0 for no limit.
+    std::optional<Bytes> held_to_;
 };
 
 } // namespace corral

@@ -44,8 +44,8 @@ void allow_gpus(systemd::Properties& properties, const Hardware& hardware,
 
 void limit(systemd::Properties& properties, const Grant& grant, const Hardware& hardware) {
     allow_cpus(properties, grant.cpus);
-    // A job that reserves nothing gives way to those that do.
-    if (grant.held.empty())
+    // A job that reserves nothing gives way to those that do, and so does a scavenger.
+    if (grant.held.empty() || grant.precedence == Precedence::Scavenger)
         properties.uint64("CPUWeight", 1);
     if (grant.memory)
         properties.uint64("MemoryMax", amount(*grant.memory + memory_headroom));
@@ -159,6 +159,12 @@ systemd::Unit logins(const NodeConfig& config, const Hardware& hardware) {
     if (config.confine_logins)
         std::erase_if(left, [](const Gpu& gpu) { return gpu.withheld != excluded_by_setting; });
     allow_gpus(unit.properties, hardware, left);
+    return unit;
+}
+
+systemd::Unit memory_of_logins(std::optional<Bytes> most) {
+    systemd::Unit unit{"user.slice", {}};
+    unit.properties.uint64("MemoryMax", most ? amount(*most) : UINT64_MAX);
     return unit;
 }
 

@@ -41,6 +41,7 @@ systemd::Unit empty_slice(const Id& job);
 
 /// The change to user.slice that puts ConfineLogins= into force, or lifts it.
 systemd::Unit logins(const NodeConfig& config, const Hardware& hardware);
+systemd::Unit memory_of_logins(std::optional<Bytes> most);
 systemd::Unit user_session(uid_t uid);
 systemd::Unit drain_hook(const NodeConfig& config, const std::string& reason);
 

@@ -14,7 +14,7 @@ constexpr const char* users_subject = "the user directory";
 } // namespace
 
 bool UserDirectory::needs_groups() const {
-    return !services_.config.users.empty() || !services_.config.groups.empty();
+    return !services_.config.users.empty() || !groups_.empty();
 }
 
 void UserDirectory::start_service() {
@@ -155,6 +155,18 @@ std::string UserDirectory::name_of(uid_t uid) {
     return identity ? identity->name : std::to_string(uid);
 }
 
+std::vector<gid_t> UserDirectory::groups_of(uid_t uid) {
+    const auto& identity = refresh(uid, lookup_lifetime).identity;
+    std::vector<gid_t> groups = identity ? identity->groups : std::vector<gid_t>();
+    if (identity)
+        groups.push_back(identity->gid);
+    return groups;
+}
+
+void UserDirectory::with_groups(uid_t uid, EventLoop::Callback then) {
+    await(uid, 1s, 10s, std::move(then));
+}
+
 void UserDirectory::with_names(std::set<uid_t> uids, EventLoop::Callback then) {
     if (uids.empty())
         return then();
@@ -196,9 +208,7 @@ std::string UserDirectory::objection_to(uid_t uid) const {
 void UserDirectory::forget_limits() {
     node_limits_ = services_.config.limits_of({}, {});
     groups_found_.clear();
-    std::vector<std::string> groups;
-    for (const auto& [name, section] : services_.config.groups)
-        groups.push_back(name);
+    const std::vector<std::string> groups = services_.config.named_groups();
     // The lookups that are under way would then ask about the wrong groups.
     const bool starts_anew = std::exchange(groups_, groups) != groups;
     if (starts_anew)

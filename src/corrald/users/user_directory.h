@@ -20,11 +20,14 @@ public:
     UserDirectory(const NodeServices& services, Handlers handlers)
         : services_(services), handlers_(std::move(handlers)) {}
 
-    /// The latest that are known; null before a lookup has succeeded. Only a configuration with
-    /// [User] or [Group] sections needs one.
+    /// The latest that are known; null before a lookup has succeeded. Only a configuration that
+    /// names users or groups needs one.
     const UserLimits* limits_of(uid_t uid);
     /// Calls back once those are up to date, or the lookup has failed or taken too long.
     void with_limits(uid_t uid, EventLoop::Callback then);
+    /// The same two for all of the user's groups, which are always looked up.
+    std::vector<gid_t> groups_of(uid_t uid);
+    void with_groups(uid_t uid, EventLoop::Callback then);
     /// The latest that is known, or else the number. It starts a lookup if one is due.
     std::string name_of(uid_t uid);
     /// Calls back once they are known, or after a moment.
@@ -68,7 +71,7 @@ private:
     std::optional<Channel> service_;
     UserLimits node_limits_;
     std::map<uid_t, User> users_;
-    /// Those that the configuration has a section for.
+    /// Those that the configuration names.
     std::vector<std::string> groups_;
     /// Those of them that have been found. One that is then missing may only be out
     /// of reach, and its members' caps must not lapse. So all wait but known outsiders.

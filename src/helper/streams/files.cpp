@@ -59,7 +59,7 @@ void StreamFiles::open_outputs(const StreamPlan& plan, std::vector<std::string>&
     for (const std::string& path : plan.output_files()) {
         if (path == StreamPlan::journal)
             continue;
-        if (plan.is_script)
+        if (plan.is_script || plan.is_sweep)
             make_folder_of(path);
         Fd& file = outputs_[path];
         file.reset(open(path.c_str(), flags | O_EXCL, 0666));

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <cstdlib>
+#include <filesystem>
 
 namespace corral::sweep {
 
@@ -18,6 +19,8 @@ std::optional<std::string> CommandOutput::open(const Record& sweep, int index) {
     if (!pattern_.empty()) {
         const std::string name = expand_file_name(pattern_, sweep, index, Writer::Command);
         path_ = name.starts_with('/') ? name : sweep.cwd + "/" + name;
+        std::error_code unmade; // The open says why.
+        std::filesystem::create_directories(std::filesystem::path(path_).parent_path(), unmade);
         constexpr int flags = O_WRONLY | O_APPEND | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOCTTY;
         file_.reset(
             check(::open(path_.c_str(), flags, 0666), "cannot open the output file {}", path_));

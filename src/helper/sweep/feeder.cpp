@@ -162,7 +162,10 @@ void Feeder::order(int index, std::string command) {
 }
 
 void Feeder::on_result() {
-    const auto result = hear_keeper().as<Result>();
+    const Message message = hear_keeper();
+    if (const auto room = message.as<Room>())
+        room_ = room->commands;
+    const auto result = message.as<Result>();
     if (!result || !running_.contains(result->index))
         return;
     Slot& slot = *running_.at(result->index);
@@ -225,8 +228,8 @@ void Feeder::show_progress() {
     if (passing_on_ > 0)
         return;
     progress_shown_ = true;
-    const auto running = std::ssize(running_);
-    const Tally tally{count_told_, ordered_ - running, 0, running};
+    const auto running = std::min<int64_t>(std::ssize(running_), room_);
+    const Tally tally{count_told_, ordered_ - std::ssize(running_), 0, running};
     const auto left = tally.time_to_go(monotonic_now() - began_);
     write_all(STDERR_FILENO,
               format("\r\x1b[K{}; {} running{}", outcomes_.summary(), running,

@@ -67,6 +67,8 @@ private:
     std::optional<int> interruption_;
     bool refused_ = false; ///< The keeper starts no more.
     Usec began_ = monotonic_now();
+    /// How many commands the keeper runs at once for now.
+    int room_ = options_.slots;
     int passing_on_ = 0;
     bool progress_shown_ = false;
     Watch input_;

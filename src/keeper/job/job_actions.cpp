@@ -118,8 +118,17 @@ void JobKeeper::end_steps(const Cause& cause) {
     if (slurm_)
         slurm_->end(cause);
     countdown_->set_paused(false);
+    // It may still swap, so that it takes back no memory that another job has been given.
+    if (parking_)
+        parking_->abandon();
+    message::End order{job_.id(), cause};
+    if (cause.grace) {
+        is_warned_ = order.warned = warning_.signal && warn();
+        order.cause.grace =
+            std::min(*cause.grace, std::max(policy_.kill_wait, order.warned ? warning_.lead : 0us));
+    }
     for (auto& [id, step] : steps_)
-        step.obey(message::End{job_.id(), cause});
+        step.obey(order);
     if (!steps_.empty())
         announce(Phase::Completing, cause.reason);
 }
@@ -133,6 +142,10 @@ void JobKeeper::add_up() {
     const auto slice =
         keepers_.steps_made() > 1 ? Cgroup::open(job_.id().cgroup(cgroup_root_)) : std::nullopt;
     record_ = totals_.record_of(job_, slice ? std::optional(read_usage(*slice)) : std::nullopt);
+    if (const Usec aside =
+            std::min(aside_.suspended(monotonic_now()), record_.suspended.value_or(0us));
+        aside > 0us)
+        record_.given_back = record_.given_back.value_or(0us) + aside;
     record_.imposed_limits = limits_imposed_on(job_, cgroup_root_);
     if (energy_)
         record_.energy = energy_->close();
@@ -169,6 +182,10 @@ void JobKeeper::await_farewell() {
 void JobKeeper::announce(Phase phase, std::string reason) {
     job_.progress.phase = phase;
     job_.progress.reason = std::move(reason);
+    if (const auto& state = job_.progress.yielding; phase == Phase::Suspended && state)
+        job_.progress.reason = !state->frozen ? ""
+                               : state->goal  ? "parked, to make way for other jobs"
+                                              : "frozen, to make way for other jobs";
     job_.progress.stopwatch = countdown_->stopwatch();
     daemon_.send(message::Progressed{job_.id(), job_.progress});
 }

@@ -3,6 +3,7 @@
 #include "keeper/custody.h"
 #include "keeper/job/batch_script.h"
 #include "keeper/slurm/quick_moves.h"
+#include "keeper/step/usage_probe.h"
 #include "spool/spool.h"
 
 #include <csignal>
@@ -174,6 +175,8 @@ void JobKeeper::keep_step(message::AddStep step, Fd client, bool durably) {
                            },
                            [this](const message::Ended& ended) { on_step_end(ended); }});
     tell_first_step_of(added.first->second, true);
+    if (job_.progress.yielding && job_.progress.yielding->frozen)
+        added.first->second.set_aside(true);
     daemon_.send(message::Added{id, added.first->second.status.keeper_pid});
     if (slurm_)
         slurm_->on_step_added(added.first->second.status.record);
@@ -207,8 +210,13 @@ void JobKeeper::obey(const message::Command& command, Fd attachment) {
     const bool whole_job = !message::target_of(command).is_step();
     if (const auto* order = std::get_if<message::Cancel>(&command))
         return cancel(order->id, order->by);
-    if (const auto* order = std::get_if<message::End>(&command); order && whole_job)
+    if (const auto* order = std::get_if<message::End>(&command); order && whole_job) {
+        if (!order->cause.grace)
+            cut_grace_short();
         return life_.raise(Event::End, order->cause);
+    }
+    if (const auto* order = std::get_if<message::StandAside>(&command))
+        return stand_aside(*order);
     if (const auto* update = std::get_if<message::Update>(&command); update && whole_job) {
         update->apply(job_.record);
         countdown_->set_limit(job_.record.time_limit);
@@ -250,13 +258,50 @@ void JobKeeper::cancel(const Id& id, uid_t by) {
     });
 }
 
-void JobKeeper::warn() {
+/// False if no step is meant.
+bool JobKeeper::warn() {
+    bool any = false;
     for (auto& [id, step] : steps_) {
         const bool is_meant =
             warning_.to_leader ? id.is_leader() : !(id.is_leader() && job_.resources.allocate);
-        if (step.status.grant && is_meant)
-            signal_step(step, {job_.id(), *warning_.signal, true, warning_.to_leader});
+        if (!step.status.grant || !is_meant)
+            continue;
+        signal_step(step, {job_.id(), *warning_.signal, true, warning_.to_leader});
+        any = true;
     }
+    return any;
+}
+
+void JobKeeper::stand_aside(const message::StandAside& order) {
+    Yielding& state = job_.progress.yielding.value();
+    if (state.frozen != order.frozen) {
+        const Usec now = monotonic_now();
+        aside_ = {{}, order.frozen ? std::optional(now) : std::nullopt, aside_.suspended(now)};
+        for (auto& [id, step] : steps_)
+            step.set_aside(order.frozen);
+    }
+    if (!order.frozen) {
+        if (parking_)
+            parking_->restore_limits();
+        parking_.reset();
+        state = {};
+    }
+    state.serial = order.serial;
+    state.frozen = order.frozen;
+    if (order.goal && takes_steps(life_.stage())) {
+        if (!parking_)
+            state.had = parking_.emplace(loop_, reaper_, job_.id().cgroup(cgroup_root_))
+                            .resident()
+                            .value_or(Bytes(0));
+        state.goal = order.goal;
+        state.parking = true;
+        parking_->park(*order.goal, order.within, [this, &state](std::optional<Bytes> resident) {
+            state.parking = false;
+            state.resident = resident.value_or(pebibyte);
+            announce(job_.progress.phase, job_.progress.reason);
+        });
+    }
+    announce(job_.progress.phase, job_.progress.reason);
 }
 
 void JobKeeper::tell_first_step_of(const KeptStep& step, bool alive) {
@@ -267,6 +312,12 @@ void JobKeeper::tell_first_step_of(const KeptStep& step, bool alive) {
 
 void JobKeeper::end_with_first_step() {
     life_.raise(Event::End, {State::Cancelled, "its job ended"});
+}
+
+void JobKeeper::cut_grace_short() {
+    if (std::exchange(is_warned_, false))
+        for (auto& [id, step] : steps_)
+            step.obey(message::End{job_.id(), {State::Cancelled, "its job ended"}});
 }
 
 void JobKeeper::on_reaped() {
@@ -283,6 +334,9 @@ void JobKeeper::note_pause(const KeptStep& step) {
 
 void JobKeeper::on_step_progress(const Id& id) {
     note_pause(steps_.at(id));
+    if (const Status& step = steps_.at(id).status;
+        energy_ && id.is_leader() && step.progress.slots && step.grant)
+        charge_for_open_slots(*energy_, *step.grant, *step.progress.slots);
     daemon_.send(message::Progressed{id, steps_.at(id).status.progress});
     note_suspender();
     life_.raise(Event::Changed);
@@ -306,8 +360,10 @@ void JobKeeper::on_step_end(const message::Ended& ended) {
     totals_.add(ended.record, job_);
     if (id.is_leader() && steps_.empty())
         leader_client_ = std::move(client);
-    if (id.is_leader())
+    if (id.is_leader()) {
+        cut_grace_short();
         end_with_first_step();
+    }
     life_.raise(Event::Changed);
 }
 

@@ -11,6 +11,7 @@
 #include "keeper/job/job_totals.h"
 #include "keeper/job/keeper_supply.h"
 #include "keeper/job/kept_step.h"
+#include "keeper/job/parking.h"
 #include "keeper/slurm/allocation.h"
 
 #include <map>
@@ -45,9 +46,11 @@ private:
     void obey(const message::Command& command, Fd attachment = {});
     void cancel(const Id& id, uid_t by);
     void signal_step(KeptStep& step, message::Signal signal) const;
-    void warn();
+    bool warn();
+    void stand_aside(const message::StandAside& order);
     void tell_first_step_of(const KeptStep& step, bool alive);
     void end_with_first_step();
+    void cut_grace_short();
     void on_reaped();
     void note_pause(const KeptStep& step);
     void on_step_progress(const Id& id);
@@ -95,6 +98,11 @@ private:
     Identities identities_{loop_, reaper_};
     Watch expectation_;
     std::unique_ptr<TimedChild> hastening_;
+    std::optional<Parking> parking_;
+    /// It is paused while the job stands aside.
+    Stopwatch aside_;
+    /// It is being preempted, and its steps have had no SIGTERM.
+    bool is_warned_ = false;
     std::map<Id, Watch> cancel_deadlines_;
     KeeperSupply keepers_;
     std::map<Id, KeptStep> steps_;

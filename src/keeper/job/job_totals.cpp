@@ -9,6 +9,7 @@ void copy_ending(const Record& from, Record& to) {
     to.state = from.state;
     to.reason = from.reason;
     to.cancelled_by = from.cancelled_by;
+    to.preempted = from.preempted;
     to.outcome = from.outcome;
 }
 
@@ -22,6 +23,7 @@ void JobTotals::add(const Record& step, Status& job) {
     stopped_unstarted_ = !step.start && was_stopped_by_systemd(step);
     job.record.cpu_confinement = step.cpu_confinement;
     job.record.cwd = step.cwd;
+    job.record.given_back = step.given_back;
     job.progress.tally = step.tally;
     job.progress.output_files = step.output_files;
 }

@@ -50,17 +50,28 @@ void KeptStep::admit(const Grant& grant) {
 void KeptStep::obey(const message::Command& command, Fd attachment) {
     if (const auto* update = std::get_if<message::Update>(&command))
         update->apply(status.record);
-    if (const auto* order = std::get_if<message::Suspend>(&command))
+    if (const auto* order = std::get_if<message::Suspend>(&command)) {
         suspender = order->suspended ? std::max(suspender, order->by) : std::nullopt;
+        if (is_aside_)
+            return;
+    }
     keeper_.send(message::write_command(command, std::move(attachment)));
     if (!std::holds_alternative<message::End>(command) || message::target_of(command).is_command())
         return;
+    if (!ending_)
+        kill_wait_ =
+            std::max(kill_wait_, std::get<message::End>(command).cause.grace.value_or(0us));
     life_.raise(Event::End);
     // Which has the daemon thaw it.
     if (!std::exchange(ending_, true) && status.progress.frozen) {
         status.progress.phase = Phase::Completing;
         handlers_.progressed();
     }
+}
+
+void KeptStep::set_aside(bool aside) {
+    is_aside_ = aside;
+    keeper_.send(message::Suspend{status.id(), aside || suspender});
 }
 
 void KeptStep::describe_job(const message::Described& news) {

@@ -46,6 +46,8 @@ public:
     /// Gives the go-ahead, if the step has been admitted and has not had it.
     void release(const Surroundings& job) { life_.raise(Event::JobRuns, job); }
     void obey(const message::Command& command, Fd attachment = {});
+    /// Freezes it for its job, apart from any user's suspension.
+    void set_aside(bool aside);
     void tell(const message::DetachedStep& news) { keeper_.send(news); }
     void describe_job(const message::Described& news);
     /// Call it after each round of exits.
@@ -92,6 +94,7 @@ private:
     std::optional<Cgroup> unit_;
     std::optional<CgroupWatch> unit_events_;
     bool ending_ = false;
+    bool is_aside_ = false;
 
     // Only for a step whose keeper is late, or has died.
     std::string keepers_fate_;

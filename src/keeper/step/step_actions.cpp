@@ -90,7 +90,7 @@ void StepKeeper::perform(Action action, Detail& detail) {
     case Action::TakeCause:
         return take_cause(detail);
     case Action::Terminate:
-        return terminate(detail.with_job);
+        return terminate(detail);
     case Action::StartGrace:
         return start_grace();
     case Action::KillTasks:
@@ -159,6 +159,8 @@ void StepKeeper::launch() {
     countdown_.start();
     if (held_suspension_)
         life_.raise(*held_suspension_);
+    if (Sweep* sweep = running_sweep(); sweep && throttle_)
+        sweep->throttle(*throttle_);
     workload_->launch(std::move(client_fds_), std::move(lent_));
     workload_->attach(std::move(held_viewer_));
     escapes_.emplace(loop_, [this](pid_t pid, const std::string& unit) { name_escape(pid, unit); });
@@ -257,6 +259,12 @@ void StepKeeper::remark(std::string text) {
 
 void StepKeeper::take_cause(Detail& detail) {
     cause_ = std::move(detail.cause);
+    // For a sweep, -t is each command's limit, and would be raised in vain.
+    if (const auto limit = status_.record.time_limit;
+        status_.resources.sweep && cause_->state == State::Timeout && limit &&
+        (status_.id().is_leader() || !detail.with_job))
+        cause_->reason = format("the whole sweep reached its time limit of {} (--total-time)",
+                                format_duration(*limit));
     if (detail.rank)
         record_.first_failed_rank = detail.rank;
     if (!workload_)
@@ -264,7 +272,8 @@ void StepKeeper::take_cause(Detail& detail) {
     workload_->start_no_more(*cause_);
     // Not to the client, who has it from the record.
     Record subject = status_.record;
-    if (const std::string line = slurm_ending_line(subject, cause_->state, wall_now());
+    if (const std::string line =
+            slurm_ending_line(subject, cause_->state, cause_->grace.has_value(), wall_now());
         brief_.step.request.as_slurm && !line.empty())
         workload_->remark({line});
     subject.id = brief_.step.batch ? subject.id.job() : subject.id;
@@ -274,16 +283,21 @@ void StepKeeper::take_cause(Detail& detail) {
 
 /// Were the other steps ended only after the first, they would get a SIGTERM through their clients
 /// and then one more.
-void StepKeeper::terminate(bool with_job) {
+void StepKeeper::terminate(const Detail& detail) {
     if (status_.id().is_leader())
         parent_.send(message::FirstStepEnding{});
-    if (cause_->state == State::Requeued && brief_.step.batch && brief_.step.request.as_slurm)
+    if (detail.warned && !owed_signals_)
+        spared_until_ = monotonic_now() + cause_->grace.value();
+    if (spared_until_)
+        workload_->set_frozen(false);
+    else if (cause_->state == State::Requeued && !cause_->grace && brief_.step.batch &&
+             brief_.step.request.as_slurm)
         last_words_ = loop_.after(moment_after_requeue, [this] {
             if (life_.stage() == Stage::Stopping)
                 workload_->terminate(true);
         });
     else
-        workload_->terminate(with_job || status_.id().is_leader());
+        workload_->terminate(detail.with_job || status_.id().is_leader());
 }
 
 void StepKeeper::start_grace() {
@@ -291,7 +305,7 @@ void StepKeeper::start_grace() {
     if (!any_task_started())
         workload_->kill_helper();
     countdown_.set_paused(false);
-    grace_ = raise_after(brief_.policy.kill_wait, Event::GraceOver);
+    grace_ = raise_after(cause_->grace.value_or(brief_.policy.kill_wait), Event::GraceOver);
     announce(Phase::Completing, cause_->reason);
 }
 
@@ -340,6 +354,7 @@ void StepKeeper::announce(Phase phase, std::string reason) {
     message::Progressed news{status_.id(), status_.progress};
     parent_.send(news);
     news.progress.commands.clear(); // A client has room for only a few small messages.
+    news.progress.slots.reset();
     const bool repeats =
         phase == Phase::Pending || status_.progress.stopwatch.suspended(monotonic_now()) > 0us;
     if (client_ && (!repeats || ++repeated_notices_ <= most_repeated_notices))

@@ -71,6 +71,13 @@ void StepKeeper::obey(const message::Command& command, std::vector<Fd> attachmen
                        update.apply(status_.record);
                        if (update.time_limit && !status_.id().is_leader())
                            countdown_.set_limit(status_.record.time_limit);
+                       throttle_ = update.throttle ? update.throttle : throttle_;
+                       if (Sweep* sweep = running_sweep(); sweep && update.throttle)
+                           sweep->throttle(*update.throttle);
+                   },
+                   [this](const message::UseSlots& order) {
+                       if (Sweep* sweep = running_sweep())
+                           sweep->use_slots(order);
                    },
                    [this](const message::Explain& wait) {
                        life_.raise(Event::Explained, {.waits_for = wait.reason});
@@ -85,20 +92,25 @@ void StepKeeper::obey(const message::Command& command, std::vector<Fd> attachmen
                    },
                    [this](const message::End& order) {
                        if (!order.id.is_command())
-                           life_.raise(Event::End,
-                                       {.cause = order.cause, .with_job = !order.id.is_step()});
-                       else if (workload_)
-                           workload_->end_command(order.id.command_number(), order.cause);
+                           stop_sparing();
+                       if (!order.id.is_command())
+                           life_.raise(Event::End, {.cause = order.cause,
+                                                    .with_job = !order.id.is_step(),
+                                                    .warned = order.warned});
+                       else if (Sweep* sweep = running_sweep())
+                           sweep->end_command(order.id.command_number(), order.cause);
                    },
-                   [](const message::Cancel&) {}, // The job keeper makes an End of it.
+                   // The job keeper makes an End or a Suspend of these.
+                   [](const message::Cancel&) {},
+                   [](const message::StandAside&) {},
                },
                command);
 }
 
 void StepKeeper::on_thaw(Usec frozen) {
     countdown_.discount(frozen);
-    if (workload_)
-        workload_->discount(frozen);
+    if (Sweep* sweep = running_sweep())
+        sweep->discount(frozen);
     announce(status_.progress.phase, status_.progress.reason);
 }
 
@@ -184,7 +196,19 @@ void StepKeeper::tell_of_failure(int rank, int status) {
                      Message::of(message::TaskFailed{rank, Outcome::of(status)}));
 }
 
+/// What is left of a preempted step gets its SIGTERM, and no more than the usual grace.
+void StepKeeper::stop_sparing() {
+    const std::optional<Usec> until = std::exchange(spared_until_, std::nullopt);
+    if (!until || life_.stage() != Stage::Stopping)
+        return;
+    workload_->terminate(true);
+    grace_ =
+        raise_after(std::min(*until - monotonic_now(), brief_.policy.kill_wait), Event::GraceOver);
+}
+
 void StepKeeper::on_rank_exit(int rank, int status) {
+    if (spared_until_ && !workload_->ranks().any_running())
+        stop_sparing();
     if (const auto wait = brief_.step.request.wait_for_tasks; wait && !stragglers_)
         stragglers_ = loop_.after(*wait, [=, this] {
             if (workload_->any_task_running())

@@ -28,6 +28,7 @@ private:
         Cause cause = {};
         std::optional<int> rank = {}; ///< The one that is to blame.
         bool with_job = false;        ///< The job's other steps are being ended too.
+        bool warned = false;          ///< See message::End.
         std::vector<Fd> fds = {};
         RankStart start = {};
         std::optional<message::Go> go = {};
@@ -44,6 +45,7 @@ private:
     void warn();
     Workload::Handlers workload_handlers();
     void tell_of_failure(int rank, int status);
+    void stop_sparing();
     void on_rank_exit(int rank, int status);
     void on_mpi_fault(pmi::Fault fault);
     void on_commands_spooled();
@@ -51,6 +53,7 @@ private:
     void end(Cause cause, std::optional<int> rank = {});
     Watch raise_after(Usec delay, Event event);
     static bool asks_to_end(const message::Signal& signal);
+    Sweep* running_sweep() { return workload_ ? workload_->sweep() : nullptr; }
     bool any_task_started() const { return workload_ && workload_->ranks().started() > 0; }
 
     // What it does: step_actions.cpp.
@@ -71,7 +74,7 @@ private:
     void name_escape(pid_t pid, const std::string& unit);
     void remark(std::string text);
     void take_cause(Detail& detail);
-    void terminate(bool with_job);
+    void terminate(const Detail& detail);
     void start_grace();
     void drain_node(std::vector<pid_t> stuck);
     void take_readings();
@@ -97,6 +100,7 @@ private:
     std::optional<std::vector<message::Signal>> owed_signals_{std::in_place};
     std::optional<Event> held_suspension_;
     Fd held_viewer_;
+    std::optional<int> throttle_;
 
     std::optional<Workload> workload_;
     std::optional<EscapeWatch> escapes_;
@@ -107,6 +111,8 @@ private:
     Watch unkillable_;
     std::set<Id> detached_steps_; ///< The job's, if this is its first step.
     std::optional<Cause> cause_;
+    /// It is being preempted, and has had its --signal in place of SIGTERM.
+    std::optional<Usec> spared_until_;
     Record record_;
 };
 

@@ -54,7 +54,8 @@ Sweep::Sweep(EventLoop& loop, Reaper& reaper, const StepBrief& brief, const mess
       handlers_(std::move(handlers)), spawner_(loop, go.job_grant, handlers_.failed),
       log_(brief.paths.spool(), brief.step.status.id()),
       sync_(loop, reaper, brief.paths, brief.step.status.id()), environment_(brief.step, go),
-      shell_(choose_shell(brief.step.request.context.environment)), slots_(go.grant.slots.size()) {
+      shell_(choose_shell(brief.step.request.context.environment)), slots_(go.grant.slots.size()),
+      book_(slots_.size()) {
     tasks.delegate({"io", "pids"});
     auto [ours, theirs] = make_socket_pair();
     feeders_socket_ = std::move(theirs);
@@ -73,7 +74,8 @@ Sweep::Sweep(EventLoop& loop, Reaper& reaper, const StepBrief& brief, const mess
         [] {});
 }
 
-void Sweep::greet_feeder(const StreamPlan& plan, const std::vector<Fd>& from_client) const {
+void Sweep::greet_feeder(const StreamPlan& plan, const std::vector<Fd>& from_client) {
+    has_greeted_ = true;
     const auto file_of = [&](size_t stream) {
         const std::string& target = plan.ranks.at(0).at(stream);
         return target.starts_with('/') ? target : "";
@@ -94,23 +96,65 @@ std::optional<size_t> Sweep::slot_of(int index) const {
 
 void Sweep::on_order(Packet packet) {
     sweep::Order order = sweep::Order::decode(packet.data, packet.fds.size());
-    const auto slot = std::find(slots_.begin(), slots_.end(), nullptr);
-    if (slot == slots_.end() || results_.size() >= slots_.size() || slot_of(order.index))
+    const auto idle = static_cast<size_t>(std::count(slots_.begin(), slots_.end(), nullptr));
+    if (waiting_.size() >= idle || results_.size() >= slots_.size() || slot_of(order.index) ||
+        std::ranges::any_of(waiting_,
+                            [&](const Command& each) { return each.order.index == order.index; }))
         fail_invalid("its feeder broke the protocol");
+    waiting_.push_back({std::move(order), std::move(packet.fds), {}});
+    start_waiting();
+}
 
-    Record record = describe_command(brief_.step.status.record, order.index, order.command);
+void Sweep::start_waiting() {
+    while (!waiting_.empty()) {
+        const std::optional<size_t> slot =
+            stopped_ || is_interrupted_ ? std::nullopt : book_.take();
+        if (!slot && !stopped_ && !is_interrupted_)
+            return;
+        Command command = std::move(waiting_.front());
+        waiting_.pop_front();
+        if (slot)
+            begin(*slot, std::move(command));
+        else // Without an answer, the feeder would wait for it until the grace is over.
+            answer({.index = command.order.index, .reason = {}, .started = false});
+    }
+}
+
+void Sweep::begin(size_t slot, Command command) {
+    const sweep::Order& order = command.order;
+    Record& record = command.record =
+        describe_command(brief_.step.status.record, order.index, order.command);
     record.output_files = order.output_files;
     record.start = wall_now();
     record.attempts = 0;
-    if (!stopped_)
-        spool([&] { log_.started(record); });
-    // Without an answer, the feeder would wait for this command until the grace is over.
+    spool([&] { log_.started(record); });
     if (stopped_)
-        return answer({order.index, stopped_->state, 0, stopped_->reason, false});
-    *slot = std::make_unique<Command>(
-        Command{std::move(order), std::move(packet.fds), std::move(record)});
-    start(static_cast<size_t>(slot - slots_.begin()));
+        return answer({.index = order.index, .reason = {}, .started = false});
+    slots_[slot] = std::make_unique<Command>(std::move(command));
+    start(slot);
     plan_rotation();
+}
+
+void Sweep::stop(const Cause& cause) {
+    stopped_ = stopped_.value_or(cause);
+    start_waiting();
+}
+
+void Sweep::use_slots(const message::UseSlots& order) {
+    book_.obey(order, monotonic_now());
+    on_slots_changed();
+}
+
+void Sweep::throttle(int most) {
+    book_.throttle(most);
+    on_slots_changed();
+}
+
+void Sweep::on_slots_changed() {
+    if (has_greeted_)
+        send_or_drop(results_socket_.get(), Message::of(sweep::Room{book_.room()}));
+    start_waiting();
+    rotate();
 }
 
 void Sweep::start(size_t slot) {
@@ -272,6 +316,11 @@ void Sweep::file(size_t slot) {
         ++tally_.completed;
     else if (++tally_.failed <= most_failures_named && ended->order.index < IndexSet::capacity)
         first_failed_.insert(ended->order.index);
+    const size_t closed = book_.use().closed.size();
+    book_.release(slot, monotonic_now());
+    if (book_.use().closed.size() != closed && !stopped_)
+        return on_slots_changed();
+    start_waiting();
     if (log_.unfiled() >= records_a_segment)
         rotate();
     else
@@ -293,6 +342,7 @@ void Sweep::describe(Progress& progress) const {
                 {command->order.index, ellipsize(command->order.command, longest_line_shown),
                  command->record.start.value(), command->record.cpus,
                  command->attempt ? command->attempt->cgroup.files().path() : ""});
+    progress.slots = book_.use();
     progress.tally = tally_;
     progress.tally->running = std::ssize(progress.commands);
 }
@@ -327,7 +377,11 @@ void Sweep::send_results() {
     room_.set_events(results_.empty() ? 0U : EPOLLOUT);
 }
 
-void Sweep::signal(const message::Signal& signal) const {
+void Sweep::signal(const message::Signal& signal) {
+    if (signal.number == SIGHUP || signal.number == SIGINT || signal.number == SIGTERM) {
+        is_interrupted_ = true;
+        start_waiting();
+    }
     for (const auto& command : slots_) {
         const Attempt* attempt = command ? command->attempt.get() : nullptr;
         if (!attempt || attempt->pid <= 0 || attempt->exit)
@@ -379,6 +433,8 @@ void Sweep::finish(Record& step) {
     rotation_.reset();
     sync_.finish();
     step.tally = tally_;
+    if (const Usec closed = book_.time_closed(monotonic_now()); closed > 0us)
+        step.given_back = closed;
     if (!std::exchange(step.first_failed_rank, std::nullopt))
         return;
     const auto ended = static_cast<size_t>(tally_.completed + tally_.failed);

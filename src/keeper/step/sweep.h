@@ -10,6 +10,7 @@
 #include "keeper/step/command_sync.h"
 #include "keeper/step/environment.h"
 #include "keeper/step/packet_watch.h"
+#include "keeper/step/slot_book.h"
 #include "keeper/step/step_brief.h"
 #include "protocol/stream_plan.h"
 #include "protocol/sweep.h"
@@ -33,17 +34,19 @@ public:
           const Cgroup& tasks, Handlers handlers);
 
     /// Before the feeder starts. `from_client` is the client's stdin, stdout and stderr, or fewer.
-    void greet_feeder(const StreamPlan& plan, const std::vector<Fd>& from_client) const;
+    void greet_feeder(const StreamPlan& plan, const std::vector<Fd>& from_client);
     /// The feeder's end of the socket; once.
     Fd take_feeders_socket() { return std::move(feeders_socket_); }
-    void signal(const message::Signal& signal) const;
+    void signal(const message::Signal& signal);
+    void use_slots(const message::UseSlots& order);
+    void throttle(int most);
     void set_paused(bool paused);
     void discount(Usec frozen);
     /// It is not tried again.
     void end_command(int index, const Cause& cause);
     void describe(Progress& progress) const;
     /// Starts no more. The commands that end from now on have ended for this cause.
-    void stop(const Cause& cause) { stopped_ = stopped_.value_or(cause); }
+    void stop(const Cause& cause);
     /// After stop(), once no process is left. Says in the step's record how its commands ended.
     void finish(Record& step);
 
@@ -71,6 +74,9 @@ private:
     };
 
     void on_order(Packet packet);
+    void start_waiting();
+    void begin(size_t slot, Command command);
+    void on_slots_changed();
     void on_receipt(const sweep::Receipt& receipt);
     std::optional<size_t> slot_of(int index) const;
     void start(size_t slot);
@@ -107,6 +113,12 @@ private:
     Watch rotation_;
     Watch failure_;
     std::vector<std::unique_ptr<Command>> slots_;
+    SlotBook book_;
+    /// The orders for which no slot is open.
+    std::deque<Command> waiting_;
+    /// The feeder has had a signal that makes it order no more.
+    bool is_interrupted_ = false;
+    bool has_greeted_ = false;
     Tally tally_;
     IndexSet first_failed_;
     bool paused_ = false;

@@ -32,6 +32,17 @@ energy::Account open_energy_account(const Paths& paths, const Record& record, co
     return {paths, record.id.text(), record.uid, cgroup, addresses};
 }
 
+void charge_for_open_slots(energy::Account& account, const Grant& sweep, const SlotUse& use) {
+    const size_t each = sweep.gpus.size() / std::max<size_t>(sweep.slots.size(), 1);
+    if (each == 0)
+        return;
+    std::vector<std::string> addresses;
+    for (size_t gpu = 0; gpu < sweep.gpus.size(); ++gpu)
+        if (std::ranges::count(use.closed, static_cast<int>(gpu / each)) == 0)
+            addresses.push_back(sweep.gpus[gpu].pci_address);
+    account.set_gpus(std::move(addresses));
+}
+
 UsageProbe::UsageProbe(EventLoop& loop, const Cgroup& cgroup, energy::Account account)
     : loop_(loop), cgroup_(cgroup), account_(std::move(account)),
       timer_(loop.after(series_.period(), [this] { sample(); })) {}

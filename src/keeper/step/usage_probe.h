@@ -10,11 +10,16 @@ namespace corral {
 
 energy::Account open_energy_account(const Paths& paths, const Record& record, const Grant& grant,
                                     const std::string& cgroup);
+/// A sweep does not pay for the GPUs of the slots that it has given back.
+void charge_for_open_slots(energy::Account& account, const Grant& sweep, const SlotUse& use);
 
 class UsageProbe {
 public:
     UsageProbe(EventLoop& loop, const Cgroup& cgroup, energy::Account account);
 
+    void follow_slots(const Grant& sweep, const SlotUse& use) {
+        charge_for_open_slots(account_, sweep, use);
+    }
     /// Once the cgroup is empty. The record's tasks and max_task_rss must be filled in already.
     void finish(Record& record);
 

@@ -30,6 +30,7 @@ Workload::Workload(EventLoop& loop, Reaper& reaper, StepBrief& brief, const mess
                          step.batch              ? Writer::Script
                          : step.request.as_slurm ? Writer::SlurmTask
                                                  : Writer::Task);
+    plan_.is_sweep = sweep_.has_value();
     // A script's user is not there to be told, and looks for the reason in its output file.
     plan_.program = step.batch || !step.request.rank_commands.empty() ? "" : step.command[0];
     plan_.search_path = ranks_->environment().get("PATH");
@@ -115,19 +116,9 @@ void Workload::set_frozen(bool frozen) {
     cgroups_.tasks().freeze(frozen);
 }
 
-void Workload::discount(Usec frozen) {
-    if (sweep_)
-        sweep_->discount(frozen);
-}
-
-void Workload::end_command(int index, const Cause& cause) {
-    if (sweep_)
-        sweep_->end_command(index, cause);
-}
-
-void Workload::describe_commands(Progress& progress) const {
-    if (sweep_)
-        sweep_->describe(progress);
+void Workload::describe_commands(Progress& progress) {
+    sweep_->describe(progress);
+    probe_->follow_slots(go_.grant, progress.slots.value());
 }
 
 void Workload::attach(Fd viewer) const {

@@ -48,10 +48,10 @@ public:
     void start_rank(RankStart start, const std::vector<message::Signal>& signals);
     void signal(const message::Signal& signal);
     void set_frozen(bool frozen);
-    // These three do nothing unless it is a sweep.
-    void discount(Usec frozen);
-    void end_command(int index, const Cause& cause);
-    void describe_commands(Progress& progress) const;
+    /// Null unless it is one.
+    Sweep* sweep() { return sweep_ ? &*sweep_ : nullptr; }
+    /// Only for a sweep.
+    void describe_commands(Progress& progress);
     void attach(Fd viewer) const;
     /// For the end of the step's log, if it has one.
     void remark(const Remark& remark) const;

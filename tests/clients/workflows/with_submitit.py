@@ -74,4 +74,13 @@ def requeue():
     print(job.result(), state(job))
 
 
+def preemption():
+    executor.update_parameters(slurm_qos="scavenger", slurm_additional_parameters={"licenses": "key"})
+    job = executor.submit(Training())
+    await_start()
+    subprocess.check_call(["srun", "--licenses=key", "true"])
+    runs = ["sacct", "--duplicates", "-XnP", "--format=State", "--jobs", job.job_id]
+    print(job.result(), state(job), subprocess.check_output(runs, text=True).split())
+
+
 globals()[sys.argv[1]]()

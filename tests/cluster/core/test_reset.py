@@ -64,3 +64,19 @@ def test_a_reset_loses_no_acknowledged_job_and_runs_none_twice_unless_it_allowed
     assert {f"{each['id']} {each['restarts']}" for each in records
             if each["state"] == "completed" and not each["array"]} <= set(ran) \
         <= {f"{each['id']} {each['restarts']}" for each in records}
+
+
+SQUEEZE = """
+    mkfifo up
+    corral submit -o none --qos scavenger --requeue --exclusive \\
+        --wrap '[ "$SLURM_RESTART_COUNT" ] || { echo >up; sleep 600; }'
+    read -r _ <up
+    corral submit -o none --wrap 'echo >up; sleep 600' >/dev/null; read -r _ <up"""
+
+
+def test_a_reset_keeps_reservations_and_leaves_no_job_frozen(machine):
+    scavenger = machine.sh(SQUEEZE, user="alice", timeout=600).strip()
+    machine.sh("corral reserve later --users bob --begin now+1day --time 1h --cpus 1 --force")
+    machine.hard_reset()
+    machine.sh(f"corral wait {scavenger}", timeout=600)
+    assert [each["name"] for each in json.loads(machine.sh("corral reserve --json"))] == ["later"]

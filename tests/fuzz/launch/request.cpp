@@ -132,9 +132,10 @@ void run(std::string_view input) {
     UserLimits limits;
     if (choices.size() % 2 == 1)
         limits.max_cpus = 4;
-    const Demand demand = demand_of(submission, limits);
+    const NodeConfig config;
+    const Demand demand = demand_of(submission, limits, config);
     Status job = describe_job(Id(7), submission, demand.time_limit);
-    job.grant = Pool(hardware(), {}).smallest_grant({1000, limits, demand});
+    job.grant = Pool(hardware(), config).smallest_grant({1000, limits, demand});
     require(!job.grant->cpus.empty() && job.grant->cpus.within(hardware().topology.cpus),
             "a job stays within the node");
     require(memory_of(*job.grant) >= Bytes(0) &&

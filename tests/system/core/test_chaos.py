@@ -1,4 +1,4 @@
-"""Launches, queues, cancels, kills and restarts at once, and then looks for anything left over."""
+"""Launches, queues, preempts, cancels, kills and restarts at once, and looks for what is left."""
 
 import collections
 import os
@@ -27,15 +27,18 @@ def descriptors_at_rest():
 
 @pytest.mark.scale
 def test_a_thousand_steps_leave_nothing_but_one_record_each(folder):
-    configure(kill_wait=0)
+    configure("Licenses=key:1", kill_wait=0)
     # sdbus-c++ opens two descriptors for good when it meets its first variant.
     root("busctl", "call", "org.corral.Node1", "/org/corral/Node1", "org.corral.Node1.Manager",
          "List", "a{sv}", "1", "mine", "b", "true")
     before = descriptors_at_rest()
-    chaos = Chaos(folder, SEED, STEPS_WITH_RESTARTS)
+    chaos = Chaos(folder, SEED, STEPS_WITH_RESTARTS, squeezes=True)
     chaos.run(STEPS)
     await_clean()
     assert "requeued" in {each["state"] for each in chaos.check_chains()}
+    squeezed = chaos.check_squeezes()
+    assert any(each["preempted"] for each in squeezed)
+    assert any(each["given_back_usec"] for each in squeezed)
 
     assert not pids_named("stubborn") and not pids_named("corral-helper")
     assert not descriptors_at_rest() - before

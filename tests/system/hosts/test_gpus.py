@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.gpus import await_node, nvidia_driver, survey
+from harness.gpus import await_node, make_device, nvidia_driver, survey
 from harness.node import configure, corral, members, query, submit
 from harness.users import root, start
 
@@ -83,3 +83,13 @@ def test_a_driver_that_hangs_stops_no_job_and_no_restart(driver):
     root("systemctl", "restart", "corrald")
     assert corral("run", "echo", "fine").stdout == "fine\n"
     assert len(query("node")["gpus"]) == 4
+
+
+def test_where_no_device_can_be_denied_a_job_for_some_gpus_is_refused_and_doctor_says_why(driver):
+    make_device("/dev/nvidia0", 195, 0)  # A container cannot close it, to corrald or to a job.
+    try:
+        corral("node", "reload", user="root")
+        assert "corral doctor" in words("submit", "--gpus", "1", "--wrap", "true", status=125)
+        assert "cannot enforce DevicePolicy=" in words("doctor", status=1)
+    finally:
+        Path("/dev/nvidia0").unlink()

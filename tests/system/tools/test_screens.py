@@ -63,6 +63,21 @@ def test_list_shows_counts_and_times_on_a_terminal_and_its_old_columns_in_a_pipe
         "ID USER NAME STATE TIME LIMIT TASKS CPUS REASON".split()
 
 
+def test_a_narrow_list_keeps_the_reason_and_the_end_of_a_name():
+    hold_the_node("-t", "1h")
+    batch("-n2", "-J", "resnet-imagenet-finetune-lr0.003", wrap="true", user="operator1")
+    batch("--begin", "tomorrow", wrap="true", user="operator1")
+    shown = " ".join(" ".join(screen("list", user="operator1")).split())
+    assert "lr0.003 pending" in shown and "; needs 2 CPUs (0 free)" in shown
+    assert re.search(r"not before \w+ \d+ 00:00$", shown)
+
+
+def test_the_report_of_an_idle_job_has_no_high_bar():
+    step = submit("sleep", "3.5")
+    record(step)
+    assert re.search(r"CPU: ▁+  up to 0.0 CPUs", corral("report", step).stdout)
+
+
 def test_list_filters_by_user_state_and_id():
     mine, bobs = job_of(submit("sleep", "600")), batch("--hold", wrap="true", user="bob")
     array = batch("--hold", "--array=1-3", wrap="true")

@@ -69,9 +69,10 @@ struct Asked {
 };
 
 TEST(Directives, ThatHaveNoEffectAreNoted) {
-    EXPECT_THAT(Asked("--licenses=a -w elsewhere\n#SBATCH -L b --tmp=none\nls\n#SBATCH -n 2")
-                    .request.notes.notices,
-                ElementsAre(HasSubstr("line 4"), HasSubstr("--licenses"), HasSubstr("--nodelist")));
+    EXPECT_THAT(
+        Asked("--cpu-freq=low -w elsewhere\n#SBATCH --cpu-freq high --tmp=none\nls\n#SBATCH -n 2")
+            .request.notes.notices,
+        ElementsAre(HasSubstr("line 4"), HasSubstr("--cpu-freq"), HasSubstr("--nodelist")));
 }
 
 TEST(Directives, EachThatWorksIsAFlagOfTheCommand) {

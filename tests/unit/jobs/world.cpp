@@ -29,7 +29,13 @@ Entry World::entry_for(const Submitted& job) {
     entry.name = job.name;
     entry.kind = job.kind;
     entry.description = to_cbor(Value::Object());
-    entry.demand = std::make_shared<Demand>(Demand{tasks(job.cpus), job.time_limit});
+    Demand demand{.resources = tasks(job.cpus),
+                  .time_limit = job.time_limit,
+                  .partition = job.partition,
+                  .reservation = job.reservation};
+    if (job.gpus > 0)
+        demand.resources.gpus = job.gpus;
+    entry.demand = std::make_shared<Demand>(demand);
     entry.dependency = Dependency::parse(job.dependency);
     entry.held = job.held;
     entry.begin = job.begin;
@@ -146,7 +152,8 @@ void World::raise(jobs::Event event) {
                               [this](const jobs::AwaitClient& order) {
                                   later([this, order] { raise(jobs::ClientBack{order.job}); });
                               },
-                              [](const jobs::Decline&) {}, [](const jobs::Planned&) {},
+                              [](const jobs::Decline&) {}, [](const jobs::Notice&) {},
+                              [](const jobs::Planned&) {},
                               [this](const auto& order) { perform(order); }},
                    effect);
 }
@@ -156,6 +163,8 @@ void World::perform(const jobs::Save& save) {
         unwritten_[row.id] = encode(row);
     for (const Id& job : save.removed)
         unwritten_[job].clear();
+    if (save.reservations)
+        unwritten_reservations_ = save.reservations;
     if (!std::exchange(unwritten_serial_, save.serial))
         later([this] { commit(); });
 }
@@ -168,6 +177,8 @@ void World::commit() {
         return raise(jobs::Saved{serial, Error(ErrorKind::Failed, "the disk is full")});
     }
     unwritten_serial_.reset();
+    reservations_on_disk =
+        std::exchange(unwritten_reservations_, {}).value_or(reservations_on_disk);
     for (auto& [job, row] : std::exchange(unwritten_, {})) {
         bytes_written += std::ssize(row);
         if (row.empty())
@@ -192,7 +203,8 @@ void World::perform(const jobs::Load& order) {
 
 void World::take_resources(const Id& job, const Grant& grant) {
     for (const auto& [other, status] : keepers)
-        EXPECT_FALSE(status.grant && status.grant->held.meets(grant.held))
+        EXPECT_FALSE(status.grant && status.grant->held.meets(grant.held) &&
+                     status.grant->precedence == grant.precedence)
             << "a CPU is given twice";
     Status& status = keepers.at(job);
     status.grant = grant;
@@ -219,6 +231,7 @@ void World::perform(const jobs::Launch& order) {
     Status& status = keepers[order.job];
     status.record = describe(entry);
     status.resources = entry.demand->resources;
+    status.progress.yielding.emplace();
     if (order.grant)
         take_resources(order.job, *order.grant);
     report(order.job);
@@ -249,6 +262,11 @@ void World::obey(const message::Command& command) {
     } else if (const auto* order = std::get_if<message::Suspend>(&command); order && status.grant) {
         status.progress.phase = order->suspended ? Phase::Suspended : Phase::Running;
         status.progress.suspender = order->suspended ? order->by : std::nullopt;
+        report(status.id());
+    } else if (const auto* aside = std::get_if<message::StandAside>(&command)) {
+        status.progress.yielding->serial = aside->serial;
+        status.progress.yielding->frozen = aside->frozen;
+        status.progress.phase = aside->frozen ? Phase::Suspended : Phase::Running;
         report(status.id());
     } else if (std::holds_alternative<message::Cancel>(command) ||
                std::holds_alternative<message::End>(command)) {
@@ -284,6 +302,7 @@ void World::perform(const jobs::WriteRecord& order) {
 void World::restart() {
     pending_.clear();
     unwritten_.clear();
+    unwritten_reservations_.reset();
     unwritten_serial_.reset();
     barred_.clear();
     core_ = std::make_unique<jobs::Jobs>(static_cast<jobs::NodeFacts&>(*this));
@@ -301,7 +320,7 @@ void World::restart() {
             raise(jobs::Ran{last.id, last.restarts, last.element(),
                             last.array ? std::make_shared<Record>(last) : nullptr});
     }
-    raise(jobs::Resume{});
+    raise(jobs::Resume{{}, reservations_on_disk});
     most_effort = effort;
 }
 

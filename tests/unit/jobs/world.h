@@ -21,6 +21,9 @@ struct Submitted {
     bool kill_on_invalid = false;
     std::optional<bool> requeue = {};
     Entry::Kind kind = Entry::Kind::Batch;
+    std::string partition = {};
+    int gpus = 0;
+    int64_t reservation = 0;
 };
 
 class World : jobs::NodeFacts {
@@ -58,6 +61,7 @@ public:
     jobs::Instant now{1000h, 1000h};
     std::mt19937 random;
     Hardware machine{two_sockets(), {}};
+    NodeConfig settings;
     jobs::Conditions state;
     /// A uid without a name is one that the directory lacks.
     std::map<uid_t, std::string> names{{0, "root"}, {1000, "ann"}, {1001, "bo"}, {1002, "cy"}};
@@ -65,6 +69,7 @@ public:
     bool launches_fail = false;
 
     std::map<Id, std::string> disk;
+    std::vector<Reservation> reservations_on_disk;
     int64_t bytes_written = 0;
     std::map<Id, Status> keepers;
     /// By job, and then by run.
@@ -81,9 +86,10 @@ public:
 
 private:
     const Hardware& hardware() const override { return machine; }
-    const NodeConfig& config() const override { return config_; }
+    const NodeConfig& config() const override { return settings; }
     jobs::Conditions conditions() const override;
-    const UserLimits* limits_of(uid_t /*uid*/) override { return &config_.limits; }
+    const UserLimits* limits_of(uid_t /*uid*/) override { return &settings.limits; }
+    std::vector<gid_t> groups_of(uid_t /*uid*/) override { return {}; }
     std::string objection_to(uid_t uid) override;
     Id take_id() override { return Id(++last_id_); }
 
@@ -102,12 +108,12 @@ private:
     void perform(const jobs::WriteRecord& order);
     void take_resources(const Id& job, const Grant& grant);
 
-    NodeConfig config_;
     std::unique_ptr<jobs::Jobs> core_;
     int64_t last_id_ = 0;
     // These die with the daemon.
     std::vector<std::function<void()>> pending_;
     std::map<Id, std::string> unwritten_;
+    std::optional<std::vector<Reservation>> unwritten_reservations_;
     std::optional<int64_t> unwritten_serial_;
     std::set<Id> unanswered_;
     std::set<uid_t> barred_;

@@ -7,7 +7,7 @@ struct Admission : testing::Test {
     /// Places it, and holds what it gets.
     Verdict consider(const Resources& asked) {
         if (!pass)
-            pass.emplace(hardware, config.reserved_cpus);
+            pass.emplace(hardware, config);
         const Demand demand{asked};
         pass->smallest_grant({1000, config.limits, demand});
         Verdict verdict = pass->place({1000, config.limits, demand});
@@ -85,7 +85,7 @@ TEST_F(Admission, NeverGivesOneCpuToTwoJobs) {
         int granted = 0;
         for (int round = 0; round < (machine.cpus.count() > 100 ? 12 : 200); ++round) {
             // A new pass from the grants alone, as after a restart of the daemon.
-            pass.emplace(hardware, config.reserved_cpus);
+            pass.emplace(hardware, config);
             CpuSet held;
             for (const Grant& grant : running) {
                 pass->hold({1000, std::make_shared<Grant>(grant), {}});

@@ -47,6 +47,32 @@ void print_row(double load, const char* policy, const Simulation& node) {
                   .c_str());
 }
 
+void print_scavenging(const char* label, double load, Bytes swap_speed) {
+    std::vector<SimulatedJob> workload = lab_workload(100'000, 0.6, 1);
+    if (load > 0)
+        add_scavengers(workload, load, 1);
+    Simulation node;
+    node.swap_speed = swap_speed;
+    std::pair<double, Usec> while_offered;
+    node.run(workload, [&](const std::vector<Id>&) {
+        if (node.now <= workload.back().submitted)
+            while_offered = {node.cpu_seconds, node.now};
+    });
+    std::vector<Usec> waits;
+    double scavenged = 0;
+    for (const SimulatedJob& job : node.jobs) {
+        if (job.demand->partition.empty())
+            waits.push_back(job.started.value() - job.submitted);
+        else
+            scavenged += to_seconds(job.runs_for) * job.demand->resources.cpu_count();
+    }
+    std::puts(format("| {} | {:.0f}% | {} | {} | {:.1f}% |", label,
+                     while_offered.first / 16 / to_seconds(while_offered.second) * 100,
+                     quantile(waits, 0.5), quantile(waits, 0.99),
+                     node.cpu_seconds_lost / std::max(scavenged, 1.0) * 100)
+                  .c_str());
+}
+
 } // namespace
 } // namespace corral
 
@@ -66,4 +92,9 @@ int main() {
         run_in_plain_order(node, workload);
         print_row(load, "Plain order, no backfill", node);
     }
+    std::puts("\n| Scavengers | CPUs in use | Median wait of other jobs | 99th percentile | Work "
+              "lost, of the scavengers' |\n|---|---|---|---|---|");
+    print_scavenging("None", 0, {});
+    print_scavenging("With swap", 0.25, mebibyte * 100);
+    print_scavenging("Without swap", 0.25, {});
 }

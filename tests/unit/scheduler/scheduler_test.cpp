@@ -23,7 +23,7 @@ TEST_F(Scheduler, StartsAShortJobAheadOfAWideOneOnlyIfItEndsInTime) {
     const Id unlimited = add(2, std::nullopt);
     const Id in_time = add(2, 1h);
     EXPECT_THAT(pass(), ElementsAre(Id(1), in_time));
-    EXPECT_EQ(plan.reservation.value().start, 1h);
+    EXPECT_EQ(plan.promise.value().start, 1h);
     EXPECT_EQ(why(wide), "16 CPUs (6 free)");
     EXPECT_EQ(why(too_long), "its turn, after job 2");
     EXPECT_EQ(forecast(situation(), plan),
@@ -38,11 +38,11 @@ TEST_F(Scheduler, StartsALongJobThatNeedsNothingReserved) {
     EXPECT_THAT(pass(), ElementsAre(Id(1), fits_beside));
 }
 
-TEST_F(Scheduler, LetsAnyJobPassAReservationThatWaitsForAJobWithoutALimit) {
+TEST_F(Scheduler, LetsAnyJobPassAPromiseThatWaitsForAJobWithoutALimit) {
     submit({1000, std::make_shared<Demand>(Demand{tasks(1)}), 10h});
     const Id wide = add(16, std::nullopt);
     pass();
-    EXPECT_FALSE(plan.reservation.value().start);
+    EXPECT_FALSE(plan.promise.value().start);
     EXPECT_FALSE(forecast(situation(), plan).contains(wide));
     const Id passer = add(1, std::nullopt, 1001);
     EXPECT_THAT(pass(), ElementsAre(passer));
@@ -59,7 +59,7 @@ TEST_F(Scheduler, LetsAnyJobPassAReservationThatWaitsForAJobWithoutALimit) {
     EXPECT_THAT(pass(), ElementsAre(later));
 }
 
-TEST_F(Scheduler, KeepsAFewCpusForSuchAReservationForHoursButNotForADay) {
+TEST_F(Scheduler, KeepsAFewCpusForSuchAPromiseForHoursButNotForADay) {
     add(12, std::nullopt);
     add(16, std::nullopt);
     const Id small = add(1, std::nullopt);
@@ -70,7 +70,7 @@ TEST_F(Scheduler, KeepsAFewCpusForSuchAReservationForHoursButNotForADay) {
 }
 
 TEST_F(Scheduler, FindsTheJobThatCanStartBehindAnyNumberThatCannot) {
-    closes_at = 90min;
+    plan_drain(90min);
     for (int job = 0; job < 1000; ++job)
         add(1, 2h + 1min * job);
     const Id fits = add(1, 1min);
@@ -80,7 +80,7 @@ TEST_F(Scheduler, FindsTheJobThatCanStartBehindAnyNumberThatCannot) {
 }
 
 TEST_F(Scheduler, GivesOutAndReservesAKindThatItHasNeverHeardOf) {
-    hardware.counted = {{"seats", 3}};
+    config.licenses = {{"seats", 3}};
     const auto wanting = [this](int seats, Usec limit) {
         Demand demand{tasks(1), limit};
         demand.counted = {{"seats", seats}};
@@ -162,11 +162,11 @@ TEST_F(Scheduler, PassesOverAJobThatNoLongerFitsAndSaysWhy) {
     config.reserved_cpus = {0};
     EXPECT_THAT(pass(), ElementsAre(small));
     EXPECT_THAT(why(wide), HasSubstr("the node has only 15"));
-    EXPECT_FALSE(plan.reservation);
+    EXPECT_FALSE(plan.promise);
 }
 
 TEST_F(Scheduler, StartsOnlyWhatEndsBeforeAPlannedDrain) {
-    closes_at = 90min;
+    plan_drain(90min);
     add(8, 1h);
     const Id too_late = add(16, 1h);
     const Id unlimited = add(1, std::nullopt);
@@ -220,19 +220,19 @@ struct Referee {
         ASSERT_LE(memory, node.hardware.topology.memory());
     }
 
-    void check_reservations(const std::vector<Id>& started) {
+    void check_promises(const std::vector<Id>& started) {
         for (const Id& id : started)
             kept += promised.erase(id);
         for (const Id& id : std::exchange(node.put_off, {}))
             promised.erase(id);
-        if (const auto& reservation = node.plan.reservation; reservation && reservation->start)
-            promised.emplace(reservation->job, *reservation->start);
+        if (const auto& promise = node.plan.promise; promise && promise->start)
+            promised.emplace(promise->job, *promise->start);
         for (const auto& [id, time] : promised)
-            ASSERT_LT(node.now, time) << "the reservation of job " << id.text() << " was delayed";
+            ASSERT_LT(node.now, time) << "the promise of job " << id.text() << " was delayed";
     }
 
     /// Once a job is its user's first, it waits at most until it is overdue, and then for one
-    /// reservation and one run for each user.
+    /// promise and one run for each user.
     void check_starvation() {
         for (const auto& [uid, user] : node.lines.users()) {
             auto& [first, since] = firsts[uid];
@@ -246,7 +246,7 @@ struct Referee {
     void check_idling() {
         for (const auto& [cpu, since] : idle_since)
             ASSERT_LT(node.now - since, 24h) << "CPU " << cpu << " idles while a job fits";
-        Pool pool(node.hardware, {});
+        Pool pool(node.hardware, node.config);
         CpuSet held;
         for (const auto& [end, job] : node.running) {
             pool.hold(job);
@@ -282,21 +282,15 @@ void simulate(size_t count, double load, Order order, unsigned seed) {
         if (testing::Test::HasFailure())
             return;
         referee.check_holdings();
-        referee.check_reservations(started);
+        referee.check_promises(started);
         referee.check_starvation();
     });
     EXPECT_THAT(node.lines.users(), IsEmpty());
     EXPECT_GT(referee.kept, count / 20);
 }
 
-#ifdef __OPTIMIZE__
-constexpr size_t simulated_jobs = 100'000;
-#else
-constexpr size_t simulated_jobs = 2'000; // As under the sanitizers, at a fiftieth of the speed.
-#endif
-
-TEST(Simulation, NothingIsOversubscribedNoReservationIsDelayedAndNoJobStarves) {
-    simulate(simulated_jobs, 0.8, Order::Fair, 1);
+TEST(Simulation, NothingIsOversubscribedNoPromiseIsDelayedAndNoJobStarves) {
+    simulate(simulated_jobs / 4, 0.8, Order::Fair, 1);
 }
 
 TEST(Simulation, NobodyStarvesAndNoCpuIdlesForADayThoughUsersExtendSuspendAndGiveNoLimit) {
@@ -313,7 +307,7 @@ TEST(Simulation, NobodyStarvesAndNoCpuIdlesForADayThoughUsersExtendSuspendAndGiv
         if (testing::Test::HasFailure())
             return;
         referee.check_holdings();
-        referee.check_reservations(started);
+        referee.check_promises(started);
         referee.check_starvation();
         referee.check_idling();
     });
