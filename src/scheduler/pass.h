@@ -89,6 +89,7 @@ private:
     // Sweeps: sweep_turns.cpp.
     Rank rank(const RunningSweep& sweep);
     bool ask_for_slots(const Contender& job);
+    std::vector<Holding> withhold_slots(const Contender& job);
     Rank best_rival();
     void reopen_slots(std::optional<Rank> before);
 

@@ -146,7 +146,7 @@ bool Preemption::is_clear(const Holding& job) const {
     const auto is_in_the_way = [&](const Member& each) {
         const Grant& other = *each.job.grant;
         return gpus_among(other, job.grant->gpus) > 0 ||
-               (other.held.meets(job.grant->held) && !can_freeze(each.job));
+               (other.held.meets(job.grant->held) && !each.job.yielding);
     };
     const auto is_short = [&](const Amount& all) {
         const bool is_listed = all.kind == kind::cpus || all.kind == kind::gpus;
@@ -177,11 +177,12 @@ void Preemption::evict_for(std::string_view of, const Members& candidates, const
             evict(*victim, need);
 }
 
+Usec Preemption::time_to_park(const Holding& job, const Need& need) const {
+    return grace_of(job) / 2 - (situation_.now - need.since);
+}
+
 /// True if it remains to be seen how much they free.
 bool Preemption::park_some(Members candidates, const Need& need, const CpuSet& taken) {
-    const auto time_for = [&](const Member* each) {
-        return grace_of(each->job) / 2 - (situation_.now - need.since);
-    };
     std::erase_if(candidates, [](const Member* each) { return !can_freeze(each->job); });
     bool is_under_way = false;
     // There is too little swap then, so it saves time to ask all the others at once.
@@ -200,19 +201,28 @@ bool Preemption::park_some(Members candidates, const Need& need, const CpuSet& t
     for (Member* each : candidates) {
         Yielding& state = *each->job.yielding;
         const int64_t has = held(each->job, kind::memory, When::Later);
-        if (shortage <= 0 || has == 0 || !state.could_keep_less() || time_for(each) <= 0us ||
-            !situation_.hardware.limits_memory)
+        if (shortage <= 0 || has == 0 || !state.could_keep_less() ||
+            time_to_park(each->job, need) <= 0us || !situation_.hardware.limits_memory)
             continue;
         state.goal = Bytes(std::max<int64_t>(has - shortage, 0));
         state.frozen = state.parking = is_under_way = true;
         shortage -= one_has_failed ? 0 : has - state.goal->count();
         plan_.orders.push_back(
-            {Kind::Park, each->job.job, need.cause, time_for(each), *state.goal});
+            {Kind::Park, each->job.job, need.cause, time_to_park(each->job, need), *state.goal});
     }
     return is_under_way;
 }
 
 void Preemption::free_memory(const Need& need, const CpuSet& taken) {
+    // One that began to park for a later job has more time than this one can wait.
+    for (Member* each : yielding_to(need.yielders)) {
+        if (!each->job.yielding || !each->job.yielding->parking)
+            continue;
+        if (const Usec time = time_to_park(each->job, need); time > 0us)
+            plan_.pass_by(situation_.now + time);
+        else
+            each->job.yielding->parking = false;
+    }
     for (const Precedence level : {Precedence::Scavenger, Precedence::Ordinary}) {
         if (left(kind::memory, When::Later) >= 0)
             return;
@@ -227,7 +237,7 @@ void Preemption::free_memory(const Need& need, const CpuSet& taken) {
 
 bool Preemption::admit(const Plan::Newcomer& job) {
     const Holding& newcomer = job.running;
-    if (newcomer.grant->precedence == Precedence::Urgent)
+    if (newcomer.grant->precedence != Precedence::Ordinary)
         enlist();
     if (!is_needed_)
         return unlisted_.push_back(newcomer), true;
@@ -260,7 +270,7 @@ void Preemption::clear_for_drain() {
         if (due <= situation_.now)
             evict(*each, {"for the planned drain", due, none});
         else
-            plan_.next_pass = std::min(plan_.next_pass.value_or(due), due);
+            plan_.pass_by(due);
     }
 }
 

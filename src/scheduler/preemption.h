@@ -53,6 +53,7 @@ private:
                      const std::function<int64_t(const Holding&)>& frees) const;
     void evict(Member& victim, const Need& need);
     void evict_for(std::string_view of, const Members& candidates, const Need& need);
+    Usec time_to_park(const Holding& job, const Need& need) const;
     bool park_some(Members candidates, const Need& need, const CpuSet& taken);
     void free_memory(const Need& need, const CpuSet& taken);
     void clear_for_drain();

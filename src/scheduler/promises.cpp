@@ -61,7 +61,7 @@ void Pass::wait_for_unlimited(const Claimant& claimant) {
     else if (!made.is_blocked)
         made.holding_since = made.holding_since.value_or(now);
     if (made.holding_since)
-        plan_.next_pass = *made.holding_since + Plan::longest_idling;
+        plan_.pass_by(*made.holding_since + Plan::longest_idling);
 }
 
 /// Whether it would still run when the promised job needs its resources.

@@ -124,6 +124,8 @@ struct Plan {
     std::optional<Usec> next_pass;
     /// Of the first job of each line that was looked at.
     std::map<Id, Reason> reasons;
+
+    void pass_by(Usec time) { next_pass = std::min(next_pass.value_or(time), time); }
 };
 
 Plan schedule(const Situation& situation, const Plan& before);

@@ -34,7 +34,7 @@ void Pass::hold(const Holding& job) {
     running_.push_back(job);
 }
 
-/// Only for a newcomer, and before any scavenger is considered.
+/// Only before any scavenger is considered.
 void Pass::release(const Holding& job) {
     shares_[job.uid] -= pool_.share_of(job);
     pool_.release(job);
@@ -136,18 +136,21 @@ std::optional<Reason> Pass::try_start(const Contender& job) {
     if (reserves(smallest) && !situation_.blocked_by.empty())
         return Reason{Wait::Node, situation_.blocked_by};
     if (verdict.grant) {
-        Holding holding =
-            holding_of(job, preemption_.place(pool_, claimant, std::move(*verdict.grant)));
+        Holding prompt = holding_of(job, preemption_.place(pool_, claimant, *verdict.grant));
+        if (prompt.grant->held != verdict.grant->held && hinders_promise(prompt))
+            prompt = holding_of(job, std::move(*verdict.grant));
+        // Scavengers may cost the promise their grace, but a reservation nothing.
+        Holding holding = prompt;
         if (holding.end && !preemption_.is_clear(holding))
             holding.end =
                 end_from(situation_, *job.demand, situation_.now + preemption_.longest_grace());
         if (const Reservation* in_the_way = calendar_.objection(holding)) {
             verdict.waits_for = behind(situation_, *in_the_way, *job.demand).text;
-        } else if (hinders_promise(holding)) {
+        } else if (hinders_promise(prompt)) {
             return behind_promise();
         } else {
-            if (outlasts_promise(holding))
-                promised_->then.hold(holding);
+            if (outlasts_promise(prompt))
+                promised_->then.hold(prompt);
             admit({std::move(holding), job.demand, situation_.now});
             return std::nullopt;
         }

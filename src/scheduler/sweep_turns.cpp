@@ -70,6 +70,17 @@ bool Pass::ask_for_slots(const Contender& job) {
     return false;
 }
 
+/// The slots that a user's sweep closes for another job are not for that user's own. Holds them.
+std::vector<Holding> Pass::withhold_slots(const Contender& job) {
+    std::vector<Holding> withheld;
+    for (const RunningSweep& sweep : situation_.sweeps)
+        if (before_.asker && before_.asker != job.turn.job && sweep.rest.uid == job.claimant.uid)
+            for (const auto& [number, slot] : sweep.closed)
+                if (pool_.has_room(*slot.grant))
+                    hold(withheld.emplace_back(slot));
+    return withheld;
+}
+
 /// Of the waiting jobs that could take what is free now, or that it is being kept for.
 Pass::Rank Pass::best_rival() {
     Rank best{tier::scavenging, {}, 0, {}};

@@ -9,6 +9,8 @@ namespace {
 
 /// Between the passes of a search, which so takes a small part of the daemon's time.
 constexpr Usec search_pause = 10ms;
+/// Time alone makes it another user's turn, if a sweep runs and nothing else happens.
+constexpr Usec sweep_review = 1min;
 
 } // namespace
 
@@ -63,12 +65,14 @@ Plan Pass::run() && {
     for (auto& [uid, user] : users_)
         if (const auto* unseen = plan_.unfinished ? nullptr : user.cursor.peek())
             search(user, unseen->first);
-    if (!plan_.searches.empty())
-        plan_.next_pass = situation_.now + search_pause;
-    if (plan_.unfinished) {
+    if (std::ranges::any_of(situation_.sweeps, [this](const RunningSweep& sweep) {
+            return others_wait(plan_, sweep.rest.uid);
+        }))
+        plan_.pass_by(situation_.now + sweep_review);
+    if (plan_.unfinished || !plan_.searches.empty())
+        plan_.pass_by(situation_.now + search_pause);
+    if (plan_.unfinished)
         plan_.passed_over.insert(before_.passed_over.begin(), before_.passed_over.end());
-        plan_.next_pass = situation_.now + search_pause;
-    }
     preemption_.finish();
     return std::move(plan_);
 }
@@ -84,9 +88,12 @@ void Pass::renew_promise() {
     if (job && plan_.unfinished) {
         plan_.promise = before_.promise;
     } else if (job) {
+        const std::vector<Holding> withheld = withhold_slots(*job);
         renewing_ = true;
         consider(*job);
         renewing_ = false;
+        for (const Holding& slot : withheld)
+            release(slot);
     }
 }
 
