@@ -68,8 +68,8 @@ may take half of the partition's *GraceSec=*.
 
 The job that is evicted is the one that loses the least work. It gets its
 *--signal*, and the time that this names; without one it gets SIGTERM, and
-*KillWaitSec=*. Then it is killed, at the latest when *GraceSec=* is over. A batch job
-is requeued, whatever its exit code. Any other job, and one with *--no-requeue*, is
+*KillWaitSec=*. Then it is killed, at the latest when *GraceSec=* is over. Until then
+it may share its CPUs with the other job. A batch job is requeued, whatever its exit code. Any other job, and one with *--no-requeue*, is
 cancelled. Its log and its record say why, and Slurm's commands call that run
 PREEMPTED.
 

@@ -70,7 +70,12 @@ void Pass::renew(Plan::Newcomer newcomer) {
         taken_[job.job] >= place->job->second || !situation_.blocked_by.empty())
         return;
     if (job.grant->precedence == Precedence::Ordinary) {
-        if (!pool_.has_room(*job.grant))
+        // What an urgent job takes comes from the running jobs.
+        Pool ordinary = pool_;
+        for (const Holding& each : running_)
+            if (each.grant->precedence == Precedence::Urgent)
+                ordinary.release(each);
+        if (!ordinary.has_room(*job.grant))
             return;
         const Claimant claimant{job.uid, users_.at(job.uid).limits, *newcomer.demand};
         if (Holding moved = with_grant(job, preemption_.place(pool_, claimant, *job.grant));

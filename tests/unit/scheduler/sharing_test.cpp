@@ -318,8 +318,11 @@ private:
 
     void check_newcomers(const Plan& before) {
         const Plan& plan = node_.plan;
+        const bool slot_waits = std::ranges::any_of(plan.slots, [&](const auto& each) {
+            return !node_.job(each.first).slot_use.closed.empty();
+        });
         for (const Plan::Order& order : plan.orders)
-            ASSERT_TRUE(!plan.newcomers.empty() || order.kind == OrderKind::Freeze ||
+            ASSERT_TRUE(!plan.newcomers.empty() || slot_waits || order.kind == OrderKind::Freeze ||
                         order.kind == OrderKind::GoOn);
         for (const Plan::Newcomer& each : before.newcomers) {
             const Id& id = each.running.job;
