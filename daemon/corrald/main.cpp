@@ -31,7 +31,8 @@ void serve(Mode mode) {
         const Id id = Id::parse(text).job();
         const Job& job = node.running().job(id);
         return BroadcastJob{job.status().record.uid, job.keeper_unit(), id.unit(),
-                            job.policy().scratch_of(id)};
+                            job.policy().scratch_of(id),
+                            job.status().progress.phase == Phase::Completing};
     });
     // The name is taken only once the daemon knows what is running.
     node.recover([&] {

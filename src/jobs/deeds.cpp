@@ -75,6 +75,9 @@ bool Deeds::do_to(const Order& order, const Entry* entry, const Id& id, const Ta
         // Without a row, there is nothing to tell its first step's end from any other.
         if (!is_job || (id.is_step() && !entry->stored()))
             return send(control, entry, id, named), true;
+        // Which cuts short the grace of a preempted one.
+        if (entry->stage() == life::Stage::Cancelled && entry->ending->cause.grace)
+            return send(control, entry, id, nullptr), true;
         done = cancel(control, *entry);
         break;
     case Verb::Hold:
@@ -267,7 +270,7 @@ void Deeds::require_may_pause(const Control& control, const Entry& entry, const 
              "an administrator has suspended {}, and only one may resume it", entry.id.title());
     if (control.verb == Verb::Suspend && !id.is_step() && dispatcher_.must_run(entry))
         fail(ErrorKind::Busy,
-             "{} cannot be suspended while other users' jobs or a reservation wait for its end, "
+             "{} cannot be suspended while other users' jobs wait, or a reservation for its end, "
              "since its clock would stop",
              entry.id.title());
 }

@@ -45,7 +45,7 @@ def start_scavenger(folder):
 
 
 def oom_kills():
-    return next(line for line in Path("/proc/vmstat").read_text().splitlines() if "oom_kill" in line)
+    return [line for line in Path("/proc/vmstat").read_text().splitlines() if "oom_kill" in line][0]
 
 
 def test_with_swap_it_is_parked_and_its_result_is_right(folder, swap):

@@ -266,7 +266,7 @@ View total_of_runs(const std::vector<View>& runs) {
     for (const View& run : runs) {
         accrue(all.elapsed, run.record.elapsed);
         accrue(all.suspended, run.record.suspended);
-        is_partial = is_partial || run.json["partial"].boolean();
+        is_partial = is_partial || run.json["partial"] == Value(true);
     }
     View total = view_of(all, runs.back().state, 0, {});
     total.json.set("partial", is_partial);

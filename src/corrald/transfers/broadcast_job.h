@@ -13,6 +13,7 @@ struct BroadcastJob {
     std::string keeper_unit;
     std::string slice;   ///< An array's keeper outlasts it.
     std::string scratch; ///< The user's own, and emptied when the job ends.
+    bool is_ending = false;
 };
 
 /// Throws NotFound.

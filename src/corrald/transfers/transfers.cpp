@@ -168,28 +168,21 @@ int64_t Transfers::start(uid_t owner, Assignment assignment, Fd stream,
     save(transfer);
     observer_.added(transfers_[id] = transfer);
     entry_for(transfer_started, transfer, "started").send();
-    systemd_.start(
-        std::move(unit), {},
-        [this, id, job_id = transfer.job, then = std::move(started)](const Error* error) {
-            // A receiver that fails at once can have said why, and exited, before systemd looks.
-            const auto found = transfers_.find(id);
-            then(found != transfers_.end() && found->second.status.state == TransferState::Failed
-                     ? nullptr
-                     : error);
-            // The end of its job also stops a receiver that has yet to start.
-            if (error && has_ended(job_id))
-                end(id, TransferState::Cancelled, cancellation_reason(job_id));
-            else if (error)
-                end(id, TransferState::Failed, error->what());
-        });
+    systemd_.start(std::move(unit), {}, [this, id, then = std::move(started)](const Error* error) {
+        // A receiver that fails at once can have said why, and exited, before systemd looks.
+        const auto found = transfers_.find(id);
+        then(found != transfers_.end() && found->second.status.state == TransferState::Failed
+                 ? nullptr
+                 : error);
+        if (error)
+            end(id, TransferState::Failed, error->what());
+    });
     return id;
 }
 
 bool Transfers::has_ended(const std::string& job) const {
     try {
-        if (!job.empty())
-            find_job_(job);
-        return false;
+        return !job.empty() && find_job_(job).is_ending;
     } catch (const Error& error) {
         return error.kind() == ErrorKind::NotFound;
     }
@@ -203,6 +196,9 @@ void Transfers::report(int64_t id, TransferStatus status) {
     if (std::min({progress.done.count(), progress.total.count(), progress.entries}) < 0)
         fail_invalid("progress cannot be negative");
     Transfer& transfer = found->second;
+    // A job's scratch folder is emptied before its receivers are stopped.
+    if (status.state == TransferState::Failed && has_ended(transfer.job))
+        status = {TransferState::Cancelled, cancellation_reason(transfer.job), progress};
     status.reason = ellipsize(printable(status.reason.substr(0, PATH_MAX)), longest_reason);
     // One who only cleans up after the receiver does not know how far it came.
     if (progress.entries == 0)

@@ -75,7 +75,8 @@ def requeue():
 
 
 def preemption():
-    executor.update_parameters(slurm_qos="scavenger", slurm_additional_parameters={"licenses": "key"})
+    executor.update_parameters(slurm_qos="scavenger",
+                               slurm_additional_parameters={"licenses": "key"})
     job = executor.submit(Training())
     await_start()
     subprocess.check_call(["srun", "--licenses=key", "true"])

@@ -57,8 +57,8 @@ def test_a_class_on_friday():
     book, change = blocks_of("A class on Friday", "sh")
     root("groupadd", "--users", "bob", "students")
     try:
-        assert re.search(r"^class .*T14:00 .*T16:00 +2 GPUs, \d+ CPUs? +@students; lapses after 20min",
-                         play(book), re.M)
+        booked = r"^class .*T14:00 .*T16:00 +2 GPUs, \d+ CPUs? +@students; lapses after 20min"
+        assert re.search(booked, play(book), re.M)
         student = batch("--reservation", "class", "--gpus", "1", wrap="true", user="bob")
         assert status(student)["estimated_start_usec"] == query("reserve")[0]["start_usec"]
         corral("submit", "--reservation", "class", "--wrap", "true", status=125)

@@ -38,7 +38,8 @@ def test_each_partition_has_its_limits_and_sinfo_shows_them():
         "long 14-00:00:00 3-00:00:00 1 lab"]
     assert slurm("sinfo", "-h", "-p", "debug", "-o", "%l", user="bob").stdout == "10:00\n"
     refusal = slurm("sbatch", "-p", "debug", "-t", "6-0", "--wrap", "true", status=1).stderr
-    assert "30min at the most in the partition debug" in refusal and "time limit is invalid" in refusal
+    assert "30min at the most in the partition debug" in refusal
+    assert "time limit is invalid" in refusal
     assert "not permitted to use this partition" in slurm(
         "sbatch", "-p", "long", "--wrap", "true", user="bob", status=1).stderr
     for flags, partition, hours in (([], "normal", 48), (["-p", "long"], "long", 72),

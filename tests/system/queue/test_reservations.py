@@ -37,7 +37,8 @@ def test_only_its_users_run_in_it_and_others_only_beside_it_also_after_a_restart
     corral("update", "--reservation", "class", kept_out, user="bob", status=125)
     assert "has only" in corral("run", "--reservation", "class", "-n", CPUS, "true",
                                 status=125).stderr
-    await_state(batch("--qos", "scavenger", "-n", CPUS - 1, wrap="sleep 600", user="bob"), "running")
+    await_state(batch("--qos", "scavenger", "-n", CPUS - 1, wrap="sleep 600", user="bob"),
+                "running")
     own = record(batch("--reservation", "class", "-t", "5h", wrap="true"))
     assert own["state"] == "completed" and 3000e6 < own["time_limit_usec"] < 3600e6
     reserve("--delete", "class")

@@ -97,7 +97,7 @@ def test_an_array_folds_into_a_row_with_its_progress():
     _, line = screen("list", columns=120)
     assert re.fullmatch(rf"{array}_\[1-9%2\] alice wrap running .* 2 of 9 done, 1 failed, "
                         r"2 running; \d+s to go", " ".join(line.split()))
-    assert [line.split()[0] for line in screen("list", "--elements")[1:]] == \
+    assert [line.split()[0] for line in screen("list", "--elements", columns=120)[1:]] == \
         [f"{array}_[6-9%2]", f"{array}_4", f"{array}_5"]
 
 
@@ -108,7 +108,8 @@ def test_dependencies_are_drawn_as_a_tree():
     top = batch("--hold", wrap="true")
     left, alone, right = after(top), batch("--hold", wrap="true"), after(top)
     last = after(top, left)
-    assert [line[:line.index("alice")].rstrip() for line in screen("list", "--tree")[1:]] == \
+    lines = screen("list", "--tree", columns=120)[1:]
+    assert [line[:line.index("alice")].rstrip() for line in lines] == \
         [top, f"├─{left}", f"│ └─{last}", f"└─{right}", alone]
 
 
@@ -116,9 +117,10 @@ def test_everyone_sees_who_uses_how_much_now_and_in_the_past():
     corral("run", "-J", "secret", "burn", "1", "300")
     await_state(submit("-c2", "-J", "secret", "sleep", "600"), "running")
     batch("--hold", "--array=1-50", wrap="true")
-    assert query("list", "--by-user", user="bob") == [
-        {"user": "alice", "running_jobs": 1, "cpus": 2, "memory_bytes": None, "gpus": 0,
-         "waiting_jobs": 50}]
+    (row,) = [row for row in query("list", "--by-user", user="bob") if row["running_jobs"]]
+    assert row.pop("recent_use_usec") > 0 and row.pop("turn") >= 1
+    assert row == {"user": "alice", "running_jobs": 1, "cpus": 2, "memory_bytes": None, "gpus": 0,
+                   "waiting_jobs": 50, "weight": 1}
     totals = ["acct", "-a", "--group-by", "user"]
     assert query(*totals, user="bob") == query(*totals) != []
     assert "secret" not in "".join(screen("list", user="bob") + screen("top", "-n1", user="bob"))

@@ -102,7 +102,7 @@ TEST(UserLimits, AreTheUsersOwnThenTheMostGenerousGroupsThenTheNodes) {
     const NodeConfig config = NodeConfig::load(tree.path(), Mode::System);
     EXPECT_EQ(config.limits_of("bo", {}).max_cpus, 8);
     EXPECT_EQ(config.limits_of("bo", {"students"}).max_cpus, 2);
-    EXPECT_EQ(config.limits_of("bo", {"students"}).default_time, 1h);
+    EXPECT_EQ(JobLimits(config.limits_of("bo", {"students"}), {}).default_time, 1h);
     EXPECT_EQ(config.limits_of("bo", {long_name, "students"}).max_cpus, 4);
     EXPECT_EQ(config.limits_of("bo", {long_name, "students"}).max_time, std::nullopt);
     EXPECT_EQ(config.limits_of("ann", {long_name}).max_cpus, 1);
