@@ -29,7 +29,7 @@ print(pages == numbers)
 
 @pytest.fixture
 def swap():
-    root("sh", "-ec", f"fallocate -l {TOTAL}M /swap; chmod 600 /swap; mkswap /swap; swapon /swap")
+    root("sh", "-ec", f"fallocate -l {LIMIT} /swap; chmod 600 /swap; mkswap /swap; swapon /swap")
     yield
     root("sh", "-c", "swapoff /swap; rm /swap", timeout=600)
 
@@ -61,8 +61,8 @@ def test_with_swap_it_is_parked_and_its_result_is_right(folder, swap):
     assert (tasks / "memory.swap.max").read_text() == "0\n"
     run("sh", "-c", ": >go", cwd=folder)
     ended = record(scavenger)
-    assert (ended["state"], ended["restarts"]) == ("completed", 0)
-    assert (folder / "log").read_text() == "True\n" and oom_kills() == before
+    assert (folder / "log").read_text() == "True\n", ended["reason"]
+    assert (ended["state"], ended["restarts"], oom_kills()) == ("completed", 0, before)
 
 
 def test_without_swap_it_is_requeued_unless_what_it_does_not_use_is_enough(folder):

@@ -190,7 +190,7 @@ View total_of(const SlurmId& id, const std::vector<View>& merged) {
     const int found = static_cast<int>(members.size());
     View total = view_of(all, telling.state, found, wanted);
     if (std::ranges::any_of(members,
-                            [](const View* each) { return each->json["partial"].boolean(); }))
+                            [](const View* each) { return each->json["partial"] == Value(true); }))
         total.json.set("partial", true);
     total.json.set("members_counted", found);
     return total;
