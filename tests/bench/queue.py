@@ -44,22 +44,36 @@ def tidy(machine):
     machine.sh("corral cancel --me; corral wait --me 2>/dev/null || true", user="alice")
 
 
+def take_turns(machines, command, between=lambda machine: None):
+    times = {machine: [] for machine in machines}
+    for turn in range(ROUNDS):
+        for machine in machines[::-1 if turn % 2 else 1]:
+            times[machine].append(seconds(machine, command))
+            between(machine)
+    return times.values()
+
+
+def among_scavengers(build, table):
+    with Container(build, "full") as full, Container(build, "idle") as idle:
+        full.sh("for cpu in $(seq $(nproc)); do corral run -d --qos scavenger -o none "
+                "sh -c 'while :; do :; done'; done", user="bob")
+        among, alone = take_turns((full, idle), ["corral", "run", "--exclusive", "true"])
+        table.add("`corral run --exclusive true`, on a node full of busy scavengers", among,
+                  "An idle node", alone, 2)
+
+
 def main(build):
+    table = Table()
+    among_scavengers(build, table)
     with Container(build, "long") as long, Container(build, "short") as short:
         for machine in (long, short):
             machine.sh("corral run -d -o none -t 1d sleep 1d; submitter 100")
         before = kibibytes(long)
         long.sh("submitter 99900", timeout=3600)
         each = (kibibytes(long) - before) * 1024 / 99900
-        table = Table()
         for work, command in WORK.items():
-            times = {long: [], short: []}
-            for turn in range(ROUNDS):
-                for machine in (long, short)[::-1 if turn % 2 else 1]:
-                    times[machine].append(seconds(machine, command))
-                    tidy(machine)
-            table.add(f"{work}, with 100,000 waiting", times[long], "100 waiting", times[short],
-                      1.5)
+            many, few = take_turns((long, short), command, tidy)
+            table.add(f"{work}, with 100,000 waiting", many, "100 waiting", few, 1.5)
         table.add("The daemon's memory for each waiting job", [each], "1 KiB", [1024], 1, "B")
         print(f"\nTargets missed: {table.missed}")
 
