@@ -55,10 +55,11 @@ def take_turns(machines, command, between=lambda machine: None):
 
 def among_scavengers(build, table):
     with Container(build, "full") as full, Container(build, "idle") as idle:
-        full.sh("for cpu in $(seq $(nproc)); do corral run -d --qos scavenger -o none "
-                "sh -c 'while :; do :; done'; done", user="bob")
+        # Busy ones would also slow the other container, which shares the CPUs.
+        full.sh("for cpu in $(seq $(nproc)); do corral run -d --qos scavenger -o none sleep 1d; "
+                "done", user="bob")
         among, alone = take_turns((full, idle), ["corral", "run", "--exclusive", "true"])
-        table.add("`corral run --exclusive true`, on a node full of busy scavengers", among,
+        table.add("`corral run --exclusive true`, on a node full of scavengers", among,
                   "An idle node", alone, 2)
 
 
