@@ -113,6 +113,8 @@ double parse_weight(const std::string& text) {
 }
 
 Amounts parse_license_list(const std::string& text) {
+    if (text.find('*') != std::string::npos)
+        fail_invalid("a licence's count follows a colon, like ansys:4");
     return parse_licenses(join(parse_names(text), ","));
 }
 

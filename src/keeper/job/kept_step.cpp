@@ -2,10 +2,13 @@
 
 #include "job/events.h"
 #include "job/signal_names.h"
+#include "job/stopping.h"
 #include "keeper/custody.h"
 #include "keeper/roll_call.h"
 #include "keeper/slurm/messages.h"
 #include "spool/spool.h"
+
+#include <sys/wait.h>
 
 #include <csignal>
 
@@ -140,6 +143,7 @@ void KeptStep::look_for_freeze() {
 void KeptStep::on_keeper_exit(const Exit& exit) {
     if (keepers_fate_.empty())
         keepers_fate_ = describe_wait_status(exit.status);
+    was_stopped_blank_ = WIFSIGNALED(exit.status) && WTERMSIG(exit.status) == SIGTERM;
     // A task that was frozen or stopped just after its clone still holds the keeper's end.
     keeper_.expect_no_more();
     life_.raise(Event::KeeperExited);
@@ -214,14 +218,16 @@ void KeptStep::drain_node() {
 }
 
 void KeptStep::write_lost_record() {
-    event::about(status.record, event::keeper_died,
-                 format("the keeper of {} {}; what was in its scope has been killed",
-                        status.record.title(), keepers_fate_))
-        .send();
+    if (!was_stopped_blank_)
+        event::about(status.record, event::keeper_died,
+                     format("the keeper of {} {}; what was in its scope has been killed",
+                            status.record.title(), keepers_fate_))
+            .send();
     Record record = status.record_now();
     record.usage = last_usage_;
     record.end = wall_now();
-    record.take_cause({State::Lost, "its step keeper " + keepers_fate_});
+    record.take_cause(was_stopped_blank_ ? stopped_by_systemd()
+                                         : Cause{State::Lost, "its step keeper " + keepers_fate_});
     ended_.by_corral = true;
     ended_.record = Spool(paths_).finish(record, ended_.spooled);
     if (client_)

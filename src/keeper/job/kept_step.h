@@ -98,6 +98,8 @@ private:
 
     // Only for a step whose keeper is late, or has died.
     std::string keepers_fate_;
+    /// SIGTERM kills a keeper only until it has read its brief, so nothing has run.
+    bool was_stopped_blank_ = false;
     std::optional<Cgroup> tasks_;
     std::optional<Purge> purge_;
     Usage last_usage_;

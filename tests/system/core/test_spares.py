@@ -1,10 +1,12 @@
 """Keepers and units that are made before a request comes."""
 
+import signal
+
 import pytest
 
 from harness.node import (CGROUP, Deaths, attached, await_spare_job, cgroup_of, configure, corral,
-                          job_keeper, job_of, kill, members, query, recorded, submit, until)
-from harness.users import finish, root
+                          job_keeper, job_of, kill, members, query, record, recorded, submit, until)
+from harness.users import finish, root, start
 
 
 def test_the_next_job_takes_the_spare_which_until_then_is_no_job():
@@ -21,6 +23,18 @@ def test_a_spare_that_dies_fails_no_launch_and_leaves_no_record(victim):
     until(lambda: not (CGROUP / f"corral-{job_of(step)}.slice").exists())
     assert recorded("true").record["id"] != step
     corral("status", job_of(step), status=125)
+
+
+def test_a_step_that_is_stopped_before_its_keeper_has_read_its_brief_is_not_lost():
+    step = await_spare_job()
+    (keeper,) = members(step)
+    kill(keeper, signal.SIGSTOP)
+    client = start("corral", "run", "true")
+    until(lambda: corral("status", step, status=None).returncode == 0)
+    root("systemctl", "stop", cgroup_of(step).name)
+    assert "its unit was stopped" in finish(client, None).stderr
+    ended = record(job_of(step))
+    assert (ended["state"], ended["start_usec"]) == ("cancelled", None)
 
 
 def test_a_spare_exits_with_its_daemon():

@@ -39,7 +39,8 @@ def test_a_job_whose_start_meets_a_stop_runs_later(folder, pause):
                      "systemctl stop 'corral*'", status=None)
     corral("wait", array, status=None)
     runs = query("acct", array)
-    assert [each for each in runs if each["state"] not in ("completed", "cancelled")] == []
+    others = [each for each in runs if each["state"] not in ("completed", "cancelled")]
+    assert not others, "\n".join(f"{each['id']}: {each['reason']}" for each in others)
     # Each element has started once. The stop may have ended it after that.
     started = [each["id"] for each in runs if each["id"].endswith(".0") and each["start_usec"]]
     assert len(started) == len(set(started)) == 3

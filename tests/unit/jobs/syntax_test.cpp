@@ -110,6 +110,9 @@ TEST(UserLimits, AreTheUsersOwnThenTheMostGenerousGroupsThenTheNodes) {
     tree.write("corral.conf", "[User ann]\nProlog=/bin/true\n");
     EXPECT_THAT(error_of([&] { NodeConfig::load(tree.path(), Mode::System); }),
                 HasSubstr(":2: [User ann] has no setting Prolog="));
+    tree.write("corral.conf", "[Node]\nLicenses=ansys*4\n");
+    EXPECT_THAT(error_of([&] { NodeConfig::load(tree.path(), Mode::System); }),
+                HasSubstr("follows a colon"));
 }
 
 TEST(IndexSet, UnionIntersectionAndDifferenceAgreeWithItsMembers) {
