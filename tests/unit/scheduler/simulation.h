@@ -5,6 +5,7 @@
 #include "scheduler/scheduler.h"
 
 #include <algorithm>
+#include <deque>
 
 namespace corral {
 
@@ -150,7 +151,7 @@ public:
     /// It gets the plan before.
     std::function<void(const Plan&)> on_plan;
     RecentUse use;
-    std::vector<SimulatedJob> jobs;
+    std::deque<SimulatedJob> jobs;
     std::multimap<Usec, Holding> running; ///< By when each really ends.
     int tricks_played = 0;
     int tricks_refused = 0;
