@@ -57,7 +57,6 @@ class Chaos:
         self.restarting = threading.Lock()
         self.squeezing = threading.Lock()
         self.squeezed = []
-        self.pause = 0.5
 
     def disturb_daemon(self, dice):
         with self.restarting:
@@ -88,9 +87,10 @@ class Chaos:
     def one_squeeze(self, dice, need, restarts):
         """A scavenger makes way for a job of the same need, beside a reservation."""
         name = f"chaos{dice.getrandbits(32)}"
+        done = self.folder / name
         with self.squeezing:
             scavenger = batch("-J", "squeezed", "--qos", "scavenger", *need,
-                              wrap=f"sleep {self.pause}")
+                              wrap=f"until [ -e {done} ]; do sleep 0.1; done")
             until(lambda: status(scavenger)["state"] != "pending")
             corral("reserve", name, "-u", "bob", "-c", "1", "-t", "1", "--force", user="root",
                    status=None)  # If it is asked twice, it is there already.
@@ -100,7 +100,9 @@ class Chaos:
             if restarts:
                 self.disturb_daemon(dice)
             corral("reserve", "--delete", name, user="root", status=None)
-            assert record(other)["state"] == record(scavenger)["state"] == "completed"
+            assert record(other)["state"] == "completed"
+            done.touch()
+            assert record(scavenger)["state"] == "completed"
 
     def check_squeezes(self):
         """Gives the records. Each run but a job's last was preempted."""

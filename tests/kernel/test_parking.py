@@ -79,7 +79,6 @@ def test_without_swap_it_is_requeued_unless_what_it_does_not_use_is_enough(folde
 
 def test_restarts_amid_parking_leave_no_job_frozen(folder, swap):
     chaos = Chaos(folder, 1, 0)
-    chaos.pause = 8
     for seed in range(3):
         chaos.one_squeeze(random.Random(seed), ["--mem", LIMIT], restarts=True)
     ended = chaos.check_squeezes()
