@@ -238,9 +238,9 @@ TEST_F(Sharing, ASweepGivesSlotsToAnotherUserAndTakesThemBack) {
 TEST_F(Sharing, ASweepAndAnotherUsersManyJobsEachGetAboutHalf) {
     add({.cpus = 16, .limit = 100h, .sweep = true});
     pass();
-    for (int count = 0; count < 2000; ++count)
-        add({.uid = 1001});
-    for (pass(); now < 24h; pass())
+    for (int count = 0; count < 500; ++count)
+        add({.limit = 5min, .uid = 1001});
+    for (pass(); now < 3h; pass())
         advance_to(next_event());
     EXPECT_NEAR(use.of(1000) / use.of(1001), 1, 0.1);
 }
