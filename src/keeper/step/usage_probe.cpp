@@ -3,6 +3,7 @@
 #include "base/format.h"
 #include "job/imposed_limits.h"
 
+#include <algorithm>
 #include <csignal>
 
 namespace corral {
