@@ -203,6 +203,10 @@ program, folder or input is missing.
 	*TIME_LIMIT_50*, *\_80* and *\_90* percent of it. An array sends one mail,
 	or with *ARRAY_TASKS* one for each element. See *MailProgram=*.
 
+*--notify* _COMMAND_
+	Run that under /bin/sh at the events of *--mail-type*, or without any at the
+	job's end. See NOTIFICATIONS.
+
 *--test-only*
 	Only check the request, and say when it would start.
 
@@ -335,7 +339,7 @@ SBATCH\_\* variables win over them, and these flags over both.
 *--gpus-per-task*; *--ntasks-per-gpu*; *--cpus-per-gpu*; *--mem-per-gpu*++
 *--mem-bind*; *--gpu-bind*; *-m*, *--distribution*; *--mail-type*; *--mail-user*++
 *-p*, *--partition*; *-A*, *--account*; *-q*, *--qos*; *-C*, *--constraint*++
-*--reservation*; *-L*, *--licenses*; *--test-only*
+*--reservation*; *-L*, *--licenses*; *--notify*; *--test-only*
 	As for *corral run*.
 
 ```
@@ -394,7 +398,7 @@ stops if output cannot be written. Output is not synced to the disk.
 *-I*, *--immediate*; *-J*, *--job-name*; *-D*, *--chdir*; *--export*++
 *-o*, *--output*; *-e*, *--error*; *--open-mode*++
 *--dependency*; *--kill-on-invalid-dep*; *--begin*; *--hold*; *--nice*; *--comment*++
-*--mail-type*; *--mail-user*; *-d*, *--detach*; *--record*; *--summary*++
+*--mail-type*; *--mail-user*; *--notify*; *-d*, *--detach*; *--record*; *--summary*++
 *-p*, *--partition*; *-A*, *--account*; *-q*, *--qos*; *-C*, *--constraint*++
 *--reservation*; *-L*, *--licenses*
 	As for *corral run*.
@@ -930,6 +934,37 @@ only warnings.
 
 *--json*
 	Print the findings as JSON.
+
+# NOTIFICATIONS
+
+The command of *--notify* runs as you, outside the job, in the job's folder or
+else in your home. Its stdin is the job's record of that moment, as a line of JSON;
+see *corral-record*(5). It has none of the job's variables, but these:
+
+*CORRAL_NOTIFY_JOB*, *CORRAL_NOTIFY_EVENT*
+	Like 42 or 42_7, and like END or FAIL.
+
+*CORRAL_NOTIFY_MESSAGE*
+	A line for people, like "corral job 42 (train) on gpu1 ended: failed".
+
+A script can ask for it with "#SBATCH --notify", which a real Slurm refuses. A step
+within a job cannot. If you give *--mail-type* and the node can send mail, you get
+the mail too.
+
+The command may have 2048 bytes. It gets a minute, or *HookTimeoutSec=* if that is
+less, half a CPU, 256 MiB, 64 processes and no GPU. What it leaves running is killed.
+Yours run one at a time and in order, and after a burst of 20, one a second. Up to
+1000 wait, also across a restart of the daemon; further ones are dropped.
+
+A command that fails is not tried again. *corral logs --events* then shows the end of
+what it printed, and so does the last line of a batch job's output. The command is part
+of the record, and *ps*(1) shows it while it runs, so keep a secret URL in a file, as
+with *curl -K*.
+
+```
+$ corral submit --notify 'echo "$CORRAL_NOTIFY_MESSAGE" >>news' --wrap true
+42
+```
 
 # FILE NAMES
 

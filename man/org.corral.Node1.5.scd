@@ -317,7 +317,7 @@ Most stand for a flag of *corral run*.
 *cpu_bind* (s), *mem_bind* (s), *gpu_bind* (s), *distribution* (s), *mpi* (s)++
 *detach* (b), *kill_on_bad_exit* (b), *whole* (b), *ntasks_per_node* (i)++
 *partition* (s), *account* (s), *qos* (s), *constraint* (s), *reservation* (s)++
-*licenses* (s), *mail_type* (s), *mail_user* (s)++
+*licenses* (s), *mail_type* (s), *mail_user* (s), *notify* (s)++
 *input* (s), *output* (s), *error* (s), *label* (b), *pty* (b)
 	The flags of those names.
 

@@ -1,11 +1,13 @@
 // corral-mail JOB EVENT: writes one mail about a job, as its owner, and gives it to sendmail.
-// The addresses come on stdin.
+// The addresses come on stdin. With "notify" after those, it runs the job's --notify command
+// instead.
 #include "base/enum_names.h"
 #include "base/program.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/describe.h"
 #include "cli/table.h"
+#include "notify.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -32,13 +34,17 @@ std::string news_of(MailEvent event, const View& job) {
     }
 }
 
+std::string headline_of(MailEvent event, const View& job) {
+    return format("corral {} ({}) on {} {}", job.record.title(),
+                  ellipsize(printable(job.record.name), 60), job.record.node, news_of(event, job));
+}
+
 std::string subject_of(MailEvent event, const View& job) {
-    std::string name = ellipsize(printable(job.record.name), 60);
+    std::string subject = headline_of(event, job);
     // A header is ASCII. The body has the name as it is.
     std::ranges::replace_if(
-        name, [](unsigned char byte) { return byte > 127; }, '?');
-    return format("corral {} ({}) on {} {}", job.record.title(), name, job.record.node,
-                  news_of(event, job));
+        subject, [](unsigned char byte) { return byte > 127; }, '?');
+    return subject;
 }
 
 int hand_over(const std::vector<std::string>& addresses, int text) {
@@ -50,11 +56,17 @@ int hand_over(const std::vector<std::string>& addresses, int text) {
 }
 
 int send_mail(const std::vector<std::string>& arguments) {
-    if (arguments.size() != 2)
+    const bool notifies = arguments.size() == 3 && arguments[2] == "notify";
+    if (arguments.size() != 2 && !notifies)
         fail_invalid("this program is for corrald; ask for mail with --mail-type");
     const auto event = parse_enum<MailEvent>(arguments[1]);
     Invocation invocation({arguments[0]});
     const View job = NodeClient(invocation).status(Id::parse(arguments[0]));
+    if (notifies) {
+        invocation.disconnect();
+        notify(job, event, headline_of(event, job));
+        return 0;
+    }
     std::vector<std::string> addresses = parse_mail_addresses(read_all(STDIN_FILENO, 1 << 20));
     if (addresses.empty())
         addresses.push_back(owner_of(job));

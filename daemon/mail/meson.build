@@ -1,5 +1,5 @@
 executable(
-  'corral-mail', 'main.cpp',
+  'corral-mail', 'main.cpp', 'notify.cpp',
   dependencies: commands_dep,
   install: true,
   install_dir: libexecdir,

@@ -16,7 +16,8 @@ subdir('energy')
 commands_deps = [cli_dep, cli_energy_dep, job_dep]
 commands_lib = static_library(
   'commands',
-  'describe.cpp', 'moments.cpp', 'node_client.cpp', 'prometheus.cpp', 'slurm_syntax.cpp', 'waiting.cpp',
+  'child_program.cpp', 'describe.cpp', 'moments.cpp', 'node_client.cpp', 'prometheus.cpp',
+  'slurm_syntax.cpp', 'waiting.cpp',
   'admin/doctor.cpp', 'admin/metrics.cpp', 'admin/node.cpp', 'admin/reserve.cpp',
   'admin/slurm_checks.cpp', 'admin/topology_view.cpp',
   'batch/directives.cpp', 'batch/pbs.cpp', 'batch/submit.cpp',

@@ -64,6 +64,10 @@ void Intake::submit(Submission submission, Fd client, Acceptance accepted) {
 
 void Intake::join(const std::shared_ptr<Pending>& pending) {
     Request& request = pending->submission.request;
+    if (request.notes.mail.notify)
+        fail_invalid("--notify is for a new job, and this would be a step of {}; give the flag to "
+                     "the command that makes the job",
+                     request.job->title());
     if (request.memory_if_enforceable && !services_.machine.hardware().limits_memory)
         request.resources.memory = request.resources.memory_per_cpu = std::nullopt;
     require_controllers(services_.machine.hardware(), request.resources);
@@ -161,6 +165,8 @@ void Intake::check_job(Pending& pending) const {
         fail(ErrorKind::Failed,
              "the lookup of uid {}, whose groups decide its limits, has failed or takes too long",
              submission.uid);
+    if (const auto& command = submission.request.notes.mail.notify)
+        validate_notify_command(*command);
     fit_to_node(submission, services_.config);
     fit_gpu_type(submission, services_.machine.hardware().gpus);
     Demand& demand = pending.demand = demand_of(submission, *limits, services_.config);

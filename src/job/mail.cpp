@@ -9,6 +9,7 @@ namespace corral {
 namespace {
 
 constexpr size_t longest_mail_setting = 512;
+constexpr size_t longest_notify_command = 2048;
 
 std::vector<std::string> mail_items(std::string_view text) {
     if (text.size() > longest_mail_setting)
@@ -39,6 +40,22 @@ std::vector<std::string> parse_mail_addresses(std::string_view text) {
             fail_invalid("\"{}\" is not a mail address", address);
     }
     return addresses;
+}
+
+void validate_notify_command(std::string_view command) {
+    if (command.size() > longest_notify_command)
+        fail(ErrorKind::LimitExceeded,
+             "the command to notify with is longer than {} bytes; put it in a script",
+             longest_notify_command);
+    if (trim(command).empty() || command.find('\0') != std::string_view::npos)
+        fail_invalid("the command to notify with is blank, or holds a NUL");
+}
+
+std::set<MailEvent> Mail::wanted_events() const {
+    std::set<MailEvent> wanted = parse_mail_events(events);
+    if (notify && wanted.size() == wanted.count(MailEvent::ArrayTasks))
+        wanted.insert(MailEvent::End);
+    return wanted;
 }
 
 } // namespace corral

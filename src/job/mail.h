@@ -1,7 +1,8 @@
-// When a job's owner wants mail, and where.
+// When a job's owner wants word of it, and how: by mail, or through a command.
 #pragma once
 
 #include <array>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -32,14 +33,23 @@ constexpr auto names_of(MailEvent) {
 std::set<MailEvent> parse_mail_events(std::string_view text);
 /// --mail-user. None that it gives can be read as a flag, a file, a program or a further header.
 std::vector<std::string> parse_mail_addresses(std::string_view text);
+/// Throws unless --notify can take it.
+void validate_notify_command(std::string_view command);
 
 struct Mail {
     std::string events;
     std::string addresses; ///< Empty for the job's owner.
+    /// --notify: a shell command.
+    std::optional<std::string> notify = {};
+
+    bool is_wanted() const { return !events.empty() || notify; }
+    /// Those that are named. If none is, a command still runs at the end.
+    std::set<MailEvent> wanted_events() const;
 
     static void fields(auto& self, auto&& visit) {
         visit("mail_type", self.events);
         visit("mail_user", self.addresses);
+        visit("notify", self.notify);
     }
 };
 

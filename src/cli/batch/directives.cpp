@@ -21,8 +21,15 @@ namespace {
                    : "it is not a flag; quote a value that has spaces, and put none around \"=\""));
 }
 
+/// sbatch's, and the one that is corral's own.
+std::vector<Option> directive_options() {
+    std::vector<Option> table = slurm::job_options(slurm::Sbatch);
+    table.push_back({"notify", 0, Takes::Value, Use::Works});
+    return table;
+}
+
 void read_sbatch(const std::vector<std::string>& words, Directives& into) {
-    static const std::vector<Option> table = slurm::job_options(slurm::Sbatch);
+    static const std::vector<Option> table = directive_options();
     const Arguments found = read_options(table, words, Flagging::BeforeCommand);
     if (!found.rest.empty())
         refuse_stray_word(found.rest[0]);

@@ -94,8 +94,11 @@ Arguments SubmitCommand::gather(const Arguments& command_line) {
         if (!wraps_)
             directives = read_directives(batch.script, !later.has("ignore-pbs"));
     });
-    for (Given& each : directives.given)
+    for (Given& each : directives.given) {
         each.place = format("{}: {}", command_[0], each.place);
+        if (each.name == "notify") // sbatch's table lacks it.
+            with_place(each.place, [&] { flags.set(each.name, each.value); });
+    }
     asked.request.notes.notices = std::move(directives.notices);
     later.options.insert(later.options.begin(), directives.given.begin(), directives.given.end());
     return later;

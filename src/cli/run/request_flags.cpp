@@ -95,6 +95,12 @@ void RequestFlags::add_mail_flags(Flags& flags) {
                  });
     flags.option("--mail-user", "ADDRESS", "Who gets it (default: you)",
                  checked(mail.addresses, parse_mail_addresses));
+    flags.option("--notify", "COMMAND", "Run that at the end, or at the events of --mail-type",
+                 [&mail](const std::string& text) {
+                     if (!text.empty())
+                         validate_notify_command(text);
+                     mail.notify = text.empty() ? std::nullopt : std::optional(text);
+                 });
 }
 
 void RequestFlags::add_label_flags(Flags& flags) {

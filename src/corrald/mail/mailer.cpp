@@ -2,12 +2,15 @@
 
 #include "corrald/submission.h"
 
+#include <unistd.h>
+
 namespace corral {
 namespace {
 
 /// An array's elements speak only if they were asked to, and the array itself only if not.
 std::set<MailEvent> mail_wanted_by(const Record& job) {
-    std::set<MailEvent> wanted = parse_mail_events(job.asked ? job.asked->mail.events : "");
+    std::set<MailEvent> wanted =
+        job.asked ? job.asked->mail.wanted_events() : std::set<MailEvent>();
     const bool for_each = wanted.contains(MailEvent::ArrayTasks);
     return (job.array_job && !for_each) || (job.array && for_each) ? std::set<MailEvent>() : wanted;
 }
@@ -45,7 +48,7 @@ void Mailer::on(const jobs::News& news) {
 
 void Mailer::on_progress(const Status& status) {
     const Record& job = status.record;
-    if (!job.asked || job.asked->mail.events.empty() || !status.progress.start)
+    if (!job.asked || !job.asked->mail.is_wanted() || !status.progress.start)
         return;
     Record subject = job;
     if (job.array_job && mail_wanted_by(job).empty()) {
@@ -75,7 +78,13 @@ void Mailer::await_time_marks(const Status& job) {
 }
 
 void Mailer::send(const Record& job, MailEvent event) {
-    outbox_.add({job.id, job.uid, event, job.asked->mail.addresses});
+    const Mail& wish = job.asked->mail;
+    if (wish.notify)
+        outbox_.add({{job.id, job.uid, event, {}}, true});
+    // On a node that sends no mail, the events were named for the command alone.
+    if (!wish.notify || (parse_mail_events(wish.events).contains(event) &&
+                         access(config_.mail_program.c_str(), X_OK) == 0))
+        outbox_.add({{job.id, job.uid, event, wish.addresses}});
 }
 
 } // namespace corral

@@ -1,4 +1,4 @@
-// Decides which of the news of jobs earn a mail.
+// Decides which of the news of jobs earn a mail, or a run of the --notify command.
 #pragma once
 
 #include "corrald/mail/outbox.h"
@@ -13,7 +13,7 @@ std::optional<MailEvent> mail_for_ending(const std::set<MailEvent>& wanted, Stat
 class Mailer {
 public:
     Mailer(const NodeServices& services, const Queue& queue)
-        : loop_(services.loop), queue_(queue), outbox_(services) {}
+        : loop_(services.loop), config_(services.config), queue_(queue), outbox_(services) {}
 
     /// Sends what an earlier daemon left.
     void resume() { outbox_.resume(); }
@@ -25,6 +25,7 @@ private:
     void send(const Record& job, MailEvent event);
 
     EventLoop& loop_;
+    const NodeConfig& config_;
     const Queue& queue_;
     Outbox outbox_;
     /// What began before this was an earlier daemon's to announce.

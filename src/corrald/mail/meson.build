@@ -1,1 +1,1 @@
-corrald_parts += files('mailer.cpp', 'outbox.cpp')
+corrald_parts += files('mailer.cpp', 'notifier.cpp', 'outbox.cpp')
