@@ -28,7 +28,7 @@ job_kind
 asked
 	A job's request: ntasks, cpus_per_task, least_cpus, gpus, memory_bytes,
 	memory_per_cpu_bytes, exclusive, requeue, input, output, error, mail_type,
-	mail_user, deadline_usec, least_time_usec and other_flags.
+	mail_user, notify, deadline_usec, least_time_usec and other_flags.
 
 array_job_id, array_index
 	For an element of an array.

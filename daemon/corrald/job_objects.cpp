@@ -96,6 +96,11 @@ private:
     uint64_t TimeLimitUSec() override { return number("time_limit_usec"); }
     uint64_t MemoryCurrent() override { return number("memory_anon_bytes"); }
     uint64_t MemoryPeak() override { return number("memory_peak_bytes"); }
+    uint64_t GPUMemoryCurrent() override { return number("gpu_memory_bytes"); }
+    double GPUPercent() override {
+        const Value percent = field("gpu_percent");
+        return percent.is_null() ? std::numeric_limits<double>::quiet_NaN() : percent.number();
+    }
     double EnergyJoules() override {
         return (services_.bus.announcing() ? std::nullopt : services_.figures.joules(id_))
             .value_or(std::numeric_limits<double>::quiet_NaN());

@@ -1,6 +1,6 @@
 executable(
   'corral-gpus', 'main.cpp',
-  dependencies: [gpu_drivers_dep, libsystemd],
+  dependencies: [cgroup_dep, gpu_drivers_dep, libsystemd],
   install: true,
   install_dir: libexecdir,
 )

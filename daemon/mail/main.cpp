@@ -25,6 +25,8 @@ std::string news_of(MailEvent event, const View& job) {
         return "was requeued";
     case MailEvent::InvalidDepend:
         return "has a dependency that can never be met";
+    case MailEvent::IdleGpus:
+        return "has left its GPUs idle";
     case MailEvent::TimeLimit50:
     case MailEvent::TimeLimit80:
     case MailEvent::TimeLimit90:
@@ -77,6 +79,12 @@ int send_mail(const std::vector<std::string>& arguments) {
     print(format("To: {}\nSubject: {}\nAuto-Submitted: auto-generated\nMIME-Version: 1.0\n"
                  "Content-Type: text/plain; charset=UTF-8\nContent-Transfer-Encoding: 8bit\n\n",
                  join(addresses, ", "), subject_of(event, job)));
+    if (event == MailEvent::IdleGpus)
+        print(
+            format("It has not used {} for {}. If it no longer needs a GPU, please end it, so that "
+                   "others can have one.\nThe node may be set to do so, if it stays idle for as "
+                   "long again.\n\n",
+                   join(job.record.gpus, " or "), show_roughly(job.live.gpus_idle)));
     report_command(invocation);
     check(dup2(STDERR_FILENO, STDOUT_FILENO), "cannot write the mail");
     return hand_over(addresses, text.get());

@@ -63,6 +63,8 @@ constexpr const char* slurm_members_table = R"(
     CREATE INDEX IF NOT EXISTS slurm_members_by_leader ON slurm_members (leader);
 )";
 
+constexpr const char* is_telling_job = "step = -1 AND state IN ('completed', 'out-of-memory')";
+
 enum Column {
     Arrival,
     Job,
@@ -131,6 +133,7 @@ std::string reduce_to_usage(const std::string& document) {
                             "given_back_usec",
                             "allocated_cpus",
                             "gpus",
+                            "gpu_share",
                             "memory_limit_bytes",
                             "memory_reserved_bytes",
                             "cpu_user_usec",
@@ -169,6 +172,10 @@ History::History(const std::string& path) : database_(path) {
             database_.execute(indexes);
         });
     database_.execute(slurm_members_table);
+    database_.execute(
+        format("CREATE INDEX IF NOT EXISTS jobs_by_name ON records (uid, name) WHERE {}",
+               is_telling_job)
+            .c_str());
     // Only now: dropping the old table would have taken the documents with it.
     database_.execute("PRAGMA foreign_keys = ON");
 }
@@ -216,6 +223,17 @@ std::optional<Record> History::latest_run(const Id& id) {
     return row.next() ? std::optional(from_value<Record>(
                             parse_json(document(row.integer(0)), Nulls::Dropped)))
                       : std::nullopt;
+}
+
+std::vector<Record> History::latest_jobs(uid_t uid, const std::string& name) {
+    static const std::string select =
+        format("SELECT arrival FROM records WHERE (uid, name) = (?, ?) AND {} "
+               "ORDER BY arrival DESC LIMIT 20",
+               is_telling_job);
+    std::vector<Record> jobs;
+    for (Rows row = database_.query(select.c_str(), int64_t{uid}, name); row.next();)
+        jobs.push_back(from_value<Record>(parse_json(document(row.integer(0)), Nulls::Dropped)));
+    return jobs;
 }
 
 std::optional<Id> History::job_of_element(const Id& element) {

@@ -16,6 +16,8 @@ public:
     void add(const std::vector<Record>& records);
     /// Its latest run. The id may name an element of an array.
     std::optional<Record> find(const Id& id);
+    /// The last few runs of that name that have completed or run out of memory, the newest first.
+    std::vector<Record> latest_jobs(uid_t uid, const std::string& name);
     /// Of the job's latest run.
     std::optional<int> restarts_of(const Id& job);
     /// Those of the array's elements that have had a job.

@@ -210,6 +210,14 @@ void HistoryWriter::find_all(std::vector<Id> jobs, Reply<Found> reply) {
         std::move(reply));
 }
 
+void HistoryWriter::find_namesakes(const Record& job, Reply<std::vector<Record>> reply) {
+    ask<std::vector<Record>>(
+        [this, uid = job.uid, name = job.name] {
+            return with_history([&](History& history) { return history.latest_jobs(uid, name); });
+        },
+        std::move(reply));
+}
+
 void HistoryWriter::find_known(std::vector<Id> jobs, Reply<Known> reply) {
     ask<Known>(
         [this, wanted = std::move(jobs)] {

@@ -51,6 +51,7 @@ public:
     /// For each, as History::last_runs(). Throws if they are more than `most` in all.
     using Runs = std::vector<std::vector<PastRun>>;
     void find_elements(std::vector<Target> targets, size_t most, Reply<Runs> reply);
+    void find_namesakes(const Record& job, Reply<std::vector<Record>> reply);
     /// Whether the history has all of the job's records, so that the spool is free for another run.
     void is_filed(const Id& job, Reply<bool> reply);
     /// Puts records that no keeper wrote straight in the history, and replies once they are

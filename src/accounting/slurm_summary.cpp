@@ -41,6 +41,8 @@ SlurmSummary SlurmSummary::of(const Record& one_node) {
             one_node.memory_anon_peak,
             one_node.max_task_rss,
             one_node.energy,
+            one_node.gpu.busy_percent,
+            one_node.gpu.memory_peak,
             one_node.unmeasured ? 1 : 0,
             one_node.restarts,
             one_node.start,
@@ -57,6 +59,8 @@ void SlurmSummary::apply(Record& record) const {
     record.max_task_rss = max_task_rss;
     record.memory_limit = memory_limit;
     record.energy = energy;
+    record.gpu.busy_percent = gpu_busy_percent;
+    record.gpu.memory_peak = gpu_memory_peak;
     record.findings = findings;
     if (partial_nodes > 0 && !record.unmeasured)
         record.unmeasured = format("a part of its run was not measured on {}",
@@ -89,13 +93,12 @@ void SlurmSummary::add(const SlurmSummary& other) {
     accrue(energy.gpu_joules, more.gpu_joules);
     add_sources(energy.source, more.source);
     energy.gap = std::max(energy.gap, more.gap);
-    energy.gpu_memory_peak = std::max(energy.gpu_memory_peak, more.gpu_memory_peak);
-    if (energy.gpu_busy_percent && more.gpu_busy_percent && gpus + other.gpus > 0)
-        energy.gpu_busy_percent =
-            (*energy.gpu_busy_percent * gpus + *more.gpu_busy_percent * other.gpus) /
-            (gpus + other.gpus);
-    else if (more.gpu_busy_percent)
-        energy.gpu_busy_percent = more.gpu_busy_percent;
+    gpu_memory_peak = std::max(gpu_memory_peak, other.gpu_memory_peak);
+    if (gpu_busy_percent && other.gpu_busy_percent && gpus + other.gpus > 0)
+        gpu_busy_percent =
+            (*gpu_busy_percent * gpus + *other.gpu_busy_percent * other.gpus) / (gpus + other.gpus);
+    else if (other.gpu_busy_percent)
+        gpu_busy_percent = other.gpu_busy_percent;
     nodes += other.nodes;
     gpus += other.gpus;
 }

@@ -16,6 +16,8 @@ struct SlurmSummary {
     std::optional<Bytes> memory_anon_peak;
     std::optional<Bytes> max_task_rss;
     energy::Figures energy;
+    std::optional<double> gpu_busy_percent;
+    std::optional<Bytes> gpu_memory_peak;
     int partial_nodes = 0; ///< Those that did not measure all of the run.
     int restarts = 0;
     std::optional<Usec> start;
@@ -42,6 +44,8 @@ struct SlurmSummary {
         visit("memory_anon_peak_bytes", self.memory_anon_peak);
         visit("max_task_rss_bytes", self.max_task_rss);
         energy::Figures::fields(self.energy, visit);
+        visit("gpu_busy_percent", self.gpu_busy_percent);
+        visit("gpu_memory_peak_bytes", self.gpu_memory_peak);
         visit("partial_nodes", self.partial_nodes);
         visit("restarts", self.restarts);
         visit("start_usec", self.start);

@@ -73,6 +73,16 @@ Usage read_usage(const Cgroup& cgroup) {
     return usage;
 }
 
+std::optional<Bytes> read_resident_memory(const Cgroup& cgroup) {
+    std::optional<int64_t> bytes = cgroup.number("memory.current");
+    if (!bytes)
+        return std::nullopt;
+    const std::string figures = cgroup.files().read("memory.stat").value_or("");
+    for (const char* cache : {"active_file", "inactive_file", "slab_reclaimable"})
+        *bytes -= find_number(figures, cache).value_or(0);
+    return Bytes(std::max<int64_t>(*bytes, 0));
+}
+
 std::optional<MemoryUse> read_memory(const Cgroup& cgroup) {
     const std::string stat = cgroup.files().read("memory.stat").value_or("");
     const auto anon = find_number(stat, "anon");

@@ -51,5 +51,7 @@ struct MemoryUse {
 };
 
 std::optional<MemoryUse> read_memory(const Cgroup& cgroup);
+/// All that the kernel could not take from it without swap.
+std::optional<Bytes> read_resident_memory(const Cgroup& cgroup);
 
 } // namespace corral

@@ -59,11 +59,26 @@ std::string describe_gpus(const Record& record) {
     // Those of several nodes have no names worth telling.
     const bool of_one_node = !record.slurm_job_id || !record.cpus.empty();
     std::string text = of_one_node ? join(record.gpus, ", ") : std::to_string(record.gpus.size());
-    if (record.energy.gpu_busy_percent)
-        text += format("; {:.0f}% busy", *record.energy.gpu_busy_percent);
-    if (record.energy.gpu_memory_peak)
-        text += format("; {} peak", *record.energy.gpu_memory_peak);
+    const GpuFigures& gpu = record.gpu;
+    if (gpu.memory_limit)
+        text = format("{} of {}", *gpu.memory_limit, text);
+    if (gpu.busy_percent)
+        text += format("; {:.0f}% busy", *gpu.busy_percent);
+    if (gpu.used && *gpu.used < std::ssize(record.gpus) && gpu.used > 0)
+        text += format("; only {} computed", *gpu.used);
+    if (gpu.memory_peak)
+        text += format("; {} peak", *gpu.memory_peak);
     return text;
+}
+
+std::string describe_growth(const Record& record) {
+    std::vector<std::string> steps;
+    for (const MemoryStep& step : record.memory_steps)
+        steps.push_back(steps.empty()
+                            ? step.limit.text()
+                            : format("{} after {}", step.limit,
+                                     show_roughly(step.time - record.memory_steps[0].time)));
+    return steps.size() == 1 ? steps[0] + ", which has not had to grow" : join(steps, ", ");
 }
 
 } // namespace
@@ -149,6 +164,8 @@ std::string describe_use(const Record& record) {
         text += labelled("CPU", describe_cpu(record));
     if (const std::string memory = describe_memory(record); !memory.empty())
         text += labelled("Memory", memory);
+    if (!record.memory_steps.empty())
+        text += labelled("Limit", describe_growth(record));
     if (record.usage.io_read)
         text += labelled("Disk", format("{} read, {} written", show(record.usage.io_read),
                                         show(record.usage.io_write)));

@@ -2,6 +2,7 @@
 
 #include "base/journal_reader.h"
 #include "base/text.h"
+#include "corrald/mail/notifier.h"
 #include "job/events.h"
 
 #include <unistd.h>
@@ -19,7 +20,7 @@ Value read_event_log(const Id& job, std::optional<uid_t> owner) {
     for (const JournalEvent& told :
          {event::submitted, event::pending, event::started, event::controlled, event::step_ended,
           event::job_ended, event::keeper_died, event::stepd_died, event::unkillable,
-          event::hook_failed, event::fault})
+          event::hook_failed, event::notify_failed, event::gpus_idle, event::fault})
         matches.push_back(format("MESSAGE_ID={}", told.message_id));
     JournalReader journal(matches);
     Value::Array entries;

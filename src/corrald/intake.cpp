@@ -3,6 +3,7 @@
 #include "base/error_code.h"
 #include "base/text.h"
 #include "base/variables.h"
+#include "job/memory_need.h"
 #include "jobs/endings.h"
 #include "jobs/labels.h"
 
@@ -58,8 +59,23 @@ void Intake::submit(Submission submission, Fd client, Acceptance accepted) {
         Pending{std::move(submission), std::move(client), std::move(accepted)});
     if (pending->submission.request.job)
         join(pending);
+    else if (const Resources& asked = pending->submission.request.resources;
+             asked.memory_grows && !asked.memory)
+        recall_memory(pending);
     else
         check_dependency(pending);
+}
+
+/// Without a history, the job starts from the usual size.
+void Intake::recall_memory(const std::shared_ptr<Pending>& pending) {
+    const Record job = describe_job({}, pending->submission, {}).record;
+    services_.history.find_namesakes(
+        job, [job, pending, go_on = then(pending, &Intake::check_dependency)](
+                 const std::vector<Record>& earlier, const std::exception_ptr&) {
+            if (const auto first = first_memory_limit(job, earlier))
+                pending->submission.request.resources.memory = std::min(*first, pebibyte);
+            go_on();
+        });
 }
 
 void Intake::join(const std::shared_ptr<Pending>& pending) {
@@ -69,7 +85,7 @@ void Intake::join(const std::shared_ptr<Pending>& pending) {
                      "the command that makes the job",
                      request.job->title());
     if (request.memory_if_enforceable && !services_.machine.hardware().limits_memory)
-        request.resources.memory = request.resources.memory_per_cpu = std::nullopt;
+        request.resources.forget_memory();
     require_controllers(services_.machine.hardware(), request.resources);
     const Entry* entry =
         running_.find_job(*request.job) ? nullptr : core_.queue().find(*request.job);

@@ -45,6 +45,7 @@ private:
     void join(const std::shared_ptr<Pending>& pending);
     void add_step(const std::shared_ptr<Pending>& pending);
     void check_dependency(const std::shared_ptr<Pending>& pending);
+    void recall_memory(const std::shared_ptr<Pending>& pending);
     const Reservation* reservation_of(const Submission& submission) const;
     void note_unknown_names(Submission& submission, const Demand& demand) const;
     void check_job(Pending& pending) const;

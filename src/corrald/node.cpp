@@ -38,6 +38,8 @@ Node::Node(EventLoop& loop, Mode mode, systemd::Manager& systemd, NodeObserver& 
                [this](const Record& job) { clients_.tell_end(job); }),
       launches_(job_services_, core_, running_, disk_, sessions_, clients_),
       memory_(loop, core_, machine_),
+      gpus_(job_services_, core_, running_,
+            [this](const Record& job) { mailer_.tell_of_idle_gpus(job); }),
       intake_(job_services_, *this, config_error_, core_, running_, disk_, clients_) {}
 
 void Node::recover(EventLoop::Callback recovered) {
@@ -56,8 +58,10 @@ void Node::recover(EventLoop::Callback recovered) {
         faults_.report("the configuration", "no job will be taken: " + config_error_);
     }
     hardware_timer_ = services_.loop.every(10s, [this] { look_at_hardware(); });
-    if (services_.mode == Mode::System)
+    if (services_.mode == Mode::System) {
         await_boot();
+        scopes_.emplace(services_.loop, running_);
+    }
     core_.raise(std::move(stored));
     clients_.resume();
     for (const auto& [job, entry] : entries)

@@ -4,7 +4,9 @@
 
 #include "corrald/drain_switch.h"
 #include "corrald/intake.h"
+#include "corrald/keepers/gpu_watch.h"
 #include "corrald/keepers/memory_watch.h"
+#include "corrald/keepers/scope_watch.h"
 #include "corrald/mail/mailer.h"
 #include "corrald/slurm_node.h"
 #include "corrald/sockets/listener.h"
@@ -52,6 +54,7 @@ public:
     const NodeConfig& config() const override { return config_; }
     const Machine& machine() const { return machine_; }
     const DrainSwitch& drain() const { return drain_; }
+    const GpuWatch& gpus() const { return gpus_; }
     const FaultLog& faults() const { return faults_; }
     const Queue& queue() const { return core_.queue(); }
     const RunningJobs& running() const { return running_; }
@@ -112,6 +115,8 @@ private:
     Records records_;
     Launches launches_;
     MemoryWatch memory_;
+    GpuWatch gpus_;
+    std::optional<ScopeWatch> scopes_;
     Intake intake_;
     std::optional<Listener> slurms_socket_;
     EventLoop::Callback recovered_;

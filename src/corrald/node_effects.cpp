@@ -70,6 +70,7 @@ void Node::log_news(const jobs::News& news) const {
 void Node::after_pass() {
     clients_.explain();
     memory_.follow_jobs();
+    gpus_.follow_jobs();
     review_sessions();
     observer_.node_changed();
     if (recovered_ &&

@@ -28,8 +28,13 @@ bool is_full(const std::string& path) {
 /// Without what it has given up for other jobs.
 NodeReport::Holder view_holder(const Node& node, const Status& job) {
     const Grant& grant = *job.grant;
-    NodeReport::Holder holder{job.id(), job.record.uid, grant.held, job.record_now().gpus,
-                              grant.memory ? grant.memory : grant.memory_reserved};
+    NodeReport::Holder holder{job.id(),
+                              job.record.uid,
+                              grant.held,
+                              {},
+                              grant.memory ? grant.memory : grant.memory_reserved,
+                              grant.gpu_memory};
+    std::ranges::transform(grant.gpus, std::back_inserter(holder.gpus), &Gpu::name);
     if (const auto& state = job.progress.yielding; state && state->frozen) {
         holder.cpus = {};
         holder.memory = state->resident ? std::min(holder.memory, state->resident) : holder.memory;
@@ -43,7 +48,9 @@ NodeReport::Holder view_holder(const Node& node, const Status& job) {
         if (holder.memory)
             holder.memory = *holder.memory - memory_of(slot);
         for (const Gpu& gpu : slot.gpus)
-            std::erase(holder.gpus, gpu.name);
+            if (const auto held = std::ranges::find(holder.gpus, gpu.name);
+                held != holder.gpus.end())
+                holder.gpus.erase(held);
     }
     return holder;
 }

@@ -26,6 +26,11 @@ struct BatchOptions {
     }
 };
 
+void count_shares(Resources& asked) {
+    if (asked.gpu_memory && !asked.gpus)
+        asked.gpus = asked.share_count();
+}
+
 JobKind kind_of(const Submission& submission) {
     return submission.batch                        ? JobKind::Batch
            : submission.request.resources.allocate ? JobKind::Allocation
@@ -52,6 +57,8 @@ Asked with_size(Asked asked, const Resources& resources) {
     asked.gpus = resources.gpus;
     asked.memory = resources.memory;
     asked.memory_per_cpu = resources.memory_per_cpu;
+    asked.memory_grows = resources.memory_grows;
+    asked.gpu_memory = resources.gpu_memory;
     asked.exclusive = resources.exclusive;
     return asked;
 }
@@ -118,6 +125,7 @@ Submission read_launch(uid_t uid, const Value& command, const Value& options, bo
     Submission submission{uid, from_value<std::vector<std::string>>(command),
                           from_options<Request>(options)};
     submission.request.detach = submission.request.detach || !has_client;
+    count_shares(submission.request.resources);
     validate(submission.command, submission.request);
     return submission;
 }
@@ -129,6 +137,7 @@ Submission read_batch(uid_t uid, const Value& options) {
         fail_invalid(
             "a batch job cannot join another, be immediate, be a sweep or have a terminal");
     request.detach = request.resources.allocate = true;
+    count_shares(request.resources);
     if (request.streams.output.empty())
         request.streams.output = batch.array.empty() ? "slurm-%j.out" : "slurm-%A_%a.out";
     validate(command, request);
@@ -191,7 +200,8 @@ void fit_to_node(Submission& submission, const NodeConfig& config) {
         fail(ErrorKind::LimitExceeded, ErrorCode::BadArray,
              "an array may have {} elements at the most on this node (MaxArraySize=)",
              config.max_array_size);
-    if (!parse_mail_events(notes.mail.events).empty() &&
+    // With --notify, the events are also the command's.
+    if (!parse_mail_events(notes.mail.events).empty() && !notes.mail.notify &&
         access(config.mail_program.c_str(), X_OK) < 0) {
         notes.mail = {};
         notes.notices.push_back(

@@ -160,6 +160,7 @@ void measure(const Status& status, const std::string& root, bool with_pids, Aliv
 Shown show_kept(Node& node, const Status& status) {
     Shown shown{status};
     shown.status.record.user = node.users().name_of(status.record.uid);
+    node.gpus().describe(status, shown.live);
     // A job tells what its first step knows better.
     const Status* first =
         status.id().is_step() ? nullptr : node.running().find(status.id().step(0));
@@ -243,10 +244,9 @@ Alive look_at(Shown&& shown, const std::string& cgroup_root, Access access) {
     const bool in_full = access == Access::Owner;
     const Status& status = shown.status;
     const Id& id = status.id();
-    Alive alive{status.record_now(),
-                status.progress.phase,
-                {id.unit(), {}, {}, {}},
+    Alive alive{status.record_now(), status.progress.phase, std::move(shown.live),
                 std::move(shown.waiting)};
+    alive.live.unit = id.unit();
     if (!in_full)
         hide_private_fields(alive.record);
     if (!alive.waiting)

@@ -15,6 +15,8 @@ class Node;
 struct Shown {
     Status status;
     std::optional<WaitingFields> waiting = {};
+    /// The part that the daemon has at hand.
+    LiveFields live = {};
 };
 
 /// Nothing if it has ended, or its keeper has not answered.

@@ -32,6 +32,8 @@ struct Opening {
     bool whole_node = false;
     /// It pays for this part of the node's CPUs, however busy they are.
     std::optional<double> held = {};
+    /// What each of `gpus` counts for among the holders of its card: a share's size in MiB.
+    double gpu_weight = 1;
 
     bool is_job() const { return id.find('.') == std::string::npos; }
     /// Unique within one boot, even if an id is used again.
@@ -50,6 +52,7 @@ struct Opening {
         visit("ended_cpu_usec", self.ended_cpu);
         visit("whole_node", self.whole_node);
         visit("held", self.held);
+        visit("gpu_weight", self.gpu_weight);
     }
 };
 

@@ -123,11 +123,12 @@ void Ledger::share_gpus(Tariff& measured, Tariff& outlook) const {
         double steps = 0;
         for (const auto& keyed : entries_) {
             const Entry& entry = keyed.second;
-            // An account names a card once for each part of it that it holds.
+            // An account names a card once for each part or share of it that it holds.
             if (const auto parts =
                     entry.cpu ? std::ranges::count(entry.opening->gpus, gpu.pci_address) : 0)
-                (entry.opening->is_job() ? jobs : steps) +=
-                    static_cast<double>(parts) * part_held(entry.balance, measured);
+                (entry.opening->is_job() ? jobs : steps) += static_cast<double>(parts) *
+                                                            entry.opening->gpu_weight *
+                                                            part_held(entry.balance, measured);
         }
         outlook.gpus.at(index).jobs = gpu.jobs = std::max(jobs, 1.0);
         outlook.gpus.at(index).steps = gpu.steps = std::max(steps, 1.0);

@@ -27,6 +27,8 @@ struct MeterInfo {
     double most_watts = 0;   ///< More than this is a reset or garbage.
     double range_joules = 0; ///< Where its counter wraps; 0 for never.
     std::string pci_address = {};
+    /// Of a GPU that is one chip with the CPUs.
+    bool includes_processors = false;
 };
 
 inline constexpr double most_node_watts = 30'000;

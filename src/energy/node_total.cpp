@@ -21,13 +21,16 @@ std::vector<Group> sources_among(const Group& gauges) {
 }
 
 /// A meter of the whole node already includes the GPUs, and so they cannot have drawn more.
-void set_total(Tariff& tariff, const Gauge& source, double watts) {
+/// Where the GPUs contain the processors, both meters count the same cores.
+void set_total(Tariff& tariff, const Gauge& source, double watts, bool gpus_have_cpus) {
     double gpu_watts = 0;
     for (const GpuRate& gpu : tariff.gpus)
         gpu_watts += gpu.watts;
     const bool adds_gpus = source.info.scope == Scope::Processors && !tariff.gpus.empty();
     tariff.source = source.source + (adds_gpus ? "+gpu" : "");
-    tariff.node_watts = watts + (adds_gpus ? gpu_watts : 0);
+    tariff.node_watts = !adds_gpus       ? watts
+                        : gpus_have_cpus ? std::max(watts, gpu_watts)
+                                         : watts + gpu_watts;
     if (gpu_watts > tariff.node_watts)
         for (GpuRate& gpu : tariff.gpus)
             gpu.watts *= tariff.node_watts / gpu_watts;
@@ -100,10 +103,12 @@ NodeTotal::Tariffs NodeTotal::advance(const Group& gauges, Usec now, Usec patien
     outlook.until = now + patience;
 
     double gpu_backlog = 0;
+    bool gpus_have_cpus = false;
     for (const Gauge* gauge : gauges) {
         if (gauge->info.scope != Scope::Gpu)
             continue;
         const std::optional<Flow> flow = take({gauge}, now, patience);
+        gpus_have_cpus = gpus_have_cpus || gauge->info.includes_processors;
         GpuRate rate;
         rate.pci_address = gauge->info.pci_address;
         rate.coverage = flow ? 1 : 0;
@@ -112,9 +117,6 @@ NodeTotal::Tariffs NodeTotal::advance(const Group& gauges, Usec now, Usec patien
         if (flow) {
             rate.coverage = flow->coverage;
             rate.watts = flow->mean_watts;
-            rate.sampled = gauge->read_at;
-            rate.busy_percent = gauge->reading.gpu_busy_percent;
-            rate.memory = gauge->reading.gpu_memory;
             gpu_backlog += flow->backlog;
         }
         measured.gpus.push_back(rate);
@@ -125,17 +127,17 @@ NodeTotal::Tariffs NodeTotal::advance(const Group& gauges, Usec now, Usec patien
     for (const Group& source : sources_among(gauges)) {
         const std::optional<Flow> flow = take(source, now, patience);
         if (flow && !chosen)
-            set_total(outlook, *flow->first, flow->watts);
+            set_total(outlook, *flow->first, flow->watts, gpus_have_cpus);
         if (flow && (!chosen || flow->coverage > chosen->coverage + 0.5))
             chosen = flow;
     }
     if (chosen) {
-        set_total(measured, *chosen->first, chosen->mean_watts);
+        set_total(measured, *chosen->first, chosen->mean_watts, gpus_have_cpus);
         measured.coverage = chosen->coverage;
         const double before = joules_.value_or(0);
         // While this source was away, a fallback may have counted some or all of its backlog.
         double recovered = std::max(chosen->backlog - (before - chosen->node_joules_then), 0.0);
-        if (chosen->first->info.scope == Scope::Processors)
+        if (chosen->first->info.scope == Scope::Processors && !gpus_have_cpus)
             recovered += gpu_backlog;
         if (joules_)
             gap_ +=

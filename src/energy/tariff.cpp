@@ -38,7 +38,6 @@ struct GpuCharge {
 
 GpuCharge charge_gpus(Balance& balance, const Opening& opening, const Tariff& tariff, Usec span) {
     GpuCharge total;
-    std::optional<Bytes> memory;
     for (const std::string& address : opening.gpus) {
         const auto gpu =
             std::find_if(tariff.gpus.begin(), tariff.gpus.end(),
@@ -46,21 +45,12 @@ GpuCharge charge_gpus(Balance& balance, const Opening& opening, const Tariff& ta
         if (gpu == tariff.gpus.end())
             continue;
         total.coverage = std::min(total.coverage, gpu->coverage);
-        total.joules += gpu->watts * to_seconds(span) / (opening.is_job() ? gpu->jobs : gpu->steps);
+        // The tariff may be older than this account.
+        const double own =
+            opening.gpu_weight * static_cast<double>(std::ranges::count(opening.gpus, address));
+        total.joules += gpu->watts * to_seconds(span) * opening.gpu_weight /
+                        std::max(opening.is_job() ? gpu->jobs : gpu->steps, own);
         balance.gpu_covered += part_of(span, gpu->coverage);
-        // An earlier sample shows the GPU's previous holder.
-        if (gpu->sampled < opening.time)
-            continue;
-        if (gpu->busy_percent) {
-            balance.gpu_sampled += span;
-            balance.gpu_busy_percent_seconds += *gpu->busy_percent * to_seconds(span);
-        }
-        if (gpu->memory)
-            memory = memory.value_or(Bytes()) + *gpu->memory;
-    }
-    if (memory) {
-        ++balance.gpu_memory_samples;
-        balance.gpu_memory_peak = std::max(balance.gpu_memory_peak, *memory);
     }
     balance.gpu_joules += total.joules;
     return total;
@@ -144,11 +134,6 @@ Figures figures_of(const Balance& balance) {
     }
     if (balance.gpu_covered > 0us)
         figures.gpu_joules = rounded(balance.gpu_joules, 1e6);
-    if (balance.gpu_sampled > 0us)
-        figures.gpu_busy_percent =
-            rounded(balance.gpu_busy_percent_seconds / to_seconds(balance.gpu_sampled), 10);
-    if (balance.gpu_memory_samples > 0)
-        figures.gpu_memory_peak = balance.gpu_memory_peak;
     return figures;
 }
 

@@ -11,12 +11,9 @@ struct GpuRate {
     std::string pci_address;
     double watts = 0;
     double coverage = 1;
-    /// How many hold it at once, on average; at least 1.
+    /// The weights of those who hold it at once, on average; at least 1.
     double jobs = 1;
     double steps = 1;
-    Usec sampled{};
-    std::optional<double> busy_percent;
-    std::optional<Bytes> memory;
 
     static void fields(auto& self, auto&& visit) {
         visit("pci_address", self.pci_address);
@@ -80,10 +77,7 @@ struct Balance {
     Usec covered{};
     Usec gap{};
     Usec gpu_covered{};
-    Usec gpu_sampled{};
-    double gpu_busy_percent_seconds = 0;
-    int64_t gpu_memory_samples = 0;
-    Bytes gpu_memory_peak;
+    std::array<int64_t, 4> unused{};
     int64_t whole_node = 0; ///< 1 once it is being charged as the holder of the whole node.
     int64_t held = 0;       ///< 1 once it is being charged for the CPUs that it holds.
 };

@@ -20,15 +20,18 @@ std::string address_of(std::string_view properties) {
                   location >> 3 & 0x1f);
 }
 
-std::vector<pid_t> processes_on(const std::string& kfd, const std::string& gpu_id) {
-    std::vector<pid_t> pids;
+std::vector<GpuSample::Process> processes_on(const Gpu& gpu, const std::string& root) {
+    const std::string kfd = root + "/sys/class/kfd/kfd";
+    const std::string id =
+        text_in(format("{}/topology/nodes/{}/gpu_id", kfd, gpu.kfd_node.value_or(-1)));
+    std::vector<GpuSample::Process> processes;
     // A process has such a file for every GPU that it can open.
     for (const std::string& name : names_in(kfd + "/proc"))
-        if (const auto pid = to_integer<pid_t>(name);
-            pid &&
-            to_integer<uint64_t>(text_in(format("{}/proc/{}/vram_{}", kfd, name, gpu_id))) > 0U)
-            pids.push_back(*pid);
-    return pids;
+        if (const auto bytes =
+                to_integer<int64_t>(text_in(format("{}/proc/{}/vram_{}", kfd, name, id)));
+            bytes > 0 && bytes < pebibyte.count() && to_integer<pid_t>(name))
+            processes.push_back({*to_integer<pid_t>(name), Bytes(*bytes)});
+    return processes;
 }
 
 } // namespace
@@ -56,9 +59,28 @@ void survey_amd(GpuSurvey& survey, const std::string& root) {
                 to_integer<int64_t>(fact_in(node + "/mem_banks/0/properties", "size_in_bytes ")))
             gpu.memory = Bytes(*size);
         gpu.kfd_node = to_integer<int>(number);
-        survey.note_outsiders(root, gpu, processes_on(kfd, text_in(node + "/gpu_id")));
+        if (!gpu.is_part)
+            gpu.shareable = gpu.memory;
+        survey.note_outsiders(root, gpu, processes_on(gpu, root));
         survey.gpus.push_back(std::move(gpu));
     }
+}
+
+GpuSample::Card sample_amd(const Gpu& gpu, const std::string& root) {
+    GpuSample::Card card{{gpu.name}, processes_on(gpu, root)};
+    // The card's figures are not those of one of its partitions.
+    if (gpu.is_part) {
+        card.whole.memory = Bytes(0);
+        for (const GpuSample::Process& each : *card.processes)
+            card.whole.memory = *card.whole.memory + *each.memory;
+        return card;
+    }
+    const std::string device = root + "/sys/bus/pci/devices/" + gpu.pci_address;
+    card.whole.percent = to_integer<int>(text_in(device + "/gpu_busy_percent"));
+    if (const auto used = to_integer<int64_t>(text_in(device + "/mem_info_vram_used"));
+        used >= 0 && used < pebibyte.count())
+        card.whole.memory = Bytes(*used);
+    return card;
 }
 
 } // namespace corral

@@ -6,6 +6,8 @@
 #include "gpus/nvml.h"
 #include "gpus/survey.h"
 
+#include <algorithm>
+
 namespace corral {
 namespace {
 
@@ -22,12 +24,13 @@ public:
         if (nvml_.is_in_mig_mode(device))
             found = instances_of(card, device);
         else
-            found.emplace_back(card, device);
+            found.emplace_back(card, device).first.shareable = shareable_memory(device);
         if (found.empty())
             fail(ErrorKind::Unavailable, "it is in MIG mode, and has no instance");
         for (const auto& [gpu, handle] : found) {
             survey_.gpus.push_back(gpu);
-            survey_.note_outsiders(root_, gpu, processes_on(handle));
+            if (const auto processes = nvml_.processes_on(handle, Nvml::Work::Compute))
+                survey_.note_outsiders(root_, gpu, *processes);
         }
     }
 
@@ -90,20 +93,23 @@ private:
         return instances;
     }
 
-    std::vector<pid_t> processes_on(Nvml::Device device) const {
-        struct Process {
-            unsigned pid;
-            unsigned long long memory;
-            unsigned gpu_instance, compute_instance;
-        };
-        std::vector<Process> processes(1024);
-        auto count = static_cast<unsigned>(processes.size());
-        std::vector<pid_t> pids;
-        if (nvml_.call("nvmlDeviceGetComputeRunningProcesses_v2", device, &count,
-                       processes.data()) == Nvml::success)
-            for (unsigned index = 0; index < count; ++index)
-                pids.push_back(static_cast<pid_t>(processes.at(index).pid));
-        return pids;
+    /// Only a card that takes several processes at once, and says what each has, can be shared.
+    std::optional<Bytes> shareable_memory(Nvml::Device device) const {
+        const auto memory = nvml_.memory_of(device);
+        const auto computing = nvml_.processes_on(device, Nvml::Work::Compute);
+        unsigned compute_mode = 0;
+        nvml_.call("nvmlDeviceGetComputeMode", device, &compute_mode);
+        if (!memory || !computing || compute_mode != 0)
+            return std::nullopt;
+        // A desktop has its memory for good, and so counts as no outsider.
+        Bytes displayed;
+        for (const auto& each : nvml_.processes_on(device, Nvml::Work::Graphics)
+                                    .value_or(std::vector<GpuSample::Process>()))
+            if (std::ranges::count(*computing, each.pid, &GpuSample::Process::pid) == 0 &&
+                !is_in_job(root_, each.pid))
+                displayed = displayed + each.memory.value_or(Bytes(0));
+        return std::max(memory->total - memory->reserved - round_gpu_memory_up(displayed),
+                        Bytes(0));
     }
 
     GpuSurvey& survey_;

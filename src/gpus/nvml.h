@@ -1,8 +1,9 @@
 // NVIDIA's management library, declared here so that building needs no part of CUDA.
 #pragma once
 
-#include "base/bytes.h"
+#include "topology/gpu_sample.h"
 
+#include <map>
 #include <optional>
 
 namespace corral {
@@ -14,6 +15,7 @@ public:
     static constexpr int success = 0;
     static constexpr int not_supported = 3;
     static constexpr int not_found = 6;
+    static constexpr int insufficient_size = 7;
     static constexpr int function_not_found = 13;
 
     /// Throws if the library is missing, or does not start.
@@ -40,11 +42,22 @@ public:
     struct Memory {
         Bytes total;
         Bytes used; ///< Without what the driver reserves for itself.
+        Bytes reserved = {};
     };
     std::optional<Memory> memory_of(Device device) const;
+    std::optional<double> busy_percent(Device device) const;
+
+    enum class Work { Compute, Graphics };
+    /// Null if the driver does not list them. It sets only their PIDs and memory.
+    std::optional<std::vector<GpuSample::Process>> processes_on(Device device, Work work) const;
+    /// How busy each process has kept the card since that time, which is then moved on. One that
+    /// has done nothing is left out.
+    std::optional<std::map<pid_t, double>> percent_by_process(Device device, uint64_t& since) const;
 
 private:
     void* find(const char* name) const;
+    template <class Item>
+    int list(std::vector<Item>& items, auto&& ask) const;
 
     void* library_;
 };

@@ -21,7 +21,8 @@ void Amendments::apply(Record& record) const {
     if (!record.asked)
         return;
     Asked& asked = *record.asked;
-    asked.mail = {mail_type.value_or(asked.mail.events), mail_user.value_or(asked.mail.addresses)};
+    asked.mail.events = mail_type.value_or(asked.mail.events);
+    asked.mail.addresses = mail_user.value_or(asked.mail.addresses);
     asked.requeue = requeue ? requeue : asked.requeue;
     asked.input = input.value_or(asked.input);
     asked.output = output.value_or(asked.output);

@@ -13,10 +13,14 @@ namespace kind {
 inline constexpr std::string_view jobs = "jobs";
 inline constexpr std::string_view cpus = "cpus";
 inline constexpr std::string_view gpus = "gpus";
+/// What caps and fair turns count of GPUs, which may be shared: millionths of a card.
+inline constexpr std::string_view gpu_parts = "gpu-parts";
 inline constexpr std::string_view memory = "memory";
 /// What comes before the name of a licence.
 inline constexpr std::string_view license = "license/";
 } // namespace kind
+
+inline constexpr int64_t parts_of_gpu = 1'000'000;
 
 struct Amount {
     std::string kind;

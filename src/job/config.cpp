@@ -128,6 +128,8 @@ void each_limit(auto&& visit) {
     visit("MaxMemPerUser", &UserLimits::max_memory, parse_memory);
     visit("MaxJobsPerUser", &UserLimits::max_jobs, count_within(0, INT_MAX));
     visit("Weight", &UserLimits::weight, parse_weight);
+    visit("IdleGPUSec", &UserLimits::idle_gpu_time, parse_limit);
+    visit("IdleGPUAction", &UserLimits::idle_gpu_action, parse_enum<IdleAction>);
     visit("MaxPidsPerJob", &UserLimits::max_pids_per_job, count_within(16, most_pids));
     visit("MaxWaitingJobsPerUser", &UserLimits::max_waiting_jobs, count_within(0, INT_MAX));
 }
@@ -154,7 +156,8 @@ Partition unconfigured_partition(std::string name) {
 
 Setters setters_of(Partition& partition) {
     Setters setters = setters_of(partition.limits);
-    setters.erase("Weight");
+    for (const char* key : {"Weight", "IdleGPUSec", "IdleGPUAction"})
+        setters.erase(key);
     const auto take = [&](const char* key, auto member, auto parse) {
         setters[key] = [=, &partition](const std::string& text) {
             partition.*member = unconfigured_partition(partition.name).*member;

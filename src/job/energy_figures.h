@@ -1,7 +1,6 @@
-// The energy and GPU fields of a record.
+// The energy fields of a record.
 #pragma once
 
-#include "base/bytes.h"
 #include "base/duration.h"
 
 #include <optional>
@@ -15,8 +14,6 @@ struct Figures {
     std::optional<std::string> source; ///< Like "xcc", or "xcc,rapl" after a fallback.
     std::optional<Usec> gap;
     std::optional<double> gpu_joules;
-    std::optional<double> gpu_busy_percent; ///< The mean over its GPUs and its time.
-    std::optional<Bytes> gpu_memory_peak;   ///< The highest sample, of all its GPUs together.
 
     static void fields(auto& self, auto&& visit) {
         visit("energy_joules", self.joules);
@@ -24,8 +21,6 @@ struct Figures {
         visit("energy_source", self.source);
         visit("energy_gap_usec", self.gap);
         visit("gpu_energy_joules", self.gpu_joules);
-        visit("gpu_busy_percent", self.gpu_busy_percent);
-        visit("gpu_memory_peak_bytes", self.gpu_memory_peak);
     }
 };
 

@@ -16,6 +16,7 @@ inline constexpr JournalEvent keeper_died{"29e6c1b8047f4da5bc73f8e2a5d1940c", Pr
 inline constexpr JournalEvent stepd_died{"82f1b6d3e9c04a57a3d5c8e0b4f69127", Priority::Error};
 inline constexpr JournalEvent unkillable{"d07f3b6a8e5141c2a96b4c0e7f28d3a5", Priority::Error};
 inline constexpr JournalEvent escaped{"5b7e2c90d4a1463f8c06f3a9e18d72b4", Priority::Warning};
+inline constexpr JournalEvent gpus_idle{"c3a81f5e7d2b4096b1e4a7d90c6f5238", Priority::Notice};
 inline constexpr JournalEvent hook_failed{"64a9d2c7e1b0483f8f25a7d6b3e0c914", Priority::Error};
 inline constexpr JournalEvent output{"a5e14c80f3d7462b9c08e6b2d74f1a3e", Priority::Info};
 inline constexpr JournalEvent drained{"1f8d5a3b9c6e47d0b7a2c4f9e0638d51", Priority::Warning};

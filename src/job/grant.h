@@ -1,6 +1,7 @@
 // What admission has given to a job or a step.
 #pragma once
 
+#include "base/duration.h"
 #include "job/amounts.h"
 #include "topology/binding.h"
 #include "topology/gpu.h"
@@ -16,12 +17,27 @@ constexpr auto names_of(Precedence) {
     return std::to_array<std::string_view>({"scavenger", "ordinary", "urgent"});
 }
 
+/// A job's memory limit from that time on.
+struct MemoryStep {
+    Usec time{};
+    Bytes limit;
+
+    static void fields(auto& self, auto&& visit) {
+        visit("time_usec", self.time);
+        visit("limit_bytes", self.limit);
+    }
+};
+
 struct Grant {
     CpuSet cpus;          ///< Where it may run.
     CpuSet held;          ///< What nobody else is given meanwhile. Empty if it only shares.
     int charged_cpus = 0; ///< What counts against its user's cap, and in CPU-hours.
     std::vector<Gpu> gpus;
+    /// With it, `gpus` names a card once for each share of that size.
+    std::optional<Bytes> gpu_memory;
     std::optional<Bytes> memory;
+    /// For a job whose limit grows: each that it has had.
+    std::vector<MemoryStep> memory_steps;
     /// Kept from other jobs like `memory`, on a node that cannot enforce a limit.
     std::optional<Bytes> memory_reserved;
     std::optional<Bytes> swap;
@@ -43,6 +59,10 @@ struct Grant {
     /// For a sweep: one for each command that may run at once.
     std::vector<TaskBinding> slots;
 
+    bool memory_grows() const { return !memory_steps.empty(); }
+    /// See kind::gpu_parts.
+    int64_t gpu_parts() const;
+
     static void fields(auto& self, auto&& visit) {
         visit("cpus", self.cpus);
         visit("held", self.held);
@@ -60,6 +80,8 @@ struct Grant {
         visit("precedence", self.precedence);
         visit("partition", self.partition);
         visit("reservation", self.reservation);
+        visit("gpu_memory", self.gpu_memory);
+        visit("memory_steps", self.memory_steps);
     }
 };
 

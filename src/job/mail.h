@@ -19,6 +19,8 @@ enum class MailEvent {
     TimeLimit50,
     TimeLimit80,
     TimeLimit90,
+    /// This mail is sent unasked.
+    IdleGpus,
     /// No event, but a wish: mail for each element, and not for the array as a whole.
     ArrayTasks,
 };
@@ -26,7 +28,7 @@ enum class MailEvent {
 constexpr auto names_of(MailEvent) {
     return std::to_array<std::string_view>({"begin", "end", "fail", "requeue", "invalid_depend",
                                             "time_limit", "time_limit_50", "time_limit_80",
-                                            "time_limit_90", "array_tasks"});
+                                            "time_limit_90", "idle_gpus", "array_tasks"});
 }
 
 /// --mail-type: those names, "all" or "none", in any case and with commas between.

@@ -56,9 +56,14 @@ void Record::take_grant(const Grant& grant) {
     allocated_cpus = grant.charged_cpus;
     memory_limit = grant.memory;
     memory_reserved = grant.memory_reserved;
+    memory_steps = grant.memory_steps;
     gpus.clear();
-    for (const Gpu& gpu : grant.gpus)
-        gpus.push_back(gpu.name);
+    for (const Gpu& card : distinct(grant.gpus))
+        gpus.push_back(card.name);
+    if (grant.gpu_memory && !gpus.empty()) {
+        gpu.memory_limit = *grant.gpu_memory * std::ssize(grant.gpus);
+        gpu.share = static_cast<double>(grant.gpu_parts()) / parts_of_gpu;
+    }
 }
 
 void Record::take_cause(const Cause& cause) {

@@ -4,6 +4,7 @@
 #include "base/fields.h"
 #include "cgroup/usage.h"
 #include "job/energy_figures.h"
+#include "job/gpu_figures.h"
 #include "job/grant.h"
 #include "job/id.h"
 #include "job/mail.h"
@@ -95,12 +96,17 @@ struct Samples {
     Series millicpus;
     Series memory_bytes;
     Series milliwatts;
+    // These two are empty without GPUs.
+    Series gpu_percent = {};
+    Series gpu_memory_bytes = {};
 
     static void fields(auto& self, auto&& visit) {
         visit("interval_usec", self.interval);
         visit("millicpus", self.millicpus);
         visit("memory_bytes", self.memory_bytes);
         visit("milliwatts", self.milliwatts);
+        visit("gpu_percent", self.gpu_percent);
+        visit("gpu_memory_bytes", self.gpu_memory_bytes);
     }
 };
 
@@ -138,6 +144,8 @@ struct Asked {
     std::optional<int> gpus;
     std::optional<Bytes> memory;
     std::optional<Bytes> memory_per_cpu;
+    bool memory_grows = false;
+    std::optional<Bytes> gpu_memory;
     bool exclusive = false;
     std::optional<bool> requeue;
     std::string input;
@@ -167,6 +175,8 @@ struct Asked {
         visit("deadline_usec", self.deadline);
         visit("least_time_usec", self.least_time);
         visit("other_flags", self.other_flags);
+        visit("memory_auto", self.memory_grows);
+        visit("gpu_memory_bytes", self.gpu_memory);
     }
 };
 
@@ -271,6 +281,7 @@ struct Record {
     std::vector<std::string> gpus;
     std::optional<Bytes> memory_limit;
     std::optional<Bytes> memory_reserved;
+    std::vector<MemoryStep> memory_steps;
     std::optional<Usec> time_limit;
     /// Those that "systemctl set-property" has put on its unit, like "CPUQuota=50%".
     std::vector<std::string> imposed_limits;
@@ -296,6 +307,7 @@ struct Record {
     std::optional<Bytes> memory_anon_peak;
     std::optional<Bytes> max_task_rss;
     energy::Figures energy;
+    GpuFigures gpu;
     std::vector<TaskRecord> tasks;
     std::optional<Samples> samples;
     /// Under Slurm: why the figures lack a part of the run.
@@ -323,6 +335,8 @@ struct Record {
     std::optional<Bytes> memory_needed() const {
         return findings && findings->memory_needed ? findings->memory_needed : memory_anon_peak;
     }
+    /// A share counts as its part of a card.
+    double gpus_held() const { return gpu.share.value_or(static_cast<double>(gpus.size())); }
     void take_grant(const Grant& grant);
     void take_cause(const Cause& cause);
     /// For a step of Slurm's: takes what it has in common with its job.
@@ -366,6 +380,7 @@ struct Record {
         visit("memory_anon_peak_bytes", self.memory_anon_peak);
         visit("max_task_rss_bytes", self.max_task_rss);
         energy::Figures::fields(self.energy, visit);
+        GpuFigures::fields(self.gpu, visit);
         visit("tasks", self.tasks);
         visit("samples", self.samples);
         visit("memory_reserved_bytes", self.memory_reserved);
@@ -385,6 +400,7 @@ struct Record {
         visit("findings", self.findings);
         visit("preempted", self.preempted);
         visit("given_back_usec", self.given_back);
+        visit("memory_steps", self.memory_steps);
     }
 };
 

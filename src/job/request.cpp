@@ -127,6 +127,13 @@ void validate_resources(const Resources& asked) {
         require_range("--mem", asked.memory, mebibyte, pebibyte);
     if (asked.memory && asked.memory_per_cpu)
         fail_invalid("--mem and --mem-per-cpu cannot be combined");
+    if (asked.memory_grows && (asked.memory_per_cpu || asked.memory == Bytes(0)))
+        fail_invalid("--mem auto cannot be combined with --mem-per-cpu, or with all the memory");
+    if (asked.memory_grows && asked.sweep)
+        fail_invalid("--mem auto is not for a sweep (give each command's size, or no --mem)");
+    require_range("--gpu-mem", asked.gpu_memory, mebibyte, gibibyte * 65536);
+    if (asked.gpu_memory && asked.gpus != asked.share_count())
+        fail_invalid("--gpu-mem is a share of one GPU, so --gpus can only be 1");
     if (asked.exclusive && asked.overlap)
         fail_invalid("--exclusive and --overlap cannot be combined");
     if (asked.pids && *asked.pids < asked.task_count())

@@ -38,9 +38,13 @@ struct Resources {
     std::optional<Id> parent;
     std::optional<Bytes> memory;
     std::optional<Bytes> memory_per_cpu;
+    /// The job's limit rises with its need. `memory` is then only where it starts.
+    bool memory_grows = false;
     std::optional<Bytes> swap;
     std::optional<int> pids;
     std::optional<int> gpus;
+    /// With it, `gpus` counts shares of that size: one, or for a sweep one for each slot.
+    std::optional<Bytes> gpu_memory;
     std::string cpu_bind;
     std::string mem_bind;
     std::string gpu_bind;
@@ -52,6 +56,11 @@ struct Resources {
         const int of_tasks = task_count() * cpus_per_task.value_or(1);
         return overcommit ? least_cpus.value_or(of_tasks)
                           : std::max(of_tasks, least_cpus.value_or(0));
+    }
+    int share_count() const { return sweep ? task_count() : 1; }
+    void forget_memory() {
+        memory = memory_per_cpu = std::nullopt;
+        memory_grows = false;
     }
     BindingRequest binding() const;
 
@@ -77,6 +86,8 @@ struct Resources {
         visit("gpu_bind", self.gpu_bind);
         visit("gpu_type", self.gpu_type);
         visit("least_cpus", self.least_cpus);
+        visit("memory_auto", self.memory_grows);
+        visit("gpu_memory_limit_bytes", self.gpu_memory);
     }
 };
 

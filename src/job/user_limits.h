@@ -4,6 +4,7 @@
 #include "base/bytes.h"
 #include "base/duration.h"
 
+#include <array>
 #include <optional>
 #include <set>
 #include <string>
@@ -15,6 +16,13 @@ namespace corral {
 inline constexpr const char* scavenger_partition = "scavenger";
 /// That of a job which names none, unless the configuration has another.
 inline constexpr const char* default_partition = "main";
+
+/// What becomes of a job whose GPUs stay idle after its warning. The mildest comes last.
+enum class IdleAction { Cancel, Requeue, Warn };
+
+constexpr auto names_of(IdleAction) {
+    return std::to_array<std::string_view>({"cancel", "requeue", "warn"});
+}
 
 /// Caps and defaults that can differ from user to user. Where one is not set, there is no limit.
 struct UserLimits {
@@ -28,6 +36,8 @@ struct UserLimits {
     std::optional<int> max_pids_per_job;
     std::optional<int> max_waiting_jobs = 200'000;
     std::optional<double> weight;
+    std::optional<Usec> idle_gpu_time = 1h;
+    std::optional<IdleAction> idle_gpu_action = IdleAction::Warn;
     /// The settings that come from another section than [Node].
     std::set<std::string, std::less<>> keys;
     /// The user's groups, as far as the configuration names them.

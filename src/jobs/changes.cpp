@@ -14,8 +14,12 @@ Demand changed_demand(Demand demand, const Changes& changes, bool lifts_time) {
     asked.cpus_per_task = changes.cpus_per_task ? changes.cpus_per_task : asked.cpus_per_task;
     asked.least_cpus = changes.least_cpus ? changes.least_cpus : asked.least_cpus;
     asked.exclusive = changes.exclusive.value_or(asked.exclusive);
-    asked.gpus = changes.gpus ? changes.gpus : asked.gpus;
+    if (changes.gpus) {
+        asked.gpus = changes.gpus;
+        asked.gpu_memory.reset();
+    }
     if (changes.memory || changes.memory_per_cpu) {
+        asked.memory_grows = false;
         asked.memory = changes.memory;
         asked.memory_per_cpu = changes.memory_per_cpu;
     }

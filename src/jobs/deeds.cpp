@@ -125,10 +125,7 @@ bool Deeds::do_to_array(const Order& order, const Entry& array, const IndexSet* 
 }
 
 void Deeds::note(const Control& control, const Entry& entry) {
-    News news = Lives::news(News::Kind::Controlled, entry);
-    news.deed = past_tense(control.verb);
-    news.by = control.by;
-    lives_.emit(std::move(news));
+    lives_.note(entry, past_tense(control.verb), control.by);
 }
 
 bool Deeds::cancel(const Control& control, const Entry& entry) {

@@ -105,6 +105,8 @@ void Dispatcher::add_holdings(const Entry& entry, Situation& situation) const {
                                entry.stage() == life::Stage::Recalled ||
                                entry.stage() == life::Stage::Cancelled,
                   .elapsed = run.stopwatch.elapsed(lives_.now.monotonic)};
+    if (run.idle_since && !whole.is_ending)
+        whole.idle = lives_.now.wall - *run.idle_since;
     if (!run.slots)
         return situation.running.push_back(std::move(whole));
     RunningSweep sweep(whole, *run.slots, run.slot_use);
@@ -303,7 +305,7 @@ void Dispatcher::resume_suspended() {
             due.push_back(job);
     for (const Id& job : due) {
         queue_.annotate(job, [](Entry& changed) { changed.run->phase = Phase::Running; });
-        note(*queue_.find(job), "resumed, since other users' jobs wait,");
+        lives_.note(*queue_.find(job), "resumed, since other users' jobs wait,");
         lives_.emit(Tell{message::Suspend{job, false}});
     }
 }

@@ -64,8 +64,10 @@ private:
 
     // In making_way.cpp.
     void give_orders(const std::set<uid_t>& left_alone);
-    void note(const Entry& entry, const char* deed);
-    void evict(const Entry& entry, const Plan::Order& order);
+    const Entry* find_running(const Id& job) const;
+    void reclaim(const Entry& entry, const Id& wanted_by);
+    void resize(const Entry& entry, const Plan::Resize& order);
+    void evict(const Entry& entry, bool reruns, std::string reason, Usec grace);
     void set_aside(const Entry& entry, const Plan::Order& order);
     void set_slots(const Id& job, const Plan::Slots& planned);
 

@@ -64,7 +64,7 @@ struct Decline {
     Reason reason;
 };
 
-/// For a job that waits in its keeper.
+/// For a job that waits in its keeper, or whose memory limit has grown.
 struct Admit {
     Id job;
     std::shared_ptr<const Grant> grant;

@@ -71,7 +71,7 @@ Entry unstored_entry(const Status& job, SharedDemand demand) {
     entry.uid = job.record.uid;
     entry.name = job.record.name;
     entry.demand = std::move(demand);
-    entry.mails = job.record.asked && !job.record.asked->mail.events.empty();
+    entry.mails = job.record.asked && job.record.asked->mail.is_wanted();
     return entry;
 }
 

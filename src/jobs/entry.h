@@ -111,6 +111,8 @@ struct Run {
     Stopwatch stopwatch;
     std::optional<Suspender> suspender;
     Bytes memory_in_use;
+    /// Since when its GPUs have been idle, once they may be taken back.
+    std::optional<Usec> idle_since;
     /// These two show the core's last order, until the keeper has answered it.
     std::optional<Yielding> yielding = Yielding();
     SlotUse slot_use;

@@ -113,10 +113,16 @@ struct LaunchFailed {
     std::string message;
 };
 
-/// Of a job without a memory limit.
+/// Of a job without a memory limit, or near one that grows.
 struct MemoryUsed {
     Id job;
     Bytes amount;
+};
+
+/// With a time, its GPUs may be taken back. Without one, they no longer may.
+struct GpusIdle {
+    Id job;
+    std::optional<Usec> since;
 };
 
 /// From the sweep that is the job's first step, and has that grant.
@@ -197,8 +203,8 @@ struct Work {};
 struct Schedule {};
 
 using Event = std::variant<StartNow, Arrive, Control, Join, Reserve, Unreserve, ClientBack,
-                           ClientLeft, ClientDetached, Kept, LaunchFailed, MemoryUsed, SlotsUsed,
-                           Over, Saved, Loaded, NotLoaded, Recorded, Cleared, Filed, Restored, Ran,
-                           Resume, NodeChanged, Work, Schedule>;
+                           ClientLeft, ClientDetached, Kept, LaunchFailed, MemoryUsed, GpusIdle,
+                           SlotsUsed, Over, Saved, Loaded, NotLoaded, Recorded, Cleared, Filed,
+                           Restored, Ran, Resume, NodeChanged, Work, Schedule>;
 
 } // namespace corral::jobs

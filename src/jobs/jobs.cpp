@@ -192,6 +192,13 @@ void Jobs::on(const MemoryUsed& event) {
                               [&](Entry& changed) { changed.run->memory_in_use = event.amount; });
 }
 
+void Jobs::on(const GpusIdle& event) {
+    const Entry* entry = queue().find(event.job);
+    if (entry && entry->run && entry->run->idle_since.has_value() != event.since.has_value())
+        lives_.queue.annotate(event.job,
+                              [&](Entry& changed) { changed.run->idle_since = event.since; });
+}
+
 void Jobs::on(const SlotsUsed& event) {
     const Entry* entry = queue().find(event.job);
     if (!entry || !entry->run || !entry->run->grant || event.use == entry->run->slot_use ||

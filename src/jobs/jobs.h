@@ -41,6 +41,7 @@ private:
     void on(const Kept& event);
     void on(const LaunchFailed& event);
     void on(const MemoryUsed& event);
+    void on(const GpusIdle& event);
     void on(const SlotsUsed& event);
     void on(const Over& event);
     void on(const Saved& event);

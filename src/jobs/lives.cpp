@@ -12,6 +12,13 @@ News Lives::news(News::Kind kind, const Entry& entry) {
     return {kind, entry.id, entry.uid, entry.element_of};
 }
 
+void Lives::note(const Entry& entry, const char* deed, uid_t by) {
+    News controlled = news(News::Kind::Controlled, entry);
+    controlled.deed = deed;
+    controlled.by = by;
+    emit(std::move(controlled));
+}
+
 void Lives::happen(Id job, life::Event event, Detail detail) {
     const Entry* entry = queue.find(job);
     if (!entry || !entry->life.takes(event))

@@ -38,6 +38,8 @@ public:
 
     void emit(Effect effect) { effects_.push_back(std::move(effect)); }
     static News news(News::Kind kind, const Entry& entry);
+    /// Tells that a user, or else corral, has done that to the job.
+    void note(const Entry& entry, const char* deed, uid_t by = 0);
     /// With one Save for all that has changed, so that the disk never has half of a change.
     std::vector<Effect> take_effects();
 

@@ -2,6 +2,7 @@
 #include "jobs/dispatcher.h"
 
 #include <algorithm>
+#include <csignal>
 
 namespace corral::jobs {
 
@@ -13,31 +14,77 @@ void Dispatcher::give_orders(const std::set<uid_t>& left_alone) {
         return left_alone.contains(each.running.uid);
     });
     for (const Plan::Order& order : std::exchange(plan_.orders, {})) {
-        const Entry* entry = queue_.find(order.job);
-        if (!entry || !entry->run || entry->stage() != life::Stage::Running ||
-            (is_in_doubt && (order.kind == Evict || order.kind == Park)))
+        const Entry* entry = find_running(order.job);
+        if (!entry || (is_in_doubt && (order.kind == Evict || order.kind == Park)))
             continue;
-        order.kind == Evict ? evict(*entry, order) : set_aside(*entry, order);
+        if (order.kind == Evict)
+            evict(*entry, entry->can_requeue(), "it was preempted " + order.cause, order.grace);
+        else
+            set_aside(*entry, order);
     }
+    for (const auto& [job, wanted_by] : std::exchange(plan_.reclaims, {}))
+        if (const Entry* entry = find_running(job);
+            entry && !left_alone.contains(queue_.find(wanted_by)->uid))
+            reclaim(*entry, wanted_by);
+    for (const Plan::Resize& order : std::exchange(plan_.resizes, {}))
+        if (const Entry* entry = find_running(order.job))
+            resize(*entry, order);
     for (const auto& [job, planned] : std::exchange(plan_.slots, {}))
         set_slots(job, planned);
 }
 
-void Dispatcher::note(const Entry& entry, const char* deed) {
-    News news = Lives::news(News::Kind::Controlled, entry);
-    news.deed = deed;
-    lives_.emit(std::move(news));
+const Entry* Dispatcher::find_running(const Id& job) const {
+    const Entry* entry = queue_.find(job);
+    return entry && entry->run && entry->stage() == life::Stage::Running ? entry : nullptr;
 }
 
-void Dispatcher::evict(const Entry& entry, const Plan::Order& order) {
-    const bool reruns = entry.can_requeue();
-    note(entry, "preempted");
+void Dispatcher::evict(const Entry& entry, bool reruns, std::string reason, Usec grace) {
+    lives_.note(entry, "preempted");
     lives_.end(entry, reruns ? life::Event::Requeue : life::Event::Cancel,
                {{.state = reruns ? State::Requeued : State::Cancelled,
-                 .reason = "it was preempted " + order.cause,
-                 .grace = order.grace},
+                 .reason = std::move(reason),
+                 .grace = grace},
                 {},
                 lives_.now.wall});
+}
+
+void Dispatcher::reclaim(const Entry& entry, const Id& wanted_by) {
+    const UserLimits* limits = node_.limits_of(entry.uid);
+    const auto idle =
+        std::chrono::floor<std::chrono::seconds>(lives_.now.wall - entry.run->idle_since.value());
+    evict(entry, entry.can_requeue() && (!limits || limits->idle_gpu_action != IdleAction::Cancel),
+          format("its GPUs had been idle for {}, and {} waited for one", format_duration(idle),
+                 wanted_by.title()),
+          node_.config().partition_of(entry.run->grant->partition).grace);
+}
+
+void Dispatcher::resize(const Entry& entry, const Plan::Resize& order) {
+    using enum Plan::Resize::Kind;
+    const std::shared_ptr<const Grant> before = entry.run->grant;
+    // Whatever brings its next run about, that starts with as much.
+    if (order.kind != End)
+        queue_.change(entry.id, [&](Entry& changed) {
+            Demand larger = *changed.demand;
+            larger.resources.memory = order.limit;
+            changed.demand = queue_.share(larger);
+        });
+    if (order.kind == Grow) {
+        const auto grown = std::make_shared<Grant>(*before);
+        grown->memory = order.limit;
+        grown->memory_steps.push_back({lives_.now.wall, order.limit});
+        if (plan_.promise && plan_.promise->blockers.erase(before) > 0)
+            plan_.promise->blockers.insert(grown);
+        queue_.annotate(entry.id, [&](Entry& changed) { changed.run->grant = grown; });
+        return lives_.emit(Admit{entry.id, grown});
+    }
+    const std::string reason =
+        format("it needed more memory than its {}, and {}", *before->memory, order.obstacle);
+    const Cause cause =
+        order.kind == End
+            ? Cause{State::OutOfMemory, reason, {}, {{}, SIGKILL}}
+            : Cause{State::Requeued, format("{}; its next run gets {}", reason, order.limit)};
+    lives_.end(entry, order.kind == End ? life::Event::Cancel : life::Event::Requeue,
+               {cause, {}, lives_.now.wall});
 }
 
 void Dispatcher::set_aside(const Entry& entry, const Plan::Order& order) {
@@ -59,9 +106,9 @@ void Dispatcher::set_aside(const Entry& entry, const Plan::Order& order) {
         state.parking = told.goal.has_value();
         state.goal = told.goal;
     });
-    note(entry, order.kind == GoOn   ? "resumed, since its resources are free again,"
-                : order.kind == Park ? "frozen, to free its memory for other jobs,"
-                                     : "frozen, to free its CPUs for other jobs,");
+    lives_.note(entry, order.kind == GoOn   ? "resumed, since its resources are free again,"
+                       : order.kind == Park ? "frozen, to free its memory for other jobs,"
+                                            : "frozen, to free its CPUs for other jobs,");
     lives_.emit(Tell{told});
 }
 

@@ -1,7 +1,7 @@
 keeper_deps = [accounts_dep, protocol_dep, spool_dep, energy_account_dep]
 keeper_lib = static_library(
   'keeper',
-  'countdown.cpp', 'custody.cpp',
+  'countdown.cpp', 'custody.cpp', 'gpu_probe.cpp',
   'job/batch_script.cpp', 'job/daemon_link.cpp', 'job/kept_life.cpp', 'job/identities.cpp',
   'job/job_actions.cpp', 'job/job_keeper.cpp', 'job/job_life.cpp', 'job/job_site.cpp',
   'job/job_totals.cpp', 'job/keeper_supply.cpp', 'job/kept_step.cpp', 'job/parking.cpp',

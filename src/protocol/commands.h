@@ -145,8 +145,28 @@ struct UseSlots {
     }
 };
 
-using Command =
-    std::variant<Cancel, End, Signal, Suspend, Attach, Explain, Update, StandAside, UseSlots>;
+/// Words for the job's owner, shown at once in its terminals and its log.
+struct Alert {
+    static constexpr const char* type = "alert";
+    Id id;
+    std::string text;
+
+    static void fields(auto& self, auto&& visit) {
+        visit("id", self.id);
+        visit("text", self.text);
+    }
+};
+
+/// One of the job's processes has been seen in another unit.
+struct Recapture {
+    static constexpr const char* type = "recapture";
+    Id id;
+
+    static void fields(auto& self, auto&& visit) { visit("id", self.id); }
+};
+
+using Command = std::variant<Cancel, End, Signal, Suspend, Attach, Explain, Update, StandAside,
+                             UseSlots, Alert, Recapture>;
 
 const Id& target_of(const Command& command);
 

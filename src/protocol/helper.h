@@ -17,11 +17,13 @@ struct AttachViewer {
 struct Remark {
     static constexpr const char* type = "remark";
     std::string text;
-    bool urgent = false; ///< A terminal shows it at once.
+    bool urgent = false;  ///< A terminal shows it at once.
+    bool at_once = false; ///< The log and the client have it at once too.
 
     static void fields(auto& self, auto&& visit) {
         visit("text", self.text);
         visit("urgent", self.urgent);
+        visit("at_once", self.at_once);
     }
 };
 

@@ -4,7 +4,7 @@
 #include "job/reservation.h"
 #include "job/status.h"
 #include "job/wait.h"
-#include "topology/gpu.h"
+#include "topology/gpu_sample.h"
 #include "topology/topology.h"
 
 namespace corral {
@@ -47,12 +47,21 @@ struct LiveFields {
     std::optional<std::vector<pid_t>> pids;
     std::optional<Bytes> memory_anonymous;
     std::optional<Usec> time_to_go;
+    /// Now: of all its GPUs, and of each.
+    std::optional<double> gpu_percent = {};
+    std::optional<Bytes> gpu_memory = {};
+    std::vector<GpuUse> gpu_use = {};
+    std::optional<Usec> gpus_idle = {};
 
     static void fields(auto& self, auto&& visit) {
         visit("unit", self.unit);
         visit("pids", self.pids);
         visit("memory_anon_bytes", self.memory_anonymous);
         visit("time_to_go_usec", self.time_to_go);
+        visit("gpu_percent", self.gpu_percent);
+        visit("gpu_memory_bytes", self.gpu_memory);
+        visit("gpu_use", self.gpu_use);
+        visit("gpu_idle_usec", self.gpus_idle);
     }
 };
 
@@ -171,6 +180,8 @@ struct NodeReport {
         CpuSet cpus;
         std::vector<std::string> gpus;
         std::optional<Bytes> memory;
+        /// With it, `gpus` names a card once for each share of that size.
+        std::optional<Bytes> gpu_memory = {};
 
         static void fields(auto& self, auto&& visit) {
             visit("id", self.id);
@@ -178,6 +189,7 @@ struct NodeReport {
             visit("cpus", self.cpus);
             visit("gpus", self.gpus);
             visit("memory_bytes", self.memory);
+            visit("gpu_memory_bytes", self.gpu_memory);
         }
     };
     struct Fault {

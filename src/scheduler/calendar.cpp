@@ -49,15 +49,33 @@ Calendar::Use Calendar::use_of(const Holding& job, std::optional<Usec> from) con
         use.until = std::min(use.until, use.own->end);
     for (const std::string_view of : kinds_)
         use.counts.push_back(pool_->amount_held(job, of));
+    if (job.grant->gpu_memory && !kinds_.empty())
+        for (const Gpu& gpu : distinct(job.grant->gpus))
+            use.shared.push_back(gpu.name);
     return use;
+}
+
+int64_t Calendar::added_by(const Use& use, size_t of, const Moment& moment) const {
+    if (use.shared.empty() || kinds_[of] != kind::gpus)
+        return use.counts[of];
+    return std::ranges::count_if(use.shared, [&](const std::string& card) {
+        const auto found = moment.sharers.find({use.own, card});
+        return found == moment.sharers.end() || found->second == 0;
+    });
 }
 
 void Calendar::count(const Use& use, int sign, Moment& moment) const {
     const auto own = moment.booked.find(use.own);
+    const auto count_sharers = [&](int change) {
+        for (const std::string& card : use.shared)
+            moment.sharers[{use.own, card}] += change;
+    };
+    count_sharers(std::min(sign, 0));
     for (size_t of = 0; of < kinds_.size(); ++of) {
         const bool is_booked = own != moment.booked.end() && amounts_.at(use.own)[of] > 0;
-        (is_booked ? own->second : moment.left)[of] -= sign * use.counts[of];
+        (is_booked ? own->second : moment.left)[of] -= sign * added_by(use, of, moment);
     }
+    count_sharers(std::max(sign, 0));
 }
 
 void Calendar::count(Use use, int sign) {
@@ -98,12 +116,13 @@ const Reservation* Calendar::objection(const Holding& job, std::optional<Usec> f
         const Moment& moment = each->second;
         const auto own = moment.booked.find(use.own);
         for (size_t of = 0; of < kinds_.size(); ++of) {
-            if (use.counts[of] == 0)
+            const int64_t added = added_by(use, of, moment);
+            if (added == 0)
                 continue;
             if (own != moment.booked.end() && amounts_.at(use.own)[of] > 0) {
-                if (use.counts[of] > own->second[of])
+                if (added > own->second[of])
                     return use.own;
-            } else if (use.counts[of] > moment.left[of]) {
+            } else if (added > moment.left[of]) {
                 for (const auto& [reservation, left] : moment.booked)
                     if (amounts_.at(reservation)[of] > 0)
                         return reservation;

@@ -35,14 +35,20 @@ private:
         Usec until;
         Counts counts;
         const Reservation* own;
+        /// The cards of which it has shares.
+        std::vector<std::string> shared = {};
     };
     struct Moment {
         /// For jobs outside the reservations.
         Counts left;
         /// For the jobs of each that is in force.
         std::map<const Reservation*, Counts> booked;
+        /// How many jobs share a card. It is counted with the first of them.
+        std::map<std::pair<const Reservation*, std::string>, int> sharers;
     };
     Use use_of(const Holding& job, std::optional<Usec> from) const;
+    /// What it adds to the others of that moment, if it is not among them.
+    int64_t added_by(const Use& use, size_t of, const Moment& moment) const;
     void count(Use use, int sign);
     void count(const Use& use, int sign, Moment& moment) const;
     void add_moment(Usec time);

@@ -28,9 +28,10 @@ struct Demand {
     int64_t reservation = 0;
 
     bool takes(std::string_view wanted) const {
-        return wanted == kind::gpus ? resources.gpus > 0
-                                    : wanted == kind::jobs || wanted == kind::cpus ||
-                                          wanted == kind::memory || amount_of(counted, wanted) > 0;
+        return wanted == kind::gpu_parts
+                   ? resources.gpus > 0
+                   : wanted == kind::jobs || wanted == kind::cpus || wanted == kind::memory ||
+                         amount_of(counted, wanted) > 0;
     }
 
     static void fields(auto& self, auto&& visit) {
@@ -58,7 +59,7 @@ struct Holding {
     std::shared_ptr<const Grant> grant;
     /// When its time limit runs out.
     std::optional<Usec> end;
-    /// What it really has, if its grant has no memory.
+    /// What it really has, if its grant has no memory, or if it is near a limit that grows.
     Bytes memory_in_use = {};
     Id job = {};
     bool is_slot = false;
@@ -70,6 +71,8 @@ struct Holding {
     bool is_ending = false;
     /// The work that an end would lose.
     Usec elapsed = {};
+    /// For how long its GPUs have been idle, if they may be taken back.
+    std::optional<Usec> idle = {};
 
     bool scavenges() const { return grant->precedence == Precedence::Scavenger; }
     bool is_frozen() const { return yielding && yielding->frozen; }

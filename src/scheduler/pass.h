@@ -54,6 +54,7 @@ private:
         Pool then; ///< At its start; or without one, after all limited jobs.
         /// Only the memory of jobs without a limit on it is in its way, and more of those would be.
         bool waits_for_unreserved;
+        Calendar calendar_before;
     };
     using Rank = std::tuple<int, Usec, double, Id>;
 
@@ -75,16 +76,30 @@ private:
     void admit(Plan::Newcomer newcomer);
     std::optional<Reason> held_back(const Contender& job) const;
     Reason note_cap(const Contender& job, const Cap& cap);
+    Holding place_beside_promise(const Contender& job, Grant anywhere);
     std::optional<Reason> try_start(const Contender& job);
     Reason wait_for_resources(const Contender& job, Grant smallest, std::string waits_for);
+    Pool& leftovers();
     std::optional<Reason> try_scavenging(const Contender& job);
     bool make_way(const Contender& job);
 
     // The first job that does not fit: promises.cpp.
     const Reservation* promise(const Contender& job, Grant smallest);
     void wait_for_unlimited(const Claimant& claimant);
+    bool has_promise(const Contender& job) const;
+    Calendar calendar_for(const Contender& job) const;
     bool outlasts_promise(const Holding& job) const;
     bool hinders_promise(const Holding& job) const;
+
+    // Idle GPUs: reclaims.cpp.
+    bool may_reclaim(const Contender& job) const;
+    bool reclaim_for(const Contender& job);
+
+    // Memory limits that grow: growth.cpp.
+    Holding more_memory(const Holding& job, Bytes limit) const;
+    bool may_have(const Claimant& owner, const Holding& more, const Pool& pool);
+    bool try_growing(const Claimant& owner, const Holding& job);
+    void grow_limits(bool of_scavengers);
 
     // Sweeps: sweep_turns.cpp.
     Rank rank(const RunningSweep& sweep);
@@ -102,6 +117,10 @@ private:
     Calendar calendar_;
     /// With them, once one is considered.
     std::optional<Pool> leftovers_;
+    /// What is left once the jobs that are ending have gone, and those who wait for them have come.
+    std::optional<Pool> after_reclaims_;
+    /// The jobs whose GPUs may be taken back, the longest idle first.
+    std::vector<Id> idle_;
     Preemption preemption_;
     std::map<Id, int> taken_;
     size_t chosen_ = 0;

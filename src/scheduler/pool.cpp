@@ -2,6 +2,7 @@
 
 #include "base/error_code.h"
 #include "base/text.h"
+#include "job/memory_need.h"
 #include "scheduler/cpu_choice.h"
 
 #include <algorithm>
@@ -9,32 +10,13 @@
 namespace corral {
 namespace {
 
-/// `count` GPUs: those that no outsider uses, whole cards, side by side if can be, and where there
-/// are free CPUs beside them.
-std::vector<Gpu> choose_gpus(std::vector<Gpu> free, size_t count, const CpuSet& free_cpus, int cpus,
-                             const std::vector<GpuOutsider>& outsiders) {
-    std::map<std::string, size_t> group_size;
-    for (const Gpu& gpu : free)
-        ++group_size[gpu.near_cpus.text()];
-    const auto rank = [&](const Gpu& gpu) {
-        const size_t size = group_size[gpu.near_cpus.text()];
-        const bool crowded = (gpu.near_cpus & free_cpus).count() < cpus;
-        const bool in_use = std::ranges::count(outsiders, gpu.name, &GpuOutsider::gpu) > 0;
-        return std::tuple(in_use, gpu.is_part, size < count, crowded,
-                          size < count ? count - size : size, gpu.near_cpus.words());
-    };
-    const std::vector<Gpu> in_order = free;
-    std::stable_sort(free.begin(), free.end(),
-                     [&](const Gpu& a, const Gpu& b) { return rank(a) < rank(b); });
-    std::vector<Gpu> chosen;
-    const auto end = free.begin() + static_cast<ptrdiff_t>(count);
-    std::copy_if(in_order.begin(), in_order.end(), std::back_inserter(chosen),
-                 [&](const Gpu& gpu) { return std::find(free.begin(), end, gpu) != end; });
-    return chosen;
-}
+/// Where a limit that grows starts, if nothing is known of the job.
+constexpr Bytes usual_first_limit = gibibyte;
 
 std::string describe_amount(std::string_view of, int64_t count) {
-    return of == kind::memory ? format("{}", Bytes(count)) : std::to_string(count);
+    return of == kind::memory
+               ? format("{}", Bytes(count))
+               : std::to_string(of == kind::gpu_parts ? count / parts_of_gpu : count);
 }
 
 void require_controller(bool lacking, const char* limit, const char* controller) {
@@ -54,7 +36,8 @@ std::vector<Gpu> Hardware::every_gpu() const {
 }
 
 void require_controllers(const Hardware& hardware, const Resources& asked) {
-    require_controller(asked.memory && !hardware.limits_memory, "--mem", "memory");
+    require_controller((asked.memory || asked.memory_grows) && !hardware.limits_memory, "--mem",
+                       "memory");
     require_controller(asked.memory_per_cpu && !hardware.limits_memory, "--mem-per-cpu", "memory");
     require_controller(asked.swap && !hardware.limits_memory, "--swap", "memory");
     require_controller(asked.pids && !hardware.limits_pids, "--pids", "pids");
@@ -70,7 +53,7 @@ std::string describe(const Cap& cap) {
 Pool::Pool(const Hardware& hardware, const NodeConfig& config)
     : hardware_(&hardware), config_(&config),
       usable_(hardware.topology.cpus - config.reserved_cpus), free_(usable_),
-      free_gpus_(hardware.gpus), total_(config.licenses) {
+      gpus_(hardware.gpus, hardware.gpu_outsiders), total_(config.licenses) {
     const Bytes memory = hardware.topology.memory() - hardware.reserved_memory;
     add_to(total_, kind::memory, std::max<int64_t>(memory.count(), 0));
     add_to(total_, kind::cpus, usable_.count());
@@ -94,13 +77,15 @@ void Pool::each_counted(const Grant& grant, Bytes in_use, auto&& visit) const {
 void Pool::each_amount(const Grant& grant, Bytes in_use, bool is_slot, auto&& visit) const {
     visit(kind::jobs, is_slot ? 0 : 1);
     visit(kind::cpus, grant.charged_cpus);
-    visit(kind::gpus, std::ssize(grant.gpus));
+    visit(kind::gpu_parts, grant.gpu_parts());
     each_counted(grant, in_use, visit);
 }
 
 int64_t Pool::amount_held(const Holding& job, std::string_view of) const {
     if (of == kind::cpus)
         return job.grant->held.count();
+    if (of == kind::gpus)
+        return std::ssize(job.grant->gpu_memory ? distinct(job.grant->gpus) : job.grant->gpus);
     int64_t held = 0;
     each_amount(*job.grant, job.memory_in_use, job.is_slot,
                 [&](std::string_view each, int64_t count) { held += each == of ? count : 0; });
@@ -126,28 +111,15 @@ void Pool::hold(const Holding& job) {
     held_twice_ = held_twice_ | (job.grant->held - free_);
     free_ = free_ - job.grant->held;
     in_use_ = in_use_ | job.grant->cpus;
-    for (const Gpu& gpu : job.grant->gpus)
-        if (std::erase(free_gpus_, gpu) == 0)
-            gpus_held_twice_.push_back(gpu);
+    gpus_.hold(*job.grant);
     count(job, 1);
 }
 
 void Pool::release(const Holding& job) {
     free_ = free_ | ((job.grant->held & usable_) - held_twice_);
     held_twice_ = held_twice_ - job.grant->held;
-    for (const Gpu& gpu : job.grant->gpus)
-        if (std::erase(gpus_held_twice_, gpu) == 0 && std::ranges::count(hardware_->gpus, gpu) > 0)
-            free_gpus_.push_back(gpu);
+    gpus_.release(*job.grant);
     count(job, -1);
-}
-
-std::vector<Gpu> Pool::free_gpus_for(const Resources& asked) const {
-    std::vector<Gpu> free = asked.gpus > 0 ? free_gpus_ : std::vector<Gpu>();
-    if (asked.gpu_type.empty())
-        return free;
-    const std::vector<Gpu> named = gpus_of_type(hardware_->gpus, asked.gpu_type);
-    std::erase_if(free, [&](const Gpu& gpu) { return std::ranges::count(named, gpu) == 0; });
-    return free;
 }
 
 /// For those that would be idle beside the job. A job that takes no more than is kept for its own
@@ -158,7 +130,7 @@ int Pool::cpus_kept_for_gpus(const Claimant& job) const {
     if (each == 0 || job.demand.resources.cpu_count() <= each * gpus ||
         partition_of(job).preemptible)
         return 0;
-    return each * std::max(static_cast<int>(free_gpus_.size()) - gpus, 0);
+    return each * std::max(gpus_.free_count() - gpus, 0);
 }
 
 /// Gives what it lacks, or nothing.
@@ -207,6 +179,12 @@ void Pool::set_limits(const Claimant& job, Grant& grant) const {
     grant.memory = memory_asked(asked, cpus, everything);
     if (!grant.memory && limits.default_memory_per_cpu)
         grant.memory = std::min(*limits.default_memory_per_cpu * cpus, everything);
+    // A first limit is only a guess, and so never a reason to refuse the job.
+    if (asked.memory_grows)
+        grant.memory =
+            std::min(grant.memory.value_or(std::min(
+                         usual_first_limit, round_memory_up(Bytes(everything.count() / 8)))),
+                     most_memory(job));
     // A job without a limit would get round the cap.
     if (const auto cap = grant.memory ? std::nullopt : lowest_cap(job, kind::memory))
         grant.memory = std::min(
@@ -214,6 +192,8 @@ void Pool::set_limits(const Claimant& job, Grant& grant) const {
              Bytes(*cap), everything});
     if (!hardware_->limits_memory)
         grant.memory_reserved = std::exchange(grant.memory, std::nullopt);
+    else if (asked.memory_grows) // Its time is set when the job starts.
+        grant.memory_steps = {{0us, *grant.memory}};
     grant.counted = job.demand.counted;
     grant.swap = asked.swap;
     grant.pids = asked.pids.value_or(limits.max_pids.value_or(hardware_->default_pids));
@@ -224,19 +204,15 @@ void Pool::set_limits(const Claimant& job, Grant& grant) const {
 
 Verdict Pool::place(const Claimant& job, const Avoided& avoided) const {
     const Resources& asked = job.demand.resources;
-    const auto gpu_count = static_cast<size_t>(asked.gpus.value_or(0));
-    std::vector<Gpu> free_gpus = free_gpus_for(asked);
-    for (const Gpu& gpu : avoided.gpus)
-        std::erase(free_gpus, gpu);
-    if (gpu_count > free_gpus.size())
-        return {{},
-                format("{} ({} free)", count_of(gpu_count, trim(asked.gpu_type + " GPU")),
-                       free_gpus.size())};
     const CpuSet free = free_ - avoided.cpus;
+    const GpuBook::Wish wish{asked, partition_of(job).preemptible ? 0 : job.demand.reservation,
+                             avoided.gpus};
+    std::optional<std::vector<Gpu>> gpus = gpus_.choose(wish, free);
+    if (!gpus)
+        return {{}, gpus_.describe_lack(wish)};
     Grant grant;
-    if (gpu_count > 0)
-        grant.gpus = choose_gpus(std::move(free_gpus), gpu_count, free, asked.cpu_count(),
-                                 hardware_->gpu_outsiders);
+    grant.gpus = std::move(*gpus);
+    grant.gpu_memory = asked.gpu_memory;
     CpuSet near;
     for (const Gpu& gpu : grant.gpus)
         near = near | gpu.near_cpus;
@@ -251,17 +227,15 @@ Verdict Pool::place(const Claimant& job, const Avoided& avoided) const {
     });
     if (!lacking.empty())
         return {{}, std::move(lacking)};
-    for (const auto* gpus : {&hardware_->gpus, &hardware_->withheld_gpus})
-        for (const Gpu& gpu : *gpus)
+    for (const auto* list : {&hardware_->gpus, &hardware_->withheld_gpus})
+        for (const Gpu& gpu : *list)
             if (std::ranges::count(grant.gpus, gpu) == 0)
                 grant.denied_devices.push_back(gpu.nodes.at(0).path);
     return {std::move(grant)};
 }
 
 bool Pool::has_room(const Grant& grant) const {
-    bool has_all = grant.held.within(free_) && std::ranges::all_of(grant.gpus, [&](const Gpu& gpu) {
-                       return std::ranges::count(free_gpus_, gpu) > 0;
-                   });
+    bool has_all = grant.held.within(free_) && gpus_.has_room(grant);
     each_counted(grant, {}, [&](std::string_view of, int64_t count) {
         has_all = has_all && (count == 0 || count <= amount_of(left_, of));
     });
@@ -275,11 +249,12 @@ std::vector<Cap> Pool::caps_of(const Claimant& job) const {
                          std::string_view setting) {
         // A scavenger runs beyond its user's caps, but a cap of 0 is a ban.
         if (most && !(partition.preemptible && scope.second.empty() && most > 0))
-            caps.push_back({scope, of, *most, setting});
+            caps.push_back(
+                {scope, of, *most * (of == kind::gpu_parts ? parts_of_gpu : 1), setting});
     };
     const auto add_for_user = [&](const UserLimits& limits, std::string_view name) {
         add({job.uid, name}, kind::cpus, limits.max_cpus, "MaxCPUsPerUser");
-        add({job.uid, name}, kind::gpus, limits.max_gpus, "MaxGPUsPerUser");
+        add({job.uid, name}, kind::gpu_parts, limits.max_gpus, "MaxGPUsPerUser");
         if (limits.max_memory)
             add({job.uid, name}, kind::memory, limits.max_memory->count(), "MaxMemPerUser");
         add({job.uid, name}, kind::jobs, limits.max_jobs, "MaxJobsPerUser");
@@ -287,7 +262,7 @@ std::vector<Cap> Pool::caps_of(const Claimant& job) const {
     add_for_user(job.limits, {});
     add_for_user(partition.limits, partition.name);
     add({Cap::everyone, partition.name}, kind::cpus, partition.max_cpus, "MaxCPUs");
-    add({Cap::everyone, partition.name}, kind::gpus, partition.max_gpus, "MaxGPUs");
+    add({Cap::everyone, partition.name}, kind::gpu_parts, partition.max_gpus, "MaxGPUs");
     return caps;
 }
 
@@ -297,6 +272,11 @@ std::optional<int64_t> Pool::lowest_cap(const Claimant& job, std::string_view of
         if (cap.kind == of)
             lowest = std::min(lowest.value_or(cap.most), cap.most);
     return lowest;
+}
+
+Bytes Pool::most_memory(const Claimant& job) const {
+    const int64_t all = amount_of(total_, kind::memory);
+    return Bytes(std::min(all, lowest_cap(job, kind::memory).value_or(all)));
 }
 
 std::optional<Cap> Pool::over_cap(const Claimant& job, const Grant& grant, bool is_slot) const {
@@ -323,15 +303,50 @@ bool Pool::is_hindered(const Claimant& job, const Grant& smallest, const Holding
         short_of_one = short_of_one || (count > 0 && count > left && left < amount_of(left_, of));
     });
     Grant unused;
+    const Resources& asked = job.demand.resources;
+    // A share on a card that the job would not get anyway is in nobody's way.
+    const bool takes_gpus = other.grant->gpu_memory
+                                ? meet(other.grant->gpus, gpus_.nearest_to(asked))
+                                : !other.grant->gpus.empty();
     const std::optional<Cap> cap = after.over_cap(job, smallest);
     return short_of_one ||
            (!other.grant->held.empty() &&
             !after.place_cpus(job, after.free_, {}, unused).empty()) ||
-           (!other.grant->gpus.empty() &&
-            after.free_gpus_for(job.demand.resources).size() < smallest.gpus.size()) ||
+           (takes_gpus && !after.gpus_.choose({asked, smallest.reservation})) ||
            (cap && (other.uid == job.uid ||
                     (cap->scope.first == Cap::everyone &&
                      &config_->partition_of(other.grant->partition) == &partition_of(job))));
+}
+
+void Pool::require_gpus(const Resources& asked) const {
+    if (asked.gpus.value_or(0) == 0)
+        return;
+    const std::vector<Gpu> named = gpus_of_type(hardware_->gpus, asked.gpu_type);
+    const ErrorCode code = hardware_->gpus.empty() ? ErrorCode::NoGpus : ErrorCode::TooManyGpus;
+    if (asked.gpu_memory) {
+        std::optional<Bytes> largest;
+        for (const Gpu& gpu : named)
+            largest = std::max(largest, gpu.shareable);
+        if (!largest)
+            fail(ErrorKind::LimitExceeded, code,
+                 "cannot set --gpu-mem: the node has no GPU that can be shared{}",
+                 named.empty() ? "" : " (ask for a whole one with --gpus)");
+        if (asked.gpu_memory > largest)
+            fail(ErrorKind::LimitExceeded, code, "--gpu-mem {} is more than the {} of one GPU",
+                 *asked.gpu_memory, *largest);
+    } else if (asked.gpus > std::ssize(hardware_->gpus)) {
+        fail(ErrorKind::LimitExceeded, code, "--gpus {} is more than the node's {}", *asked.gpus,
+             hardware_->gpus.size());
+    } else if (asked.gpus > std::ssize(named)) {
+        fail(ErrorKind::LimitExceeded, code, "--gpus {}:{} is more than the node's {} of that type",
+             asked.gpu_type, *asked.gpus, named.size());
+    }
+    if (!hardware_->denies_devices &&
+        (asked.gpu_memory ? 1 : *asked.gpus) < std::ssize(hardware_->every_gpu()))
+        fail(ErrorKind::Unsupported,
+             "cannot set {}: systemd cannot shut a job out of the other GPUs here (run "
+             "\"corral doctor\")",
+             asked.gpu_memory ? "--gpu-mem" : "--gpus");
 }
 
 void Pool::require_allowed(const Claimant& job) const {
@@ -345,7 +360,7 @@ void Pool::require_allowed(const Claimant& job) const {
     const JobLimits limits(job.limits, partition);
     Resources asked = job.demand.resources;
     if (job.demand.memory_if_enforceable)
-        asked.memory = asked.memory_per_cpu = std::nullopt;
+        asked.forget_memory();
     require_controllers(*hardware_, asked);
     require_controller(limits.default_memory_per_cpu && !hardware_->limits_memory,
                        "DefaultMemPerCPU=", "memory");
@@ -357,20 +372,7 @@ void Pool::require_allowed(const Claimant& job) const {
              partition.limits.max_time == limits.max_time ? "in the partition " + partition.name
                                                           : "on this node");
     require_cpus(hardware_->topology, asked, usable_, "the node");
-    if (asked.gpus > static_cast<int>(hardware_->gpus.size()))
-        fail(ErrorKind::LimitExceeded,
-             hardware_->gpus.empty() ? ErrorCode::NoGpus : ErrorCode::TooManyGpus,
-             "--gpus {} is more than the node's {}", *asked.gpus, hardware_->gpus.size());
-    if (const size_t named = gpus_of_type(hardware_->gpus, asked.gpu_type).size();
-        asked.gpus > static_cast<int>(named))
-        fail(ErrorKind::LimitExceeded, ErrorCode::TooManyGpus,
-             "--gpus {}:{} is more than the node's {} of that type", asked.gpu_type, *asked.gpus,
-             named);
-    if (asked.gpus > 0 && !hardware_->denies_devices &&
-        asked.gpus < std::ssize(hardware_->every_gpu()))
-        fail(ErrorKind::Unsupported,
-             "cannot set --gpus: systemd cannot shut a job out of the other GPUs here (run "
-             "\"corral doctor\")");
+    require_gpus(asked);
     if (const int most = limits.max_pids.value_or(hardware_->default_pids); asked.pids > most)
         fail(ErrorKind::LimitExceeded, ErrorCode::TooManyPids,
              "--pids {} is more than MaxPidsPerJob={}", *asked.pids, most);
@@ -379,6 +381,7 @@ void Pool::require_allowed(const Claimant& job) const {
 Grant Pool::smallest_grant(const Claimant& job) const {
     require_allowed(job);
     Pool empty(*hardware_, *config_);
+    empty.gpus_ = GpuBook(hardware_->gpus);
     const Bytes memory = hardware_->topology.memory();
     Verdict verdict = empty.place(job);
     if (!verdict.grant)
@@ -398,7 +401,9 @@ Grant Pool::smallest_grant(const Claimant& job) const {
 double Pool::share_of(const Holding& job) const {
     double largest = 0;
     each_amount(*job.grant, job.memory_in_use, false, [&](std::string_view of, int64_t count) {
-        if (const int64_t all = amount_of(total_, of); all > 0)
+        if (const int64_t all = of == kind::gpu_parts ? amount_of(total_, kind::gpus) * parts_of_gpu
+                                                      : amount_of(total_, of);
+            all > 0)
             largest = std::max(largest, static_cast<double>(count) / static_cast<double>(all));
     });
     return largest;

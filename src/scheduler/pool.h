@@ -3,6 +3,7 @@
 
 #include "job/config.h"
 #include "scheduler/demand.h"
+#include "scheduler/gpu_book.h"
 
 namespace corral {
 
@@ -60,14 +61,16 @@ public:
     void hold(const Holding& job);
     void release(const Holding& job);
     const CpuSet& free_cpus() const { return free_; }
-    std::vector<Gpu> free_gpus_for(const Resources& asked) const;
+    const GpuBook& gpus() const { return gpus_; }
     bool is_half_idle() const { return 2 * free_.count() >= usable_.count(); }
     const Amounts& total() const { return total_; }
-    /// How much that job keeps from others.
+    /// How much that job keeps from others. A card counts whole, however small its share.
     int64_t amount_held(const Holding& job, std::string_view of) const;
 
     /// What the job would get on an empty node. Throws if it could not run even there.
     Grant smallest_grant(const Claimant& job) const;
+    /// The highest limit that the job could ever have.
+    Bytes most_memory(const Claimant& job) const;
     /// Pieces that are free, and that a job is not to be given.
     struct Avoided {
         CpuSet cpus;
@@ -99,6 +102,7 @@ private:
     std::optional<int64_t> lowest_cap(const Claimant& job, std::string_view of) const;
     void set_limits(const Claimant& job, Grant& grant) const;
     const Partition& partition_of(const Claimant& job) const;
+    void require_gpus(const Resources& asked) const;
     void require_allowed(const Claimant& job) const;
 
     const Hardware* hardware_;
@@ -107,8 +111,7 @@ private:
     CpuSet free_;
     CpuSet held_twice_;
     CpuSet in_use_; ///< Held or not.
-    std::vector<Gpu> free_gpus_;
-    std::vector<Gpu> gpus_held_twice_;
+    GpuBook gpus_;
     Amounts total_;
     /// What is not held. A listed kind is given out by its list, and not by this.
     Amounts left_;

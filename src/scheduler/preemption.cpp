@@ -7,11 +7,6 @@ namespace {
 
 using Kind = Plan::Order::Kind;
 
-int64_t gpus_among(const Grant& grant, const std::vector<Gpu>& gpus) {
-    return std::ranges::count_if(grant.gpus,
-                                 [&](const Gpu& gpu) { return std::ranges::count(gpus, gpu) > 0; });
-}
-
 bool can_freeze(const Holding& job) {
     return job.yielding && !job.is_ending;
 }
@@ -100,6 +95,64 @@ Preemption::cheapest(Members candidates, int64_t shortage,
     return chosen;
 }
 
+/// Those of the others' GPUs that the job can do without.
+std::vector<Gpu> Preemption::spare_gpus(const Pool& pool, const Claimant& job,
+                                        Members others) const {
+    const Resources& asked = job.demand.resources;
+    if (asked.gpus.value_or(0) == 0)
+        return {};
+    std::vector<Gpu> spared;
+    if (asked.gpu_memory) {
+        GpuBook with_others = pool.gpus();
+        for (const Member* each : others)
+            with_others.hold(*each->job.grant);
+        if (const auto beside = with_others.choose({asked, job.demand.reservation}))
+            std::ranges::copy_if(situation_.hardware.gpus, std::back_inserter(spared),
+                                 [&](const Gpu& gpu) { return !meet({gpu}, *beside); });
+        return spared;
+    }
+    // Of those who share a card, the one that would lose the most stands for all.
+    std::ranges::stable_sort(others, std::greater(), [](const Member* each) {
+        return std::pair(!each->job.is_ending, each->job.elapsed);
+    });
+    const std::vector<Gpu> suitable = pool.gpus().free(asked.gpu_type);
+    std::vector<Gpu> unheld = suitable;
+    std::map<const Holding*, int64_t> cards;
+    for (const Member* each : others)
+        for (const Gpu& gpu : each->job.grant->gpus)
+            cards[&each->job] += static_cast<int64_t>(std::erase(unheld, gpu));
+    const Members evicted = cheapest(others, *asked.gpus - std::ssize(unheld),
+                                     [&](const Holding& each) { return cards[&each]; });
+    for (const Member* each : others)
+        std::ranges::copy(each->job.grant->gpus, std::back_inserter(spared));
+    for (const Member* each : evicted)
+        for (const Gpu& gpu : each->job.grant->gpus)
+            std::erase(spared, gpu);
+    return spared;
+}
+
+GpuBook Preemption::gpus_held(When when, const Holding* apart) const {
+    GpuBook book(situation_.hardware.gpus, situation_.hardware.gpu_outsiders);
+    for (const Member& each : members_)
+        if (&each.job != apart && (when == When::Now || !each.job.is_ending))
+            book.hold(*each.job.grant);
+    return book;
+}
+
+/// From a card that is shared, only as many go as must: those that have run the shortest.
+void Preemption::free_gpus(const Holding& newcomer, Members others, const Need& need) {
+    std::ranges::stable_sort(others, {}, [](const Member* each) {
+        return std::pair(each->job.grant->precedence, each->job.elapsed);
+    });
+    for (Member* each : others) {
+        Grant contested = *newcomer.grant;
+        std::erase_if(contested.gpus,
+                      [&](const Gpu& gpu) { return !meet({gpu}, each->job.grant->gpus); });
+        if (!contested.gpus.empty() && !gpus_held(When::Later, &newcomer).has_room(contested))
+            evict(*each, need);
+    }
+}
+
 Grant Preemption::place(const Pool& pool, const Claimant& job, Grant anywhere,
                         const std::set<Id>& yielders) {
     if (!yielders.empty())
@@ -107,13 +160,14 @@ Grant Preemption::place(const Pool& pool, const Claimant& job, Grant anywhere,
     Members others = yielding_to(yielders);
     if (others.empty())
         return anywhere;
-    const std::vector<Gpu> gpus = pool.free_gpus_for(job.demand.resources);
-    const auto suitable = [&](const Holding& each) { return gpus_among(*each.grant, gpus); };
-    int64_t shortage = std::ssize(anywhere.gpus) - std::ssize(gpus);
-    for (const Member* each : others)
-        shortage += suitable(each->job);
-    const Members evicted = cheapest(others, shortage, suitable);
-    std::erase_if(others, [&](const Member* each) { return std::ranges::count(evicted, each); });
+    Pool::Avoided avoided{{}, spare_gpus(pool, job, others)};
+    // It takes the CPUs of those first that have to go anyway.
+    if (!anywhere.gpu_memory && !anywhere.gpus.empty())
+        std::erase_if(others, [&](const Member* each) {
+            return std::ranges::any_of(each->job.grant->gpus, [&](const Gpu& gpu) {
+                return std::ranges::count(avoided.gpus, gpu) == 0;
+            });
+        });
 
     // The narrowest are frozen first, since a frozen job leaves all its CPUs idle.
     std::ranges::stable_sort(others, {}, [](const Member* each) {
@@ -121,14 +175,10 @@ Grant Preemption::place(const Pool& pool, const Claimant& job, Grant anywhere,
         return std::tuple(!other.is_frozen(), !can_freeze(other), other.grant->precedence,
                           other.grant->held.count(), other.elapsed);
     });
-    Pool::Avoided avoided;
     // For each, the CPUs of it and of all behind it.
     std::vector<CpuSet> spared(others.size() + 1);
-    for (size_t place = others.size(); place-- > 0;) {
-        const Grant& grant = *others[place]->job.grant;
-        spared[place] = spared[place + 1] | grant.held;
-        avoided.gpus.insert(avoided.gpus.end(), grant.gpus.begin(), grant.gpus.end());
-    }
+    for (size_t place = others.size(); place-- > 0;)
+        spared[place] = spared[place + 1] | others[place]->job.grant->held;
     for (CpuSet& cpus : spared) {
         avoided.cpus = std::move(cpus);
         if ((pool.free_cpus() - avoided.cpus).count() < anywhere.held.count())
@@ -144,9 +194,7 @@ bool Preemption::is_clear(const Holding& job) const {
     if (!is_needed_)
         return true;
     const auto is_in_the_way = [&](const Member& each) {
-        const Grant& other = *each.job.grant;
-        return gpus_among(other, job.grant->gpus) > 0 ||
-               (other.held.meets(job.grant->held) && !each.job.yielding);
+        return each.job.grant->held.meets(job.grant->held) && !each.job.yielding;
     };
     const auto is_short = [&](const Amount& all) {
         const bool is_listed = all.kind == kind::cpus || all.kind == kind::gpus;
@@ -154,6 +202,7 @@ bool Preemption::is_clear(const Holding& job) const {
         return needed > 0 && needed > left(all.kind, When::Now);
     };
     return std::ranges::none_of(members_, is_in_the_way) &&
+           (job.grant->gpus.empty() || gpus_held(When::Now).has_room(*job.grant)) &&
            std::ranges::none_of(pool_.total(), is_short);
 }
 
@@ -248,9 +297,10 @@ bool Preemption::admit(const Plan::Newcomer& job) {
     const Need need{"for " + situation_.title_of(newcomer.job), job.since, job.yielders};
     const Members others = yielding_to(job.yielders);
     for (Member* each : others)
-        if (gpus_among(*each->job.grant, newcomer.grant->gpus) > 0 ||
-            (!each->job.yielding && each->job.grant->held.meets(newcomer.grant->held)))
+        if (!each->job.yielding && each->job.grant->held.meets(newcomer.grant->held))
             evict(*each, need);
+    if (!newcomer.grant->gpus.empty())
+        free_gpus(members_.back().job, others, need);
     for (const Amount& each : newcomer.grant->counted)
         if (pool_.amount_held(newcomer, each.kind) > 0)
             evict_for(each.kind, others, need);

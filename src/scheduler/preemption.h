@@ -51,6 +51,9 @@ private:
     Usec grace_of(const Holding& job) const;
     Members cheapest(Members candidates, int64_t shortage,
                      const std::function<int64_t(const Holding&)>& frees) const;
+    std::vector<Gpu> spare_gpus(const Pool& pool, const Claimant& job, Members others) const;
+    GpuBook gpus_held(When when, const Holding* apart = nullptr) const;
+    void free_gpus(const Holding& newcomer, Members others, const Need& need);
     void evict(Member& victim, const Need& need);
     void evict_for(std::string_view of, const Members& candidates, const Need& need);
     Usec time_to_park(const Holding& job, const Need& need) const;

@@ -31,7 +31,7 @@ const Reservation* Pass::promise(const Contender& job, Grant smallest) {
         }
     }
     promised_.emplace(Promised{claimant, std::move(smallest), std::move(then),
-                               some_have_more && fits(booked, claimant)});
+                               some_have_more && fits(booked, claimant), calendar_});
     if (start)
         calendar_.hold(future, just_after(*start));
     else
@@ -64,6 +64,15 @@ void Pass::wait_for_unlimited(const Claimant& claimant) {
         plan_.pass_by(*made.holding_since + Plan::longest_idling);
 }
 
+bool Pass::has_promise(const Contender& job) const {
+    return promised_ && plan_.promise->job == job.turn.job;
+}
+
+/// A job's own promise must not stand in its way. Nothing has been added since that was made.
+Calendar Pass::calendar_for(const Contender& job) const {
+    return has_promise(job) ? promised_->calendar_before : calendar_;
+}
+
 /// Whether it would still run when the promised job needs its resources.
 bool Pass::outlasts_promise(const Holding& job) const {
     if (!promised_)
@@ -71,6 +80,10 @@ bool Pass::outlasts_promise(const Holding& job) const {
     const Plan::Promise& made = *plan_.promise;
     if (made.start)
         return !job.end || job.end > made.start;
+    // Shares come and go, so a card would never be empty unless it took no more.
+    if (!job.end && job.grant->gpu_memory &&
+        meet(job.grant->gpus, promised_->then.gpus().nearest_to(promised_->job.demand.resources)))
+        return true;
     return !job.end && made.holding_since && !(made.is_blocked && pool_.is_half_idle());
 }
 

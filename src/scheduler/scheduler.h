@@ -81,6 +81,22 @@ struct Plan {
         /// The memory that a parked job may keep.
         Bytes goal = {};
     };
+    /// A running job whose idle GPUs are wanted.
+    struct Reclaim {
+        Id job;
+        Id wanted_by;
+    };
+    /// For a job that is near a memory limit which grows.
+    struct Resize {
+        enum class Kind { Grow, Requeue, End };
+
+        Kind kind;
+        Id job;
+        /// From now on, or for its next run.
+        Bytes limit;
+        /// Why it cannot grow.
+        std::string_view obstacle = {};
+    };
     /// What a sweep is to have.
     struct Slots {
         int most = 0;
@@ -111,6 +127,8 @@ struct Plan {
     std::vector<Start> starts;
     std::vector<Newcomer> newcomers;
     std::vector<Order> orders;
+    std::vector<Reclaim> reclaims;
+    std::vector<Resize> resizes;
     std::map<Id, Slots> slots;
     /// The job for which sweeps are closing slots.
     std::optional<Id> asker;

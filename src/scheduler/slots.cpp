@@ -34,6 +34,7 @@ std::optional<SlotGrants> SlotGrants::divide(const Topology& topology, const Gra
         rest.held = rest.held - slot.held;
         slot.charged_cpus = slot.held.count();
         slot.gpus.assign(gpu, gpu + gpus_each);
+        slot.gpu_memory = job.gpu_memory;
         gpu += gpus_each;
         if (const Bytes memory = memory_of(job); memory > Bytes(0))
             slot.memory = Bytes(memory.count() / count);

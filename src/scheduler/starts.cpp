@@ -26,6 +26,8 @@ Holding with_grant(Holding job, Grant grant) {
 void Pass::hold(const Holding& job) {
     if (leftovers_)
         leftovers_->hold(job);
+    if (after_reclaims_ && !job.scavenges())
+        after_reclaims_->hold(job);
     (job.scavenges() ? scavenged_ : shares_)[job.uid] += pool_.share_of(job);
     if (job.scavenges())
         return;
@@ -38,6 +40,8 @@ void Pass::hold(const Holding& job) {
 void Pass::release(const Holding& job) {
     shares_[job.uid] -= pool_.share_of(job);
     pool_.release(job);
+    if (after_reclaims_)
+        after_reclaims_->release(job);
     calendar_.release(job);
     std::erase_if(running_, [&](const Holding& each) { return each.grant == job.grant; });
 }
@@ -45,6 +49,8 @@ void Pass::release(const Holding& job) {
 Holding Pass::holding_of(const Contender& job, Grant grant) const {
     if (job.turn.tier == tier::urgent)
         grant.precedence = Precedence::Urgent;
+    if (grant.memory_grows())
+        grant.memory_steps[0].time = situation_.now;
     return {.uid = job.claimant.uid,
             .grant = std::make_shared<Grant>(std::move(grant)),
             .end = end_from(situation_, *job.demand, situation_.now),
@@ -71,15 +77,16 @@ void Pass::renew(Plan::Newcomer newcomer) {
         return;
     if (job.grant->precedence == Precedence::Ordinary) {
         // What an urgent job takes comes from the running jobs.
-        Pool ordinary = pool_;
+        std::optional<Pool> ordinary;
         for (const Holding& each : running_)
             if (each.grant->precedence == Precedence::Urgent)
-                ordinary.release(each);
-        if (!ordinary.has_room(*job.grant))
+                (ordinary ? *ordinary : ordinary.emplace(pool_)).release(each);
+        if (!(ordinary ? *ordinary : pool_).has_room(*job.grant))
             return;
         const Claimant claimant{job.uid, users_.at(job.uid).limits, *newcomer.demand};
-        if (Holding moved = with_grant(job, preemption_.place(pool_, claimant, *job.grant));
-            preemption_.is_clear(moved))
+        Grant elsewhere = preemption_.place(pool_, claimant, *job.grant);
+        elsewhere.memory_steps = job.grant->memory_steps;
+        if (Holding moved = with_grant(job, std::move(elsewhere)); preemption_.is_clear(moved))
             job = std::move(moved);
     }
     admit(std::move(newcomer));
@@ -118,6 +125,18 @@ Reason Pass::note_cap(const Contender& job, const Cap& cap) {
     return {Wait::UserLimit, format("your other jobs to end ({})", describe(cap))};
 }
 
+/// Where it disturbs scavengers least, unless that is in the way of the promise and another is not.
+Holding Pass::place_beside_promise(const Contender& job, Grant anywhere) {
+    Holding best = holding_of(job, preemption_.place(pool_, job.claimant, anywhere));
+    if ((best.grant->held == anywhere.held && !anywhere.gpu_memory) || !hinders_promise(best))
+        return best;
+    if (anywhere.gpu_memory) {
+        const auto kept = promised_->then.gpus().nearest_to(promised_->job.demand.resources);
+        anywhere = pool_.place(job.claimant, {{}, kept}).grant.value_or(anywhere);
+    }
+    return pool_.over_cap(job.claimant, anywhere) ? best : holding_of(job, std::move(anywhere));
+}
+
 std::optional<Reason> Pass::try_start(const Contender& job) {
     const Claimant& claimant = job.claimant;
     if (auto reason = barred(situation_, pool_, claimant))
@@ -127,7 +146,8 @@ std::optional<Reason> Pass::try_start(const Contender& job) {
     Verdict verdict = pool_.place(claimant);
     // The common case in a long queue, which needs no closer look.
     if (promised_ && !verdict.grant && job.turn.tier > tier::reserved &&
-        (situation_.sweeps.empty() || plan_.asker) && pool_.caps_of(claimant).empty())
+        (situation_.sweeps.empty() || plan_.asker) && !may_reclaim(job) &&
+        pool_.caps_of(claimant).empty())
         return behind_promise();
     Grant smallest = pool_.smallest_grant(claimant);
     const auto cap = pool_.over_cap(claimant, verdict.grant ? *verdict.grant : smallest);
@@ -141,9 +161,7 @@ std::optional<Reason> Pass::try_start(const Contender& job) {
     if (reserves(smallest) && !situation_.blocked_by.empty())
         return Reason{Wait::Node, situation_.blocked_by};
     if (verdict.grant) {
-        Holding prompt = holding_of(job, preemption_.place(pool_, claimant, *verdict.grant));
-        if (prompt.grant->held != verdict.grant->held && hinders_promise(prompt))
-            prompt = holding_of(job, std::move(*verdict.grant));
+        const Holding prompt = place_beside_promise(job, std::move(*verdict.grant));
         // Scavengers may cost the promise their grace, but a reservation nothing.
         Holding holding = prompt;
         if (holding.end && !preemption_.is_clear(holding))
@@ -176,9 +194,24 @@ Reason Pass::wait_for_resources(const Contender& job, Grant smallest, std::strin
         reason = behind(situation_, *in_the_way, *job.demand);
     if (ask_for_slots(job))
         return {Wait::Resources, "a sweep to finish a command"};
+    if (may_reclaim(job) && reclaim_for(job))
+        return {Wait::Resources, "a job whose GPUs are idle to make way"};
     if (job.turn.tier == tier::urgent && reason.kind == Wait::Resources)
         reason.text += ", since too few running jobs can make way";
     return reason;
+}
+
+Pool& Pass::leftovers() {
+    if (leftovers_)
+        return *leftovers_;
+    leftovers_ = pool_;
+    for (Holding each : situation_.running) {
+        if (each.yielding)
+            each.memory_in_use = std::max(each.memory_in_use, each.yielding->had);
+        if (each.scavenges())
+            leftovers_->hold(each);
+    }
+    return *leftovers_;
 }
 
 std::optional<Reason> Pass::try_scavenging(const Contender& job) {
@@ -186,16 +219,7 @@ std::optional<Reason> Pass::try_scavenging(const Contender& job) {
         return reason;
     if (auto reason = held_back(job))
         return reason;
-    if (!leftovers_) {
-        leftovers_ = pool_;
-        for (Holding each : situation_.running) {
-            if (each.yielding)
-                each.memory_in_use = std::max(each.memory_in_use, each.yielding->had);
-            if (each.scavenges())
-                leftovers_->hold(each);
-        }
-    }
-    Verdict verdict = leftovers_->place(job.claimant);
+    Verdict verdict = leftovers().place(job.claimant);
     const Grant smallest = pool_.smallest_grant(job.claimant);
     if (const auto cap =
             leftovers_->over_cap(job.claimant, verdict.grant ? *verdict.grant : smallest))
@@ -232,11 +256,9 @@ bool Pass::make_way(const Contender& job) {
         }
     }
     // What is idle may be so for a reservation. The second try leaves that alone.
-    Resources any_gpu;
-    any_gpu.gpus = 1;
     Grant idle;
     idle.held = pool_.free_cpus();
-    idle.gpus = pool_.free_gpus_for(any_gpu);
+    idle.gpus = pool_.gpus().free();
     for (int tries = 0; tries < 2; ++tries) {
         auto anywhere = rest.place(job.claimant).grant;
         if (!anywhere)

@@ -27,11 +27,41 @@ Resources step_resources(const Resources& job, const Request& step) {
     return asked;
 }
 
+StepAdmission::StepAdmission(const Topology& topology, const Grant& job)
+    : topology_(topology), job_(job), cards_(distinct(job.gpus)) {
+    if (job.gpu_memory)
+        for (Gpu& card : cards_)
+            card.shareable = *job.gpu_memory * std::ranges::count(job.gpus, card);
+}
+
 void StepAdmission::hold(const Status& step, const Grant& grant) {
     if (grant.held.empty() && !grant.holds_gpus && !step.resources.parent)
         return;
-    holdings_[step.id()] = {step.resources.parent, grant.held,
-                            grant.holds_gpus ? grant.gpus : std::vector<Gpu>()};
+    Holding& holding = holdings_[step.id()] = {step.resources.parent, grant.held, {}};
+    if (grant.holds_gpus) {
+        holding.gpus.gpus = grant.gpus;
+        holding.gpus.gpu_memory = step.resources.gpu_memory;
+    }
+}
+
+/// A step that asks for none has all of its job's, and keeps them from no other step.
+bool StepAdmission::place_gpus(const Status& step, const GpuBook& book, Grant& grant) const {
+    Resources asked = step.resources;
+    // As with a job that came from another site, a type that is not there stands for any.
+    if (gpus_of_type(cards_, asked.gpu_type).empty())
+        asked.gpu_type.clear();
+    grant.gpu_memory = asked.gpu_memory ? asked.gpu_memory : job_.gpu_memory;
+    grant.holds_gpus = asked.gpus && !asked.overlap;
+    if (!asked.gpus || step.id().is_leader()) {
+        grant.gpus = step.id().is_leader() ? job_.gpus : gpus_of_type(job_.gpus, asked.gpu_type);
+        return true;
+    }
+    grant.gpus = asked.gpu_memory ? book.choose({asked}).value_or(std::vector<Gpu>())
+                                  : book.free(asked.gpu_type);
+    if (std::ssize(grant.gpus) < asked.gpus)
+        return false;
+    grant.gpus.resize(static_cast<size_t>(*asked.gpus));
+    return true;
 }
 
 Verdict StepAdmission::place(const Status& step, const std::map<Id, Holding>& holdings) const {
@@ -44,25 +74,19 @@ Verdict StepAdmission::place(const Status& step, const std::map<Id, Holding>& ho
     CpuSet free = all;
     CpuSet idle = all;
     Grant grant;
-    // As with a job that came from another site, a type that is not there stands for any.
-    grant.gpus = gpus_of_type(job_.gpus, asked.gpu_type);
-    if (grant.gpus.empty())
-        grant.gpus = job_.gpus;
+    GpuBook gpus(cards_);
     for (const auto& [id, holding] : holdings) {
         idle = idle - holding.cpus;
         if (ancestors.contains(id) || asked.overlap)
             continue;
         free = free - holding.cpus;
-        for (const Gpu& gpu : asked.gpus ? holding.gpus : std::vector<Gpu>())
-            std::erase(grant.gpus, gpu);
+        gpus.hold(holding.gpus);
     }
-    if (asked.gpus) {
-        const auto count = static_cast<size_t>(*asked.gpus);
-        if (grant.gpus.size() < count)
-            return {{}, count_of(count, "GPU") + " of the job's"};
-        grant.gpus.resize(count);
-        grant.holds_gpus = !asked.overlap;
-    }
+    if (!place_gpus(step, gpus, grant))
+        return {{},
+                asked.gpu_memory
+                    ? format("{} of the job's GPU memory", *asked.gpu_memory * *asked.gpus)
+                    : count_of(static_cast<size_t>(*asked.gpus), "GPU") + " of the job's"};
 
     const bool shares = asked.overcommit || asked.allocate || job_.held.empty();
     if (shares || step.id().is_leader()) {
@@ -86,9 +110,12 @@ Verdict StepAdmission::place(const Status& step, const std::map<Id, Holding>& ho
                                         : std::max(grant.held.count(),
                                                    std::min(asked.cpu_count(), grant.cpus.count()));
 
-    grant.memory =
-        step.id().is_leader() ? job_.memory : memory_asked(asked, grant.charged_cpus, job_.memory);
-    grant.memory = grant.memory ? grant.memory : job_.memory;
+    // A limit that grows is only on the job's slice.
+    const std::optional<Bytes> inherited = job_.memory_grows() ? std::nullopt : job_.memory;
+    grant.memory = step.id().is_leader() || asked.memory_grows
+                       ? inherited
+                       : memory_asked(asked, grant.charged_cpus, inherited);
+    grant.memory = grant.memory ? grant.memory : inherited;
     grant.swap = asked.swap ? asked.swap : job_.swap;
     grant.pids = asked.pids ? asked.pids : job_.pids;
 
@@ -107,15 +134,19 @@ Verdict StepAdmission::consider(const Status& step) {
     const std::string job = step.id().job().title();
     asked.overcommit = asked.overcommit || job_.held.empty();
     require_cpus(topology_, asked, job_.cpus & topology_.cpus, job);
-    if (asked.gpus > static_cast<int>(job_.gpus.size()))
+    if (!asked.gpu_memory && asked.gpus > std::ssize(cards_))
         fail(ErrorKind::LimitExceeded, ErrorCode::TooManyGpus,
-             "--gpus {} is more than the {} of {}", *asked.gpus, job_.gpus.size(), job);
+             "--gpus {} is more than the {} of {}", *asked.gpus, cards_.size(), job);
     const std::optional<Grant> alone = place(step, {}).grant;
+    if (!alone && asked.gpu_memory)
+        fail(ErrorKind::LimitExceeded, ErrorCode::TooManyGpus,
+             "the GPUs of {} have no room for {} of {}", job,
+             count_of(static_cast<size_t>(*asked.gpus), "share"), *asked.gpu_memory);
     if (!alone)
         fail(ErrorKind::LimitExceeded, "{} has fewer than {} of the type {}", job,
              count_of(static_cast<size_t>(asked.gpus.value_or(0)), "GPU"), asked.gpu_type);
     const Grant& smallest = *alone;
-    if (job_.memory && smallest.memory > job_.memory)
+    if (job_.memory && smallest.memory > job_.memory && !job_.memory_grows())
         fail(ErrorKind::LimitExceeded, ErrorCode::TooMuchMemory,
              "this needs {} of memory and {} has only {}", *smallest.memory, job, *job_.memory);
     if (smallest.pids > job_.pids && job_.pids)

@@ -11,7 +11,7 @@ namespace corral {
 /// One pass over a job: hold() what every step has, then consider() the rest, oldest first.
 class StepAdmission {
 public:
-    StepAdmission(const Topology& topology, const Grant& job) : topology_(topology), job_(job) {}
+    StepAdmission(const Topology& topology, const Grant& job);
 
     void hold(const Status& step, const Grant& grant);
     Verdict consider(const Status& step);
@@ -20,12 +20,16 @@ private:
     struct Holding {
         std::optional<Id> parent;
         CpuSet cpus;
-        std::vector<Gpu> gpus;
+        /// Only its GPUs.
+        Grant gpus;
     };
+    bool place_gpus(const Status& step, const GpuBook& book, Grant& grant) const;
     Verdict place(const Status& step, const std::map<Id, Holding>& holdings) const;
 
     const Topology& topology_;
     const Grant& job_;
+    /// Each of the job's, as large as the job's shares of it.
+    std::vector<Gpu> cards_;
     std::map<Id, Holding> holdings_;
     std::optional<Id> waiting_;
 };

@@ -38,13 +38,8 @@ bool Pass::ask_for_slots(const Contender& job) {
         return false;
 
     pool = pool_;
-    Calendar calendar = calendar_;
+    Calendar calendar = calendar_for(job);
     std::map<Id, int> closing;
-    const bool has_promise = plan_.promise && plan_.promise->job == job.turn.job;
-    if (has_promise) // Which the calendar has already.
-        calendar = Calendar(situation_.reservations, pool_, situation_.now);
-    for (size_t each = 0; has_promise && each < running_.size(); ++each)
-        calendar.hold(running_[each]);
     for (const auto& [theirs, sweep] : givers) {
         for (const Holding& slot : sweep->open) {
             pool.release(slot);
@@ -56,7 +51,7 @@ bool Pass::ask_for_slots(const Contender& job) {
             Holding holding = holding_of(job, std::move(*grant));
             if (calendar.objection(holding))
                 continue;
-            if (!has_promise && hinders_promise(holding))
+            if (!has_promise(job) && hinders_promise(holding))
                 return false;
             for (const auto& [place, giver] : givers)
                 if (int& most = plan_.slots.at(giver->rest.job).most; closing[giver->rest.job] > 0)

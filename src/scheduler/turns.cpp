@@ -38,6 +38,12 @@ Pass::Pass(const Situation& situation, const Plan& before)
     running_.reserve(situation.running.size());
     for (const Holding& job : situation.running)
         hold(job);
+    std::set<std::pair<Usec, Id>, std::greater<>> idle;
+    for (const Holding& job : running_)
+        if (job.idle)
+            idle.emplace(*job.idle, job.job);
+    for (const auto& [time, job] : idle)
+        idle_.push_back(job);
     for (const RunningSweep& sweep : situation.sweeps)
         plan_.slots[sweep.rest.job].most =
             std::min(static_cast<int>(sweep.open.size()), sweep.wanted);
@@ -54,14 +60,17 @@ Plan Pass::run() && {
     if (!before_.asker && !situation_.sweeps.empty())
         reopen_slots(best_rival());
     renew_promise();
+    grow_limits(false);
     if (const auto asker =
             before_.asker && !plan_.unfinished ? find_again(*before_.asker) : std::nullopt)
         consider(*asker);
     take_turns(tier::scavenging);
     if (!plan_.unfinished)
         reopen_slots(std::nullopt);
-    if (!situation_.ignores_scavengers)
+    if (!situation_.ignores_scavengers) {
+        grow_limits(true);
         take_turns(INT_MAX);
+    }
     for (auto& [uid, user] : users_)
         if (const auto* unseen = plan_.unfinished ? nullptr : user.cursor.peek())
             search(user, unseen->first);

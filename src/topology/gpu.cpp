@@ -46,6 +46,14 @@ std::vector<Gpu> gpus_of_type(const std::vector<Gpu>& all, std::string_view type
     return named;
 }
 
+std::vector<Gpu> distinct(const std::vector<Gpu>& gpus) {
+    std::vector<Gpu> once;
+    for (const Gpu& gpu : gpus)
+        if (std::ranges::count(once, gpu) == 0)
+            once.push_back(gpu);
+    return once;
+}
+
 std::vector<std::string> devices_allowed(const std::vector<Gpu>& all,
                                          const std::vector<Gpu>& granted,
                                          const std::vector<DeviceNode>& displays) {
@@ -63,12 +71,14 @@ std::vector<std::string> devices_allowed(const std::vector<Gpu>& all,
             allowed.insert(format("char-{}", number));
     for (const DeviceNode& node : displays)
         allow(node.major_number, node.minor_number);
+    // It leads to no card by itself. Without it NVML fails, where it should count no GPU.
+    if (gpu_majors.contains(nvidia_major))
+        allow(nvidia_major, nvidia_control_minor);
     for (const Gpu& gpu : granted) {
         for (const DeviceNode& node : gpu.nodes)
             allow(node.major_number, node.minor_number);
         if (gpu.vendor == GpuVendor::Nvidia)
-            for (const unsigned shared : {nvidia_modeset_minor, nvidia_control_minor})
-                allow(nvidia_major, shared);
+            allow(nvidia_major, nvidia_modeset_minor);
     }
     return {allowed.begin(), allowed.end()};
 }

@@ -51,6 +51,8 @@ struct Gpu {
     std::optional<std::string> withheld = {};
     /// Its driver answers with errors.
     bool failed = false;
+    /// The memory that is given out in shares. It is not set if the card cannot be shared.
+    std::optional<Bytes> shareable = {};
 
     bool operator==(const Gpu& other) const { return name == other.name; }
 
@@ -68,6 +70,7 @@ struct Gpu {
         visit("kfd_node", self.kfd_node);
         visit("withheld", self.withheld);
         visit("failed", self.failed);
+        visit("shareable_bytes", self.shareable);
     }
 };
 
@@ -78,6 +81,16 @@ bool is_of_type(const Gpu& gpu, std::string_view type);
 /// Those that the type names; with no type, all. A card's type names its parts only where no such
 /// card is whole.
 std::vector<Gpu> gpus_of_type(const std::vector<Gpu>& all, std::string_view type);
+
+/// Slurm's unit for a share of a card.
+inline constexpr Bytes shard_size = gibibyte;
+
+inline int64_t shards_in(Bytes share) {
+    return (share.count() + shard_size.count() - 1) / shard_size.count();
+}
+
+/// Each once, in their order.
+std::vector<Gpu> distinct(const std::vector<Gpu>& gpus);
 
 /// DeviceAllow= can only allow, so this lists every device there could be but the other GPUs.
 /// `displays` are the devices that share a major number with GPUs, but belong to none.
@@ -90,11 +103,14 @@ struct GpuOutsider {
     std::string gpu;
     pid_t pid = 0;
     uid_t uid = 0;
+    /// Rounded up.
+    std::optional<Bytes> memory = {};
 
     static void fields(auto& self, auto&& visit) {
         visit("gpu", self.gpu);
         visit("pid", self.pid);
         visit("uid", self.uid);
+        visit("memory_bytes", self.memory);
     }
 };
 

@@ -1,5 +1,6 @@
 topology_lib = static_library(
-  'topology', 'bind_syntax.cpp', 'binding.cpp', 'gpu.cpp', 'gpu_binding.cpp', 'topology.cpp',
+  'topology', 'bind_syntax.cpp', 'binding.cpp', 'gpu.cpp', 'gpu_binding.cpp', 'gpu_sample.cpp',
+  'topology.cpp',
   dependencies: base_dep,
 )
 topology_dep = declare_dependency(link_with: topology_lib, dependencies: base_dep)

@@ -1,13 +1,16 @@
 /* Stands in for NVIDIA's library. GPU 0 counts energy at 300 W, GPU 1 is too old to count and
  * draws 100 W, and GPU 2 has fallen off the bus. GPU 3 is split into the MIG instances 100 and 102,
  * and is found only by its address. Files named /run/gpu-* change what happens. */
-#include <stdint.h>
+#include <dirent.h>
+#include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
-enum { SUCCESS = 0, NOT_SUPPORTED = 3, NOT_FOUND = 6, GPU_IS_LOST = 15 };
-enum { FIRST_INSTANCE = 100 };
+enum { SUCCESS = 0, NOT_SUPPORTED = 3, NOT_FOUND = 6, INSUFFICIENT_SIZE = 7, GPU_IS_LOST = 15 };
+enum { FIRST_INSTANCE = 100, MOST_USERS = 1024 };
 
 struct pci_info {
     char legacy_id[16];
@@ -15,12 +18,20 @@ struct pci_info {
     char id[32];
 };
 
+/* It stands for /dev/nvidiactl, which is open from the first start to the last shutdown. */
+static int control;
+static int holders;
+
 int nvmlInit_v2(void) {
     while (access("/run/gpu-hang", F_OK) == 0)
         sleep(1);
+    if (holders++ == 0)
+        control = open("/dev/zero", O_RDONLY);
     return SUCCESS;
 }
 int nvmlShutdown(void) {
+    if (--holders == 0)
+        close(control);
     return SUCCESS;
 }
 const char* nvmlErrorString(int status) {
@@ -88,16 +99,65 @@ struct process_v2 {
     unsigned gpu_instance, compute_instance;
 };
 
+struct user {
+    unsigned pid, mebibytes, percent;
+};
+
+/* Each process on GPU 0 has a file in /run/gpu-use, named after it, with its MiB and percent. */
+static unsigned list_users(uintptr_t gpu, struct user users[MOST_USERS]) {
+    while (access("/run/gpu-hang", F_OK) == 0)
+        sleep(1);
+    DIR* folder = gpu == 0 ? opendir("/run/gpu-use") : NULL;
+    unsigned count = 0;
+    for (struct dirent* entry; folder && count < MOST_USERS && (entry = readdir(folder));) {
+        char path[300];
+        struct user* user = &users[count];
+        snprintf(path, sizeof path, "/proc/%s/exe", entry->d_name);
+        struct stat unused;
+        if (sscanf(entry->d_name, "%u", &user->pid) != 1 || lstat(path, &unused) < 0)
+            continue;
+        snprintf(path, sizeof path, "/run/gpu-use/%s", entry->d_name);
+        FILE* file = fopen(path, "r");
+        count += file && fscanf(file, "%u %u", &user->mebibytes, &user->percent) == 2;
+        if (file)
+            fclose(file);
+    }
+    if (folder)
+        closedir(folder);
+    return count;
+}
+
 int nvmlDeviceGetComputeRunningProcesses_v2(uintptr_t gpu, unsigned* count,
                                             struct process_v2* processes) {
-    FILE* users = gpu == 0 ? fopen("/run/gpu-users", "r") : NULL;
-    unsigned found = 0;
-    while (users && found < *count && fscanf(users, "%u", &processes[found].pid) == 1)
-        ++found;
-    if (users)
-        fclose(users);
-    *count = found;
-    return SUCCESS;
+    struct user users[MOST_USERS];
+    const unsigned room = *count;
+    *count = list_users(gpu, users);
+    for (unsigned each = 0; each < *count && each < room; ++each)
+        processes[each] = (struct process_v2){
+            users[each].pid, (unsigned long long)users[each].mebibytes << 20, ~0U, ~0U};
+    return *count > room ? INSUFFICIENT_SIZE : SUCCESS;
+}
+
+struct process_sample {
+    unsigned pid;
+    unsigned long long time;
+    unsigned compute, memory, encoder, decoder;
+};
+
+int nvmlDeviceGetProcessUtilization(uintptr_t gpu, struct process_sample* samples, unsigned* count,
+                                    unsigned long long since) {
+    struct user users[MOST_USERS];
+    const unsigned room = *count;
+    *count = 0;
+    for (unsigned each = list_users(gpu, users); each-- > 0;)
+        if (users[each].percent > 0 && (*count)++ < room)
+            samples[*count - 1] =
+                (struct process_sample){users[each].pid, since + 1, users[each].percent, 0, 0, 0};
+    return *count == 0 ? NOT_FOUND : *count > room ? INSUFFICIENT_SIZE : SUCCESS;
+}
+
+int nvmlDeviceGetHandleByUUID(const char* uuid, uintptr_t* gpu) {
+    return sscanf(uuid + 4, "%" SCNuPTR, gpu) == 1 ? SUCCESS : NOT_FOUND;
 }
 
 int nvmlDeviceGetPciInfo_v3(uintptr_t gpu, struct pci_info* info) {
@@ -118,7 +178,10 @@ int nvmlDeviceGetPowerUsage(uintptr_t gpu, unsigned* milliwatts) {
 }
 
 int nvmlDeviceGetUtilizationRates(uintptr_t gpu, unsigned gpu_and_memory[2]) {
+    struct user users[MOST_USERS];
     gpu_and_memory[0] = gpu == 0 && access("/run/gpu-idle", F_OK) < 0 ? 75 : 0;
+    for (unsigned each = list_users(gpu, users); each-- > 0;)
+        gpu_and_memory[0] += users[each].percent;
     gpu_and_memory[1] = 10;
     return SUCCESS;
 }

@@ -2,12 +2,12 @@
 
 import os
 import shutil
-from pathlib import Path
 
 import pytest
 
-from harness.gpus import CAPS_MAJOR, MIG_MINORS, await_node, make_device, nvidia_driver, survey
-from harness.node import configure, corral, status, submit
+from harness.gpus import (CAPS_MAJOR, MIG_MINORS, NVIDIA_USE, await_node, make_device,
+                          nvidia_driver, survey)
+from harness.node import configure, corral, job_of, record, status, submit
 from harness.users import root
 
 MINORS = {"nvidia0": 0, "nvidia1": 1, "nvidiactl": 255}
@@ -30,7 +30,7 @@ def reach(output):
 
 
 def test_a_device_that_was_not_granted_cannot_be_opened():
-    assert reach(corral("run", *PROBE).stdout) == ("[]", [False, False, False, True])
+    assert reach(corral("run", *PROBE).stdout) == ("[]", [False, False, True, True])
     assert status(submit("--gpus", "1", "sleep", "600"))["gpus"] == ["nvidia0"]
     # The runtime numbers the devices that it can open, from 0.
     assert reach(corral("run", "--gpus", "1", *PROBE).stdout) == ("[0]", [False, True, True, True])
@@ -47,7 +47,7 @@ def test_confined_logins_get_no_gpu():
     configure("ReservedCPUs=0", "ConfineLogins=yes")
     assert reach(corral("run", "--gpus", "2", *PROBE).stdout) == ("[0,1]", [True] * 4)
     assert reach(root("systemd-run", "--quiet", "--scope", "--slice=user.slice", *PROBE))[1] \
-        == [False, False, False, True]
+        == [False, False, True, True]
     configure("ReservedCPUs=0", "ConfineLogins=yes", "ExcludeGPUs=nvidia0")
     assert reach(corral("run", "--gpus", "1", *PROBE).stdout) == ("[0]", [False, True, True, True])
     assert reach(root("systemd-run", "--quiet", "--scope", "--slice=user.slice", *PROBE))[1] \
@@ -69,7 +69,17 @@ def test_a_job_gets_its_type_and_only_its_own_mig_instance():
         # nvidia0 comes second on the bus, and so for CUDA.
         assert corral("alloc", "--gpus", "2", "corral", "run", "--gpus", "p100:1", "printenv",
                       "CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER").stdout == "1\nPCI_BUS_ID\n"
-        Path("/run/gpu-users").write_text(str(os.getpid()))
+        # Shares go on one card, and a job for a whole one gets the other.
+        shares = [submit("-O", "--gpu-mem", "2G", "sleep", "600", user=user)
+                  for user in ("alice", "bob")]
+        assert reach(corral("run", "--gpu-mem", "1G", *probe).stdout) \
+            == ("[0]", [False, True] + [False] * 4)
+        assert reach(corral("run", "--gpus", "1", *probe).stdout) \
+            == ("[0]", [True, False] + [False] * 4)
+        corral("cancel", *shares, user="root")
+        for step in shares:
+            record(job_of(step))
+        (NVIDIA_USE / str(os.getpid())).write_text("1000 0")
         survey()
         await_node(lambda node: node["gpu_outsiders"])
         assert status(submit("--gpus", "3", "sleep", "600"))["gpus"] \

@@ -75,11 +75,8 @@ std::string kind_of_fault(const std::string& subject) {
 void add_node(std::string& out, const NodeReport& node, const std::vector<View>& jobs,
               std::vector<std::string> faults) {
     int held_cpus = 0;
-    int held_gpus = 0;
-    for (const NodeReport::Holder& holder : node.holders) {
+    for (const NodeReport::Holder& holder : node.holders)
         held_cpus += holder.cpus.count();
-        held_gpus += static_cast<int>(holder.gpus.size());
-    }
     Metric(out, "node_drained", "Whether the node is drained.").add(node.drain_reason.has_value());
     for (const NodeReport::Fault& fault : node.faults)
         faults.push_back(fault.subject);
@@ -91,7 +88,8 @@ void add_node(std::string& out, const NodeReport& node, const std::vector<View>&
         .add((node.topology.cpus - node.reserved_cpus).count());
     Metric(out, "node_cpus_allocated", "CPUs that jobs hold.").add(held_cpus);
     Metric(out, "node_gpus", "GPUs that jobs can have.").add(node.gpus.size());
-    Metric(out, "node_gpus_allocated", "GPUs that jobs hold.").add(held_gpus);
+    Metric(out, "node_gpus_allocated", "GPUs that jobs hold, whole or in part.")
+        .add(Holders(node).of_gpu.size());
     Metric(out, "node_gpus_used_outside", "GPUs on which a process outside any job computes.")
         .add(Holders(node).outside.size());
     Metric in_state(out, "jobs", "Jobs in each state.");
@@ -121,27 +119,20 @@ std::string id_of(const View& job) {
     return job_labels(job.record.id.text(), job.record.slurm_job_id);
 }
 
-/// A MIG instance has no figures of its own.
-void add_jobs_gpus(std::string& out, const std::vector<View>& jobs, const NodeReport& node,
-                   const energy::Report& readings) {
-    using energy::MeterReport;
+void add_jobs_gpus(std::string& out, const std::vector<View>& jobs) {
     const auto add = [&](const char* name, const char* help, auto figure) {
         Metric metric(out, name, help);
         for (const View& job : jobs)
-            for (const Gpu& gpu : node.gpus)
-                for (const MeterReport& meter : readings.meters)
-                    if (!gpu.is_part && meter.pci_address == gpu.pci_address &&
-                        std::ranges::count(job.record.gpus, gpu.name) > 0)
-                        metric.add(figure(meter),
-                                   id_of(job) + "," + prometheus_label("gpu", gpu.name));
+            for (const GpuUse& use : job.live.gpu_use)
+                metric.add(figure(use), id_of(job) + "," + prometheus_label("gpu", use.gpu));
     };
-    add("job_gpu_busy_ratio", "How much of the time one of the job's GPUs computes, from 0 to 1.",
-        [](const MeterReport& meter) {
-            return meter.gpu_busy_percent ? std::optional(*meter.gpu_busy_percent / 100)
-                                          : std::nullopt;
+    add("job_gpu_busy_ratio",
+        "How much of the time the job keeps one of its GPUs busy, from 0 to 1.",
+        [](const GpuUse& use) {
+            return use.percent ? std::optional(*use.percent / 100) : std::nullopt;
         });
-    add("job_gpu_memory_bytes", "Memory in use on one of the job's GPUs.",
-        [](const MeterReport& meter) { return std::optional<double>(meter.gpu_memory_bytes); });
+    add("job_gpu_memory_bytes", "Memory that the job has on one of its GPUs.",
+        [](const GpuUse& use) { return number_of(use.memory); });
 }
 
 void add_jobs(std::string& out, const std::vector<View>& jobs, bool with_names) {
@@ -170,6 +161,10 @@ void add_jobs(std::string& out, const std::vector<View>& jobs, bool with_names) 
         [](Job job) { return number_of(job.live.memory_anonymous); });
     add("job_memory_limit_bytes", "The job's memory limit.",
         [](Job job) { return number_of(job.record.memory_limit); });
+    add("job_gpu_memory_limit_bytes", "The size of the job's share of a GPU.",
+        [](Job job) { return number_of(job.record.gpu.memory_limit); });
+    add("job_gpu_idle_seconds", "For how long its GPUs have been idle, once that is IdleGPUSec=.",
+        [](Job job) { return number_of(job.live.gpus_idle); });
     add("job_io_read_bytes_total", "Read from disks.",
         [](Job job) { return number_of(job.record.usage.io_read); });
     add("job_io_written_bytes_total", "Written to disks.",
@@ -204,8 +199,7 @@ int metrics_command(Invocation& invocation) {
         add_node(out, report, jobs, slurm_faults);
         std::erase_if(jobs, [](const View& view) { return !view.record.start; });
         add_jobs(out, jobs, with_names);
-        if (readings)
-            add_jobs_gpus(out, jobs, report, *readings);
+        add_jobs_gpus(out, jobs);
     } catch (const Error& error) {
         // The file is still written: stale figures would hide the failure.
         complain(error.what());

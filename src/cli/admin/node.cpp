@@ -33,7 +33,10 @@ std::string describe_node(const NodeReport& node) {
     text += labelled("Memory", format("{} of {} not reserved", topology.memory() - holders.memory,
                                       topology.memory()));
     if (const size_t gpus = node.gpus.size(); gpus > 0)
-        text += labelled("GPUs", format("{} of {} free", gpus - holders.of_gpu.size(), gpus));
+        text += labelled(
+            "GPUs",
+            format("{} of {} free{}", gpus - holders.of_gpu.size(), gpus,
+                   holders.shared.empty() ? "" : format(", and {} shared", holders.shared.size())));
     for (const LicenseReport& license : node.licenses)
         text += labelled("Licence", format("{} of {} {} free", license.total - license.used,
                                            license.total, license.name));

@@ -32,9 +32,20 @@ std::string draw_cores(const Topology& topology, const CpuSet& area, const Holde
     return text;
 }
 
+std::string describe_holders(const Gpu& gpu, const Holders& holders) {
+    std::vector<std::string> jobs;
+    for (const Id& job : holders.of_gpu.at(gpu.name))
+        jobs.push_back(job.text());
+    const std::string text = (jobs.size() > 1 ? "jobs " : "job ") + join(jobs, ", ");
+    const auto shared = holders.shared.find(gpu.name);
+    return shared == holders.shared.end()
+               ? text
+               : format("{} of {} shared out to {}", shared->second, show(gpu.shareable), text);
+}
+
 std::string draw_gpu(const Gpu& gpu, const Holders& holders) {
     const auto outside = holders.outside.find(gpu.name);
-    const std::string use = holders.of_gpu.contains(gpu.name) ? "job " + holders.of_gpu.at(gpu.name)
+    const std::string use = holders.of_gpu.contains(gpu.name) ? describe_holders(gpu, holders)
                             : gpu.withheld ? "not for jobs, since " + *gpu.withheld
                                            : "free";
     std::vector<std::string> facts{gpu.model.value_or(""), gpu.memory ? gpu.memory->text() : "",
@@ -57,8 +68,11 @@ Holders::Holders(const NodeReport& node) : reserved(node.reserved_cpus) {
         memory = memory + holder.memory.value_or(Bytes(0));
         for (const int cpu : holder.cpus.members())
             of_cpu[cpu] = holder.id.text();
-        for (const std::string& gpu : holder.gpus)
-            of_gpu[gpu] = holder.id.text();
+        for (const std::string& gpu : holder.gpus) {
+            of_gpu[gpu].insert(holder.id);
+            if (holder.gpu_memory)
+                shared[gpu] = shared[gpu] + *holder.gpu_memory;
+        }
     }
     for (const GpuOutsider& each : node.gpu_outsiders)
         outside.try_emplace(each.gpu, format("in use outside any job, by process {} of {}",

@@ -4,6 +4,7 @@
 #include "protocol/replies.h"
 
 #include <map>
+#include <set>
 
 namespace corral::cli {
 
@@ -15,7 +16,9 @@ struct Holders {
     CpuSet taken;
     Bytes memory;
     std::map<int, std::string> of_cpu;
-    std::map<std::string, std::string> of_gpu;
+    std::map<std::string, std::set<Id>> of_gpu;
+    /// By GPU, what its shares come to.
+    std::map<std::string, Bytes> shared;
     /// By GPU, words on one of its users that is in no job.
     std::map<std::string, std::string> outside;
 };

@@ -3,6 +3,7 @@
 #include "base/format.h"
 #include "base/text.h"
 #include "cli/slurm_syntax.h"
+#include "job/memory_need.h"
 
 #include <algorithm>
 #include <cmath>
@@ -37,18 +38,6 @@ std::optional<double> cpus_needed(const Record& run) {
     return busiest / run.ntasks;
 }
 
-/// Without a memory controller, only the largest process is known, however many there were.
-std::optional<double> bytes_needed(const Record& run) {
-    const std::optional<Bytes> peak = run.memory_needed();
-    if (!peak)
-        return std::nullopt;
-    if (run.state == State::OutOfMemory)
-        return 2.0 * static_cast<double>(run.memory_limit.value_or(*peak).count());
-    return run.state == State::Completed
-               ? std::optional(margin * static_cast<double>(peak->count()))
-               : std::nullopt;
-}
-
 std::optional<double> minutes_needed(const Record& run) {
     if (!run.elapsed || (run.state != State::Completed && run.state != State::Timeout) ||
         run.slurm.state == "DEADLINE")
@@ -56,25 +45,49 @@ std::optional<double> minutes_needed(const Record& run) {
     return to_seconds(*run.elapsed) / 60 * (run.state == State::Timeout ? 2 : margin);
 }
 
+std::string size_flag(Bytes size) {
+    const double mebibytes =
+        static_cast<double>(size.count()) / static_cast<double>(mebibyte.count());
+    return mebibytes > 4096 ? format("{}G", round_up(mebibytes / 1024, 1))
+                            : format("{}M", round_up(mebibytes, mebibytes > 256 ? 64 : 8));
+}
+
 } // namespace
 
-bool is_same_work(const Record& one, const Record& other) {
-    // A name that nobody chose, like "python3", says too little.
-    const bool is_named = !one.command.empty() && one.command[0] != one.name &&
-                          !one.command[0].ends_with("/" + one.name);
-    return one.uid == other.uid && one.name == other.name && one.ntasks == other.ntasks &&
-           (is_named || one.command == other.command);
+/// A share is for a run that leaves at least half of a card's memory and time to others.
+bool Advice::learn_of_gpus(const Record& run) {
+    const GpuFigures& gpu = run.gpu;
+    // Samples come once a second, and say too little of a shorter run.
+    const bool is_telling = run.state == State::Completed && gpu.used && run.elapsed >= 5s;
+    if ((!is_telling && !gpu.has_overrun()) || !gpu.memory_peak || run.tally ||
+        run.slurm.node_count > 1)
+        return false;
+    const Bytes peak = *gpu.memory_peak;
+    const Bytes need = std::max(peak + Bytes(peak.count() / 4),
+                                gpu.has_overrun() ? *gpu.memory_limit * 2 : gibibyte);
+    const auto cards = std::ssize(run.gpus);
+    // Work that fell between the samples has still left memory on the card.
+    const int used = std::max(gpu.used.value_or(0), peak > mebibyte * 64 ? 1 : 0);
+    gpus_ = std::max(gpus_.value_or(0), used);
+    gpu_memory_ = std::max(gpu_memory_, std::optional(need));
+    needs_whole_gpu_ =
+        needs_whole_gpu_ || !gpu.memory_total ||
+        need * cards * (gpu.memory_limit ? 1 : 2) > gpu.memory_total ||
+        (!gpu.memory_limit && gpu.busy_percent.value_or(0) * static_cast<double>(cards) > 50);
+    return true;
 }
 
 void Advice::learn_from(const Record& run, bool is_partial) {
     const auto cpus = is_partial ? std::nullopt : cpus_needed(run);
-    const auto bytes = is_partial ? std::nullopt : bytes_needed(run);
+    const auto bytes = is_partial ? std::nullopt : memory_for_next(run);
     const auto minutes = minutes_needed(run);
-    teachers_ += cpus || bytes || minutes;
+    const bool tells_of_gpus = !is_partial && learn_of_gpus(run);
+    teachers_ += cpus || bytes || minutes || tells_of_gpus;
     tasks_ = run.ntasks;
     for_slurm_ = run.slurm_job_id.has_value();
     cpus_per_task_ = std::max(cpus_per_task_, cpus);
     bytes_ = std::max(bytes_, bytes);
+    memory_grows_ = memory_grows_ || !run.memory_steps.empty();
     minutes_ = std::max(minutes_, minutes);
 }
 
@@ -84,10 +97,12 @@ std::string Advice::flags() const {
         flags.push_back(format("-n {}", tasks_));
     if (cpus_per_task_)
         flags.push_back(format("-c {}", round_up(*cpus_per_task_ - 0.1, 1)));
-    if (const double mebibytes = bytes_.value_or(0) / static_cast<double>(mebibyte.count()); bytes_)
-        flags.push_back(mebibytes > 4096
-                            ? format("--mem {}G", round_up(mebibytes / 1024, 1))
-                            : format("--mem {}M", round_up(mebibytes, mebibytes > 256 ? 64 : 8)));
+    if (bytes_)
+        flags.push_back("--mem " + (memory_grows_ ? "auto" : size_flag(*bytes_)));
+    if (gpus_ == 1 && gpu_memory_ && !needs_whole_gpu_ && !for_slurm_)
+        flags.push_back("--gpu-mem " + size_flag(*gpu_memory_));
+    else if (gpus_)
+        flags.push_back(format("--gpus {}", *gpus_));
     if (minutes_ && for_slurm_)
         flags.push_back("-t " + format_clock(1min * round_up(*minutes_, *minutes_ > 180  ? 60
                                                                         : *minutes_ > 20 ? 5

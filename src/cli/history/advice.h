@@ -5,9 +5,6 @@
 
 namespace corral::cli {
 
-/// Whether the one's needs say something about the other's.
-bool is_same_work(const Record& one, const Record& other);
-
 class Advice {
 public:
     /// A run that failed or was cancelled teaches nothing. One that hit a limit teaches only that
@@ -20,11 +17,17 @@ public:
     int teachers() const { return teachers_; }
 
 private:
+    bool learn_of_gpus(const Record& run);
+
     int teachers_ = 0;
     int tasks_ = 1;
     bool for_slurm_ = false;
     std::optional<double> cpus_per_task_;
-    std::optional<double> bytes_;
+    std::optional<Bytes> bytes_;
+    bool memory_grows_ = false;
+    std::optional<int> gpus_;
+    std::optional<Bytes> gpu_memory_;
+    bool needs_whole_gpu_ = false;
     std::optional<double> minutes_;
 };
 

@@ -10,6 +10,7 @@
 #include "cli/jobs/output_files.h"
 #include "cli/sweep/typed_sweep.h"
 #include "cli/table.h"
+#include "job/memory_need.h"
 
 #include <pwd.h>
 #include <unistd.h>
@@ -94,6 +95,10 @@ std::string plots_of(const Record& step) {
                     return format("{:.1f} CPUs", static_cast<double>(milli) / 1000);
                 }) +
            plot("Memory", samples.memory_bytes, [](int64_t bytes) { return Bytes(bytes).text(); }) +
+           plot("GPU", samples.gpu_percent,
+                [](int64_t percent) { return format("{}%", percent); }) +
+           plot("GPU mem", samples.gpu_memory_bytes,
+                [](int64_t bytes) { return Bytes(bytes).text(); }) +
            plot("Power", samples.milliwatts, [](int64_t milli) {
                return format("{:.0f} W", static_cast<double>(milli) / 1000);
            });

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace corral::cli {
 namespace {
@@ -82,6 +83,9 @@ std::optional<Samples> merge_timelines(const std::vector<const Record*>& steps, 
     const auto last_of = [](const Samples::Series& series) {
         return series.empty() ? std::nullopt : series.back();
     };
+    Integrals gpu = cpu;
+    Integrals gpu_memory = cpu;
+    bool has_gpus = false;
     for (const Record* step : steps) {
         if (!step->start || !step->end)
             continue;
@@ -92,8 +96,19 @@ std::optional<Samples> merge_timelines(const std::vector<const Record*>& steps, 
                    last_millicpus(*step, own, to - from));
         add_series(memory, own.memory_bytes, own.interval, from, to, last_of(own.memory_bytes));
         add_series(power, own.milliwatts, own.interval, from, to, last_of(own.milliwatts));
+        // Of whole GPUs, each step sees all that runs there. The first to have them lasts longest.
+        if (own.gpu_percent.empty() || (std::exchange(has_gpus, true) && !step->gpu.memory_limit))
+            continue;
+        add_series(gpu, own.gpu_percent, own.interval, from, to, last_of(own.gpu_percent));
+        add_series(gpu_memory, own.gpu_memory_bytes, own.interval, from, to,
+                   last_of(own.gpu_memory_bytes));
     }
-    return Samples{interval, cpu.means(), memory.means(), power.means()};
+    Samples all{interval, cpu.means(), memory.means(), power.means()};
+    if (has_gpus) {
+        all.gpu_percent = gpu.means();
+        all.gpu_memory_bytes = gpu_memory.means();
+    }
+    return all;
 }
 
 } // namespace corral::cli

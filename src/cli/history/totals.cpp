@@ -31,9 +31,8 @@ Totals::Wastes wastes_of(const Record& job) {
     const std::optional<Bytes> peak = of_nodes ? nodes.memory_used : job.memory_anon_peak;
     if (limit && peak)
         wastes[1] = waste(hours * gibibytes(*limit), hours * gibibytes(*peak));
-    if (const double held = hours * static_cast<double>(job.gpus.size());
-        job.energy.gpu_busy_percent)
-        wastes[2] = waste(held, held * *job.energy.gpu_busy_percent / 100);
+    if (const double held = hours * job.gpus_held(); job.gpu.busy_percent)
+        wastes[2] = waste(held, held * *job.gpu.busy_percent / 100);
     return wastes;
 }
 
@@ -76,7 +75,7 @@ void Totals::add(const Record& job, Coverage coverage) {
             start,
             start + job.elapsed.value_or(0us) + job.suspended.value_or(0us),
             job.allocated_cpus,
-            job.gpus.size(),
+            job.gpus_held(),
             cpu ? std::optional(to_seconds(*cpu) / 3600) : std::nullopt,
             job.energy.joules ? std::optional(*job.energy.joules / 3.6e6) : std::nullopt,
             coverage == Coverage::Whole ? wastes_of(job) : Wastes(),
@@ -127,7 +126,7 @@ void Totals::spread(Use job, std::map<Key, Sum>& sums) const {
         sum.partial_jobs += job.coverage == Coverage::Partial;
         sum.jobs_without_summary += job.coverage == Coverage::None;
         sum.allocated_cpu_hours += hours * job.cpus;
-        sum.gpu_hours += hours * static_cast<double>(job.gpus);
+        sum.gpu_hours += hours * job.gpus;
         accrue(sum.used_cpu_hours, share(job.cpu_hours, fraction));
         accrue(sum.kilowatt_hours, share(job.kilowatt_hours, fraction));
         for (size_t i = 0; i < job.wastes.size(); ++i) {

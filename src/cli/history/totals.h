@@ -65,7 +65,7 @@ private:
         Usec start;
         Usec end; ///< A suspended job keeps what it holds, so that time is in the span.
         int cpus;
-        size_t gpus;
+        double gpus;
         std::optional<double> cpu_hours;
         std::optional<double> kilowatt_hours;
         Wastes wastes;

@@ -35,6 +35,8 @@ std::string describe_queueing(const View& view) {
     add("Progress", describe_tally(view));
     add("After", view.waiting.dependency.value_or(""));
     add("Asked for", view.waiting.cpus > 0 ? describe_size(size_of(view)) : "");
+    if (const auto& asked = record.asked; asked && asked->gpu_memory && view.waiting.cpus > 0)
+        add("GPU share", asked->gpu_memory->text());
     if (record.array) {
         add("Elements", record.array->indices);
         add("Waiting", record.array->waiting);
@@ -44,6 +46,17 @@ std::string describe_queueing(const View& view) {
     add("Restarts", record.restarts > 0 ? std::to_string(record.restarts) : "");
     add("Comment", record.comment.value_or(""));
     return text;
+}
+
+std::string describe_gpus_now(const LiveFields& live) {
+    std::vector<std::string> parts;
+    if (live.gpu_percent)
+        parts.push_back(format("{:.0f}% busy", *live.gpu_percent));
+    if (live.gpu_memory)
+        parts.push_back(format("{} in use", *live.gpu_memory));
+    if (live.gpus_idle)
+        parts.push_back("idle for " + show_roughly(live.gpus_idle));
+    return parts.empty() ? "" : labelled("GPUs now", join(parts, "; "));
 }
 
 std::string table_of_tasks(const Record& step) {
@@ -89,7 +102,7 @@ std::string describe(const View& view) {
         text += labelled("CPUs",
                          record.cpus.text() +
                              (record.cpu_confinement == "affinity" ? " (by affinity only)" : ""));
-    text += describe_use(record);
+    text += describe_use(record) + describe_gpus_now(view.live);
     if (const auto& pids = view.live.pids; pids && !pids->empty()) {
         std::vector<std::string> numbers;
         for (const pid_t pid : *pids)

@@ -8,7 +8,6 @@
 #include "cli/run/keyboard_relay.h"
 #include "cli/run/terminal_view.h"
 #include "cli/table.h"
-#include "energy/books.h"
 
 #include <unistd.h>
 
@@ -112,28 +111,22 @@ private:
     Usec cpu_in_jobs_{};
 };
 
-std::string describe_idle_gpus(const NodeReport& node, const std::vector<BusyJob>& jobs) {
+std::string describe_idle_gpus(const std::vector<BusyJob>& jobs) {
     constexpr double least_busy_percent = 5;
-    const auto report = energy::read_status(Paths(Mode::System));
     std::vector<std::string> idle;
-    for (const Gpu& gpu : report ? node.gpus : std::vector<Gpu>()) {
-        const auto is_idle = [&](const energy::MeterReport& meter) {
-            return meter.pci_address == lowercase(gpu.pci_address) && meter.gpu_busy_percent &&
-                   meter.gpu_busy_percent < least_busy_percent;
-        };
-        for (const BusyJob& job : jobs)
-            if (std::ranges::count(job.record.gpus, gpu.name) > 0 &&
-                std::ranges::any_of(report->meters, is_idle))
+    for (const BusyJob& job : jobs)
+        for (const GpuUse& use : job.live.gpu_use)
+            if (use.percent && use.percent < least_busy_percent)
                 idle.push_back(
-                    format("{} (job {} of {})", gpu.name, job.record.label(), owner_of(job)));
-    }
+                    format("{} (job {} of {}{})", use.gpu, job.record.label(), owner_of(job),
+                           job.live.gpus_idle ? ", for " + show_roughly(job.live.gpus_idle) : ""));
     return idle.empty() ? "" : paragraph("GPUs held but idle: ", join(idle, ", "), 2);
 }
 
-std::string table_of(const std::vector<BusyJob>& jobs) {
+std::string table_of(const std::vector<BusyJob>& jobs, bool with_gpus) {
     using Job = const BusyJob&;
     // clang-format off
-    const Columns<BusyJob> columns{
+    Columns<BusyJob> columns{
         {"", "JOB", [](Job job) { return job.record.label(); }},
         {"~", "USER", [](Job job) { return owner_of(job); }},
         {"~", "NAME", [](Job job) {
@@ -143,10 +136,14 @@ std::string table_of(const std::vector<BusyJob>& jobs) {
         {">", "CPU%", [](Job job) { return job.cpu_percent ? format("{:.0f}", *job.cpu_percent) : "-"; }},
         {">", "MEMORY", [](Job job) { return show(job.live.memory_anonymous); }},
         {"?>", "LIMIT", [](Job job) { return show(job.record.memory_limit); }},
-        {">", "GPUS", [](Job job) { return std::to_string(job.record.gpus.size()); }},
+        {">", "GPUS", [](Job job) { return format("{:.2g}", job.record.gpus_held()); }},
+        {">", "GPU%", [](Job job) { return job.live.gpu_percent ? format("{:.0f}", *job.live.gpu_percent) : "-"; }},
+        {">", "GPUMEM", [](Job job) { return show(job.live.gpu_memory); }},
         {">", "TIME", [](Job job) {
              return screen_width() ? show_roughly(job.record.elapsed) : show(job.record.elapsed); }}};
     // clang-format on
+    if (!with_gpus)
+        columns.erase(columns.end() - 3, columns.end() - 1);
     Table table(columns.marked_titles());
     for (const BusyJob& job : jobs)
         if (job.state != "pending" || !screen_width())
@@ -194,10 +191,9 @@ private:
 } // namespace
 
 int top_command(Invocation& invocation) {
-    Flags flags(
-        "corral top [OPTIONS]",
-        "Shows the jobs' use of CPU and memory, the load outside jobs, and GPUs that are held but "
-        "idle. q quits.");
+    Flags flags("corral top [OPTIONS]", "Shows the jobs' use of CPUs, memory and GPUs, the load "
+                                        "outside jobs, and GPUs that are held but "
+                                        "idle. q quits.");
     const bool on_terminal = isatty(STDOUT_FILENO) == 1;
     Usec delay = 2s;
     std::optional<int> left;
@@ -235,8 +231,8 @@ int top_command(Invocation& invocation) {
                 "", format("{} {}: {}", report.node, format_time(wall_now(), "%T"), report.summary),
                 2);
             if (is_local)
-                text += screen.describe_outside(jobs) + describe_idle_gpus(report, jobs);
-            text += "\n" + table_of(jobs);
+                text += screen.describe_outside(jobs);
+            text += describe_idle_gpus(jobs) + "\n" + table_of(jobs, !report.gpus.empty());
             print(on_terminal ? fit_to_window(text) : text);
         }
         // The bus has only so many connections to give, but another host's would cost a login.

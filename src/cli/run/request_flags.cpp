@@ -39,8 +39,13 @@ void RequestFlags::add_resource_flags(Flags& flags) {
     flags.flag("--exclusive", "Take the whole node", asked.exclusive);
     flags.option("--threads-per-core", "N", "Take whole cores, and use N threads of each",
                  count_setter(asked.threads_per_core, 1, 64));
-    flags.option("--mem", "SIZE", "Memory for all tasks together, in MiB or like 4G",
-                 size(asked.memory));
+    flags.option("--mem", "SIZE", "Memory for all tasks together: MiB, like 4G, or auto",
+                 [&asked](const std::string& text) {
+                     asked.memory_grows = lowercase(text) == "auto";
+                     asked.memory = asked.memory_grows
+                                        ? std::nullopt
+                                        : std::optional(Bytes::parse(text, mebibyte));
+                 });
     flags.option("--mem-per-cpu", "SIZE", "Memory for each CPU", size(asked.memory_per_cpu));
     flags.option("--swap", "SIZE", "Swap beyond the memory limit (default: none)",
                  size(asked.swap));
@@ -203,12 +208,13 @@ void RequestFlags::inherit_open_mode(const std::string& enclosing_job) {
 
 void RequestFlags::override_memory(const std::function<void()>& set, bool unenforced) {
     Resources& asked = request.resources;
-    auto all = std::tie(asked.memory, asked.memory_per_cpu, sizes_.memory_per_gpu);
-    const std::tuple earlier{std::exchange(asked.memory, {}),
-                             std::exchange(asked.memory_per_cpu, {}),
-                             std::exchange(sizes_.memory_per_gpu, {})};
+    auto all =
+        std::tie(asked.memory, asked.memory_per_cpu, sizes_.memory_per_gpu, asked.memory_grows);
+    const std::tuple earlier{
+        std::exchange(asked.memory, {}), std::exchange(asked.memory_per_cpu, {}),
+        std::exchange(sizes_.memory_per_gpu, {}), std::exchange(asked.memory_grows, false)};
     set();
-    if (asked.memory || asked.memory_per_cpu || sizes_.memory_per_gpu)
+    if (asked.memory || asked.memory_per_cpu || sizes_.memory_per_gpu || asked.memory_grows)
         request.memory_if_enforceable = unenforced;
     else
         all = earlier;

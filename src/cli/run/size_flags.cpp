@@ -49,22 +49,31 @@ GpuWish GpuWish::parse_gres(std::string_view text) {
                                        : split(text, ',')) {
         const bool prefixed = item.starts_with("gres/") || item.starts_with("gres:");
         const auto [kind, rest] = cut(std::string_view(item).substr(prefixed ? 5 : 0), ':');
-        if (kind != "gpu")
-            fail_invalid("the only such resource here is gpu, not \"{}\"", item);
+        if (kind != "gpu" && kind != "shard")
+            fail_invalid("the only such resources here are gpu and shard, not \"{}\"", item);
         const bool has_count = to_integer<int>(rest.substr(rest.rfind(':') + 1)).has_value();
         const GpuWish more = has_count ? parse(rest) : GpuWish{1, std::string(rest)};
-        add_gpus(wish, more.count, more.type);
+        if (wish.count > 0 && (wish.memory || kind == "shard"))
+            fail_invalid("a job's shards lie on one GPU, and it can have no other");
+        if (kind == "shard" && more.count > 0)
+            wish = {1, more.type, shard_size * more.count};
+        else
+            add_gpus(wish, more.count, more.type);
     }
     return wish;
 }
 
 std::string GpuWish::text() const {
+    if (memory)
+        fail_invalid("shards can be asked for only with --gres, when the job is submitted");
     return format("{}{}{}", type, type.empty() ? "" : ":", count);
 }
 
 void GpuWish::put_in(Resources& asked) const {
     asked.gpus = count;
     asked.gpu_type = type;
+    if (memory)
+        asked.gpu_memory = memory;
 }
 
 void SizeFlags::add(Flags& flags, Request& request) {
@@ -74,8 +83,11 @@ void SizeFlags::add(Flags& flags, Request& request) {
                  count_setter(request.notes.ntasks_per_node, 1, most_tasks));
     flags.option("--mincpus", "N", "At least N CPUs in all",
                  count_setter(least_cpus_, 1, CpuSet::capacity));
-    flags.option("--gres", "LIST", "gpu[:TYPE][:N], as --gpus",
+    flags.option("--gres", "LIST", "gpu[:TYPE][:N] as --gpus, or shard:N for N GiB of one",
                  [&asked](const std::string& text) { GpuWish::parse_gres(text).put_in(asked); });
+    flags.option(
+        "--gpu-mem", "SIZE", "A share of one GPU: so much of its memory, like 10G",
+        [&asked](const std::string& text) { asked.gpu_memory = Bytes::parse(text, mebibyte); });
     flags.option("--gpus-per-node", "N", "As --gpus", set_gpus);
     flags.option("--gpus-per-task", "N", "GPUs for each task, which sees only its own",
                  [this, &asked](const std::string& text) {
@@ -124,10 +136,12 @@ void SizeFlags::finish(Request& request) const {
              "{} tasks with --ntasks-per-node={} need several nodes, and corral runs on one",
              *asked.ntasks, *per_node);
     finish_gpus(request);
+    if (asked.gpu_memory && !asked.gpus)
+        asked.gpus = 1;
     const int gpus = std::min(asked.gpus.value_or(0), most_gpus);
     if ((cpus_per_gpu_ || memory_per_gpu) && gpus == 0)
         fail_invalid("--cpus-per-gpu and --mem-per-gpu need GPUs (add --gpus)");
-    if (memory_per_gpu && (asked.memory || asked.memory_per_cpu))
+    if (memory_per_gpu && (asked.memory || asked.memory_per_cpu || asked.memory_grows))
         fail_invalid("--mem-per-gpu cannot be combined with --mem or --mem-per-cpu");
     if (memory_per_gpu)
         asked.memory = *memory_per_gpu * gpus;

@@ -28,10 +28,12 @@ Flags::Setter count_setter(std::optional<int>& target, int least, int most);
 struct GpuWish {
     int count = 0;
     std::string type;
+    /// Of a share.
+    std::optional<Bytes> memory = {};
 
     /// --gpus: a list of [TYPE:]N.
     static GpuWish parse(std::string_view text);
-    /// --gres: "none", or a list of gpu[:TYPE][:N].
+    /// --gres: "none", or a list of gpu[:TYPE][:N], or shard[:TYPE][:N].
     static GpuWish parse_gres(std::string_view text);
 
     std::string text() const;

@@ -104,7 +104,7 @@ void StepClient::on_message(const Message& message) {
     else if (const auto wait = message.as<message::Waiting>())
         on_pending(wait->reason, wait->detached);
     else if (const auto remark = message.as<Remark>())
-        remarks_.push_back(remark->text);
+        remark->at_once ? complain(remark->text) : remarks_.push_back(remark->text);
     else if (const auto failure = message.as<message::TaskFailed>())
         on_failure(*failure);
 }

@@ -103,7 +103,8 @@ Value::Array resources_of(const Row& row) {
     if (!row.is_step())
         all.push_back(resource("billing", 5, row.cpus()));
     if (row.gpus() > 0)
-        all.push_back(resource("gres/gpu", 1001, row.gpus()));
+        all.push_back(
+            resource(format("gres/{}", row.gres()), row.gpu_share() ? 1002 : 1001, row.gpus()));
     return all;
 }
 
@@ -236,8 +237,9 @@ Value job_document(const Row& job, NodeClient& node) {
         .set("billable_tres.number", job.node().empty() ? 0.0 : job.cpus())
         .set("tres_req_str", job.resources())
         .set("tres_alloc_str", job.node().empty() ? "" : job.resources())
-        .list("gres_detail", record.gpus.empty() ? std::vector<std::string>()
-                                                 : std::vector{NodeFacts::gres(job.gpus())})
+        .list("gres_detail", record.gpus.empty()
+                                 ? std::vector<std::string>()
+                                 : std::vector{format("{}:{}", job.gres(), job.gpus())})
         .set("job_resources", allocation_of(job, node))
         .list("profile", {"NOT_SET"});
     add_wishes(tree, job);

@@ -101,6 +101,8 @@ void take_propagate(const Translation& option) {
 }
 
 void take_memory(const Translation& option) {
+    if (option.given.name == "mem" && lowercase(option.given.value) == "auto")
+        return option.set("mem", "auto");
     const Bytes size = parse_mebibytes(option.given.value);
     // None for each CPU is Slurm's way to set no limit.
     if (size == Bytes(0) && option.given.name == "mem-per-cpu")

@@ -63,8 +63,10 @@ std::string plain_array(std::string_view text) {
 
 std::string plain_gres(std::string_view text) {
     std::map<std::string, std::string> by_type;
-    for (const std::string& item : split(join(split(text, '='), ":"), ','))
-        by_type[GpuWish::parse_gres(item).type] = item;
+    for (const std::string& item : split(join(split(text, '='), ":"), ',')) {
+        const GpuWish wish = GpuWish::parse_gres(item);
+        by_type[wish.memory ? "shard" : wish.type] = item;
+    }
     std::vector<std::string> items;
     items.reserve(by_type.size());
     for (const auto& [type, item] : by_type)

@@ -9,8 +9,8 @@
 namespace corral::cli::slurm {
 namespace {
 
-std::string gres_text(const NodeFacts& node, int count) {
-    return node.gpus > 0 ? format("gpu:{}", count) : "";
+std::string gres_text(const NodeFacts& node, bool used) {
+    return node.gpus == 0 ? "" : used ? node.gres_used() : NodeFacts::gres(node.gpus, node.shards);
 }
 
 /// In hundredths.
@@ -54,8 +54,8 @@ Value node_document(const NodeFacts& node) {
         .list("features", report.features)
         .list("active_features", report.features)
         .list("partitions", node.partition_names())
-        .set("gres", gres_text(node, node.gpus))
-        .set("gres_used", gres_text(node, node.held_gpus))
+        .set("gres", gres_text(node, false))
+        .set("gres_used", gres_text(node, true))
         .set("gres_drained", "N/A")
         .set("tres", node.resources())
         .set("tres_used", node.held_resources())
@@ -126,8 +126,8 @@ Value info_document(const NodeFacts& node, const PartitionReport& partition) {
         .set("memory.allocated", whole_mebibytes(node.held_memory))
         .set("features.total", join(report.features, ","))
         .set("features.active", join(report.features, ","))
-        .set("gres.total", gres_text(node, node.gpus))
-        .set("gres.used", gres_text(node, node.held_gpus))
+        .set("gres.total", gres_text(node, false))
+        .set("gres.used", gres_text(node, true))
         .set("reason.description", report.drain_reason.value_or(""))
         .set("reason.time", report.drained.value_or(0us) / 1s)
         .set("reason.user", node.drainer().value_or(""))

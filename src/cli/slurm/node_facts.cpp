@@ -14,9 +14,10 @@ int each_of(size_t parts, size_t wholes) {
     return static_cast<int>(std::max<size_t>(parts / std::max<size_t>(wholes, 1), 1));
 }
 
-std::string node_resources(int cpus, Bytes memory, int gpus) {
-    return format("cpu={}{}{}", cpus, memory > Bytes(0) ? ",mem=" + mebibytes(memory) : "",
-                  gpus > 0 ? format(",gres/gpu={}", gpus) : "");
+std::string node_resources(int cpus, Bytes memory, int gpus, int shards) {
+    return format("cpu={}{}{}{}", cpus, memory > Bytes(0) ? ",mem=" + mebibytes(memory) : "",
+                  gpus > 0 ? format(",gres/gpu={}", gpus) : "",
+                  shards > 0 ? format(",gres/shard={}", shards) : "");
 }
 
 } // namespace
@@ -27,9 +28,14 @@ NodeFacts::NodeFacts(NodeReport shown)
       gpus(static_cast<int>(report.gpus.size())), has_jobs(!report.holders.empty()) {
     for (const NodeReport::Holder& job : report.holders) {
         held_cpus += job.cpus.count();
-        held_gpus += static_cast<int>(job.gpus.size());
+        if (job.gpu_memory)
+            held_shards += static_cast<int>(shards_in(*job.gpu_memory * std::ssize(job.gpus)));
+        else
+            held_gpus += static_cast<int>(job.gpus.size());
         held_memory = held_memory + job.memory.value_or(Bytes(0));
     }
+    for (const Gpu& gpu : report.gpus)
+        shards += static_cast<int>(gpu.shareable.value_or(Bytes(0)).count() / shard_size.count());
     struct sysinfo system {};
     check(sysinfo(&system), "cannot ask for the load");
     load = static_cast<double>(system.loads[1]) / (1 << SI_LOAD_SHIFT);
@@ -55,11 +61,11 @@ std::optional<std::string> NodeFacts::drainer() const {
 }
 
 std::string NodeFacts::resources() const {
-    return node_resources(cpus, report.topology.memory(), gpus);
+    return node_resources(cpus, report.topology.memory(), gpus, shards);
 }
 
 std::string NodeFacts::held_resources() const {
-    return has_jobs ? node_resources(held_cpus, held_memory, held_gpus) : "";
+    return has_jobs ? node_resources(held_cpus, held_memory, held_gpus, held_shards) : "";
 }
 
 std::vector<PartitionReport> NodeFacts::partitions(const std::vector<std::string>& asked) const {
@@ -89,8 +95,13 @@ std::string NodeFacts::features() const {
     return report.features.empty() ? "(null)" : join(report.features, ",");
 }
 
-std::string NodeFacts::gres(int count) {
-    return count > 0 ? format("gpu:{}", count) : "(null)";
+std::string NodeFacts::gres(int gpus, int shards) {
+    return gpus == 0 ? "(null)"
+                     : format("gpu:{}{}", gpus, shards > 0 ? format(",shard:{}", shards) : "");
+}
+
+std::string NodeFacts::gres_used() const {
+    return format("gpu:{}{}", held_gpus, shards > 0 ? format(",shard:{}", held_shards) : "");
 }
 
 int NodeFacts::sockets() const {

@@ -23,7 +23,8 @@ struct NodeFacts {
     std::vector<std::string> partition_names() const;
     /// "(null)" for none.
     std::string features() const;
-    static std::string gres(int count);
+    static std::string gres(int gpus, int shards);
+    std::string gres_used() const;
     int sockets() const;
     int cores_per_socket() const;
     int threads_per_core() const;
@@ -35,6 +36,8 @@ struct NodeFacts {
     int gpus = 0;
     int held_cpus = 0;
     int held_gpus = 0;
+    int shards = 0;
+    int held_shards = 0;
     Bytes held_memory;
     bool has_jobs = false;
     double load = 0;

@@ -85,7 +85,8 @@ std::vector<std::string> Row::mail_types() const {
 std::string Row::gpus_per_node() const {
     if (gpus() == 0)
         return {};
-    return gpus() == 1 && flag("gres") == "gpu" ? "gres/gpu" : format("gres/gpu:{}", gpus());
+    return gpus() == 1 && flag("gres") == gres() ? format("gres/{}", gres())
+                                                 : format("gres/{}:{}", gres(), gpus());
 }
 
 std::optional<Usec> Row::least_time() const {
@@ -243,7 +244,13 @@ int Row::least_cpus() const {
                     asked().least_cpus.value_or(1));
 }
 
+std::optional<Bytes> Row::gpu_share() const {
+    return node().empty() ? asked().gpu_memory : record->gpu.memory_limit;
+}
+
 int Row::gpus() const {
+    if (const auto share = gpu_share())
+        return static_cast<int>(shards_in(*share));
     return node().empty() ? asked().gpus.value_or(0) : static_cast<int>(record->gpus.size());
 }
 
@@ -257,7 +264,7 @@ std::string Row::resources(const Units& units) const {
     return format("cpu={}{},node=1{}{}", cpus(),
                   memory() ? ",mem=" + mebibytes(*memory(), units) : "",
                   is_step() ? "" : format(",billing={}", cpus()),
-                  gpus() > 0 ? format(",gres/gpu={}", gpus()) : "");
+                  gpus() > 0 ? format(",gres/{}={}", gres(), gpus()) : "");
 }
 
 std::string Row::file(std::string Asked::*stream) const {

@@ -72,6 +72,9 @@ struct Row {
     /// What it was given, or until then what it asks for.
     int cpus() const;
     int least_cpus() const;
+    std::optional<Bytes> gpu_share() const;
+    /// Slurm's name for what it has of GPUs, and how many of those.
+    const char* gres() const { return gpu_share() ? "shard" : "gpu"; }
     int gpus() const;
     std::optional<Bytes> memory() const;
     /// "cpu=2,mem=4G,node=1,billing=2,gres/gpu=1".

@@ -151,7 +151,7 @@ int show_jobs(NodeClient& node, const Arguments& given, const std::vector<std::s
             lines.push_back(format("  Nodes={} CPU_IDs={} Mem={} GRES={}", row.node(),
                                    row.record->cpus,
                                    whole_mebibytes(row.memory().value_or(Bytes(0))),
-                                   row.gpus() > 0 ? NodeFacts::gres(row.gpus()) : ""));
+                                   row.gpus() > 0 ? format("{}:{}", row.gres(), row.gpus()) : ""));
         print_block(given, lines);
     }
     return 0;
@@ -166,7 +166,7 @@ Block node_block(const NodeFacts& node) {
                    node.report.topology.cpus.count(), node.load),
             "AvailableFeatures=" + node.features(),
             "ActiveFeatures=" + node.features(),
-            "Gres=" + NodeFacts::gres(node.gpus),
+            "Gres=" + NodeFacts::gres(node.gpus, node.shards),
             format("NodeAddr={0} NodeHostName={0} Version={1}", node.name, slurm_version),
             format("OS={} {} {}", system.sysname, system.release, system.version),
             format("RealMemory={} AllocMem={} FreeMem={} Sockets={} Boards=1",
@@ -220,7 +220,9 @@ std::string describe_settings(const NodeFacts& node) {
              {"AccountingStorageType", "accounting_storage/slurmdbd"},
              {"ClusterName", cluster_name},
              {memory[0], memory[1]},
-             {"GresTypes", node.gpus > 0 ? "gpu" : "(null)"},
+             {"GresTypes", node.shards > 0 ? "gpu,shard"
+                           : node.gpus > 0 ? "gpu"
+                                           : "(null)"},
              {"JobAcctGatherType", "jobacct_gather/cgroup"},
              {"KillWait", seconds(node.report.kill_wait)},
              {"MaxArraySize", std::to_string(node.report.max_array_size)},

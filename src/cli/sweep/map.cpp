@@ -173,7 +173,7 @@ int MapCommand::run(const std::vector<std::string>& files, const TypedSweep& typ
     connect_input(files[0], request);
     NodeClient node(invocation_);
     if (!slots_ && request.resources.gpus > 0)
-        fail_invalid("with --gpus, say how many commands run at once (-j)");
+        fail_invalid("with --gpus or --gpu-mem, say how many commands run at once (-j)");
     if (!slots_)
         slots_ = std::clamp(available_cpus(node, request.job) /
                                 request.resources.cpus_per_task.value_or(1),

@@ -1,4 +1,5 @@
-// Tells the core how much memory the jobs without a limit really have.
+// Tells the core how much memory the jobs without a limit really have, and those that are near a
+// limit which grows.
 #pragma once
 
 #include "corrald/core.h"

@@ -77,6 +77,14 @@ void Mailer::await_time_marks(const Status& job) {
                 loop_.after(left, [this, mark, record = job.record] { send(record, mark.first); }));
 }
 
+void Mailer::tell_of_idle_gpus(const Record& job) {
+    const Mail wish = job.asked ? job.asked->mail : Mail();
+    if (wish.notify && wish.wanted_events().contains(MailEvent::IdleGpus))
+        outbox_.add({{job.id, job.uid, MailEvent::IdleGpus, {}}, true});
+    if (access(config_.mail_program.c_str(), X_OK) == 0)
+        outbox_.add({{job.id, job.uid, MailEvent::IdleGpus, wish.addresses}});
+}
+
 void Mailer::send(const Record& job, MailEvent event) {
     const Mail& wish = job.asked->mail;
     if (wish.notify)

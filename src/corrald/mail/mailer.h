@@ -18,6 +18,7 @@ public:
     /// Sends what an earlier daemon left.
     void resume() { outbox_.resume(); }
     void on(const jobs::News& news);
+    void tell_of_idle_gpus(const Record& job);
 
 private:
     void on_progress(const Status& status);

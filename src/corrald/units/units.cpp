@@ -37,8 +37,9 @@ void allow_gpus(systemd::Properties& properties, const Hardware& hardware,
                 const std::vector<Gpu>& granted) {
     const std::vector<Gpu> all = hardware.every_gpu();
     properties.allow_devices({}); // Empties the list; the next one adds to it.
-    properties.text("DevicePolicy", granted.size() < all.size() ? "closed" : "auto");
-    if (granted.size() < all.size())
+    const bool denies = distinct(granted).size() < all.size();
+    properties.text("DevicePolicy", denies ? "closed" : "auto");
+    if (denies)
         properties.allow_devices(devices_allowed(all, granted, hardware.displays));
 }
 
@@ -47,7 +48,11 @@ void limit(systemd::Properties& properties, const Grant& grant, const Hardware& 
     // A job that reserves nothing gives way to those that do, and so does a scavenger.
     if (grant.held.empty() || grant.precedence == Precedence::Scavenger)
         properties.uint64("CPUWeight", 1);
-    if (grant.memory)
+    // Beyond MemoryHigh= the kernel all but stops a job, which so lives to see its limit raised.
+    if (grant.memory_grows())
+        properties.uint64("MemoryHigh", amount(*grant.memory + memory_headroom))
+            .uint64("MemoryMax", amount(*grant.memory + memory_headroom) / 2 * 3);
+    else if (grant.memory)
         properties.uint64("MemoryMax", amount(*grant.memory + memory_headroom));
     if (grant.memory || grant.swap)
         properties.uint64("MemorySwapMax", amount(grant.swap.value_or(Bytes(0))));

@@ -149,7 +149,8 @@ std::vector<Meter> find_amd_gpus(const Settings& settings) {
         const std::string address = split(resolved(hwmon + "/device"), '/').back();
         // Only an APU has a north bridge voltage, and its power includes the CPU's.
         const Scope scope = sysfs::exists(hwmon + "/in1_input") ? Scope::Detail : Scope::Gpu;
-        meters.push_back({{"amdgpu_" + address, scope, most_gpu_watts, 0, address},
+        const bool is_mi300a = text_in(hwmon + "/device/device") == "0x74a0";
+        meters.push_back({{"amdgpu_" + address, scope, most_gpu_watts, 0, address, is_mi300a},
                           [hwmon, watts] { return read_amd_gpu(hwmon, watts()); }});
     };
     const auto is_die = [](const std::string& hwmon) {

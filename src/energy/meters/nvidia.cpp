@@ -1,7 +1,12 @@
 // NVIDIA GPUs, through the driver's NVML library if it is installed.
+#include "base/directory.h"
 #include "base/error.h"
+#include "energy/books.h"
 #include "energy/meter.h"
 #include "gpus/nvml.h"
+#include "spool/drain.h"
+
+#include <unistd.h>
 
 #include <memory>
 
@@ -14,8 +19,23 @@ struct PciInfo {
     unsigned domain, bus, device, device_id, subsystem_id;
     char id[32];
 };
-struct Utilization {
-    unsigned gpu, memory;
+
+/// NVIDIA resets a card, or changes its MIG mode, only while no program has its driver open. An
+/// administrator drains the node for that, so the driver is let go once the last job has ended.
+class Driver {
+public:
+    const Nvml& open() {
+        if (access((paths_.state + "/" + Drain::in_force).c_str(), F_OK) == 0 &&
+            names_in(books_path(paths_) + "/accounts").empty()) {
+            nvml_.reset();
+            fail(ErrorKind::Busy, "it is left alone while the node is drained");
+        }
+        return nvml_ ? *nvml_ : nvml_.emplace();
+    }
+
+private:
+    Paths paths_{Mode::System};
+    std::optional<Nvml> nvml_;
 };
 
 Reading read_gpu(const Nvml& nvml, Device device) {
@@ -35,23 +55,29 @@ Reading read_gpu(const Nvml& nvml, Device device) {
     // The card's use and memory are not those of the job that holds one of its instances.
     if (nvml.is_in_mig_mode(device))
         return reading;
-    if (Utilization busy{};
-        nvml.call("nvmlDeviceGetUtilizationRates", device, &busy) == Nvml::success)
-        reading.gpu_busy_percent = busy.gpu;
+    reading.gpu_busy_percent = nvml.busy_percent(device);
     if (const auto memory = nvml.memory_of(device))
         reading.gpu_memory = memory->used;
     return reading;
 }
 
-Meter meter_of(const std::shared_ptr<Nvml>& nvml, unsigned index) {
+Device device_at(const Nvml& nvml, unsigned index) {
+    Device device = nullptr;
+    nvml.require("nvmlDeviceGetHandleByIndex_v2", index, &device);
+    return device;
+}
+
+Meter meter_of(const std::shared_ptr<Driver>& driver, unsigned index) {
     MeterInfo info{format("nvidia{}", index), Scope::Gpu, most_gpu_watts};
     try {
-        Device device = nullptr;
         PciInfo pci{};
-        nvml->require("nvmlDeviceGetHandleByIndex_v2", index, &device);
-        nvml->require("nvmlDeviceGetPciInfo_v3", device, &pci);
+        const Nvml& nvml = driver->open();
+        nvml.require("nvmlDeviceGetPciInfo_v3", device_at(nvml, index), &pci);
         info.pci_address = format("{:04x}:{:02x}:{:02x}.0", pci.domain, pci.bus, pci.device);
-        return {info, [nvml, device] { return read_gpu(*nvml, device); }};
+        return {info, [driver, index] {
+                    const Nvml& opened = driver->open();
+                    return read_gpu(opened, device_at(opened, index));
+                }};
     } catch (const Error& error) {
         // One broken GPU is shown as such, and hides no other. The next search tries it again.
         return {info, [error]() -> Reading { throw error; }};
@@ -59,14 +85,14 @@ Meter meter_of(const std::shared_ptr<Nvml>& nvml, unsigned index) {
 }
 
 std::vector<Meter> find_gpus(const Settings&) {
-    const auto nvml = std::make_shared<Nvml>();
+    const auto driver = std::make_shared<Driver>();
     unsigned count = 0;
-    nvml->require("nvmlDeviceGetCount_v2", &count);
+    driver->open().require("nvmlDeviceGetCount_v2", &count);
     if (count == 0)
         fail(ErrorKind::NotFound, "NVML lists no GPU");
     std::vector<Meter> meters;
     for (unsigned index = 0; index < count; ++index)
-        meters.push_back(meter_of(nvml, index));
+        meters.push_back(meter_of(driver, index));
     return meters;
 }
 

@@ -73,9 +73,13 @@ void Helper::on_keeper() {
 
 void Helper::on_message(Message message) {
     if (const auto remark = message.as<Remark>()) {
-        remarks_.push_back(printable(remark->text));
+        const std::string text = printable(remark->text);
         if (terminal_ && remark->urgent)
-            terminal_->show_remark(remarks_.back());
+            terminal_->show_remark(text);
+        if (remark->at_once && !terminal_)
+            outputs_->remark(text);
+        else
+            remarks_.push_back(text);
     } else if (terminal_ && message.as<AttachViewer>()) {
         terminal_->attach(message.take_fd());
     } else if (plan_.followable && message.as<AttachViewer>()) {

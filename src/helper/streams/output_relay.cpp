@@ -123,12 +123,14 @@ void OutputRelay::drain() {
     });
 }
 
+void OutputRelay::remark(const std::string& text) {
+    attempt([&] { sink_->remark(text); });
+}
+
 void OutputRelay::finish(const std::vector<std::string>& remarks) {
-    attempt([&] {
-        for (const std::string& remark : remarks)
-            sink_->remark(remark);
-        sink_->finish();
-    });
+    for (const std::string& text : remarks)
+        remark(text);
+    attempt([&] { sink_->finish(); });
 }
 
 } // namespace corral

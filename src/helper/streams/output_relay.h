@@ -28,6 +28,7 @@ public:
     bool idle() const { return sources_.empty(); }
     /// Passes on what the pipes hold now, without waiting for whoever else may have them open.
     void drain();
+    void remark(const std::string& text);
     /// After drain(): adds these lines of corral's own, and sees that everything has arrived.
     void finish(const std::vector<std::string>& remarks);
 

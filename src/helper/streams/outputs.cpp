@@ -112,6 +112,12 @@ OutputRelay& Outputs::add_relay(std::unique_ptr<Sink> sink, const std::string& n
                                 OutputRelay::Handlers{failed, [this] { finish_if_idle(); }});
 }
 
+void Outputs::remark(const std::string& text) {
+    for (OutputRelay& relay : relays_)
+        if (logs_.contains(&relay))
+            relay.remark(text);
+}
+
 void Outputs::finish(std::vector<std::string> remarks, EventLoop::Callback done) {
     remarks_ = std::move(remarks);
     done_ = std::move(done);

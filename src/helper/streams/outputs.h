@@ -21,6 +21,8 @@ public:
     /// Whether there is anything to relay, or a log to end.
     bool needed() const { return !relays_.empty(); }
     void add_follower(Fd socket) { followers_.add(std::move(socket)); }
+    /// For the log, if there is one.
+    void remark(const std::string& text);
     /// No task is left: passes on the rest, adds the remarks to the logs, and calls back.
     void finish(std::vector<std::string> remarks, EventLoop::Callback done);
 

@@ -74,6 +74,19 @@ void JobKeeper::start_clock() {
     if (!slurm_)
         energy_ =
             open_energy_account(paths_, job_.record, *job_.grant, job_.id().cgroup(cgroup_root_));
+    follow_gpus();
+}
+
+/// A sweep's command that overruns its share ends alone.
+void JobKeeper::follow_gpus() {
+    if (!job_.grant || job_.grant->gpus.empty())
+        return;
+    const auto end = [this](const Cause& cause) { life_.raise(Event::End, cause); };
+    if (gpus_)
+        gpus_->follow(job_.grant->gpus);
+    else
+        gpus_.emplace(loop_, *job_.grant, job_.id().cgroup(cgroup_root_),
+                      job_.resources.sweep ? nullptr : GpuProbe::Overrun(end));
 }
 
 void JobKeeper::release_steps() {
@@ -135,20 +148,24 @@ void JobKeeper::end_steps(const Cause& cause) {
 
 void JobKeeper::add_up() {
     job_.progress.stopwatch = countdown_->stopwatch();
-    if (slurm_) {
-        record_ = slurm_->record();
-        return;
-    }
+    record_ = slurm_ ? slurm_->record() : own_record();
+    if (gpus_)
+        gpus_->finish(record_);
+}
+
+Record JobKeeper::own_record() {
     const auto slice =
         keepers_.steps_made() > 1 ? Cgroup::open(job_.id().cgroup(cgroup_root_)) : std::nullopt;
-    record_ = totals_.record_of(job_, slice ? std::optional(read_usage(*slice)) : std::nullopt);
+    Record record =
+        totals_.record_of(job_, slice ? std::optional(read_usage(*slice)) : std::nullopt);
     if (const Usec aside =
-            std::min(aside_.suspended(monotonic_now()), record_.suspended.value_or(0us));
+            std::min(aside_.suspended(monotonic_now()), record.suspended.value_or(0us));
         aside > 0us)
-        record_.given_back = record_.given_back.value_or(0us) + aside;
-    record_.imposed_limits = limits_imposed_on(job_, cgroup_root_);
+        record.given_back = record.given_back.value_or(0us) + aside;
+    record.imposed_limits = limits_imposed_on(job_, cgroup_root_);
     if (energy_)
-        record_.energy = energy_->close();
+        record.energy = energy_->close();
+    return record;
 }
 
 void JobKeeper::run_epilog() {

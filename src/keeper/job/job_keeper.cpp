@@ -12,9 +12,11 @@ namespace corral {
 namespace {
 
 /// Of a command to the whole job. The first step shares the job's name, limit and wait. Suspension
-/// is for all steps, and a signal for all that have their resources.
+/// is for all steps, a signal for all that have their resources, and an alert for each terminal.
 bool concerns(const message::Command& command, const Status& step) {
     return step.id().is_leader() || std::holds_alternative<message::Suspend>(command) ||
+           std::holds_alternative<message::Recapture>(command) ||
+           (std::holds_alternative<message::Alert>(command) && step.pty) ||
            (std::holds_alternative<message::Signal>(command) && step.grant);
 }
 
@@ -126,6 +128,7 @@ void JobKeeper::set_up(message::Setup setup, Fd client) {
 
 void JobKeeper::follow_slurm(const message::AddStep& first) {
     const auto changed = [this] {
+        follow_gpus();
         const message::Described news{job_};
         daemon_.send(news);
         for (auto& [id, step] : steps_)
@@ -336,7 +339,7 @@ void JobKeeper::on_step_progress(const Id& id) {
     note_pause(steps_.at(id));
     if (const Status& step = steps_.at(id).status;
         energy_ && id.is_leader() && step.progress.slots && step.grant)
-        charge_for_open_slots(*energy_, *step.grant, *step.progress.slots);
+        follow_open_slots(*step.grant, *step.progress.slots, *energy_, gpus_);
     daemon_.send(message::Progressed{id, steps_.at(id).status.progress});
     note_suspender();
     life_.raise(Event::Changed);

@@ -4,6 +4,7 @@
 
 #include "energy/account.h"
 #include "keeper/countdown.h"
+#include "keeper/gpu_probe.h"
 #include "keeper/job/daemon_link.h"
 #include "keeper/job/identities.h"
 #include "keeper/job/job_life.h"
@@ -61,12 +62,14 @@ private:
     void make_site();
     void run_prolog();
     void start_clock();
+    void follow_gpus();
     void release_steps();
     bool all_suspended() const;
     void set_suspended(bool suspended);
     void note_suspender();
     void end_steps(const Cause& cause);
     void add_up();
+    Record own_record();
     void run_epilog();
     void write_record();
     void await_farewell();
@@ -95,6 +98,7 @@ private:
     std::optional<Countdown> countdown_;
     std::optional<JobSite> site_;
     std::optional<energy::Account> energy_;
+    std::optional<GpuProbe> gpus_;
     Identities identities_{loop_, reaper_};
     Watch expectation_;
     std::unique_ptr<TimedChild> hastening_;

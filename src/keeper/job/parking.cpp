@@ -1,6 +1,7 @@
 #include "keeper/job/parking.h"
 
 #include "cgroup/cgroup.h"
+#include "cgroup/usage.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -87,13 +88,8 @@ void Parking::restore_limits() const {
 
 std::optional<Bytes> Parking::resident() const {
     const auto slice = Cgroup::open(slice_);
-    std::optional<int64_t> bytes = slice ? slice->number("memory.current") : std::nullopt;
-    if (!bytes)
-        return std::nullopt;
-    const std::string figures = slice->files().read("memory.stat").value_or("");
-    for (const char* cache : {"active_file", "inactive_file", "slab_reclaimable"})
-        *bytes -= find_number(figures, cache).value_or(0);
-    return std::max(Bytes(*bytes) - uncounted_memory, Bytes(0));
+    const auto bytes = slice ? read_resident_memory(*slice) : std::nullopt;
+    return bytes ? std::optional(std::max(*bytes - uncounted_memory, Bytes(0))) : std::nullopt;
 }
 
 void Parking::park(Bytes goal, Usec within, std::function<void(std::optional<Bytes>)> done) {

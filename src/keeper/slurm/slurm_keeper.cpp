@@ -203,7 +203,7 @@ void SlurmKeeper::start_measuring(const slurm::TaskForked& first) {
     for (const Gpu& gpu : status_.grant->gpus)
         opening.gpus.push_back(gpu.pci_address);
     const energy::Account account(brief_.paths, std::move(opening));
-    probe_.emplace(loop_, *cgroup_, account);
+    probe_.emplace(loop_, *cgroup_, account, *status_.grant);
     parent_.send(message::Metered{account.opening()}, std::move(energy_socket_));
     start_clock(first);
     status_.progress.cgroup = cgroup_->files().path();

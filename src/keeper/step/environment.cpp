@@ -19,7 +19,7 @@ constexpr std::pair<GpuVendor, const char*> gpu_variable_names[] = {
 /// no numbers for MIG instances; elsewhere numbers are better than UUIDs, since scripts parse them.
 std::string visible_devices(GpuVendor vendor, const Grant& step, const Grant& job) {
     std::vector<Gpu> openable;
-    std::ranges::copy_if(job.gpus, std::back_inserter(openable),
+    std::ranges::copy_if(distinct(job.gpus), std::back_inserter(openable),
                          [vendor](const Gpu& gpu) { return gpu.vendor == vendor; });
     if (vendor == GpuVendor::Nvidia)
         std::ranges::stable_sort(openable, {}, &Gpu::pci_address);
@@ -44,6 +44,19 @@ std::vector<std::string> gpu_variables(const Grant& step, const Grant& job) {
         if (const std::string devices = visible_devices(vendor, step, job);
             !devices.empty() || (step.gpus.empty() && node_has_gpus))
             variables.push_back(name + ("=" + devices));
+    // HIP counts among those that ROCm has left. Ray refuses to load with only the one variable.
+    if (const auto amd = find_variable(variables, "ROCR_VISIBLE_DEVICES")) {
+        std::vector<std::string> numbers;
+        while (!amd->empty() && numbers.size() < split(*amd, ',').size())
+            numbers.push_back(std::to_string(numbers.size()));
+        variables.push_back("HIP_VISIBLE_DEVICES=" + join(numbers, ","));
+    }
+    std::vector<std::string> uuids;
+    for (const Gpu& gpu : distinct(step.gpus))
+        if (gpu.uuid)
+            uuids.push_back(*gpu.uuid);
+    if (node_has_gpus)
+        variables.push_back("CORRAL_GPU_UUIDS=" + join(uuids, ","));
     return variables;
 }
 
@@ -128,8 +141,10 @@ void Environment::set_gpus() {
         return;
     // The last two would choose again among the GPUs that ROCR_VISIBLE_DEVICES has left.
     for (const char* stale : {"CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES",
-                              "GPU_DEVICE_ORDINAL"})
+                              "GPU_DEVICE_ORDINAL", "CORRAL_GPU_UUIDS", "CORRAL_GPU_MEM"})
         unset_variable(variables_, stale);
+    if (const auto share = go_.grant.gpu_memory; share && !go_.grant.gpus.empty())
+        set_variable(variables_, "CORRAL_GPU_MEM", std::to_string(share->count() >> 20));
     if (std::ranges::count(go_.grant.gpus, GpuVendor::Nvidia, &Gpu::vendor) > 0)
         set_variable(variables_, "CUDA_DEVICE_ORDER", "PCI_BUS_ID");
     variables_.insert(variables_.end(), gpus.begin(), gpus.end());

@@ -132,13 +132,21 @@ Setting end_time(const Launched& job) {
 Setting gpu_numbers(const Grant& grant) {
     std::vector<std::string> numbers;
     numbers.reserve(grant.gpus.size());
-    for (const Gpu& gpu : grant.gpus)
+    for (const Gpu& gpu : distinct(grant.gpus))
         numbers.push_back(std::to_string(gpu.number));
     return numbers.empty() ? Setting() : join(numbers, ",");
 }
 
 Setting gpu_count(const Launched& job) {
-    return job.grant().gpus.empty() ? std::nullopt : shown(job.grant().gpus.size());
+    const Grant& grant = job.grant();
+    return grant.gpus.empty() || grant.gpu_memory ? std::nullopt : shown(grant.gpus.size());
+}
+
+Setting shard_count(const Launched& job) {
+    const Grant& grant = job.grant();
+    return grant.gpus.empty() || !grant.gpu_memory
+               ? std::nullopt
+               : shown(shards_in(*grant.gpu_memory * std::ssize(grant.gpus)));
 }
 
 template <int Number>
@@ -212,11 +220,13 @@ constexpr SlurmVariable slurm_variable_table[] = {
          return job.asked.cpus_per_task ? Setting(format("cpu={}", *job.asked.cpus_per_task))
                                         : Setting();
      }},
-    {"SLURM_MEM_PER_NODE", ToFirstStep, [](Of job) { return in_mebibytes(job.asked.memory); }},
+    {"SLURM_MEM_PER_NODE", ToFirstStep,
+     [](Of job) { return job.asked.memory_grows ? Setting() : in_mebibytes(job.asked.memory); }},
     {"SLURM_MEM_PER_CPU", ToFirstStep,
      [](Of job) { return in_mebibytes(job.asked.memory_per_cpu); }},
     {"SLURM_JOB_GPUS", Always, [](Of job) { return gpu_numbers(job.go.job_grant); }},
     {"SLURM_GPUS_ON_NODE", Always, gpu_count},
+    {"SLURM_SHARDS_ON_NODE", Always, shard_count},
 
     {"SLURM_STEP_ID", ToTasks, step_number},
     {"SLURM_STEPID", ToTasks, step_number},

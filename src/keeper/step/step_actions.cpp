@@ -163,7 +163,8 @@ void StepKeeper::launch() {
         sweep->throttle(*throttle_);
     workload_->launch(std::move(client_fds_), std::move(lent_));
     workload_->attach(std::move(held_viewer_));
-    escapes_.emplace(loop_, [this](pid_t pid, const std::string& unit) { name_escape(pid, unit); });
+    escapes_.emplace(loop_, workload_->tasks(), go_.identity.uid,
+                     [this](const EscapeWatch::Escape& escape) { name_escape(escape); });
 }
 
 void StepKeeper::start_rank(RankStart start) {
@@ -239,7 +240,13 @@ void StepKeeper::name_detached_steps() {
                   others > 0 ? format(" and {} more", others) : ""));
 }
 
-void StepKeeper::name_escape(pid_t pid, const std::string& unit) {
+void StepKeeper::name_escape(const EscapeWatch::Escape& escape) {
+    const auto& [pid, unit, is_back] = escape;
+    if (is_back)
+        return event::about(status_.record, event::escaped,
+                            format("process {} had left {} for {}, and has been brought back", pid,
+                                   status_.id().title(), unit))
+            .send();
     const std::string text = format(
         "{} has left {} for {}, where the job's limits, GPUs and figures do not reach{}",
         describe_processes({pid}), status_.record.title(), printable(unit),
@@ -248,6 +255,15 @@ void StepKeeper::name_escape(pid_t pid, const std::string& unit) {
                  format("process {} has left {} for {}", pid, status_.id().title(), unit))
         .send();
     remark(text);
+}
+
+/// A terminal shows what its client would.
+void StepKeeper::alert(std::string text) {
+    const Remark words{std::move(text), true, true};
+    if (workload_)
+        workload_->remark(words);
+    if (client_ && !status_.pty && ++repeated_notices_ <= most_repeated_notices)
+        send_or_drop(client_->socket(), Message::of(words));
 }
 
 void StepKeeper::remark(std::string text) {

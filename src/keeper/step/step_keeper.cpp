@@ -94,11 +94,18 @@ void StepKeeper::obey(const message::Command& command, std::vector<Fd> attachmen
                        if (!order.id.is_command())
                            stop_sparing();
                        if (!order.id.is_command())
-                           life_.raise(Event::End, {.cause = order.cause,
-                                                    .with_job = !order.id.is_step(),
-                                                    .warned = order.warned});
+                           life_.raise(order.cause.state == State::OutOfMemory ? Event::OutOfMemory
+                                                                               : Event::End,
+                                       {.cause = order.cause,
+                                        .with_job = !order.id.is_step(),
+                                        .warned = order.warned});
                        else if (Sweep* sweep = running_sweep())
                            sweep->end_command(order.id.command_number(), order.cause);
+                   },
+                   [this](const message::Alert& alert) { this->alert(alert.text); },
+                   [this](const message::Recapture&) {
+                       if (escapes_)
+                           escapes_->look_now();
                    },
                    // The job keeper makes an End or a Suspend of these.
                    [](const message::Cancel&) {},

@@ -71,7 +71,8 @@ private:
     std::vector<pid_t> leftovers() const;
     void name_leftovers();
     void name_detached_steps();
-    void name_escape(pid_t pid, const std::string& unit);
+    void name_escape(const EscapeWatch::Escape& escape);
+    void alert(std::string text);
     void remark(std::string text);
     void take_cause(Detail& detail);
     void terminate(const Detail& detail);

@@ -164,6 +164,7 @@ void Sweep::start(size_t slot) {
     grant.cpus = go_.grant.slots[slot].cpus;
     grant.charged_cpus = brief_.step.status.resources.cpus_per_task.value_or(1);
     grant.gpus = gpus_of(go_.grant, slot);
+    grant.gpu_memory = go_.grant.gpu_memory;
     grant.memory = each.memory;
     grant.swap = each.swap;
     grant.pids = each.pids;
@@ -187,6 +188,14 @@ void Sweep::start(size_t slot) {
                 if (attempt.cgroup.number("memory.events", "oom_kill") > 0)
                     kill_command(command);
             });
+    const auto overrun = [this, &command](Cause cause) {
+        command.attempt->cause = std::move(cause);
+        kill_command(command);
+    };
+    if (!grant.gpus.empty())
+        attempt.gpus.emplace(loop_, grant, attempt.cgroup.files().path(),
+                             brief_.step.status.resources.gpu_memory ? GpuProbe::Overrun(overrun)
+                                                                     : nullptr);
 
     std::vector<std::string> variables = gpu_variables(grant, go_.job_grant);
     variables.push_back(format("CORRAL_INDEX={}", command.order.index));
@@ -268,6 +277,8 @@ void Sweep::measure(Command& command) const {
     if (attempt->exit)
         used.max_task_rss = attempt->exit->max_rss;
     record.add_step(used);
+    if (attempt->gpus)
+        attempt->gpus->finish(record);
     const Usec now = monotonic_now();
     const Stopwatch& stopwatch = attempt->countdown->stopwatch();
     record.elapsed = record.elapsed.value_or(0us) + stopwatch.elapsed(now);

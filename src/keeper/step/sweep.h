@@ -5,6 +5,7 @@
 #include "cgroup/purge.h"
 #include "job/index_set.h"
 #include "keeper/countdown.h"
+#include "keeper/gpu_probe.h"
 #include "keeper/process/reaper.h"
 #include "keeper/process/spawn.h"
 #include "keeper/step/command_sync.h"
@@ -60,6 +61,7 @@ private:
         std::optional<Exit> exit;
         std::optional<Cause> cause;
         std::optional<Countdown> countdown;
+        std::optional<GpuProbe> gpus;
         std::optional<Purge> purge;
         std::optional<CgroupWatch> memory_events;
         std::optional<CgroupWatch> population;

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <tuple>
 
 namespace corral {
 namespace {
@@ -22,31 +23,43 @@ std::optional<Bytes> estimate_anonymous_peak(const Record& record, const MemoryU
                     std::min(without_cache, std::max(resident, *record.max_task_rss)));
 }
 
+std::vector<std::string> addresses_of(const std::vector<Gpu>& gpus) {
+    std::vector<std::string> addresses(gpus.size());
+    std::ranges::transform(gpus, addresses.begin(), &Gpu::pci_address);
+    return addresses;
+}
+
 } // namespace
 
 energy::Account open_energy_account(const Paths& paths, const Record& record, const Grant& grant,
                                     const std::string& cgroup) {
-    std::vector<std::string> addresses;
-    addresses.reserve(grant.gpus.size());
-    for (const Gpu& gpu : grant.gpus)
-        addresses.push_back(gpu.pci_address);
-    return {paths, record.id.text(), record.uid, cgroup, addresses};
+    energy::Opening opening{record.id.text(), record.uid, cgroup, addresses_of(grant.gpus)};
+    if (grant.gpu_memory)
+        opening.gpu_weight = static_cast<double>(grant.gpu_memory->count() >> 20);
+    return {paths, std::move(opening)};
 }
 
-void charge_for_open_slots(energy::Account& account, const Grant& sweep, const SlotUse& use) {
+void follow_open_slots(const Grant& sweep, const SlotUse& use, energy::Account& account,
+                       std::optional<GpuProbe>& probe) {
     const size_t each = sweep.gpus.size() / std::max<size_t>(sweep.slots.size(), 1);
     if (each == 0)
         return;
-    std::vector<std::string> addresses;
+    std::vector<Gpu> open;
     for (size_t gpu = 0; gpu < sweep.gpus.size(); ++gpu)
         if (std::ranges::count(use.closed, static_cast<int>(gpu / each)) == 0)
-            addresses.push_back(sweep.gpus[gpu].pci_address);
-    account.set_gpus(std::move(addresses));
+            open.push_back(sweep.gpus[gpu]);
+    account.set_gpus(addresses_of(open));
+    if (probe)
+        probe->follow(std::move(open));
 }
 
-UsageProbe::UsageProbe(EventLoop& loop, const Cgroup& cgroup, energy::Account account)
+UsageProbe::UsageProbe(EventLoop& loop, const Cgroup& cgroup, energy::Account account,
+                       const Grant& grant, GpuProbe::Overrun overrun)
     : loop_(loop), cgroup_(cgroup), account_(std::move(account)),
-      timer_(loop.after(series_.period(), [this] { sample(); })) {}
+      timer_(loop.after(series_.period(), [this] { sample(); })) {
+    if (!grant.gpus.empty())
+        gpus_.emplace(loop, grant, cgroup.files().path(), std::move(overrun));
+}
 
 void UsageProbe::sample() {
     Reading reading{monotonic_now() - started_, {}, {}, account_.watts()};
@@ -54,6 +67,8 @@ void UsageProbe::sample() {
         reading.cpu = Usec(*cpu);
     if (const auto memory = read_memory(cgroup_))
         reading.memory = memory->anonymous;
+    if (gpus_)
+        std::tie(reading.gpu_percent, reading.gpu_memory) = gpus_->tally().take_mean_and_peak();
     series_.add(reading);
     timer_ = loop_.after(series_.period(), [this] { sample(); });
 }
@@ -65,8 +80,13 @@ void UsageProbe::finish(Record& record) {
     if (const auto at_end = read_memory(cgroup_))
         record.memory_anon_peak =
             std::max(series_.memory_peak(), estimate_anonymous_peak(record, *at_end));
-    if (!series_.samples().millicpus.empty())
-        record.samples = series_.samples();
+    if (gpus_)
+        gpus_->finish(record);
+    if (series_.samples().millicpus.empty())
+        return;
+    record.samples = series_.samples();
+    if (!gpus_)
+        record.samples->gpu_percent = record.samples->gpu_memory_bytes = {};
 }
 
 std::vector<std::string> limits_imposed_on(const Status& ended, const std::string& cgroup_root) {

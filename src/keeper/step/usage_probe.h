@@ -4,21 +4,24 @@
 #include "cgroup/cgroup.h"
 #include "energy/account.h"
 #include "job/status.h"
+#include "keeper/gpu_probe.h"
 #include "keeper/step/usage_series.h"
 
 namespace corral {
 
 energy::Account open_energy_account(const Paths& paths, const Record& record, const Grant& grant,
                                     const std::string& cgroup);
-/// A sweep does not pay for the GPUs of the slots that it has given back.
-void charge_for_open_slots(energy::Account& account, const Grant& sweep, const SlotUse& use);
+/// A sweep does not answer for the GPUs of the slots that it has given back.
+void follow_open_slots(const Grant& sweep, const SlotUse& use, energy::Account& account,
+                       std::optional<GpuProbe>& probe);
 
 class UsageProbe {
 public:
-    UsageProbe(EventLoop& loop, const Cgroup& cgroup, energy::Account account);
+    UsageProbe(EventLoop& loop, const Cgroup& cgroup, energy::Account account, const Grant& grant,
+               GpuProbe::Overrun overrun = {});
 
     void follow_slots(const Grant& sweep, const SlotUse& use) {
-        charge_for_open_slots(account_, sweep, use);
+        follow_open_slots(sweep, use, account_, gpus_);
     }
     /// Once the cgroup is empty. The record's tasks and max_task_rss must be filled in already.
     void finish(Record& record);
@@ -30,6 +33,7 @@ private:
     const Cgroup& cgroup_;
     energy::Account account_;
     Usec started_ = monotonic_now();
+    std::optional<GpuProbe> gpus_;
     UsageSeries series_;
     Watch timer_;
 };

@@ -10,9 +10,11 @@ struct Reading {
     std::optional<Usec> cpu;
     std::optional<Bytes> memory;
     std::optional<double> watts;
+    std::optional<double> gpu_percent = {};
+    std::optional<Bytes> gpu_memory = {};
 };
 
-/// Once it has 64 points it merges them in pairs: CPU and power by their mean, memory by its peak.
+/// Once it has 64 points it merges them in pairs: use and power by their mean, memory by its peak.
 class UsageSeries {
 public:
     static constexpr size_t most_points = 64;
@@ -31,7 +33,9 @@ private:
     std::optional<Bytes> memory_peak_;
     Reading point_start_{0us, 0us, {}, {}};
     std::optional<Bytes> point_memory_;
+    std::optional<Bytes> point_gpu_memory_;
     std::vector<double> point_watts_;
+    std::vector<double> point_gpu_percent_;
 };
 
 } // namespace corral

@@ -17,12 +17,16 @@ Workload::Workload(EventLoop& loop, Reaper& reaper, StepBrief& brief, const mess
     record.cpu_confinement = cgroups_.has_cpuset() ? "cpuset" : "affinity";
     population_.emplace(loop, tasks, "cgroup.events", handlers_.processes_changed);
     memory_events_.emplace(loop, tasks, "memory.events", handlers_.memory_changed);
+    // The job keeper holds the job to its share, and a sweep each of its commands.
+    const Resources& asked = step.status.resources;
+    const bool has_own_share = asked.gpu_memory && !asked.sweep && !record.id.is_leader();
     probe_.emplace(loop, tasks,
-                   open_energy_account(brief.paths, record, go.grant, tasks.files().path()));
+                   open_energy_account(brief.paths, record, go.grant, tasks.files().path()),
+                   go.grant, has_own_share ? handlers_.failed : nullptr);
     mpi_.emplace(loop, reaper, brief.paths, cgroups_, step, go, handlers_.mpi_failed);
     ranks_.emplace(spawner_, reaper, tasks, step, go,
                    [this](int rank, int status) { on_rank_exit(rank, status); });
-    if (step.status.resources.sweep)
+    if (asked.sweep)
         sweep_.emplace(
             loop, reaper, brief, go, tasks,
             Sweep::Handlers{handlers_.commands_spooled, handlers_.command_stuck, handlers_.failed});
@@ -181,7 +185,10 @@ std::optional<std::pair<Cause, std::optional<int>>> Workload::memory_kill() cons
     if (!(cgroups_.tasks().number(events, "oom_kill") > 0))
         return std::nullopt;
     const std::optional<int> rank = ranks_->killed_for_memory();
-    return std::pair(out_of_memory(cgroups_.tasks(), go_.grant.memory, rank), rank);
+    Cause cause = out_of_memory(cgroups_.tasks(), go_.grant.memory, rank);
+    if (!go_.grant.memory && go_.job_grant.memory_grows())
+        cause.reason = "a process was killed for lack of memory, before its limit could be raised";
+    return std::pair(std::move(cause), rank);
 }
 
 void Workload::take_readings(Record& record) {

@@ -68,6 +68,7 @@ public:
 
     /// Looks first at the tasks that their process groups stand in for.
     bool any_task_running();
+    const Cgroup& tasks() const { return cgroups_.tasks(); }
     bool tasks_populated() const { return cgroups_.tasks().populated(); }
     bool helpers_running() const { return (helper_ && helper_->running()) || mpi_->running(); }
     std::vector<pid_t> task_processes() const { return cgroups_.tasks().processes(); }

@@ -11,7 +11,7 @@ SlurmSummary summary_of_node(size_t gpus, double busy_percent, Bytes peak, const
     record.usage.memory_peak = peak;
     record.energy.joules = 1e9;
     record.energy.source = source;
-    record.energy.gpu_busy_percent = busy_percent;
+    record.gpu.busy_percent = busy_percent;
     return SlurmSummary::of(record);
 }
 

@@ -134,7 +134,7 @@ TEST(Totals, CountAsUnusedOnlyWhatWasMeasured) {
     job.memory_limit = gibibyte * 16;
     totals.add(job);
     job.memory_anon_peak = gibibyte * 4;
-    job.energy.gpu_busy_percent = 25;
+    job.gpu.busy_percent = 25;
     totals.add(job);
     const auto [cpus, memory, gpus] = totals.sums().at({"alice"}).wastes;
     EXPECT_EQ(std::pair(cpus.held, cpus.unused), std::pair(16.0, 8.0));

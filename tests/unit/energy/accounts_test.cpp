@@ -17,7 +17,7 @@ Tariff tariff_of(Usec from, Usec until, double watts, double gpu_watts = 0) {
     tariff.node_watts = watts;
     tariff.cpus = 4;
     if (gpu_watts > 0)
-        tariff.gpus.push_back({gpu, gpu_watts, 1, 1, 1, until, 80, gibibyte});
+        tariff.gpus.push_back({gpu, gpu_watts});
     return tariff;
 }
 
@@ -37,8 +37,20 @@ TEST(EnergyShare, IsCpuTimeAndItsOwnGpu) {
     const Figures holder = share({gpu}, 10s);
     EXPECT_EQ(holder.joules, 1000 + 3000);
     EXPECT_EQ(holder.gpu_joules, 3000);
-    EXPECT_EQ(holder.gpu_busy_percent, 80);
-    EXPECT_EQ(holder.gpu_memory_peak, gibibyte);
+}
+
+TEST(EnergyShare, OfASharedCardGoesByTheSizeOfTheShares) {
+    Tariff tariff = tariff_of(10s, 20s, 300, 300);
+    const auto joules = [&](double all, double own) {
+        Opening opening{"1", 0, "", {gpu}, 10s};
+        opening.gpu_weight = own;
+        tariff.gpus[0].jobs = all;
+        Balance balance = Balance::of(opening);
+        charge(balance, opening, tariff, 20s, 0s);
+        return figures_of(balance).gpu_joules;
+    };
+    EXPECT_EQ(joules(4096, 1024), 750);
+    EXPECT_EQ(joules(1, 1024), 3000) << "the service has yet to see it";
 }
 
 TEST(EnergyShare, NamesEachSourceAndReportsTheRestAsAGap) {

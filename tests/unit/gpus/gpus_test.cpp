@@ -102,7 +102,7 @@ TEST_F(GpuTree, FindsThePartitionsOfAnMi300AndWhoUsesThem) {
                             "renderD130" + same + "3"));
     EXPECT_EQ(inventory.offered.at(2).memory, gibibyte * 24);
     EXPECT_EQ(to_json(to_value(inventory.outsiders)),
-              R"([{"gpu":"renderD129","pid":70,"uid":1001}])");
+              R"([{"gpu":"renderD129","pid":70,"uid":1001,"memory_bytes":67108864}])");
     ASSERT_EQ(inventory.displays.size(), 1);
     EXPECT_EQ(inventory.displays[0].path, "/dev/dri/card0");
 
@@ -133,13 +133,44 @@ TEST(GpuPolicy, LeavesJobsTheDisplaysOfOtherMakes) {
                 testing::Each(testing::Not(testing::AnyOf("char-226", "/dev/char/226:129"))));
 }
 
+TEST(GpuPolicy, LetsAJobWithoutGpusCountThem) {
+    const auto allowed = devices_allowed({{.name = "nvidia0", .nodes = {{"", 195, 0}}}}, {}, {});
+    EXPECT_THAT(allowed, testing::Contains("/dev/char/195:255"));
+    EXPECT_THAT(allowed, testing::Not(testing::Contains("/dev/char/195:0")));
+}
+
+TEST(GpuSamples, GiveAShareItsOwnProcessesAndAWholeCardAll) {
+    const std::vector<Gpu> gpus{{.name = "a"}};
+    GpuSample sample{{},
+                     {{{"a", 90, gibibyte * 7},
+                       {{{1, gibibyte, 30, "/4.slice/tasks"},
+                         {2, gibibyte, 20, "/4.slice"},
+                         {3, gibibyte * 4, 40, "/4.slice2"}}}}}};
+    const auto seen = [&](const std::optional<std::string>& cgroup) {
+        const GpuUse use = sample.use_of(gpus, cgroup).at(0);
+        return std::pair(use.percent, use.memory);
+    };
+    EXPECT_THAT(seen("/4.slice"), testing::Pair(50, gibibyte * 2));
+    EXPECT_THAT(seen("/5.slice"), testing::Pair(0, Bytes(0)));
+    EXPECT_THAT(seen(std::nullopt), testing::Pair(90, gibibyte * 7));
+    // Where only the card's use is known, a neighbour's work is not taken for its own.
+    sample.cards[0].processes->at(0).percent.reset();
+    EXPECT_THAT(seen("/4.slice"), testing::Pair(std::nullopt, gibibyte * 2));
+    sample.cards[0].processes->pop_back();
+    EXPECT_THAT(seen("/4.slice"), testing::Pair(90, gibibyte * 2));
+    sample.cards.clear();
+    EXPECT_THAT(seen("/4.slice"), testing::Pair(std::nullopt, std::nullopt));
+}
+
 TEST(GpuVariables, FollowRocmsOwnOrder) {
     Grant job;
     job.gpus = {{.name = "renderD128", .vendor = GpuVendor::Amd, .kfd_node = 10},
                 {.name = "renderD129", .vendor = GpuVendor::Amd, .kfd_node = 9}};
     Grant step;
     step.gpus = {job.gpus[0]};
-    EXPECT_THAT(gpu_variables(step, job), ElementsAre("ROCR_VISIBLE_DEVICES=1"));
+    EXPECT_THAT(
+        gpu_variables(step, job),
+        ElementsAre("ROCR_VISIBLE_DEVICES=1", "HIP_VISIBLE_DEVICES=0", "CORRAL_GPU_UUIDS="));
 }
 
 } // namespace

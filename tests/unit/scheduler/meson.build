@@ -1,4 +1,6 @@
-unit_sources += files('admission_test.cpp', 'scheduler_test.cpp', 'sharing_test.cpp')
+unit_sources += files(
+  'admission_test.cpp', 'nothing_idle_test.cpp', 'scheduler_test.cpp', 'sharing_test.cpp',
+)
 unit_deps += scheduler_dep
 
 executable(

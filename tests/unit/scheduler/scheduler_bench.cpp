@@ -1,5 +1,5 @@
 // Prints the use of a simulated node, and the waits on it, under each policy.
-#include "simulation.h"
+#include "gpu_lab.h"
 
 #include <algorithm>
 #include <cstdio>
@@ -73,12 +73,42 @@ void print_scavenging(const char* label, double load, Bytes swap_speed) {
                   .c_str());
 }
 
+/// The jobs come all at once for the first figure, and one in three hours for the second.
+void print_gpu_lab() {
+    std::puts("A made-up mix of notebooks and training, on four GPUs:\n\n"
+              "| GPUs are | Time for 1,000 jobs | Mean time to a job's result | Jobs taken back |\n"
+              "|---|---|---|---|");
+    const auto run = [](const GpuLab& lab) {
+        return std::pair(lab.run(1000, 0h, 1), lab.run(10'000, 3h, 1));
+    };
+    const auto [plain_burst, plain_flow] = run({});
+    for (const auto& [label, lab] : {std::pair{"Given whole", GpuLab{}},
+                                     {"Shared", {true, false}},
+                                     {"Taken back when idle", {false, true}},
+                                     {"Both", {true, true}}}) {
+        const auto [burst, flow] = run(lab);
+        const auto compare = [](Usec time, Usec plain) {
+            return format("{:.1f} h ({:.2f})", to_seconds(time) / 3600,
+                          to_seconds(time) / to_seconds(plain));
+        };
+        std::puts(format("| {} | {} | {} | {:.1f}% |", label,
+                         compare(burst.all_done, plain_burst.all_done),
+                         compare(flow.mean_turnaround, plain_flow.mean_turnaround),
+                         flow.reclaimed / 100.0)
+                      .c_str());
+    }
+}
+
 } // namespace
 } // namespace corral
 
-int main() {
+/// With any argument, it prints only the table of the GPUs.
+int main(int argc, char**) {
     using namespace corral;
-    std::puts("| Work offered | Policy | CPUs in use | Median wait | 99th percentile | Median of "
+    print_gpu_lab();
+    if (argc > 1)
+        return 0;
+    std::puts("\n| Work offered | Policy | CPUs in use | Median wait | 99th percentile | Median of "
               "users without bursts | Median of wide jobs |\n|---|---|---|---|---|---|---|");
     for (const double load : {0.6, 0.85}) {
         const auto workload = lab_workload(100'000, load, 1);

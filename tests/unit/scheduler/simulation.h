@@ -25,6 +25,10 @@ struct SimulatedJob {
     /// How long it takes to end once it is evicted, if its grace allows that.
     Usec dies_in = 10s;
     bool can_requeue = true;
+    /// From when in its run its GPUs may be taken back.
+    std::optional<Usec> idle_from = {};
+    /// What it has, if its limit grows.
+    Bytes needs = {};
 
     int evictions = 0;
     /// Of its run, and of its time limit, while it is frozen.
@@ -52,6 +56,11 @@ public:
         for (auto& [end, holding] : running) {
             const SimulatedJob& own = job(holding.job);
             holding.elapsed = own.runs_for - (holding.is_frozen() ? own.left : end - now);
+            if (own.idle_from && holding.elapsed >= own.idle_from && !holding.is_ending)
+                holding.idle = holding.elapsed - *own.idle_from;
+            else
+                holding.idle.reset();
+            holding.memory_in_use = own.needs;
             if (!own.slots) {
                 seen.running.push_back(holding);
                 continue;
@@ -86,6 +95,10 @@ public:
             }
             for (const Plan::Order& order : plan.orders)
                 obey(order);
+            for (const Plan::Reclaim& order : plan.reclaims)
+                obey({Plan::Order::Kind::Evict, order.job, {}, 2min});
+            for (const Plan::Resize& order : plan.resizes)
+                resize(order);
             for (const auto& [id, planned] : plan.slots)
                 set_slots(id, planned);
             if (on_plan)
@@ -179,6 +192,8 @@ private:
         own.runs_for = std::min(own.runs_for, holding.end.value_or(Usec::max()) - now);
         holding.can_requeue = own.can_requeue;
         running.emplace(now + own.runs_for, holding);
+        if (own.idle_from && own.idle_from < own.runs_for)
+            at(now + *own.idle_from, [] {});
         if (own.trick != SimulatedJob::Trick::None && holding.end)
             at(now + own.runs_for / 2, [this, id] { try_trick(id); });
         if (!own.demand->resources.sweep)
@@ -214,6 +229,22 @@ private:
         if (order.kind == Park)
             park(holding, order);
         running.insert(std::move(moved));
+    }
+
+    void resize(const Plan::Resize& order) {
+        Holding& holding = find(order.job)->second;
+        SimulatedJob& own = job(order.job);
+        Demand larger = *own.demand;
+        larger.resources.memory = order.limit;
+        own.demand = std::make_shared<Demand>(larger);
+        if (order.kind == Plan::Resize::Kind::Grow) {
+            Grant grown = *holding.grant;
+            grown.memory = order.limit;
+            holding.grant = std::make_shared<Grant>(grown);
+            return;
+        }
+        holding.can_requeue = order.kind == Plan::Resize::Kind::Requeue;
+        obey({Plan::Order::Kind::Evict, order.job, {}, 30s});
     }
 
     void park(Holding& holding, const Plan::Order& order) {

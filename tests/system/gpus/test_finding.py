@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.gpus import await_node, make_device, nvidia_driver, survey
+from harness.gpus import NVIDIA_USE, await_node, make_device, nvidia_driver, survey
 from harness.node import configure, corral, members, query, submit
 from harness.users import root, start
 
@@ -64,12 +64,14 @@ def test_a_process_outside_any_job_is_reported(driver):
     step = submit("sleep", "600")
     with start("sleep", "600", user="bob") as outsider:
         try:
-            Path("/run/gpu-users").write_text(" ".join(map(str, [*members(step), outsider.pid])))
+            for pid in (*members(step), outsider.pid):
+                (NVIDIA_USE / str(pid)).write_text("1000 0")
             survey()
             node = await_node(lambda node: node["gpu_outsiders"])
         finally:
             outsider.kill()
-    assert node["gpu_outsiders"] == [{"gpu": "nvidia1", "pid": outsider.pid, "uid": 2002}]
+    assert node["gpu_outsiders"] \
+        == [{"gpu": "nvidia1", "pid": outsider.pid, "uid": 2002, "memory_bytes": 1 << 30}]
     warning = f"nvidia1 is in use outside any job, by process {outsider.pid} of bob"
     assert warning in words("node")
     assert warning in [each["text"] for each in json.loads(
