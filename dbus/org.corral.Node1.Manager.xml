@@ -24,6 +24,20 @@
       <arg type="a{sv}" name="options" direction="in"/>
       <arg type="s" name="id" direction="out"/>
     </method>
+    <!-- Submits an ended batch job of the caller's again. -->
+    <method name="Rerun">
+      <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>
+      <arg type="s" name="id" direction="in"/>
+      <arg type="a{sv}" name="options" direction="in"/>
+      <arg type="s" name="new_id" direction="out"/>
+    </method>
+    <!-- The options that Rerun would give to Submit. -->
+    <method name="GetSubmission">
+      <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>
+      <arg type="s" name="id" direction="in"/>
+      <arg type="a{sv}" name="options" direction="in"/>
+      <arg type="a{sv}" name="submission" direction="out"/>
+    </method>
     <!-- Checks a job and says when it would start, without making it. -->
     <method name="Forecast">
       <annotation name="org.freedesktop.DBus.Method.Async" value="server"/>

@@ -351,6 +351,35 @@ $ cat sum
 1 2 3
 ```
 
+## corral rerun
+
+*corral rerun* [_OPTIONS_] _ID_
+
+Submits a batch job that has ended again, and prints the new id. The new job has the
+old one's script, arguments, folder, environment and flags, as they were last updated.
+It has none of its begin time, deadline or hold, and no dependency but *singleton*.
+_ID_ may be an array, or one element, like 42_7.
+
+Only the job's owner may do this, and only for *KeepEnvironmentSec=* after its end. The
+script is the copy that was submitted, so submit a script that you have mended anew.
+
+It takes the flags of *corral submit*, except *--wrap*, *--export-file* and
+*--get-user-env*. Each replaces the job's own. In *--export*, ALL is the old environment.
+
+*--failed*
+	Only the elements that did not complete, with those that never started. They are
+	a new array, whose SLURM_ARRAY_TASK_COUNT counts only them. If all completed,
+	nothing is submitted, and the exit status is 125.
+
+```
+$ id=$(corral submit --array 1-3 --wrap '[ $CORRAL_ARRAY_INDEX != 2 ] || [ $MENDED ]')
+$ corral wait $id
+$ echo $?
+1
+$ corral rerun $id --failed --export ALL,MENDED=1 -t 5min --wait
+42
+```
+
 ## corral map
 
 *corral map* [_OPTIONS_] {_FILE_ | -}

@@ -47,6 +47,15 @@ method *Rejoin*(s _id_) -> (h _socket_)
 method *Submit*(a{sv} _options_) -> (s _id_)
 	Queues a batch script, and answers once it is on the disk. See BATCH OPTIONS.
 
+method *Rerun*(s _id_, a{sv} _options_) -> (s _new_id_)
+	Submits an ended batch job, array or element again, as *corral rerun* does. Only its
+	owner may call it. Options: failed (b), and those of Submit, each of which replaces
+	the job's own.
+
+method *GetSubmission*(s _id_, a{sv} _options_) -> (a{sv} _submission_)
+	The options that Rerun would give to Submit, with the strings as ay. They hold the
+	job's environment, so this too is only for its owner.
+
 method *Forecast*(a{sv} _options_) -> (s _id_, t _start_usec_)
 	Checks the options of Submit, or without a script those of Run, and makes no
 	job. Gives the id that the job would get, and its estimated start, or 0.

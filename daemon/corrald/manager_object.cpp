@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "corrald/actions.h"
+#include "corrald/calls/rerunning.h"
 #include "corrald/calls/submitting.h"
 #include "corrald/node_view.h"
 
@@ -137,6 +138,25 @@ void ManagerObject::Submit(Result<std::string>&& result, bus::Options) {
     gate_.accept(std::move(result), [this](const auto& call) {
         submit_for(node_, call, read_batch(call.uid(), call.argument(0)), false,
                    [call](const Id& id, const Fd&) { call.reply(id.job().text()); });
+    });
+}
+
+void ManagerObject::Rerun(Result<std::string>&& result, std::string id, bus::Options) {
+    gate_.accept(std::move(result), [=, this](const auto& call) {
+        const auto submit = [this, call](const Value& options) {
+            submit_for(node_, call, read_batch(call.uid(), options), false,
+                       [call](const Id& made, const Fd&) { call.reply(made.job().text()); });
+        };
+        find_resubmission(node_, readings_, call, Id::parse(id), call.argument(1), submit);
+    });
+}
+
+void ManagerObject::GetSubmission(Result<bus::Options>&& result, std::string id, bus::Options) {
+    gate_.accept(std::move(result), [=, this](const auto& call) {
+        const auto give = [call](const Value& options) {
+            call.reply_with([&](bus::Message& reply) { reply.append_options(options); });
+        };
+        find_resubmission(node_, readings_, call, Id::parse(id), call.argument(1), give);
     });
 }
 

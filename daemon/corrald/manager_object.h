@@ -41,6 +41,8 @@ private:
     void Launch(Result<std::string, sdbus::UnixFd>&& result, std::vector<std::vector<uint8_t>>,
                 bus::Options) override;
     void Submit(Result<std::string>&& result, bus::Options) override;
+    void Rerun(Result<std::string>&& result, std::string id, bus::Options) override;
+    void GetSubmission(Result<bus::Options>&& result, std::string id, bus::Options) override;
     void Forecast(Result<std::string, uint64_t>&& result, bus::Options) override;
     void Rejoin(Result<sdbus::UnixFd>&& result, std::string id) override;
     void RegisterSlurmStep(Result<std::string, sdbus::UnixFd>&& result,

@@ -20,6 +20,7 @@ int node_command(Invocation& invocation);
 int release_command(Invocation& invocation);
 int report_command(Invocation& invocation);
 int requeue_command(Invocation& invocation);
+int rerun_command(Invocation& invocation);
 int reserve_command(Invocation& invocation);
 int resume_command(Invocation& invocation);
 int run_command(Invocation& invocation);

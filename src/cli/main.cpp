@@ -30,6 +30,7 @@ const std::initializer_list<Command> commands = {
     {"run", run_command, "Run a command as a step, and wait for it"},
     {"alloc", alloc_command, "Make a job, and run a shell or script in it"},
     {"map", map_command, "Run a file of commands, each contained and accounted"},
+    {"rerun", rerun_command, "Submit an ended batch job again, or its failed elements"},
     {"list", list_command, "List the jobs that run or wait"},
     {"status", status_command, "Show a job or step"},
     {"top", top_command, "Show the jobs' use, live"},
@@ -57,7 +58,7 @@ const std::initializer_list<Command> commands = {
 int dispatch(std::vector<std::string> arguments) {
     std::string summary = "Runs jobs in systemd units, and accounts for them.\n\nCommands:\n";
     for (const Command& command : commands)
-        summary += format("  {:<9} {}\n", command.name, command.summary);
+        summary += format("  {:<10} {}\n", command.name, command.summary);
 
     Invocation invocation({});
     Flags flags("corral [OPTIONS] COMMAND ...", summary);

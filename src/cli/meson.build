@@ -20,7 +20,7 @@ commands_lib = static_library(
   'slurm_syntax.cpp', 'waiting.cpp',
   'admin/doctor.cpp', 'admin/metrics.cpp', 'admin/node.cpp', 'admin/reserve.cpp',
   'admin/slurm_checks.cpp', 'admin/topology_view.cpp',
-  'batch/directives.cpp', 'batch/pbs.cpp', 'batch/submit.cpp',
+  'batch/directives.cpp', 'batch/pbs.cpp', 'batch/rerun.cpp', 'batch/submit.cpp',
   'history/acct.cpp', 'history/advice.cpp', 'history/analysis.cpp', 'history/cluster.cpp',
   'history/columns.cpp', 'history/report.cpp',
   'history/row_writer.cpp', 'history/search.cpp', 'history/slurm_hosts.cpp',

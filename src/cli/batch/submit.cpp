@@ -44,24 +44,57 @@ void add_missing(const std::vector<std::string>& variables, std::vector<std::str
 
 } // namespace
 
+void add_batch_flags(Flags& flags, RequestFlags& asked, Batch& batch, bool& wait) {
+    asked.add_task_flags(flags);
+    asked.add_resource_flags(flags);
+    flags.option("-a,--array", "INDICES",
+                 "One job for each, like 1-100, 0-90:10 or 1,3,7; %N runs N at once",
+                 [&batch](const std::string& text) {
+                     ArraySpec::parse(text);
+                     batch.array = text;
+                 });
+    flags.flag("--requeue", "Run it again if the node goes down under it",
+               [&batch](const std::string& text) { batch.requeue = parse_boolean(text); });
+    flags.flag("--no-requeue", "Never run it twice, not even on request",
+               [&batch](const std::string&) { batch.requeue = false; });
+    flags.flag("-W,--wait", "Return when it has ended, with its exit status", wait);
+}
+
+std::optional<Id> submit_batch(Invocation& invocation, const std::vector<std::string>& command,
+                               const Request& request, Batch batch, bool test_only,
+                               Narrator& narrator) {
+    batch.token = random_name(); // Which makes the call safe to repeat.
+    validate(command, request);
+    validate(batch);
+    named_descriptors(command, true);
+    if (const auto obstacle = preflight(invocation.mode, command, request, &batch))
+        fail_invalid("{}", obstacle->message);
+
+    const Value options = options_of(command, request, batch);
+    if (test_only) {
+        foretell(invocation, options, request, narrator);
+        return std::nullopt;
+    }
+    return NodeClient(invocation).submit(options);
+}
+
+int announce_job(Invocation& invocation, const std::optional<Id>& id, bool wait) {
+    if (id)
+        print(id->text() + "\n");
+    if (!id || !wait)
+        return 0;
+    const View ended = NodeClient(invocation).wait(*id);
+    if (ended.record.state != State::Completed)
+        complain(format("{} {}", id->title(), state_and_reason(ended)));
+    return ended.record.exit_status();
+}
+
 SubmitCommand::SubmitCommand(Invocation& invocation)
     : flags("corral submit [OPTIONS] SCRIPT|- [ARGUMENT...]",
             "Queues a copy of a script, and prints the job's id. It reads #SBATCH lines as "
             "sbatch does; these flags win over them."),
       invocation_(invocation) {
-    asked.add_task_flags(flags);
-    asked.add_resource_flags(flags);
-    flags.option("-a,--array", "INDICES",
-                 "One job for each, like 1-100, 0-90:10 or 1,3,7; %N runs N at once",
-                 [this](const std::string& text) {
-                     ArraySpec::parse(text);
-                     batch.array = text;
-                 });
-    flags.flag("--requeue", "Run it again if the node goes down under it",
-               [this](const std::string& text) { batch.requeue = parse_boolean(text); });
-    flags.flag("--no-requeue", "Never run it twice, not even on request",
-               [this](const std::string&) { batch.requeue = false; });
-    flags.flag("-W,--wait", "Return when it has ended, with its exit status", wait);
+    add_batch_flags(flags, asked, batch, wait);
     flags.option("--wrap", "COMMAND", "Run that under /bin/sh, in place of a script",
                  [](const std::string&) {});
     flags.option("--export-file", "FILE", "Variables, each ended by a NUL, in place of yours",
@@ -122,19 +155,7 @@ std::optional<Id> SubmitCommand::submit(Narrator& narrator) {
     Request request = asked.finish();
     fill_environment(request.context);
     slurm::add_flag_variables(flags, request);
-    batch.token = random_name(); // Which makes the call safe to repeat.
-    validate(command_, request);
-    validate(batch);
-    named_descriptors(command_, true);
-    if (const auto obstacle = preflight(invocation_.mode, command_, request, &batch))
-        fail_invalid("{}", obstacle->message);
-
-    const Value options = options_of(command_, request, batch);
-    if (asked.test_only) {
-        foretell(invocation_, options, request, narrator);
-        return std::nullopt;
-    }
-    return NodeClient(invocation_).submit(options);
+    return submit_batch(invocation_, command_, request, batch, asked.test_only, narrator);
 }
 
 int submit_command(Invocation& invocation) {
@@ -148,15 +169,7 @@ int submit_command(Invocation& invocation) {
     command.asked.override_memory([&] { command.flags.parse_until_command(invocation.arguments); },
                                   false);
     Narrator narrator;
-    const std::optional<Id> id = command.submit(narrator);
-    if (id)
-        print(id->text() + "\n");
-    if (!id || !command.wait)
-        return 0;
-    const View ended = NodeClient(invocation).wait(*id);
-    if (ended.record.state != State::Completed)
-        complain(format("{} {}", id->title(), state_and_reason(ended)));
-    return ended.record.exit_status();
+    return announce_job(invocation, command.submit(narrator), command.wait);
 }
 
 } // namespace corral::cli

@@ -8,6 +8,15 @@
 
 namespace corral::cli {
 
+// The parts that "corral rerun" shares.
+void add_batch_flags(Flags& flags, RequestFlags& asked, Batch& batch, bool& wait);
+/// Nothing for --test-only, whose answer goes to the narrator.
+std::optional<Id> submit_batch(Invocation& invocation, const std::vector<std::string>& command,
+                               const Request& request, Batch batch, bool test_only,
+                               Narrator& narrator);
+/// Prints the id, and gives the command's exit status.
+int announce_job(Invocation& invocation, const std::optional<Id>& id, bool wait);
+
 class SubmitCommand {
 public:
     explicit SubmitCommand(Invocation& invocation);

@@ -214,20 +214,34 @@ void RequestFlags::override_memory(const std::function<void()>& set, bool unenfo
         all = earlier;
 }
 
+void RequestFlags::set_folder_and_environment(const std::vector<std::string>& own) {
+    Context& context = request.context;
+    exports.apply(own, context);
+    if (directory_.empty())
+        return;
+    context.cwd = directory_.starts_with('/') ? directory_ : current_directory() + "/" + directory_;
+    for (std::string& variable : context.environment)
+        if (variable.starts_with("PWD="))
+            variable = "PWD=" + context.cwd;
+}
+
+Request RequestFlags::finish_again() {
+    sizes_.finish(request);
+    const Context earlier = request.context;
+    set_folder_and_environment(earlier.environment);
+    request.context.login_environment |= earlier.login_environment;
+    return request;
+}
+
 Request RequestFlags::finish() {
     sizes_.finish(request);
     Context& context = request.context;
-    context.cwd = directory_.starts_with('/') ? directory_
-                  : directory_.empty()        ? current_directory()
-                                              : current_directory() + "/" + directory_;
+    if (directory_.empty())
+        context.cwd = current_directory();
     std::vector<std::string> own;
     for (char** variable = environ; *variable; ++variable)
         own.emplace_back(*variable);
-    exports.apply(own, context);
-    if (!directory_.empty())
-        for (std::string& variable : context.environment)
-            if (variable.starts_with("PWD="))
-                variable = "PWD=" + context.cwd;
+    set_folder_and_environment(own);
 
     context.umask = umask(0);
     umask(context.umask);

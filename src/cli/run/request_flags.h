@@ -27,6 +27,8 @@ public:
     void override_memory(const std::function<void()>& set, bool unenforced);
     /// After parsing: adds what the tasks inherit from this process.
     Request finish();
+    /// In its place, for a request that has inherited from an earlier process, and keeps that.
+    Request finish_again();
 
     Request request;
     Exports exports;
@@ -38,6 +40,8 @@ public:
 
 private:
     void add_mail_flags(Flags& flags);
+    /// With the variables that --export chooses from.
+    void set_folder_and_environment(const std::vector<std::string>& own);
 
     SizeFlags sizes_;
     std::string directory_;

@@ -1,1 +1,3 @@
-corrald_calls = files('lister.cpp', 'readings.cpp', 'submitting.cpp', 'users_socket.cpp')
+corrald_calls = files(
+  'lister.cpp', 'readings.cpp', 'rerunning.cpp', 'submitting.cpp', 'users_socket.cpp',
+)
