@@ -23,7 +23,7 @@ _corral_read_flags() {
 # Asks this machine's daemon only, so that a Tab never opens a connection to another host.
 _corral_ids() {
     local query=(list --steps)
-    [[ $subcommand != @(acct|report|status|logs) ]] || query=(acct --format JobID)
+    [[ $subcommand != @(acct|report|rerun|status|logs) ]] || query=(acct --format JobID)
     [[ $remote ]] || _corral_offer "$("${words[0]}" ${session:+--session} --no-ask-password \
         "${query[@]}" 2>/dev/null | awk 'NR > 1 { sub(/_\[.*/, "", $1); print $1 }')"
 }
@@ -40,7 +40,7 @@ _corral_value() {
 
 _corral_argument() {
     case $subcommand,$1 in
-    ,0) _corral_offer "$(_corral_help | sed -nE 's/^  ([a-z]+)  .*/\1/p')" ;;
+    ,0) _corral_offer "$(_corral_help | sed -nE 's/^  ([a-z][a-z-]*)  .*/\1/p')" ;;
     node,0) _corral_offer drain undrain topology reload ;;
     signal,0) _corral_offer "$(compgen -A signal SIG | cut -c4-)" ;;
     bcast,* | map,* | submit,*) _filedir ;;

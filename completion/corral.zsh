@@ -26,7 +26,7 @@ _corral_flags() {
 _corral_ids() {
     [[ -z ${(M)typed:#(-H|--host)*} ]] || return 1
     local -a query=(list --steps) ids
-    [[ $subcommand == (acct|report|status|logs) ]] && query=(acct --format JobID,JobName,State)
+    [[ $subcommand == (acct|report|rerun|status|logs) ]] && query=(acct --format JobID,JobName,State)
     ids=(${(f)"$($typed[1] ${(M)typed:#--session} --no-ask-password $query 2>/dev/null |
         sed -E '1d; s/^([0-9]+)_\[[^ ]*/\1/; s/ +/:/')"})
     _describe -t jobs job ids
@@ -41,7 +41,7 @@ _corral() {
     _corral_flags $help
     _arguments -C -A '-*' $reply '1: :->command' '*:: :->arguments' && return
     if [[ $state == command ]]; then
-        subcommands=(${(f)"$(sed -nE 's/^  ([a-z]+)  +/\1:/p' <<<$help)"})
+        subcommands=(${(f)"$(sed -nE 's/^  ([a-z][a-z-]*)  +/\1:/p' <<<$help)"})
         _describe -t commands command subcommands
         return
     fi

@@ -439,6 +439,51 @@ $ cat colour-2.txt
 blue
 ```
 
+# WORKING IN A JOB
+
+## corral shell
+
+*corral shell* [_OPTIONS_] [_ID_]
+
+Opens your shell in a running job of yours; without an id, in your only one. It is a
+step that shares all of the job's CPUs, memory and GPUs, and has your present folder and
+environment. What it leaves running ends with it. Off a terminal, it reads commands
+from stdin.
+
+```
+$ id=$(corral alloc --no-shell)
+$ echo 'echo in $CORRAL_JOB_ID' | corral shell $id
+in 42
+$ corral cancel $id
+```
+
+## corral ssh-proxy
+
+*corral ssh-proxy* [_OPTIONS_]
+
+For the ProxyCommand of *ssh_config*(5). It finds the job that it made earlier under
+the name of *--job-name*, "ssh" by default, or else makes one. Once the job runs, it
+serves ssh inside it, on stdin and stdout. Meanwhile it says on stderr why the job
+waits, and the job keeps its place if ssh gives up.
+
+The server is the node's *sshd*(8), run as you, without PAM and on no port. It lets in
+only you, with a key from ~/.ssh/authorized_keys or ~/.ssh/corral/authorized_keys. Its
+host key is ~/.ssh/corral/host_key, which is made at the first use.
+
+A session has the job's CPUs, GPUs and variables, as the shell of *corral alloc* does.
+Variables with a line break are left out, and so are all but the last 900. TMUX_TMPDIR
+is the job's scratch folder. What a session leaves running lasts as long as the job.
+Each connection is a step, and a job takes 64 at once. One whose client is silent for
+five minutes is closed.
+
+It takes the flags of *corral submit*, except *-a*, *--array*, *--requeue*, *--no-requeue*,
+*-W*, *--wait*, *--wrap*, *--export-file* and *--get-user-env*. They count only when the
+job is made. *--output* is for corral's own messages, and is *journal* by default.
+
+*--linger* _TIME_
+	End the job once it has had no connection for so long; 15min by default, and at
+	least 1s.
+
 # WATCHING
 
 Of other users' jobs you see whose they are, and what they hold and use. Names and

@@ -31,6 +31,8 @@ const std::initializer_list<Command> commands = {
     {"alloc", alloc_command, "Make a job, and run a shell or script in it"},
     {"map", map_command, "Run a file of commands, each contained and accounted"},
     {"rerun", rerun_command, "Submit an ended batch job again, or its failed elements"},
+    {"shell", shell_command, "Open a shell in a running job"},
+    {"ssh-proxy", ssh_proxy_command, "Serve ssh inside a job, for VS Code, scp and tunnels"},
     {"list", list_command, "List the jobs that run or wait"},
     {"status", status_command, "Show a job or step"},
     {"top", top_command, "Show the jobs' use, live"},

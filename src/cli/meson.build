@@ -26,6 +26,7 @@ commands_lib = static_library(
   'history/row_writer.cpp', 'history/search.cpp', 'history/slurm_hosts.cpp',
   'history/slurm_id.cpp', 'history/slurm_jobs.cpp', 'history/slurm_merge.cpp',
   'history/slurm_report.cpp', 'history/timeline.cpp', 'history/totals.cpp',
+  'inside/shell.cpp', 'inside/ssh_proxy.cpp', 'inside/sshd_config.cpp',
   'jobs/control.cpp', 'jobs/job_table.cpp', 'jobs/list.cpp', 'jobs/logs.cpp', 'jobs/output_files.cpp',
   'jobs/selection.cpp', 'jobs/status.cpp', 'jobs/top.cpp', 'jobs/update_flags.cpp',
   'jobs/user_table.cpp',
@@ -48,6 +49,13 @@ executable(
   cpp_args: version_flag,
   dependencies: [commands_dep, quick_start],
   install: true,
+)
+
+executable(
+  'corral-ssh', 'inside/ssh_server.cpp',
+  dependencies: commands_dep,
+  install: true,
+  install_dir: libexecdir,
 )
 
 subdir('slurm')

@@ -30,7 +30,7 @@ def help_of(*command):
 
 
 def commands():
-    return re.findall(r"^  ([a-z]+)  ", help_of(), re.M)
+    return re.findall(r"^  ([a-z][a-z-]*)  ", help_of(), re.M)
 
 
 def flags_of(*command):

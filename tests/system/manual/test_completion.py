@@ -57,7 +57,8 @@ def complete(request):
 
 def test_offers_the_commands(complete):
     assert complete("corral ") == set(commands())
-    assert complete("corral -H node1 --session s") == {"signal", "status", "submit", "suspend"}
+    assert complete("corral -H node1 --session s") == \
+        {"shell", "signal", "ssh-proxy", "status", "submit", "suspend"}
 
 
 def test_offers_each_commands_flags(complete):
