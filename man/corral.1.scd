@@ -351,6 +351,35 @@ $ cat sum
 1 2 3
 ```
 
+## corral rerun
+
+*corral rerun* [_OPTIONS_] _ID_
+
+Submits a batch job that has ended again, and prints the new id. The new job has the
+old one's script, arguments, folder, environment and flags, as they were last updated.
+It has none of its begin time, deadline or hold, and no dependency but *singleton*.
+_ID_ may be an array, or one element, like 42_7.
+
+Only the job's owner may do this, and only for *KeepEnvironmentSec=* after its end. The
+script is the copy that was submitted, so submit a script that you have mended anew.
+
+It takes the flags of *corral submit*, except *--wrap*, *--export-file* and
+*--get-user-env*. Each replaces the job's own. In *--export*, ALL is the old environment.
+
+*--failed*
+	Only the elements that did not complete, with those that never started. They are
+	a new array, whose SLURM_ARRAY_TASK_COUNT counts only them. If all completed,
+	nothing is submitted, and the exit status is 125.
+
+```
+$ id=$(corral submit --array 1-3 --wrap '[ $CORRAL_ARRAY_INDEX != 2 ] || [ $MENDED ]')
+$ corral wait $id
+$ echo $?
+1
+$ corral rerun $id --failed --export ALL,MENDED=1 -t 5min --wait
+42
+```
+
 ## corral map
 
 *corral map* [_OPTIONS_] {_FILE_ | -}
@@ -409,6 +438,51 @@ $ corral map -j 2 -t 1min -o colour-%a.txt commands
 $ cat colour-2.txt
 blue
 ```
+
+# WORKING IN A JOB
+
+## corral shell
+
+*corral shell* [_OPTIONS_] [_ID_]
+
+Opens your shell in a running job of yours; without an id, in your only one. It is a
+step that shares all of the job's CPUs, memory and GPUs, and has your present folder and
+environment. What it leaves running ends with it. Off a terminal, it reads commands
+from stdin.
+
+```
+$ id=$(corral alloc --no-shell)
+$ echo 'echo in $CORRAL_JOB_ID' | corral shell $id
+in 42
+$ corral cancel $id
+```
+
+## corral ssh-proxy
+
+*corral ssh-proxy* [_OPTIONS_]
+
+For the ProxyCommand of *ssh_config*(5). It finds the job that it made earlier under
+the name of *--job-name*, "ssh" by default, or else makes one. Once the job runs, it
+serves ssh inside it, on stdin and stdout. Meanwhile it says on stderr why the job
+waits, and the job keeps its place if ssh gives up.
+
+The server is the node's *sshd*(8), run as you, without PAM and on no port. It lets in
+only you, with a key from ~/.ssh/authorized_keys or ~/.ssh/corral/authorized_keys. Its
+host key is ~/.ssh/corral/host_key, which is made at the first use.
+
+A session has the job's CPUs, GPUs and variables, as the shell of *corral alloc* does.
+Variables with a line break are left out, and so are all but the last 900. TMUX_TMPDIR
+is the job's scratch folder. What a session leaves running lasts as long as the job.
+Each connection is a step, and a job takes 64 at once. One whose client is silent for
+five minutes is closed.
+
+It takes the flags of *corral submit*, except *-a*, *--array*, *--requeue*, *--no-requeue*,
+*-W*, *--wait*, *--wrap*, *--export-file* and *--get-user-env*. They count only when the
+job is made. *--output* is for corral's own messages, and is *journal* by default.
+
+*--linger* _TIME_
+	End the job once it has had no connection for so long; 15min by default, and at
+	least 1s.
 
 # WATCHING
 

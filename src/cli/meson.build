@@ -20,12 +20,13 @@ commands_lib = static_library(
   'slurm_syntax.cpp', 'waiting.cpp',
   'admin/doctor.cpp', 'admin/metrics.cpp', 'admin/node.cpp', 'admin/reserve.cpp',
   'admin/slurm_checks.cpp', 'admin/topology_view.cpp',
-  'batch/directives.cpp', 'batch/pbs.cpp', 'batch/submit.cpp',
+  'batch/directives.cpp', 'batch/pbs.cpp', 'batch/rerun.cpp', 'batch/submit.cpp',
   'history/acct.cpp', 'history/advice.cpp', 'history/analysis.cpp', 'history/cluster.cpp',
   'history/columns.cpp', 'history/report.cpp',
   'history/row_writer.cpp', 'history/search.cpp', 'history/slurm_hosts.cpp',
   'history/slurm_id.cpp', 'history/slurm_jobs.cpp', 'history/slurm_merge.cpp',
   'history/slurm_report.cpp', 'history/timeline.cpp', 'history/totals.cpp',
+  'inside/shell.cpp', 'inside/ssh_proxy.cpp', 'inside/sshd_config.cpp',
   'jobs/control.cpp', 'jobs/job_table.cpp', 'jobs/list.cpp', 'jobs/logs.cpp', 'jobs/output_files.cpp',
   'jobs/selection.cpp', 'jobs/status.cpp', 'jobs/top.cpp', 'jobs/update_flags.cpp',
   'jobs/user_table.cpp',
@@ -48,6 +49,13 @@ executable(
   cpp_args: version_flag,
   dependencies: [commands_dep, quick_start],
   install: true,
+)
+
+executable(
+  'corral-ssh', 'inside/ssh_server.cpp',
+  dependencies: commands_dep,
+  install: true,
+  install_dir: libexecdir,
 )
 
 subdir('slurm')
