@@ -127,7 +127,8 @@ no longer fits goes on waiting.
 
 *KeepEnvironmentSec=*_TIME_
 	How long the environment of a batch job that has ended is kept, so that
-	*scontrol requeue* can run it again. Only root can read it. The default is 7d.
+	*corral rerun* and *scontrol requeue* can run it again. Only root and the job's
+	owner can read it. The default is 7d.
 
 *HistoryMaxAgeSec=*_TIME_
 	Records older than this are deleted, which is logged and frees the disk. The
