@@ -148,7 +148,26 @@ std::string reduce_to_usage(const std::string& document) {
     return to_json(usage.set("array", record["array"].is_null() ? Value() : Value::Object()));
 }
 
-/// "a123" by arrival, "i42.0" by id.
+/// A place in the order of records' ends.
+struct EndPosition {
+    int64_t end = INT64_MAX;
+    int64_t arrival = INT64_MAX;
+
+    static std::optional<EndPosition> parse(std::string_view text) {
+        const auto [first, second] = cut(text, '/');
+        const auto end = to_integer<int64_t>(first);
+        const auto arrival = to_integer<int64_t>(second);
+        return end && arrival ? std::optional(EndPosition{*end, *arrival}) : std::nullopt;
+    }
+};
+
+std::string cursor_at(const Rows& row, const HistoryQuery& query) {
+    return query.newest_first ? format("e{}/{}", row.integer(End), row.integer(Arrival))
+           : query.by_arrival ? format("a{}", row.integer(Arrival))
+                              : format("i{}", id_of(row));
+}
+
+/// "a123" by arrival, "i42.0" by id, "e1700000000000000/123" by end.
 template <class Position>
 Position read_cursor(const std::string& cursor, char order,
                      std::optional<Position> (*parse)(std::string_view)) {
@@ -287,10 +306,29 @@ int64_t History::last_job_of(const std::vector<Id>& ids) {
     return last;
 }
 
+/// No lower job has a record that ended since then. Where many have, it is quicker not to know.
+int64_t History::first_job_since(Usec since) {
+    constexpr int64_t most_counted = 200'000;
+    Rows row =
+        database_.query("SELECT count(*), coalesce(min(job), ?) FROM (SELECT job FROM records "
+                        "INDEXED BY records_by_end WHERE end_usec >= ? LIMIT ?)",
+                        highest_job(), since.count(), most_counted);
+    row.next();
+    return row.integer(0) < most_counted ? row.integer(1) : 0;
+}
+
 HistoryPage History::query(const HistoryQuery& query, std::optional<uid_t> owner,
                            std::vector<Record> unfiled) {
     int64_t last_job = INT64_MAX;
+    const bool by_id = !query.by_arrival && !query.newest_first;
     const auto select = [&] {
+        if (query.newest_first) {
+            const auto before = read_cursor<EndPosition>(query.cursor, 'e', EndPosition::parse);
+            return database_.query(
+                "SELECT * FROM records INDEXED BY records_by_end WHERE end_usec BETWEEN ? AND ? "
+                "AND (end_usec, arrival) < (?, ?) ORDER BY end_usec DESC, arrival DESC",
+                query.since.value_or(Usec::min()).count(), before.end, before.end, before.arrival);
+        }
         if (query.by_arrival)
             return database_.query(
                 "SELECT * FROM records WHERE arrival > ? ORDER BY arrival",
@@ -301,6 +339,9 @@ HistoryPage History::query(const HistoryQuery& query, std::optional<uid_t> owner
         if (!query.ids.empty()) {
             const Id first = *std::min_element(query.ids.begin(), query.ids.end());
             last_job = last_job_of(query.ids);
+            after = std::max(after, first.command(first.command_number() - 1));
+        } else if (query.since && query.cursor.empty() && query.slurm_job_id.empty()) {
+            const Id first(first_job_since(*query.since));
             after = std::max(after, first.command(first.command_number() - 1));
         }
         const int64_t step = after.step_number();
@@ -318,12 +359,14 @@ HistoryPage History::query(const HistoryQuery& query, std::optional<uid_t> owner
     };
 
     HistoryPage page{"[", query.cursor.empty() && query.by_arrival ? "a0" : query.cursor};
+    int appended = 0;
     const auto append = [&](const std::string& json) {
+        ++appended;
         page.records.append(page.records.size() > 1 ? "," : "")
             .append(query.usage_only ? reduce_to_usage(json) : json);
     };
     std::erase_if(unfiled, [&](const Record& record) {
-        return query.by_arrival || (owner && record.uid != *owner) ||
+        return !by_id || (owner && record.uid != *owner) ||
                record.id <= read_cursor<Id>(query.cursor, 'i', Id::try_parse) ||
                !query.matches(searchable(record));
     });
@@ -332,21 +375,21 @@ HistoryPage History::query(const HistoryQuery& query, std::optional<uid_t> owner
         for (; !unfiled.empty() && unfiled.back().id <= last; unfiled.pop_back())
             append(to_json(to_value(unfiled.back())));
     };
-    const bool shows_usage = query.others_usage && query.names.empty() && query.states.empty();
+    const bool shows_usage = query.others_usage && !query.is_private();
     Rows row = select();
     for (int scanned = 0; row.next(); ++scanned) {
         // The runs of one id share a cursor, so no page ends between them.
-        std::string cursor =
-            query.by_arrival ? format("a{}", row.integer(Arrival)) : format("i{}", id_of(row));
-        page.more = (scanned >= most_scanned || page.records.size() > largest_page) &&
+        std::string cursor = cursor_at(row, query);
+        page.more = (scanned >= most_scanned || page.records.size() > largest_page ||
+                     appended >= query.limit.value_or(INT_MAX)) &&
                     cursor != page.cursor;
         if (page.more)
             break;
-        if (cursor != page.cursor && !query.by_arrival)
+        if (cursor != page.cursor && by_id)
             append_unfiled(id_of(row).command(id_of(row).command_number() - 1));
         page.cursor = std::move(cursor);
         Searchable found = searchable(row);
-        if (!query.by_arrival)
+        if (by_id)
             found.slurm_leader = query.slurm_job_id; // No other row was selected.
         const bool may_read = !owner || row.integer(Uid) == *owner;
         if ((may_read || (shows_usage && !found.id.is_step())) && query.matches(found)) {
@@ -354,7 +397,7 @@ HistoryPage History::query(const HistoryQuery& query, std::optional<uid_t> owner
             append(may_read ? json : reduce_to_usage(json));
         }
     }
-    if (!query.by_arrival)
+    if (by_id)
         append_unfiled(page.more ? read_cursor<Id>(page.cursor, 'i', Id::try_parse)
                                  : Id(INT64_MAX));
     page.records += "]";

@@ -38,6 +38,7 @@ private:
     std::optional<Record> latest_run(const Id& id);
     std::optional<Id> job_of_element(const Id& element);
     int64_t last_job_of(const std::vector<Id>& ids);
+    int64_t first_job_since(Usec since);
 
     Database database_;
 };

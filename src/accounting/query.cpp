@@ -20,7 +20,20 @@ bool names_record(const Id& id, const Searchable& record) {
                              id.within_element(record.id.job()).covers(record.id));
 }
 
+bool has_part(std::string_view text, std::string_view part) {
+    const auto lower = [](char letter) {
+        return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
+    };
+    return !std::ranges::search(text, part, {}, lower, lower).empty();
+}
+
 } // namespace
+
+bool search_finds(std::string_view search, const Id& id, std::string_view user,
+                  std::string_view name) {
+    return search.empty() || has_part(user, search) || has_part(name, search) ||
+           to_integer<int64_t>(search) == id.job_number();
+}
 
 bool HistoryQuery::matches(const Searchable& record) const {
     return !(jobs_only && record.id.is_step()) && record.end >= since.value_or(Usec::min()) &&
@@ -29,6 +42,7 @@ bool HistoryQuery::matches(const Searchable& record) const {
            (slurm_job_id.empty() || slurm_job_id == record.slurm_job_id ||
             (slurm_members && slurm_job_id == record.slurm_leader)) &&
            empty_or_any(names, [&](const std::string& name) { return name == record.name; }) &&
+           search_finds(search, record.id, record.user, record.name) &&
            empty_or_any(states,
                         [&](State state) {
                             return record.state.empty() || name_of(state) == record.state;

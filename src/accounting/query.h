@@ -20,6 +20,11 @@ struct Searchable {
     std::string_view slurm_leader = {};
 };
 
+/// Whether that is the job's id, or in any case a part of its user or its name. An empty search
+/// finds all.
+bool search_finds(std::string_view search, const Id& id, std::string_view user,
+                  std::string_view name);
+
 struct HistoryQuery {
     /// Records whose life overlaps this span.
     std::optional<Usec> since;
@@ -42,6 +47,14 @@ struct HistoryQuery {
     bool by_arrival = false;
     /// From the page before.
     std::string cursor;
+    std::string search; ///< See search_finds().
+    /// Those that ended last come first.
+    bool newest_first = false;
+    /// A page ends once it has that many records, and all runs of the last.
+    std::optional<int> limit;
+
+    /// Whether it selects by what only a job's owner may know.
+    bool is_private() const { return !names.empty() || !states.empty() || !search.empty(); }
 
     bool matches(const Searchable& record) const;
 
@@ -60,6 +73,9 @@ struct HistoryQuery {
         visit("others_usage", self.others_usage);
         visit("by_arrival", self.by_arrival);
         visit("cursor", self.cursor);
+        visit("search", self.search);
+        visit("newest_first", self.newest_first);
+        visit("limit", self.limit);
     }
 };
 

@@ -81,7 +81,8 @@ void Totals::add(const Record& job, Coverage coverage) {
             job.energy.joules ? std::optional(*job.energy.joules / 3.6e6) : std::nullopt,
             coverage == Coverage::Whole ? wastes_of(job) : Wastes(),
             coverage,
-            job.given_back.value_or(0us)};
+            job.given_back.value_or(0us),
+            job.start ? std::optional(std::max(*job.start - job.submitted, 0us)) : std::nullopt};
     for (const Grouping grouping : groupings_)
         use.key.push_back(key_of(job, grouping));
     // Only an earlier release, which knew no job's nodes, made a job of each of Slurm's steps.
@@ -126,6 +127,12 @@ void Totals::spread(Use job, std::map<Key, Sum>& sums) const {
         ++sum.jobs;
         sum.partial_jobs += job.coverage == Coverage::Partial;
         sum.jobs_without_summary += job.coverage == Coverage::None;
+        if (job.wait && from == job.start) {
+            const double waited = to_seconds(*job.wait) / 3600;
+            ++sum.started_jobs;
+            sum.wait_hours += waited;
+            sum.longest_wait_hours = std::max(sum.longest_wait_hours, waited);
+        }
         sum.allocated_cpu_hours += hours * job.cpus;
         sum.gpu_hours += hours * static_cast<double>(job.gpus);
         accrue(sum.used_cpu_hours, share(job.cpu_hours, fraction));
@@ -183,14 +190,18 @@ void Totals::print(RowStyle style, bool show_headings, bool in_full) const {
         figure("used_cpu_hours", sum.used_cpu_hours);
         figure("gpu_hours", sum.gpu_hours);
         figure("energy_kwh", sum.kilowatt_hours);
-        if (in_full) {
+        if (in_full || style == RowStyle::Json) {
             waste("unused_cpu_hours", Resource::Cpus, &Waste::unused);
             waste("memory_gib_hours", Resource::Memory, &Waste::held);
             waste("unused_memory_gib_hours", Resource::Memory, &Waste::unused);
             waste("unused_gpu_hours", Resource::Gpus, &Waste::unused);
+        }
+        if (in_full) {
             count("partial_jobs", sum.partial_jobs);
             count("jobs_without_summary", sum.jobs_without_summary);
         }
+        json.set("started_jobs", sum.started_jobs).set("wait_hours", sum.wait_hours);
+        json.set("longest_wait_hours", sum.longest_wait_hours);
         writer.add(json, [&] { return cells; });
     }
     writer.finish();

@@ -44,6 +44,10 @@ public:
         Wastes wastes = {};
         int64_t partial_jobs = 0;
         int64_t jobs_without_summary = 0;
+        /// A job and its wait count once, where it started.
+        int64_t started_jobs = 0;
+        double wait_hours = 0;
+        double longest_wait_hours = 0;
     };
     /// A value for each grouping.
     using Key = std::vector<std::string>;
@@ -54,7 +58,8 @@ public:
     void add(const Record& job, Coverage coverage = Coverage::Whole);
     size_t size() const { return sums_.size(); }
     std::map<Key, Sum> sums() const;
-    /// `in_full` adds the columns of what was held and not used, and of what is missing.
+    /// `in_full` adds the columns of what was held and not used, which JSON always has, and of what
+    /// is missing. Only JSON has the waits.
     void print(RowStyle style, bool show_headings, bool in_full) const;
     /// Those who left most of it unused come first.
     void print_unused(Resource resource, RowStyle style, bool show_headings) const;
@@ -71,6 +76,7 @@ private:
         Wastes wastes;
         Coverage coverage;
         Usec given_back;
+        std::optional<Usec> wait; ///< Nothing if it never started.
     };
 
     void spread(Use job, std::map<Key, Sum>& sums) const;

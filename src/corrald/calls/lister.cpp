@@ -1,5 +1,6 @@
 #include "corrald/calls/lister.h"
 
+#include "accounting/query.h"
 #include "corrald/node.h"
 
 namespace corral {
@@ -12,6 +13,8 @@ constexpr int most_jobs_a_part = 128;
 
 Lister::Lister(Node& node, const Listing& listing, uid_t caller)
     : node_(node), listing_(listing), caller_(caller) {
+    if (listing.mine)
+        listing_.owner = caller;
     if (listing.job)
         listing_.job = node.queue().resolve(*listing.job).job();
 }
@@ -34,27 +37,45 @@ std::optional<Id> Lister::next_job() {
     const auto kept = node_.running().all().upper_bound(after);
     std::optional<Id> next;
     if (listing_.waiting)
-        next = queue.next_after(after, listing_.mine ? std::optional(caller_) : std::nullopt);
+        next = queue.next_after(after, listing_.owner);
     if (kept != node_.running().all().end() && (!next || kept->first < *next))
         next = kept->first;
     return next;
+}
+
+bool Lister::is_wanted(const Status* kept, const Entry* entry) const {
+    if (kept ? !listing_.running : !is_shown(entry) || !listing_.waiting)
+        return false;
+    const uid_t owner = kept ? kept->record.uid : entry->uid;
+    if (listing_.owner && owner != *listing_.owner)
+        return false;
+    if (searches()) {
+        const std::string_view name = kept ? kept->record.name : entry->name;
+        if (!search_finds(listing_.search, kept ? kept->id() : entry->id,
+                          node_.users().name_of(owner),
+                          owner == caller_ || others_ == Access::Owner ? name : ""))
+            return false;
+    }
+    return kept || !listing_.starts_by ||
+           node_.core().estimated_start(*entry).value_or(Usec::max()) <= *listing_.starts_by;
 }
 
 bool Lister::give_job(const Id& id, const Each& each) const {
     const Job* job = node_.running().find_job(id);
     const Status* kept = job && job->described() ? &job->status() : nullptr;
     const Entry* entry = node_.queue().find(id);
-    if ((!kept && (!is_shown(entry) || !listing_.waiting)) ||
-        (listing_.mine && (kept ? kept->record.uid : entry->uid) != caller_))
+    if (!is_wanted(kept, entry))
         return false;
     if (kept) {
         each(show_kept(node_, *kept));
-        for (const Status* step : job->steps())
-            each(show_kept(node_, *step));
+        if (listing_.steps)
+            for (const Status* step : job->steps())
+                each(show_kept(node_, *step));
         return true;
     }
     Shown shown = show_stored(node_, *entry);
-    if (entry->kind == Entry::Kind::Batch || shown.status.progress.phase != Phase::Pending) {
+    if (!listing_.steps || entry->kind == Entry::Kind::Batch ||
+        shown.status.progress.phase != Phase::Pending) {
         each(std::move(shown));
     } else {
         each(Shown(shown));

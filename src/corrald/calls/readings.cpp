@@ -23,8 +23,16 @@ void complete(const bus::Call& call, const std::exception_ptr& failure,
 
 void Readings::list(const bus::Call& call, std::shared_ptr<Lister> lister, RowWriter write,
                     Sink<std::string> sink) {
-    pick_in_turn(
-        std::make_shared<Rows>(Rows{call, std::move(lister), std::move(write), std::move(sink)}));
+    const auto rows =
+        std::make_shared<Rows>(Rows{call, std::move(lister), std::move(write), std::move(sink)});
+    if (!rows->lister->searches())
+        return pick_in_turn(rows);
+    // Which jobs a search finds would give their names away.
+    call.ask(action::read_all, [=, this](bool allowed) {
+        rows->access = allowed ? Access::Owner : Access::Anyone;
+        rows->lister->search_others_with(*rows->access);
+        pick_in_turn(rows);
+    });
 }
 
 void Readings::show(const bus::Call& call, Shown shown, RowWriter write, Sink<std::string> sink) {
@@ -101,8 +109,12 @@ void Readings::in_history_turn(const bus::Call& call, FairQueue::Work work) {
 void Readings::query_history(const bus::Call& call, HistoryQuery query,
                              Sink<const HistoryPage&> sink) {
     query.jobs_only = query.jobs_only || query.usage_only;
-    if (query.usage_only && !(query.names.empty() && query.states.empty()))
-        fail_invalid("usage_only does not go with names or states, which are private");
+    if (query.usage_only && query.is_private())
+        fail_invalid("usage_only does not go with names or states, or a search, which are private");
+    if (query.newest_first && query.by_arrival)
+        fail_invalid("newest_first does not go with by_arrival");
+    if (query.limit && *query.limit < 1)
+        fail_invalid("the limit of a page must be at least 1");
     if (query.ids.size() + query.users.size() + query.names.size() + query.states.size() > 1000)
         fail(ErrorKind::LimitExceeded,
              "a query may name 1000 ids, users, names and states at the most");
