@@ -1,0 +1,1 @@
+install_subdir('corral', install_dir: datadir / 'cockpit')
