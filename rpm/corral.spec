@@ -172,6 +172,7 @@ fi || :
 %{_libexecdir}/corral/corral-pmi
 %{_libexecdir}/corral/corral-session
 %{_libexecdir}/corral/corral-slurm-command
+%{_libexecdir}/corral/corral-ssh
 %{_libexecdir}/corral/corral-stop-jobs
 %{_libexecdir}/corral/corral-sweep
 %{_libexecdir}/corral/corral-task

@@ -18,9 +18,10 @@ CONDA_FORGE = {
     "parsl": ["python=3.12", "parsl=2026.4.20"],
     "batchtools": ["r-batchtools=0.9.18"],
     "toil": ["python=3.12", "toil=9.2.0"],
+    "jupyter": ["python=3.12", "jupyterlab=4"],
     "pueue": ["pueue=4.0.3"],
 }
-DEBIAN = ("parallel", "snakemake", "task-spooler")
+DEBIAN = ("curl", "parallel", "snakemake", "task-spooler", "tmux")
 
 
 def _layer(package: str) -> Path:
