@@ -74,7 +74,7 @@ to a kind that covers only the processors.
 A build with *-Dipmi=disabled* lacks xcc, dcmi and sdr. They use /dev/ipmi0, and
 xcc is tried only on Lenovo's and IBM's BMCs unless *Sources=* names it. xcc may leave
 out a tray's GPUs: if it shows less than dcmi, put dcmi first. An MI300A's power
-includes its CPU cores, which count twice with rapl.
+includes its CPU cores, so with rapl the total is the higher of the two.
 
 When a meter has failed for three intervals, the next kind takes over. If there is
 none, the time is a gap in each job's record.
@@ -89,8 +89,8 @@ and a part of the rest of the node's. That part is its CPU time, divided by the
 cores times the interval, or by the CPU time of all jobs if that is more. So a job
 that keeps every core busy pays for the whole node. What no job is charged is _idle_.
 
-Holders of one GPU split its energy. A card in MIG instances or partitions is split
-by those, and gives no figures of use or memory. A job of Slurm's that holds all of a
+Holders of one GPU split its energy: by the size of their shares, or by the number of
+their MIG instances or partitions. A job of Slurm's that holds all of a
 node's CPUs is charged all that no other job is.
 
 This is a rule for sharing, not a measurement. A step that is shorter than the

@@ -27,8 +27,8 @@ job_kind
 
 asked
 	A job's request: ntasks, cpus_per_task, least_cpus, gpus, memory_bytes,
-	memory_per_cpu_bytes, exclusive, requeue, input, output, error, mail_type,
-	mail_user, notify, deadline_usec, least_time_usec and other_flags.
+	memory_per_cpu_bytes, memory_auto, gpu_memory_bytes, exclusive, requeue, input, output,
+	error, mail_type, mail_user, notify, deadline_usec, least_time_usec and other_flags.
 
 array_job_id, array_index
 	For an element of an array.
@@ -54,6 +54,13 @@ cpu_confinement
 
 memory_limit_bytes, time_limit_usec
 	The limits at its end.
+
+memory_steps
+	Under *--mem auto*, each limit that the job has had: time_usec and limit_bytes.
+
+gpu_memory_limit_bytes, gpu_share, gpu_confinement
+	For a share of a GPU: its size; its part of a card; and *watchdog*, or *none* if the driver
+	never said what the job had.
 
 memory_reserved_bytes
 	Memory that was set aside for it, but could not be enforced.
@@ -109,8 +116,9 @@ energy_joules, gpu_energy_joules, node_energy_joules
 energy_source, energy_gap_usec
 	The kinds of meter that were used, and the time without a reading.
 
-gpu_busy_percent, gpu_memory_peak_bytes
-	The mean use of its GPUs, and their highest sample of memory.
+gpu_busy_percent, gpu_memory_peak_bytes, gpu_memory_total_bytes, gpus_used
+	The mean use of its GPUs; its highest sample of memory there; what those cards have;
+	and on how many it was seen to compute.
 
 tasks
 	For each rank: exit_code, signal, cpus, CPU time, memory_peak_bytes and
@@ -118,6 +126,7 @@ tasks
 
 samples
 	Under 64 points of millicpus, memory_bytes and milliwatts, each interval_usec long.
+	With GPUs, also gpu_percent and gpu_memory_bytes.
 
 # BEFORE IT ENDS
 
@@ -125,6 +134,9 @@ A waiting job also has waits_for, estimated_start_usec, begin_usec, dependency,
 unmet_dependency, held, held_by_admin, nice, first, requested_cpus, requested_gpus and
 requested_memory_bytes. A running sweep or array has time_to_go_usec, and a sweep
 running_commands.
+
+One that runs on GPUs has gpu_percent and gpu_memory_bytes as they are now, and in gpu_use the
+gpu, percent and memory_bytes of each. An idle job has gpu_idle_usec.
 
 # UNDER SLURM
 

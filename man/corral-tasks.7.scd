@@ -2,7 +2,7 @@ corral-tasks(7)
 
 # NAME
 
-corral-tasks - what a task inherits; its output, signals, GPUs and MPI
+corral-tasks - what a task inherits; its output, signals, memory and MPI
 
 # WHAT A TASK INHERITS
 
@@ -71,19 +71,33 @@ sent through corral, the rest of its process group may run on until the time lim
 A step with a terminal also gets SIGHUP when it is ended, if its shell ignores
 SIGTERM. A job ends with its script, and cancels the steps that still run.
 
-# GPUS
+# MEMORY THAT GROWS
 
-A job gets whole cards before MIG instances or MI300 partitions, and last those that
-a process outside any job is using. All of its GPUs are of one type. A type matches
-whole words of the model, so a10 finds no A100.
+With *--mem auto*, a job's limit starts at a quarter above the peak of its last five runs: those
+with the same name and command, or else with that name and script. Without any, it starts at
+*DefaultMemPerCPU=*, or else at 1 GiB.
 
-CUDA_VISIBLE_DEVICES and ROCR_VISIBLE_DEVICES count from 0 among the GPUs that the
-job can open: NVIDIA's in PCI order, and AMD's in the order of KFD.
+Once the job has seven eighths of its limit, page cache apart, that rises by half, or by less
+if the node has less to spare. Scavengers make way for it. It never takes what a reservation, or
+the job that is to start next, is counting on. A job that outruns its limit stands nearly still
+until that has risen: for up to a second, or until corrald is back. The limit never falls.
 
-# CONTAINERS
+A job that has reached its limit and can have no more does not wait. A batch job is requeued
+with twice as much, and starts over. Any other, and one that has all that it may have, ends as
+*out-of-memory*. If several are in that position, the youngest leaves first, and the others
+grow into its memory.
 
-A process that leaves its step's cgroup, as with *systemd-run --user --scope*, is
-reported in the step's output within 32 s. It still ends with the step.
+The job's record has each limit that it had, in memory_steps.
+
+# PROCESSES THAT LEAVE
+
+tmux from 3.4, snaps and *systemd-run --user --scope* have your own systemd take a process out
+of the job. corral brings it back under the job's limits, devices and figures, usually within
+a tenth of a second. Where /proc hides users' processes from corrald, that takes up to 32 s.
+Memory that the process took meanwhile is not counted, and a device that it opened stays open.
+
+A container that podman puts there, and a process that root has moved, are only reported in the
+step's output. They still end with the step.
 
 # MPI
 

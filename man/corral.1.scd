@@ -106,7 +106,8 @@ program, folder or input is missing.
 
 *--mem* _SIZE_
 	Memory for all tasks together. A bare number is in MiB; K, M, G and T are
-	powers of 1024. In a step, 0 means the job's memory.
+	powers of 1024. In a step, 0 means the job's memory. *auto* gives a job a limit that
+	starts from its earlier runs, and grows; see *corral-tasks*(7).
 
 *--mem-per-cpu* _SIZE_
 	Memory for each CPU, instead of *--mem*.
@@ -123,8 +124,12 @@ program, folder or input is missing.
 	or 1g.10gb. One that the node lacks is refused; in a batch script it stands for
 	any.
 
+*--gpu-mem* _SIZE_
+	A share of one GPU: that much of its memory. A job that takes more is killed. See
+	*corral-gpus*(7).
+
 *--gres* gpu[:_TYPE_][:_N_]; *--gpus-per-node* _N_
-	As *--gpus*.
+	As *--gpus*. With shard for gpu, it is a share of _N_ GiB.
 
 *--gpus-per-task* _N_; *--ntasks-per-gpu* _N_++
 *--cpus-per-gpu* _N_; *--mem-per-gpu* _SIZE_
@@ -201,7 +206,8 @@ program, folder or input is missing.
 	Send the job's report by mail, to you or to those: at *BEGIN*, *END*, *FAIL*,
 	*REQUEUE* or *INVALID_DEPEND*, which together are *ALL*, or at *TIME_LIMIT* and
 	*TIME_LIMIT_50*, *\_80* and *\_90* percent of it. An array sends one mail,
-	or with *ARRAY_TASKS* one for each element. See *MailProgram=*.
+	or with *ARRAY_TASKS* one for each element. See *MailProgram=*. The mail about idle
+	GPUs is sent unasked; name *IDLE_GPUS* to have *--notify* run then too.
 
 *--notify* _COMMAND_
 	Run that under /bin/sh at the events of *--mail-type*, or without any at the
@@ -335,7 +341,7 @@ SBATCH\_\* variables win over them, and these flags over both.
 *-G*, *--gpus*; *-t*, *--time*; *--signal*; *-J*, *--job-name*; *-D*, *--chdir*++
 *--export*; *-i*, *--input*; *-o*, *--output*; *-e*, *--error*; *--open-mode*++
 *--dependency*; *--kill-on-invalid-dep*; *--begin*; *--hold*; *--nice*; *--comment*++
-*--ntasks-per-node*; *--mincpus*; *--hint*; *--gres*; *--gpus-per-node*++
+*--ntasks-per-node*; *--mincpus*; *--hint*; *--gpu-mem*; *--gres*; *--gpus-per-node*++
 *--gpus-per-task*; *--ntasks-per-gpu*; *--cpus-per-gpu*; *--mem-per-gpu*++
 *--mem-bind*; *--gpu-bind*; *-m*, *--distribution*; *--mail-type*; *--mail-user*++
 *-p*, *--partition*; *-A*, *--account*; *-q*, *--qos*; *-C*, *--constraint*++
@@ -407,8 +413,8 @@ that is not UTF-8, holds a NUL or a carriage return, or ends in a backslash. It 
 stops if output cannot be written. Output is not synced to the disk.
 
 *-j*, *--jobs* _N_
-	Commands at once. The default is as many as there are CPUs for; *--gpus* has no
-	default.
+	Commands at once. The default is as many as there are CPUs for; with *--gpus* or
+	*--gpu-mem* there is no default.
 
 *--retries* _N_
 	Try a command that fails up to _N_ times more; at most 1000.
@@ -423,7 +429,7 @@ stops if output cannot be written. Output is not synced to the disk.
 	The time limit of the whole sweep.
 
 *-c*, *--cpus-per-task*; *-O*, *--overcommit*; *--exclusive*; *--threads-per-core*++
-*--mem*; *--mem-per-cpu*; *--swap*; *--pids*; *-G*, *--gpus*; *-t*, *--time*++
+*--mem*; *--mem-per-cpu*; *--swap*; *--pids*; *-G*, *--gpus*; *--gpu-mem*; *-t*, *--time*++
 *-I*, *--immediate*; *-J*, *--job-name*; *-D*, *--chdir*; *--export*++
 *-o*, *--output*; *-e*, *--error*; *--open-mode*++
 *--dependency*; *--kill-on-invalid-dep*; *--begin*; *--hold*; *--nice*; *--comment*++
@@ -541,7 +547,7 @@ what it has used. Of a sweep, it lists the commands that run.
 
 *corral top* [_OPTIONS_]
 
-Shows the jobs' use of CPU and memory, the load outside jobs, and the GPUs that a
+Shows the jobs' use of CPUs, memory and GPUs, the load outside jobs, and the GPUs that a
 job holds but keeps less than 5% busy. *q* quits.
 
 *-d*, *--delay* _TIME_
@@ -674,7 +680,7 @@ a record, and adds to the output files.
 *-p*, *--partition*; *-A*, *--account*; *-q*, *--qos*++
 *--reservation*; *-L*, *--licenses*
 	For a job that waits, as for *corral run*. A dependency of 0 is none. The type
-	of GPU cannot be changed.
+	of GPU cannot be changed, and *--gpus* turns a share into whole GPUs.
 
 *--first*
 	Put a waiting job before your others of its partition. With
@@ -1093,10 +1099,12 @@ Tasks get:
 *CORRAL_SCRATCH*
 	A private folder of the job's, which is removed when the job ends.
 
-*CUDA_VISIBLE_DEVICES*, *ROCR_VISIBLE_DEVICES*
+*CUDA_VISIBLE_DEVICES*, *ROCR_VISIBLE_DEVICES*, *HIP_VISIBLE_DEVICES*
 	The step's GPUs, on a node that has any. CUDA_DEVICE_ORDER is then PCI_BUS_ID, and
-	your HIP_VISIBLE_DEVICES and GPU_DEVICE_ORDINAL are removed. MIG instances are
-	named by UUID.
+	your GPU_DEVICE_ORDINAL is removed. MIG instances are named by UUID.
+
+*CORRAL_GPU_UUIDS*, *CORRAL_GPU_MEM*
+	Their UUIDs, with commas between; the size of its share in MiB, if it has one.
 
 *CONTAINERS_CONF_OVERRIDE*
 	Unless you have set it, a file that keeps podman's containers inside the job.
@@ -1160,7 +1168,9 @@ At most 128 broadcasts of a user, and 256 in all, arrive at a node at once.
 [[ *corral-queue*(7)
 :[ who starts when; arrays, dependencies and reruns
 |  *corral-tasks*(7)
-:  what a task inherits; output, signals, GPUs and MPI
+:  what a task inherits; output, signals, memory and MPI
+|  *corral-gpus*(7)
+:  whole GPUs and shares, their use, and idle ones
 |  *corral-broadcast*(7)
 :  what *corral bcast* keeps, and how it fails
 |  *corral-record*(5)

@@ -81,6 +81,14 @@ no longer fits goes on waiting.
 	CPUs that are kept free for each idle GPU. Only scavengers and *--exclusive* jobs
 	take them without that GPU. The default is 0.
 
+*IdleGPUSec=*_TIME_
+	A job's owner is warned once its GPUs have been idle for this long; see
+	*corral-gpus*(7). The default is 1h, and infinity turns that off.
+
+*IdleGPUAction=*_ACTION_
+	What becomes of a job that stays idle for as long again, when another waits for a GPU:
+	*warn*, the default, leaves it alone; *requeue* and *cancel* end it.
+
 *Licenses=*_LIST_
 	The licences that jobs share, like ansys:4,matlab:2. corral only counts them, and
 	asks no licence server.
@@ -138,8 +146,8 @@ no longer fits goes on waiting.
 # [GROUP NAME], [USER NAME]
 
 A section like [Group students] or [User alice] sets *DefaultMemPerCPU=*,
-*DefaultTimeSec=*, *MaxTimeSec=*, *MaxPidsPerJob=*, *Weight=* and the keys that end
-in *PerUser=*, for each of those users. For each key
+*DefaultTimeSec=*, *MaxTimeSec=*, *MaxPidsPerJob=*, *Weight=*, *IdleGPUSec=*,
+*IdleGPUAction=* and the keys that end in *PerUser=*, for each of those users. For each key
 the user's own section wins, then the most generous of the groups that set it,
 then [Node]. A change of membership is noticed within a minute.
 
@@ -169,8 +177,8 @@ There may be 64. [Partition scavenger] changes the one that is always there.
 	The longest that one of its jobs may take to make way. From 0 to 24h; the default is
 	2min.
 
-It also takes the keys of [User], but for *Weight=*. Those that end in *PerUser=* count
-only the user's jobs in this partition, and hold beside the user's other caps. The
+It also takes the keys of [User], but for *Weight=* and those of idle GPUs. Those that
+end in *PerUser=* count only the user's jobs in this partition, and hold beside the user's other caps. The
 others replace those of [Node]. If the user's own or a group's section sets one too,
 the lower holds.
 

@@ -21,9 +21,7 @@ restarted, killed or upgraded at any time, and then learns from the keepers what
 is running.
 
 corral-gpus.service asks the GPUs' drivers what they have and who uses it, so that
-corrald waits for none. It looks every 10 seconds, or as rarely as every 10 minutes
-if the driver is slow. Restart it to have it look now. A GPU that the driver has lost
-is given to no job, and is a fault of the node.
+corrald waits for none; see *corral-gpus*(7).
 
 corral-users-N.service looks users and groups up, since corrald's sandbox has no
 network. It lasts as long as corrald.
@@ -174,8 +172,8 @@ Where there is a second name, it is that of session mode.
 	It takes requests of up to 128 KiB, and of each user 256 silent connections and
 	32 listings at once. Beyond that, the client asks on the bus.
 
-/run/corral-gpus/survey
-	The GPUs, as corral-gpus last saw them.
+/run/corral-gpus
+	The GPUs and their use, as corral-gpus last saw them.
 
 /var/tmp/corral, /var/tmp/corral-_UID_
 	The jobs' scratch folders.

@@ -230,6 +230,8 @@ property t *ElapsedUSec*++
 property t *TimeLimitUSec*++
 property t *MemoryCurrent*++
 property t *MemoryPeak*++
+property d *GPUPercent*++
+property t *GPUMemoryCurrent*++
 property d *EnergyJoules*
 	The highest value, or NaN, stands for unknown or unlimited. The current memory
 	is without the page cache, and the peak with it. No signal carries the values of
@@ -261,6 +263,8 @@ property t *ElapsedUSec*++
 property t *TimeLimitUSec*++
 property t *MemoryCurrent*++
 property t *MemoryPeak*++
+property d *GPUPercent*++
+property t *GPUMemoryCurrent*++
 property d *EnergyJoules*
 
 ## org.corral.Node1.Broadcast
@@ -332,6 +336,9 @@ Most stand for a flag of *corral run*.
 
 *gpu_type* (s)
 	The _TYPE_ of *--gpus*.
+
+*gpu_memory_limit_bytes* (t), *memory_auto* (b)
+	*--gpu-mem* and *--mem auto*. With the second, memory_limit_bytes is where the limit starts.
 
 *memory_limit_bytes* (t), *memory_per_cpu_bytes* (t)++
 *swap_limit_bytes* (t), *pids_limit* (i)

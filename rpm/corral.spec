@@ -199,6 +199,7 @@ fi || :
 %{_mandir}/man5/corral-record.5*
 %{_mandir}/man5/org.corral.Node1.5*
 %{_mandir}/man7/corral-broadcast.7*
+%{_mandir}/man7/corral-gpus.7*
 %{_mandir}/man7/corral-queue.7*
 %{_mandir}/man7/corral-tasks.7*
 %{_mandir}/man8/corrald.8*

@@ -4,6 +4,7 @@ import os
 
 from harness.node import batch, configure, corral, record, status, submit, until
 from harness.users import run
+from testbed.slurm import CORRALS_COMMANDS
 
 MIB = 1 << 20
 TOTAL = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE") // MIB
@@ -21,7 +22,8 @@ def test_a_job_whose_need_triples_finishes_in_one_run_and_its_next_starts_near_t
     leave_for_jobs(600)
     (folder / "job").write_text("#!/bin/sh\n#SBATCH --mem=auto -o /dev/null\n"
                                 "hog 60; sleep 3 | hog 200 hold; sleep 3 | hog 200 hold\n")
-    first = record(run("sbatch", "--parsable", "job", cwd=folder).stdout.strip())
+    first = record(run(f"{CORRALS_COMMANDS}/sbatch", "--parsable", "job",
+                       cwd=folder).stdout.strip())
     assert (first["state"], first["restarts"], first["oom_kills"]) == ("completed", 0, 0)
     assert limits(first)[0] == 64 and 200 < limits(first)[-1] < 400
     assert "64 MiB, " in corral("report", first["id"]).stdout

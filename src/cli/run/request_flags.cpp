@@ -53,6 +53,8 @@ void RequestFlags::add_resource_flags(Flags& flags) {
                  count_setter(asked.pids, 1, most_pids));
     flags.option("-G,--gpus", "[TYPE:]N", "GPUs, as in 2 or a100:2 (default: none)",
                  [&asked](const std::string& text) { GpuWish::parse(text).put_in(asked); });
+    flags.option("--gpu-mem", "SIZE", "A share of one GPU: so much of its memory, like 10G",
+                 size(asked.gpu_memory));
     flags.option("-t,--time", "TIME", "Time limit: MINUTES, H:M:S, D-H, 90s, 2h",
                  [this](const std::string& text) { request.time_limit = parse_time_limit(text); });
     flags.option("-J,--job-name", "NAME", "Name (default: the program's)", request.name);

@@ -72,8 +72,6 @@ std::string GpuWish::text() const {
 void GpuWish::put_in(Resources& asked) const {
     asked.gpus = count;
     asked.gpu_type = type;
-    if (memory)
-        asked.gpu_memory = memory;
 }
 
 void SizeFlags::add(Flags& flags, Request& request) {
@@ -84,10 +82,11 @@ void SizeFlags::add(Flags& flags, Request& request) {
     flags.option("--mincpus", "N", "At least N CPUs in all",
                  count_setter(least_cpus_, 1, CpuSet::capacity));
     flags.option("--gres", "LIST", "gpu[:TYPE][:N] as --gpus, or shard:N for N GiB of one",
-                 [&asked](const std::string& text) { GpuWish::parse_gres(text).put_in(asked); });
-    flags.option(
-        "--gpu-mem", "SIZE", "A share of one GPU: so much of its memory, like 10G",
-        [&asked](const std::string& text) { asked.gpu_memory = Bytes::parse(text, mebibyte); });
+                 [this, &asked](const std::string& text) {
+                     const GpuWish wish = GpuWish::parse_gres(text);
+                     wish.put_in(asked);
+                     shards_ = wish.memory;
+                 });
     flags.option("--gpus-per-node", "N", "As --gpus", set_gpus);
     flags.option("--gpus-per-task", "N", "GPUs for each task, which sees only its own",
                  [this, &asked](const std::string& text) {
@@ -136,6 +135,7 @@ void SizeFlags::finish(Request& request) const {
              "{} tasks with --ntasks-per-node={} need several nodes, and corral runs on one",
              *asked.ntasks, *per_node);
     finish_gpus(request);
+    asked.gpu_memory = asked.gpu_memory ? asked.gpu_memory : shards_;
     if (asked.gpu_memory && !asked.gpus)
         asked.gpus = 1;
     const int gpus = std::min(asked.gpus.value_or(0), most_gpus);

@@ -21,6 +21,7 @@ private:
     std::optional<int> cpus_per_gpu_;
     std::optional<int> ntasks_per_gpu_;
     std::optional<int> least_cpus_;
+    std::optional<Bytes> shards_;
 };
 
 Flags::Setter count_setter(std::optional<int>& target, int least, int most);

@@ -143,8 +143,12 @@ void Environment::set_gpus() {
     for (const char* stale : {"CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES",
                               "GPU_DEVICE_ORDINAL", "CORRAL_GPU_UUIDS", "CORRAL_GPU_MEM"})
         unset_variable(variables_, stale);
-    if (const auto share = go_.grant.gpu_memory; share && !go_.grant.gpus.empty())
+    if (const auto share = go_.grant.gpu_memory; share && !go_.grant.gpus.empty()) {
         set_variable(variables_, "CORRAL_GPU_MEM", std::to_string(share->count() >> 20));
+        // JAX and TensorFlow would take most of the card at their start.
+        set_default("XLA_PYTHON_CLIENT_PREALLOCATE", "false");
+        set_default("TF_FORCE_GPU_ALLOW_GROWTH", "true");
+    }
     if (std::ranges::count(go_.grant.gpus, GpuVendor::Nvidia, &Gpu::vendor) > 0)
         set_variable(variables_, "CUDA_DEVICE_ORDER", "PCI_BUS_ID");
     variables_.insert(variables_.end(), gpus.begin(), gpus.end());

@@ -9,8 +9,10 @@ from harness.gpus import NVIDIA_USE, await_figures, await_node, survey
 from harness.node import (attached, await_state, batch, configure, corral, job_of, query, record,
                           status, submit)
 from harness.users import finish, root, run, start
+from testbed.slurm import CORRALS_COMMANDS
 
 GIB = 1 << 30
+SLURM = Path(CORRALS_COMMANDS)
 
 
 def sharer(use, size, mebibytes, percent=0, **more):
@@ -104,7 +106,7 @@ def test_a_sweep_has_several_commands_on_the_card_and_one_overruns_alone(nvidia)
              f"{nvidia}; use 2100 0; sleep 600", "echo $CORRAL_GPU_UUIDS"]
     result = corral("map", "-O", "-j", "3", "--gpu-mem", "2G", "-", input="\n".join(lines),
                     status=None)
-    assert sorted(result.stdout.splitlines()) == ["2048 0", "GPU-0"]
+    assert sorted(result.stdout.splitlines()) == ["2048 0", "GPU-0"], result.stderr
     commands = query("acct", "--steps", "--commands")[-3:]
     assert [each["state"] for each in commands] == ["completed", "out-of-memory", "completed"]
     assert "4 GPU shares of 2 GiB (3 free)" in corral(
@@ -120,13 +122,14 @@ def test_steps_divide_their_jobs_card_and_one_overruns_alone(nvidia):
 
 
 def test_slurms_shards_are_gibibytes(nvidia, folder):
-    assert run("sinfo", "-h", "-o", "%G").stdout == "gpu:1,shard:7\n"
+    assert run(SLURM / "sinfo", "-h", "-o", "%G").stdout == "gpu:1,shard:7\n"
     (folder / "job").write_text("#!/bin/sh\n#SBATCH --gres=shard:3 -o log\n"
                                 "squeue -h -o %b; srun printenv SLURM_SHARDS_ON_NODE\n")
-    job = run("sbatch", "--parsable", "job", cwd=folder).stdout.strip()
+    job = run(SLURM / "sbatch", "--parsable", "job", cwd=folder,
+              env={"PATH": f"{SLURM}:/usr/bin"}).stdout.strip()
     assert record(job)["gpu_memory_limit_bytes"] == 3 * GIB
     assert (folder / "log").read_text() == "gres/shard:3\n3\n"
-    assert "gres/shard=3" in run("sacct", "-nXP", "-j", job, "-o", "AllocTRES").stdout
+    assert "gres/shard=3" in run(SLURM / "sacct", "-nXP", "-j", job, "-o", "AllocTRES").stdout
 
 
 def test_a_cap_goes_by_the_share_and_a_share_outlasts_the_daemon(nvidia):

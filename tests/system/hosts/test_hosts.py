@@ -45,14 +45,14 @@ def test_a_node_stays_slurms_while_slurmd_is_stopped():
     corral("run", "true")
 
 
-def test_work_that_leaves_for_the_users_systemd_is_reported_and_ends_with_the_step():
+def test_a_container_that_leaves_for_the_users_systemd_is_reported_and_ends_with_the_step():
     root("systemctl", "start", "user@2001.service")
-    client = attached(script="systemd-run --user --quiet --scope --unit=away sleep 600 & read -r",
+    client = attached(script="systemd-run --user -q --scope -u libpod-away sleep 600 & read -r",
                       ready=0, stdin=PIPE, env={"XDG_RUNTIME_DIR": "/run/user/2001"})
     entry = journal.await_entry("MESSAGE_ID=5b7e2c90d4a1463f8c06f3a9e18d72b4",
                                 f"CORRAL_JOB_ID={job_of(client.step)}")
-    assert entry["MESSAGE"].endswith("for away.scope") and pids_named("sleep")
-    assert f"1 process (sleep) has left step {client.step} for away.scope" \
+    assert entry["MESSAGE"].endswith("for libpod-away.scope") and pids_named("sleep")
+    assert f"1 process (sleep) has left step {client.step} for libpod-away.scope" \
         in finish(client, input="\n").stderr
     assert not pids_named("sleep")
 

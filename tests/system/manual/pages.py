@@ -7,7 +7,7 @@ from harness.users import run
 
 PAGES = ["corral.1", "corral-slurm-commands.1", "corral.conf.5", "org.corral.Energy1.5",
          "org.corral.Node1.5", "corral-record.5", "corral-broadcast.7", "corral-queue.7",
-         "corral-slurm.7", "corral-tasks.7", "corral-energyd.8", "corrald.8"]
+         "corral-gpus.7", "corral-slurm.7", "corral-tasks.7", "corral-energyd.8", "corrald.8"]
 
 
 @functools.cache

@@ -64,7 +64,6 @@ struct GpuLab {
         /// From a job's submission until its work is done.
         Usec mean_turnaround{};
         Usec all_done{};
-        int reclaimed = 0;
     };
 
     Result run(size_t count, Usec mean_gap, unsigned seed) const {
@@ -80,7 +79,6 @@ struct GpuLab {
             const Usec done = job.started.value() + jobs[each].work;
             result.mean_turnaround += (done - job.submitted) / std::ssize(jobs);
             result.all_done = std::max(result.all_done, done);
-            result.reclaimed += job.evictions;
         }
         return result;
     }

@@ -36,6 +36,7 @@ struct NothingIdle : testing::Test, Simulation {
         return submit({.uid = need.uid,
                        .demand = std::make_shared<Demand>(demand),
                        .runs_for = need.runs_for,
+                       .can_requeue = !need.idle_from,
                        .idle_from = need.idle_from});
     }
     Id begin(const Need& need) {
@@ -52,6 +53,7 @@ struct NothingIdle : testing::Test, Simulation {
         return job(id).started.value() - job(id).submitted;
     }
     void wait_for(Usec time) {
+        pass();
         for (const Usec end = now + time; now < end; pass())
             advance_to(std::min(end, next_event()));
     }
@@ -133,7 +135,6 @@ TEST_F(NothingIdle, OnlyAsManyScavengersLeaveACardAsMust) {
 TEST_F(NothingIdle, IdleGpusAreTakenBackOnlyForAJobThatThenStarts) {
     const Id older = begin({.idle_from = 1h});
     const Id newer = begin({.idle_from = 2h});
-    job(older).can_requeue = job(newer).can_requeue = false;
     const Id wide = begin({.gpus = 0, .cpus = 13, .runs_for = 9h});
     wait_for(3h);
     const Id needs_cpus = ask({.gpus = 0, .cpus = 2, .limit = 1h, .uid = 1001});
@@ -150,7 +151,6 @@ TEST_F(NothingIdle, NoShareIsTakenBackFromACardThatAnotherKeepsBusy) {
     hardware.gpus.resize(1);
     const Id idle = begin({.gibibytes = 10, .idle_from = 1h});
     begin({.gibibytes = 10, .runs_for = 5h});
-    job(idle).can_requeue = false;
     const Id whole = ask({.uid = 1001});
     wait_for(4h);
     EXPECT_EQ(job(idle).evictions, 0);
@@ -187,7 +187,9 @@ TEST_F(NothingIdle, NoCardIsEverGivenOutTwiceAndEveryJobRuns) {
 }
 
 TEST(GpuLabs, GetThroughSoonerWithSharesAndReclaim) {
-    const auto done = [](const GpuLab& lab) { return lab.run(simulated_jobs / 400 + 40, 0h, 1).all_done; };
+    const auto done = [](const GpuLab& lab) {
+        return lab.run(simulated_jobs / 400 + 40, 0h, 1).all_done;
+    };
     const Usec both = done({true, true});
     EXPECT_LT(both, done({false, true}));
     EXPECT_LT(both, done({}) / 4 * 3);
@@ -207,6 +209,7 @@ TEST_F(NothingIdle, GrowthNeverDelaysThePromise) {
     const Id id = begin({.gpus = 0, .limit = 9h, .growing_mebibytes = 512});
     begin({.gpus = 0, .cpus = 15, .limit = 1h});
     const Id next = ask({.gpus = 0, .cpus = 2, .uid = 1001, .growing_mebibytes = 1400});
+    pass();
     use_memory(id, 500);
     pass();
     EXPECT_EQ(limit_of(id), 640);
@@ -270,23 +273,26 @@ TEST(FirstMemoryLimit, GoesByTheSameCommandAndForgetsAGuessOnceARunHasGotThrough
     EXPECT_EQ(first_memory_limit(job, {run("small", State::Completed, 1100), killed}),
               mebibyte * 1408);
     Record overran = killed;
-    overran.gpu = {.memory_limit = gibibyte, .memory_peak = gibibyte * 2};
+    overran.gpu.memory_limit = gibibyte;
+    overran.gpu.memory_peak = gibibyte * 2;
     EXPECT_EQ(first_memory_limit(job, {overran}), std::nullopt);
 }
 
 struct IdleJob : testing::Test {
+    IdleJob() { usage.cpu_user = usage.cpu_system = 0s; }
+
     /// With its GPUs at rest, and so much of a CPU and of a disk.
     void pass(Usec time, double cpus = 0, Bytes a_second = {}) {
         for (; time > 0s; time -= 1s) {
             *usage.cpu_user += Usec(static_cast<int64_t>(cpus * 1e6));
-            usage.io_read = *usage.io_read + a_second;
+            usage.io_read = usage.io_read.value_or(Bytes(0)) + a_second;
             idleness.note_rest(1s);
             if (idleness.is_due(1h))
                 idleness.judge(usage, 1h);
         }
     }
 
-    Usage usage{.cpu_user = 0s, .cpu_system = 0s, .io_read = Bytes(0)};
+    Usage usage;
     Idleness idleness;
 };
 

@@ -73,29 +73,25 @@ void print_scavenging(const char* label, double load, Bytes swap_speed) {
                   .c_str());
 }
 
-/// The jobs come all at once for the first figure, and one in three hours for the second.
+/// The jobs come all at once, then one in 90 minutes, and then one in three hours.
 void print_gpu_lab() {
     std::puts("A made-up mix of notebooks and training, on four GPUs:\n\n"
-              "| GPUs are | Time for 1,000 jobs | Mean time to a job's result | Jobs taken back |\n"
+              "| GPUs are | Time for 1,000 jobs | Mean time to a result, busy | The same, quiet |\n"
               "|---|---|---|---|");
-    const auto run = [](const GpuLab& lab) {
-        return std::pair(lab.run(1000, 0h, 1), lab.run(10'000, 3h, 1));
+    const auto times_of = [](const GpuLab& lab) {
+        return std::array{lab.run(1000, 0h, 1).all_done, lab.run(10'000, 90min, 1).mean_turnaround,
+                          lab.run(10'000, 3h, 1).mean_turnaround};
     };
-    const auto [plain_burst, plain_flow] = run({});
+    const auto plain = times_of({});
     for (const auto& [label, lab] : {std::pair{"Given whole", GpuLab{}},
                                      {"Shared", {true, false}},
                                      {"Taken back when idle", {false, true}},
                                      {"Both", {true, true}}}) {
-        const auto [burst, flow] = run(lab);
-        const auto compare = [](Usec time, Usec plain) {
-            return format("{:.1f} h ({:.2f})", to_seconds(time) / 3600,
-                          to_seconds(time) / to_seconds(plain));
-        };
-        std::puts(format("| {} | {} | {} | {:.1f}% |", label,
-                         compare(burst.all_done, plain_burst.all_done),
-                         compare(flow.mean_turnaround, plain_flow.mean_turnaround),
-                         flow.reclaimed / 100.0)
-                      .c_str());
+        std::string row = format("| {} |", label);
+        for (size_t column = 0; const Usec time : times_of(lab))
+            row += format(" {:.1f} h ({:.2f}) |", to_seconds(time) / 3600,
+                          to_seconds(time) / to_seconds(plain.at(column++)));
+        std::puts(row.c_str());
     }
 }
 

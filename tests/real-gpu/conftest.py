@@ -1,0 +1,1 @@
+from harness.node import clean_node, folder  # noqa: F401
