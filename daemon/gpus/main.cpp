@@ -125,9 +125,11 @@ int serve(const std::vector<std::string>& arguments) {
     if (!arguments.empty())
         fail_invalid("it takes no arguments (run \"systemctl restart corral-gpus\")");
     EventLoop loop;
+    // The worker's thread uses these two until it has ended.
+    std::optional<Surveyor> surveyor;
+    std::optional<Sampling> sampling;
     Worker worker(loop);
-    Surveyor surveyor(loop, worker);
-    Sampling sampling(loop, worker, surveyor);
+    sampling.emplace(loop, worker, surveyor.emplace(loop, worker));
     const Watch impatience = loop.after(longest_start, [] { sd_notify(0, "READY=1"); });
     loop.run();
     return 0;

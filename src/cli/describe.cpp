@@ -8,6 +8,9 @@
 #include <grp.h>
 #include <pwd.h>
 
+#include <algorithm>
+#include <cmath>
+
 namespace corral::cli {
 namespace {
 
@@ -93,6 +96,10 @@ std::string show(const std::optional<Usec>& duration) {
 
 std::string show_roughly(const std::optional<Usec>& duration) {
     return !duration ? "-" : *duration < 1min ? format("{}s", *duration / 1s) : show(duration);
+}
+
+std::string show_gpus(double count) {
+    return format("{:g}", count > 0 ? std::max(std::round(count * 100), 1.0) / 100 : 0);
 }
 
 std::string user_name(uid_t uid) {

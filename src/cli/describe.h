@@ -10,6 +10,8 @@ std::string show(const std::optional<Bytes>& size);
 std::string show(const std::optional<Usec>& duration);
 /// In whole seconds at the finest.
 std::string show_roughly(const std::optional<Usec>& duration);
+/// "2", or with shares "0.25".
+std::string show_gpus(double count);
 
 /// The user's name, also where the daemon has only a number.
 std::string owner_of(const View& view);

@@ -16,6 +16,9 @@ struct View {
     /// It has no `json`.
     explicit View(Alive&& shown);
 
+    /// Of a job of Slurm's: its figures lack some node, or some part of its run.
+    bool is_partial() const { return json["partial"] == Value(true); }
+
     Value json;    ///< For printing.
     Record record; ///< Its `state` means nothing while it is alive.
     std::string state;

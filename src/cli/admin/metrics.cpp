@@ -150,7 +150,8 @@ void add_jobs(std::string& out, const std::vector<View>& jobs, bool with_names) 
     using Job = const View&;
     add("job_cpus", "CPUs that the job is charged for.",
         [](Job job) { return job.record.allocated_cpus; });
-    add("job_gpus", "GPUs that the job holds.", [](Job job) { return job.record.gpus.size(); });
+    add("job_gpus", "GPUs that the job holds; for a share, its part of one.",
+        [](Job job) { return job.record.gpus_held(); });
     add("job_elapsed_seconds", "Time that the job has run.",
         [](Job job) { return number_of(job.record.elapsed); });
     add("job_cpu_user_seconds_total", "CPU time in user mode.",

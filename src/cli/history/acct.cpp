@@ -209,9 +209,8 @@ std::string print_totals(NodeClient& node, const Options& options) {
         cursor = options.each_record(node, [&](const View& view) {
             has_slurms = has_slurms || view.record.slurm_job_id;
             if (!view.record.array && !is_slurm_total(view))
-                totals.add(view.record, view.json["partial"] == Value(true)
-                                            ? Totals::Coverage::Partial
-                                            : Totals::Coverage::Whole);
+                totals.add(view.record,
+                           view.is_partial() ? Totals::Coverage::Partial : Totals::Coverage::Whole);
         });
     if (options.unused)
         totals.print_unused(*options.unused, options.style, !options.no_headings);

@@ -127,7 +127,7 @@ Advice advise_for_slurm(const std::vector<View>& merged) {
         return advice; // Each component has flags of its own.
     for (const View& view : merged)
         if (!view.alive && !view.record.id.is_step() && !is_slurm_total(view))
-            advice.learn_from(view.record, view.json["partial"].boolean());
+            advice.learn_from(view.record, view.is_partial());
     return advice;
 }
 

@@ -189,8 +189,7 @@ View total_of(const SlurmId& id, const std::vector<View>& merged) {
 
     const int found = static_cast<int>(members.size());
     View total = view_of(all, telling.state, found, wanted);
-    if (std::ranges::any_of(members,
-                            [](const View* each) { return each->json["partial"] == Value(true); }))
+    if (std::ranges::any_of(members, [](const View* each) { return each->is_partial(); }))
         total.json.set("partial", true);
     total.json.set("members_counted", found);
     return total;
@@ -266,7 +265,7 @@ View total_of_runs(const std::vector<View>& runs) {
     for (const View& run : runs) {
         accrue(all.elapsed, run.record.elapsed);
         accrue(all.suspended, run.record.suspended);
-        is_partial = is_partial || run.json["partial"] == Value(true);
+        is_partial = is_partial || run.is_partial();
     }
     View total = view_of(all, runs.back().state, 0, {});
     total.json.set("partial", is_partial);
@@ -288,7 +287,7 @@ void keep_latest_runs(std::vector<View>& merged) {
 }
 
 std::string describe_part(const View& merged) {
-    if (!merged.json["partial"].boolean())
+    if (!merged.is_partial())
         return {};
     const SlurmFacts& facts = merged.record.slurm;
     if (!lacks_nodes(merged))

@@ -54,7 +54,7 @@ std::string describe_run(const View& run) {
         parts.push_back(show(record.usage.cpu()) + " of CPU");
     if (record.energy.joules)
         parts.push_back(format_joules(*record.energy.joules));
-    return join(parts, ", ") + (run.json["partial"] == Value(true) ? " (partial)" : "");
+    return join(parts, ", ") + (run.is_partial() ? " (partial)" : "");
 }
 
 } // namespace

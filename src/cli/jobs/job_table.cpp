@@ -114,7 +114,7 @@ const Columns<Listed>& listed_columns(bool for_terminal) {
         {"", "STATE", [](Job job) { return job.state(); }},
         {">", "CPUS", [](Job job) { return std::to_string(job.size().cpus); }},
         {">", "MEM", [](Job job) { return show(job.size().memory); }},
-        {">", "GPUS", [](Job job) { return job.size().gpus > 0 ? std::to_string(job.size().gpus) : "-"; }},
+        {">", "GPUS", [](Job job) { return job.size().gpus > 0 ? show_gpus(job.size().gpus) : "-"; }},
         {">", "TIME", [](Job job) { return show_roughly(job.record().elapsed); }},
         {">", "LIMIT", [](Job job) { return show_roughly(job.record().time_limit); }},
         {"+", "NOTE", [](Job job) { return note_cell(job.view); }}};
@@ -134,16 +134,16 @@ Size& Size::operator+=(const Size& other) {
 Size size_of(const View& view) {
     const Record& record = view.record;
     if (const WaitingFields& asked = view.waiting; asked.cpus > 0)
-        return {asked.cpus, asked.memory, asked.gpus};
+        return {asked.cpus, asked.memory, static_cast<double>(asked.gpus)};
     return {record.allocated_cpus,
-            record.memory_limit ? record.memory_limit : record.memory_reserved,
-            std::ssize(record.gpus)};
+            record.memory_limit ? record.memory_limit : record.memory_reserved, record.gpus_held()};
 }
 
 std::string describe_size(const Size& size) {
     return count_of(static_cast<size_t>(size.cpus), "CPU") +
            (size.memory ? ", " + show(size.memory) : "") +
-           (size.gpus > 0 ? ", " + count_of(static_cast<size_t>(size.gpus), "GPU") : "");
+           (size.gpus > 0 ? format(", {} GPU{}", show_gpus(size.gpus), size.gpus == 1 ? "" : "s")
+                          : "");
 }
 
 const std::string& JobTable::owner(const View& view) {

@@ -11,7 +11,7 @@ namespace corral::cli {
 struct Size {
     int64_t cpus = 0;
     std::optional<Bytes> memory;
-    int64_t gpus = 0;
+    double gpus = 0;
 
     Size& operator+=(const Size& other);
 };

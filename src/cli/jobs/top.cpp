@@ -136,7 +136,7 @@ std::string table_of(const std::vector<BusyJob>& jobs, bool with_gpus) {
         {">", "CPU%", [](Job job) { return job.cpu_percent ? format("{:.0f}", *job.cpu_percent) : "-"; }},
         {">", "MEMORY", [](Job job) { return show(job.live.memory_anonymous); }},
         {"?>", "LIMIT", [](Job job) { return show(job.record.memory_limit); }},
-        {">", "GPUS", [](Job job) { return format("{:.2g}", job.record.gpus_held()); }},
+        {">", "GPUS", [](Job job) { return show_gpus(job.record.gpus_held()); }},
         {">", "GPU%", [](Job job) { return job.live.gpu_percent ? format("{:.0f}", *job.live.gpu_percent) : "-"; }},
         {">", "GPUMEM", [](Job job) { return show(job.live.gpu_memory); }},
         {">", "TIME", [](Job job) {

@@ -54,7 +54,7 @@ void UserTable::print(RowStyle style, const std::vector<UserStanding>& standings
                                std::to_string(share.running),
                                std::to_string(share.held.cpus),
                                show(share.held.memory),
-                               std::to_string(share.held.gpus),
+                               show_gpus(share.held.gpus),
                                std::to_string(share.waiting),
                                std::to_string(standing.turn),
                                format("{:.1f}h", to_seconds(standing.recent_use) / 3600),

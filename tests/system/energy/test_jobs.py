@@ -120,6 +120,18 @@ def test_a_gpus_energy_use_and_memory_go_to_its_holder(node):
         assert record["gpu_energy_joules"] is None
 
 
+def test_shares_divide_their_cards_energy_by_their_size(node):
+    node.nvidia()
+    node.cray(steady(800))
+    await_source("cray")
+    small, large = burn("--gpu-mem=1G"), burn("--gpu-mem=3G")
+    await_rounds(2)
+    watts = {each["id"]: each["power_watts"] for each in report("root")["accounts"]}
+    # Each also pays for up to a CPU, out of the node's other 400 W.
+    assert 75 <= watts[small.id] <= 77 + 400 / CORES and 225 <= watts[large.id] <= 227 + 400 / CORES
+    assert sum(end(job)[0]["gpu_energy_joules"] > 0 for job in (small, large)) == 2
+
+
 def test_top_names_a_gpu_that_is_held_but_idle_and_the_bus_has_the_jobs_joules(node):
     node.nvidia()
     node.cray(steady(800))

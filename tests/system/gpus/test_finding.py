@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from harness.gpus import NVIDIA_USE, await_node, make_device, nvidia_driver, survey
-from harness.node import configure, corral, members, query, submit
+from harness.node import await_state, configure, corral, main_pid, members, query, record, submit
 from harness.users import root, start
 
 
@@ -95,3 +95,21 @@ def test_where_no_device_can_be_denied_a_job_for_some_gpus_is_refused_and_doctor
         assert "cannot enforce DevicePolicy=" in words("doctor", status=1)
     finally:
         Path("/dev/nvidia0").unlink()
+
+
+def test_a_drained_node_lets_go_of_the_driver_once_its_jobs_have_ended(nvidia):
+    def holds_driver():
+        """The stand-in has /dev/zero open in place of NVIDIA's device."""
+        return any(path.resolve() == Path("/dev/zero")
+                   for path in Path(f"/proc/{main_pid('corral-energyd')}/fd").iterdir())
+
+    configure("[Energy]", "IntervalSec=1")
+    root("systemctl", "restart", "corral-energyd")
+    await_node(lambda _: holds_driver())
+    step = submit("--gpus", "1", "sleep", "3")
+    await_state(step, "running")
+    corral("node", "drain", "for a reset", user="root")
+    assert record(step)["gpu_energy_joules"] == pytest.approx(900, rel=0.2)
+    await_node(lambda _: not holds_driver())
+    corral("node", "undrain", user="root")
+    await_node(lambda _: holds_driver())

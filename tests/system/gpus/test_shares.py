@@ -107,7 +107,7 @@ def test_a_sweep_has_several_commands_on_the_card_and_one_overruns_alone(nvidia)
     result = corral("map", "-O", "-j", "3", "--gpu-mem", "2G", "-", input="\n".join(lines),
                     status=None)
     assert sorted(result.stdout.splitlines()) == ["2048 0", "GPU-0"], result.stderr
-    commands = query("acct", "--steps", "--commands")[-3:]
+    commands = [each for each in query("acct", "--name", "map") if each["attempts"]][-3:]
     assert [each["state"] for each in commands] == ["completed", "out-of-memory", "completed"]
     assert "4 GPU shares of 2 GiB (3 free)" in corral(
         "map", "-O", "-j", "4", "--gpu-mem", "2G", "-", input="true", status=125).stderr

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from harness.node import query, until
+from harness.gpus import await_figures
+from harness.node import configure
 from harness.slurm import ended, running_slurm, srun
 from harness.users import finish, root, run
 from system.energy.simulated import GPU_NODE, Node, await_report, steady
@@ -43,10 +44,20 @@ def test_a_job_is_charged_for_its_gpu_and_no_other_job_is(node):
 
 def test_the_metrics_have_a_jobs_gpu_account_and_partition(node):
     client = srun("--gpus=1", "-A", "lab", stdin=-1, script="echo ready; read")
-    until(lambda: query("status", f"slurm:{client.job}")[0]["partition"])
+    await_figures(f"slurm:{client.job}", lambda seen: seen["partition"] and seen["gpu_percent"])
     metrics = root("corral", "metrics")
     finish(client, input="\n")
     labels = f'slurm_job_id="{client.job}"'
     assert f'{labels},user="alice",account="lab",partition="main"}} 1' in metrics
     assert re.findall(rf'corral_job_gpu_(\w+){{.*{labels},gpu="nvidia0"}} (.*)', metrics) \
         == [("busy_ratio", "0.75"), ("memory_bytes", str(3 << 30))]
+
+
+def test_a_job_whose_gpu_is_idle_is_warned_and_then_cancelled_in_slurm(node):
+    Path("/run/gpu-idle").touch()
+    configure("IdleGPUSec=2s", "IdleGPUAction=cancel")
+    client = srun("--gpus=1", script="echo ready; sleep 600")
+    said = finish(client, status=None).stderr
+    assert "has not used nvidia0 for 2s; after 2s more, it is cancelled" in said
+    assert "cancelling this job, since its GPUs have been idle" in said
+    assert ended(f"slurm:{client.job}")["slurm_state"] == "CANCELLED"

@@ -173,6 +173,13 @@ TEST_F(EnergyTotal, AddsGpusOnlyToASourceThatLacksThem) {
     EXPECT_EQ(total.gap(), 0s);
 }
 
+TEST_F(EnergyTotal, CountsTheCoresOfAnMi300aOnce) {
+    add("rapl", Scope::Processors, 120);
+    add("amdgpu", Scope::Gpu, 500).gauge.info.includes_processors = true;
+    run(3);
+    EXPECT_EQ(tariffs.measured.node_watts, 500);
+}
+
 TEST_F(EnergyTotal, CountsAnOutageOnceWhenTheCounterReturns) {
     Simulated& bmc = add("xcc", Scope::Node, 500);
     add("rapl", Scope::Processors, 200);

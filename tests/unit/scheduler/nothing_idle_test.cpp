@@ -88,7 +88,7 @@ TEST_F(NothingIdle, AWholeCardComesFreeThoughSharesWithoutALimitKeepComing) {
         wait_for(5h);
     }
     EXPECT_EQ(job(whole).started, 20h);
-    EXPECT_EQ(job(Id(4)).started, 5h) << "the other card has gone on taking shares";
+    EXPECT_EQ(job(Id(7)).started, 15h) << "the other card has gone on taking shares";
 }
 
 TEST_F(NothingIdle, AShareGoesBesideTheCardThatIsPromised) {
