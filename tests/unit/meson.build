@@ -30,4 +30,4 @@ unit_tests = executable(
   include_directories: unit_inc,
   dependencies: [gtest, unit_deps],
 )
-test('unit', unit_tests, timeout: 600)
+test('unit', unit_tests, env: ['CORRAL_SHORT_SIMULATION=1'], timeout: 600)

@@ -114,8 +114,11 @@ View merge(const Parts& parts, const Parts& steps, bool steps_as_job = false) {
     const int found = static_cast<int>(nodes.size());
     View merged = view_of(all, telling.state, found, all.slurm.node_count);
     merged.json.set("nodes_counted", found).set("parts", std::move(originals));
-    merged.live.pids = parts.size() == 1 ? telling.live.pids : std::nullopt;
-    merged.json.set("pids", to_value(merged.live.pids));
+    if (parts.size() == 1)
+        merged.live = telling.live;
+    const Value live = to_value(merged.live);
+    for (const char* key : {"pids", "gpu_percent", "gpu_memory_bytes", "gpu_use", "gpu_idle_usec"})
+        merged.json.set(key, live[key]);
     return merged;
 }
 

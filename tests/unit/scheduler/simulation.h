@@ -5,6 +5,7 @@
 #include "scheduler/scheduler.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <deque>
 
 namespace corral {
@@ -318,10 +319,11 @@ private:
 };
 
 #ifdef __OPTIMIZE__
-inline constexpr size_t simulated_jobs = 100'000;
+/// Fewer under "meson test", for which each build of a package waits.
+inline const size_t simulated_jobs = std::getenv("CORRAL_SHORT_SIMULATION") ? 2'000 : 100'000;
 #else
-inline constexpr size_t simulated_jobs =
-    2'000; // As under the sanitizers, at a fiftieth of the speed.
+/// As under the sanitizers, at a fiftieth of the speed.
+inline constexpr size_t simulated_jobs = 2'000;
 #endif
 inline constexpr int simulated_users = 8;
 inline constexpr Usec longest_simulated_run = 4h;
