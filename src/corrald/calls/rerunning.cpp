@@ -147,10 +147,10 @@ void RerunSearch::on_entry(const Entry& entry) {
 void RerunSearch::answer(Submission submission) const {
     renew(submission, entry_);
     submission.batch->array = array_;
-    // The two ways to ask for memory exclude each other.
-    if (Resources& asked = submission.request.resources;
-        !changes_["memory_limit_bytes"].is_null() || !changes_["memory_per_cpu_bytes"].is_null())
-        asked.memory = asked.memory_per_cpu = std::nullopt;
+    // The ways to ask for memory exclude each other.
+    for (const char* way : {"memory_limit_bytes", "memory_per_cpu_bytes", "memory_auto"})
+        if (!changes_[way].is_null())
+            submission.request.resources.forget_memory();
     Value options = changed_from_default(submission.request);
     options.set("command", to_value(submission.command));
     for (const Value& part : {changed_from_default(*submission.batch), changes_})

@@ -84,7 +84,8 @@ int oom_score_for(const Grant& job) {
     if (!job.memory)
         return 0;
     const int64_t all = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-    return -static_cast<int>(std::min<int64_t>(job.memory->count() / (all / 1000) + 1, 999));
+    const int64_t limit = job.memory_grows() ? all : job.memory->count();
+    return -static_cast<int>(std::min<int64_t>(limit / (all / 1000) + 1, 999));
 }
 
 [[noreturn]] void run_child(const Process& process, const ChildPlan& plan, int oom_score) {

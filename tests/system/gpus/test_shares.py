@@ -23,7 +23,7 @@ def sharer(use, size, mebibytes, percent=0, **more):
 
 def test_only_the_job_that_overruns_its_share_is_ended(card):
     modest, greedy = sharer(card, "2G", 2048), sharer(card, "3G", 1000, user="bob")
-    assert "5 GiB of 7 GiB shared out to jobs" in " ".join(corral("node", "topology").stdout.split())
+    assert "5 GiB of 7 GiB shared out to jobs" in corral("node", "topology").stdout
     assert "3 GiB on one GPU (2 GiB free)" \
         in corral("run", "-IO", "--gpu-mem", "3G", "true", status=125).stderr
     await_figures(greedy.step, lambda seen: seen["gpu_memory_bytes"] == 1000 << 20)
@@ -98,7 +98,8 @@ def test_use_is_in_sight_while_it_runs_and_in_its_record(nvidia):
     assert "4 GiB of nvidia0; 30% busy; 1 GiB peak" in report and "up to 30%" in report
     assert "--gpu-mem 1280M" in report
     (total,) = query("acct", "--group-by", "user", job)
-    assert total["gpu_hours"] == pytest.approx(record(job)["elapsed_usec"] / 3.6e9 * 4 / 7, rel=0.01)
+    hours = record(job)["elapsed_usec"] / 3.6e9
+    assert total["gpu_hours"] == pytest.approx(hours * 4 / 7, rel=0.01)
 
 
 def test_a_sweep_has_several_commands_on_the_card_and_one_overruns_alone(nvidia):

@@ -49,7 +49,7 @@ DIFFERENT = {
         "(I_MPI_)?HYDRA_.*|(OMPI|PRTE)_MCA_.*|PMIX?_.*|HWLOC_PLUGINS_BLACKLIST": MPI,
         "SLURM_(CONF|SRUN_COMM_PORT|STEP_LAUNCHER_PORT)": "Slurm's file and ports",
         "SLURM_OOM_KILL_STEP": "A task that runs out of memory",
-        "(CUDA|ROCR)_VISIBLE_DEVICES|CONTAINERS_CONF_OVERRIDE|CORRAL_.*": "corral's variables",
+        "(CUDA|ROCR|HIP)_VISIBLE_DEVICES|CONTAINERS_CONF_OVERRIDE|CORRAL_.*": "corral's variables",
     },
 }
 # Where the job asks for a login's variables.

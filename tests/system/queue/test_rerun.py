@@ -126,4 +126,6 @@ def test_what_cannot_be_run_again_says_why():
     assert "leaves nothing to run" in refusal(job, "--failed")
     configure("KeepEnvironmentSec=0")
     root("systemctl", "restart", "corrald")
+    # The daemon drops it in the background.
+    until(lambda: corral("rerun", "--hold", job, status=None).returncode)
     assert "no longer kept (KeepEnvironmentSec=)" in refusal(job)

@@ -24,7 +24,8 @@ def in_a_scope(script):
 
 
 def test_a_process_comes_back_with_its_children_and_counts_for_the_job():
-    client = in_a_scope("sleep 600 >&- 2>&- & echo $$ $!; read line; burn 1 1000 | cat >/dev/null; kill $!")
+    client = in_a_scope("sleep 600 >&- 2>&- & echo $$ $!; read line; "
+                        "burn 1 1000 | cat >/dev/null; kill $!")
     os.write(client.stdin.fileno(), b"\n")
     home = str(cgroup_of(client.step)).removeprefix("/sys/fs/cgroup") + "/tasks/0"
     for pid in read_line(client).split():

@@ -1,6 +1,6 @@
 // What a keeper makes of a batch job: its command, its environment and its files.
-#include "base/variables.h"
 #include "base/text.h"
+#include "base/variables.h"
 #include "fixtures.h"
 #include "helper/streams/files.h"
 #include "keeper/job/batch_script.h"
@@ -122,7 +122,8 @@ TEST_F(BatchScript, ItsStepsTasksSeeTheGpusThatTheyAreBoundTo) {
         step.status.resources.gpu_bind = how;
         std::vector<std::string> devices;
         for (size_t rank = 0; rank < 3; ++rank)
-            devices.push_back(find_variable(Environment(step, go).of_rank(rank), "CUDA_VISIBLE_DEVICES").value());
+            devices.push_back(
+                find_variable(Environment(step, go).of_rank(rank), "CUDA_VISIBLE_DEVICES").value());
         EXPECT_EQ(join(devices, " "), seen) << how;
     }
 }

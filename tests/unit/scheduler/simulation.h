@@ -61,7 +61,8 @@ public:
                 holding.idle = holding.elapsed - *own.idle_from;
             else
                 holding.idle.reset();
-            holding.memory_in_use = own.needs;
+            if (holding.grant->memory_grows())
+                holding.memory_in_use = own.needs;
             if (!own.slots) {
                 seen.running.push_back(holding);
                 continue;
