@@ -78,9 +78,9 @@ function draw() {
           h("nav", { "aria-label": "Views" }, tabs),
           h("div", { class: "buttons" },
             node && !isStopped && !failure && [nodeButtons(node), submitButton()])),
+        h("main", { "data-key": shownPath, tabindex: -1 }, body()),
         h("div", { class: "outcome", "aria-live": "polite" }, outcome && notice(
             outcome.tone, outcome.title, outcome.text, button("Dismiss", dismiss, "plain"))),
-        h("main", { "data-key": shownPath, tabindex: -1 }, body()),
     ]);
 }
 
