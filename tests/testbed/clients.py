@@ -2,9 +2,7 @@
 that has these workflow tools (a list with commas). Each is installed once, in the cache."""
 
 import argparse
-import shutil
 import signal
-import subprocess
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -23,36 +21,13 @@ CONDA_FORGE = {
 DEBIAN = ("parallel", "snakemake", "task-spooler")
 
 
-def _layer(package: str) -> Path:
-    """What installing a Debian package changes in the root file system, as an overlay's layer."""
-    lower = rootfs.rootfs()
-    layer = lower.with_name(f"{lower.name}-{package}")
-    with rootfs.cache_lock(layer.name):
-        if not layer.exists():
-            partial = layer.with_suffix(".partial")
-            shutil.rmtree(partial, ignore_errors=True)
-            # apt finds its sources as the host does.
-            (partial / "etc").mkdir(parents=True)
-            resolver = [Path(shutil.copy(f"/etc/{name}", partial / "etc"))
-                        for name in ("hosts", "resolv.conf")]
-            install = ("apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq "
-                       '--no-install-recommends "$0" >/dev/null && apt-get clean')
-            subprocess.run(rootfs.chroot(lower, ["sh", "-c", install, package], partial),
-                           check=True, stdin=subprocess.DEVNULL, cwd=rootfs.CACHE)
-            for file in resolver:
-                file.unlink()
-            shutil.rmtree(f"{partial}.work")
-            partial.rename(layer)
-    return layer
-
-
 class ClientsContainer(Container):
     """Has each tool from conda-forge in /opt/clients/TOOL, and those from Debian installed."""
 
     def __init__(self, build: Path, tools: Sequence[str], options: Sequence[str] = ()) -> None:
         self._prefixes = {tool: conda.environment(tool, CONDA_FORGE[tool])
                           for tool in tools if tool not in DEBIAN}
-        self._layers = [_layer(tool) for tool in tools if tool in DEBIAN]
+        self._layers = [rootfs.layer(tool) for tool in tools if tool in DEBIAN]
         binds = [f"--bind-ro={path}" for path in self._prefixes.values()]
         super().__init__(build, options=[*binds, *options])
 

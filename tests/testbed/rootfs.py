@@ -129,6 +129,30 @@ def chroot(tree: Path, command: Sequence[str], upper: Optional[Path] = None) -> 
             str(CHECKOUT), str(CACHE), *command]
 
 
+def layer(*packages: str) -> Path:
+    """What installing Debian packages changes in the root file system, as an overlay's layer."""
+    lower = rootfs()
+    top = lower.with_name("-".join([lower.name, *packages]))
+    with cache_lock(top.name):
+        if not top.exists():
+            partial = top.with_suffix(".partial")
+            shutil.rmtree(partial, ignore_errors=True)
+            # apt finds its sources as the host does.
+            (partial / "etc").mkdir(parents=True)
+            resolver = [Path(shutil.copy(f"/etc/{name}", partial / "etc"))
+                        for name in ("hosts", "resolv.conf")]
+            install = ("apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq "
+                       "-o DPkg::Options::=--force-unsafe-io --no-install-recommends "
+                       '"$@" >/dev/null && apt-get clean')
+            subprocess.run(chroot(lower, ["sh", "-c", install, "sh", *packages], partial),
+                           check=True, stdin=subprocess.DEVNULL, cwd=CACHE)
+            for file in resolver:
+                file.unlink()
+            shutil.rmtree(f"{partial}.work")
+            partial.rename(top)
+    return top
+
+
 def native(command: Sequence[str]) -> list[str]:
     """The command line that runs a build tool of the testbed's release."""
     if SUITE == HOST_SUITE:
