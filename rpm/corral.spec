@@ -84,6 +84,19 @@ With sbatch, srun, squeue and the others, job scripts and workflow tools that
 were written for Slurm run on one machine, with no configuration, munge or
 database server.
 
+%package -n cockpit-corral
+Summary:        Page for corral's jobs in the Cockpit web console
+Group:          System/Daemons
+BuildArch:      noarch
+Requires:       corral = %{version}-%{release}
+Requires:       cockpit-bridge >= 264
+Recommends:     cockpit-system
+Recommends:     cockpit-ws
+
+%description -n cockpit-corral
+With this page, users see the machine, the queue, their jobs and past use in a
+browser, and submit and control jobs there.
+
 # Most distributions add the debuginfo packages unasked.
 %if !0%{?_enable_debug_packages}%{?suse_version}
 %global _debuginfo_subpackages 1
@@ -224,5 +237,8 @@ fi || :
 %files slurm-commands
 %{_bindir}/s*
 %{_mandir}/man1/s*.1*
+
+%files -n cockpit-corral
+%{_datadir}/cockpit/corral
 
 %changelog

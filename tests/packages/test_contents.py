@@ -41,13 +41,24 @@ def comparable(paths):
 
 def test_the_debs_hold_all_that_meson_installs(built, from_source):
     installed = from_source.sh("find /srv/installed ! -type d -printf '/%P\\n'").splitlines()
-    assert comparable(set().union(*(files_of_deb(built, name) for name in PACKAGES))) == \
+    names = [*PACKAGES, "cockpit-corral"]
+    assert comparable(set().union(*(files_of_deb(built, name) for name in names))) == \
         comparable(installed)
 
 
-@pytest.mark.parametrize("name", [*PACKAGES, "corral-slurm-commands"])
+@pytest.mark.parametrize("name", [*PACKAGES, "corral-slurm-commands", "cockpit-corral"])
 def test_the_rpm_holds_the_same_files_as_the_deb(built, name):
     assert comparable(files_of_rpm(built, name)) == comparable(files_of_deb(built, name))
+
+
+def test_the_web_page_is_whole_and_only_its_own_package_needs_cockpit(built):
+    source = rootfs.CHECKOUT / "cockpit"
+    assert comparable(files_of_deb(built, "cockpit-corral")) == {
+        f"/usr/share/cockpit/{path.relative_to(source)}"
+        for path in source.glob("corral/**/*") if path.is_file()}
+    assert [deb.name.partition("_")[0] for deb in built.glob("*.deb")
+            if "cockpit-bridge" in output("dpkg-deb", "--field", deb, "Depends", "Recommends")] \
+        == ["cockpit-corral"]
 
 
 @pytest.mark.parametrize("name", PACKAGES)

@@ -152,7 +152,7 @@ def test_rpm_installs_upgrades_and_keeps_the_history(bare):
     # rpm cannot know of the libraries that dpkg installed.
     bare.sh(f"rpm --force-debian --nodeps --install {rpms}")
     upgrade_under_work(bare, f"rpm --force-debian --nodeps --upgrade --force {rpms}")
-    bare.sh("rpm --force-debian --nodeps --erase $(rpm -qa 'corral*')")
+    bare.sh("rpm --force-debian --nodeps --erase $(rpm -qa 'corral*' cockpit-corral)")
     assert bare.sh("systemctl list-units --no-legend 'corral*'") == ""
     bare.sh("test -s /var/lib/corral/history.db && test ! -e /usr/bin/corral")
 
