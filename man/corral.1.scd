@@ -203,6 +203,10 @@ program, folder or input is missing.
 	*TIME_LIMIT_50*, *\_80* and *\_90* percent of it. An array sends one mail,
 	or with *ARRAY_TASKS* one for each element. See *MailProgram=*.
 
+*--notify* _COMMAND_
+	Run that under /bin/sh at the events of *--mail-type*, or without any at the
+	job's end. See NOTIFICATIONS.
+
 *--test-only*
 	Only check the request, and say when it would start.
 
@@ -335,7 +339,7 @@ SBATCH\_\* variables win over them, and these flags over both.
 *--gpus-per-task*; *--ntasks-per-gpu*; *--cpus-per-gpu*; *--mem-per-gpu*++
 *--mem-bind*; *--gpu-bind*; *-m*, *--distribution*; *--mail-type*; *--mail-user*++
 *-p*, *--partition*; *-A*, *--account*; *-q*, *--qos*; *-C*, *--constraint*++
-*--reservation*; *-L*, *--licenses*; *--test-only*
+*--reservation*; *-L*, *--licenses*; *--notify*; *--test-only*
 	As for *corral run*.
 
 ```
@@ -345,6 +349,35 @@ $ corral submit --dependency afterok:$id -W -o sum --wrap 'echo $(cat n-*)'
 42
 $ cat sum
 1 2 3
+```
+
+## corral rerun
+
+*corral rerun* [_OPTIONS_] _ID_
+
+Submits a batch job that has ended again, and prints the new id. The new job has the
+old one's script, arguments, folder, environment and flags, as they were last updated.
+It has none of its begin time, deadline or hold, and no dependency but *singleton*.
+_ID_ may be an array, or one element, like 42_7.
+
+Only the job's owner may do this, and only for *KeepEnvironmentSec=* after its end. The
+script is the copy that was submitted, so submit a script that you have mended anew.
+
+It takes the flags of *corral submit*, except *--wrap*, *--export-file* and
+*--get-user-env*. Each replaces the job's own. In *--export*, ALL is the old environment.
+
+*--failed*
+	Only the elements that did not complete, with those that never started. They are
+	a new array, whose SLURM_ARRAY_TASK_COUNT counts only them. If all completed,
+	nothing is submitted, and the exit status is 125.
+
+```
+$ id=$(corral submit --array 1-3 --wrap '[ $CORRAL_ARRAY_INDEX != 2 ] || [ $MENDED ]')
+$ corral wait $id
+$ echo $?
+1
+$ corral rerun $id --failed --export ALL,MENDED=1 -t 5min --wait
+42
 ```
 
 ## corral map
@@ -394,7 +427,7 @@ stops if output cannot be written. Output is not synced to the disk.
 *-I*, *--immediate*; *-J*, *--job-name*; *-D*, *--chdir*; *--export*++
 *-o*, *--output*; *-e*, *--error*; *--open-mode*++
 *--dependency*; *--kill-on-invalid-dep*; *--begin*; *--hold*; *--nice*; *--comment*++
-*--mail-type*; *--mail-user*; *-d*, *--detach*; *--record*; *--summary*++
+*--mail-type*; *--mail-user*; *--notify*; *-d*, *--detach*; *--record*; *--summary*++
 *-p*, *--partition*; *-A*, *--account*; *-q*, *--qos*; *-C*, *--constraint*++
 *--reservation*; *-L*, *--licenses*
 	As for *corral run*.
@@ -405,6 +438,51 @@ $ corral map -j 2 -t 1min -o colour-%a.txt commands
 $ cat colour-2.txt
 blue
 ```
+
+# WORKING IN A JOB
+
+## corral shell
+
+*corral shell* [_OPTIONS_] [_ID_]
+
+Opens your shell in a running job of yours; without an id, in your only one. It is a
+step that shares all of the job's CPUs, memory and GPUs, and has your present folder and
+environment. What it leaves running ends with it. Off a terminal, it reads commands
+from stdin.
+
+```
+$ id=$(corral alloc --no-shell)
+$ echo 'echo in $CORRAL_JOB_ID' | corral shell $id
+in 42
+$ corral cancel $id
+```
+
+## corral ssh-proxy
+
+*corral ssh-proxy* [_OPTIONS_]
+
+For the ProxyCommand of *ssh_config*(5). It finds the job that it made earlier under
+the name of *--job-name*, "ssh" by default, or else makes one. Once the job runs, it
+serves ssh inside it, on stdin and stdout. Meanwhile it says on stderr why the job
+waits, and the job keeps its place if ssh gives up.
+
+The server is the node's *sshd*(8), run as you, without PAM and on no port. It lets in
+only you, with a key from ~/.ssh/authorized_keys or ~/.ssh/corral/authorized_keys. Its
+host key is ~/.ssh/corral/host_key, which is made at the first use.
+
+A session has the job's CPUs, GPUs and variables, as the shell of *corral alloc* does.
+Variables with a line break are left out, and so are all but the last 900. TMUX_TMPDIR
+is the job's scratch folder. What a session leaves running lasts as long as the job.
+Each connection is a step, and a job takes 64 at once. One whose client is silent for
+five minutes is closed.
+
+It takes the flags of *corral submit*, except *-a*, *--array*, *--requeue*, *--no-requeue*,
+*-W*, *--wait*, *--wrap*, *--export-file* and *--get-user-env*. They count only when the
+job is made. *--output* is for corral's own messages, and is *journal* by default.
+
+*--linger* _TIME_
+	End the job once it has had no connection for so long; 15min by default, and at
+	least 1s.
 
 # WATCHING
 
@@ -930,6 +1008,37 @@ only warnings.
 
 *--json*
 	Print the findings as JSON.
+
+# NOTIFICATIONS
+
+The command of *--notify* runs as you, outside the job, in the job's folder or
+else in your home. Its stdin is the job's record of that moment, as a line of JSON;
+see *corral-record*(5). It has none of the job's variables, but these:
+
+*CORRAL_NOTIFY_JOB*, *CORRAL_NOTIFY_EVENT*
+	Like 42 or 42_7, and like END or FAIL.
+
+*CORRAL_NOTIFY_MESSAGE*
+	A line for people, like "corral job 42 (train) on gpu1 ended: failed".
+
+A script can ask for it with "#SBATCH --notify", which a real Slurm refuses. A step
+within a job cannot. If you give *--mail-type* and the node can send mail, you get
+the mail too.
+
+The command may have 2048 bytes. It gets a minute, or *HookTimeoutSec=* if that is
+less, half a CPU, 256 MiB, 64 processes and no GPU. What it leaves running is killed.
+Yours run one at a time and in order, and after a burst of 20, one a second. Up to
+1000 wait, also across a restart of the daemon; further ones are dropped.
+
+A command that fails is not tried again. *corral logs --events* then shows the end of
+what it printed, and so does the last line of a batch job's output. The command is part
+of the record, and *ps*(1) shows it while it runs, so keep a secret URL in a file, as
+with *curl -K*.
+
+```
+$ corral submit --notify 'echo "$CORRAL_NOTIFY_MESSAGE" >>news' --wrap true
+42
+```
 
 # FILE NAMES
 

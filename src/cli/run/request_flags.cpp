@@ -39,8 +39,13 @@ void RequestFlags::add_resource_flags(Flags& flags) {
     flags.flag("--exclusive", "Take the whole node", asked.exclusive);
     flags.option("--threads-per-core", "N", "Take whole cores, and use N threads of each",
                  count_setter(asked.threads_per_core, 1, 64));
-    flags.option("--mem", "SIZE", "Memory for all tasks together, in MiB or like 4G",
-                 size(asked.memory));
+    flags.option("--mem", "SIZE", "Memory for all tasks together: MiB, like 4G, or auto",
+                 [&asked](const std::string& text) {
+                     asked.memory_grows = lowercase(text) == "auto";
+                     asked.memory = asked.memory_grows
+                                        ? std::nullopt
+                                        : std::optional(Bytes::parse(text, mebibyte));
+                 });
     flags.option("--mem-per-cpu", "SIZE", "Memory for each CPU", size(asked.memory_per_cpu));
     flags.option("--swap", "SIZE", "Swap beyond the memory limit (default: none)",
                  size(asked.swap));
@@ -95,6 +100,12 @@ void RequestFlags::add_mail_flags(Flags& flags) {
                  });
     flags.option("--mail-user", "ADDRESS", "Who gets it (default: you)",
                  checked(mail.addresses, parse_mail_addresses));
+    flags.option("--notify", "COMMAND", "Run that at the end, or at the events of --mail-type",
+                 [&mail](const std::string& text) {
+                     if (!text.empty())
+                         validate_notify_command(text);
+                     mail.notify = text.empty() ? std::nullopt : std::optional(text);
+                 });
 }
 
 void RequestFlags::add_label_flags(Flags& flags) {
@@ -197,31 +208,46 @@ void RequestFlags::inherit_open_mode(const std::string& enclosing_job) {
 
 void RequestFlags::override_memory(const std::function<void()>& set, bool unenforced) {
     Resources& asked = request.resources;
-    auto all = std::tie(asked.memory, asked.memory_per_cpu, sizes_.memory_per_gpu);
-    const std::tuple earlier{std::exchange(asked.memory, {}),
-                             std::exchange(asked.memory_per_cpu, {}),
-                             std::exchange(sizes_.memory_per_gpu, {})};
+    auto all =
+        std::tie(asked.memory, asked.memory_per_cpu, sizes_.memory_per_gpu, asked.memory_grows);
+    const std::tuple earlier{
+        std::exchange(asked.memory, {}), std::exchange(asked.memory_per_cpu, {}),
+        std::exchange(sizes_.memory_per_gpu, {}), std::exchange(asked.memory_grows, false)};
     set();
-    if (asked.memory || asked.memory_per_cpu || sizes_.memory_per_gpu)
+    if (asked.memory || asked.memory_per_cpu || sizes_.memory_per_gpu || asked.memory_grows)
         request.memory_if_enforceable = unenforced;
     else
         all = earlier;
 }
 
+void RequestFlags::set_folder_and_environment(const std::vector<std::string>& own) {
+    Context& context = request.context;
+    exports.apply(own, context);
+    if (directory_.empty())
+        return;
+    context.cwd = directory_.starts_with('/') ? directory_ : current_directory() + "/" + directory_;
+    for (std::string& variable : context.environment)
+        if (variable.starts_with("PWD="))
+            variable = "PWD=" + context.cwd;
+}
+
+Request RequestFlags::finish_again() {
+    sizes_.finish(request);
+    const Context earlier = request.context;
+    set_folder_and_environment(earlier.environment);
+    request.context.login_environment |= earlier.login_environment;
+    return request;
+}
+
 Request RequestFlags::finish() {
     sizes_.finish(request);
     Context& context = request.context;
-    context.cwd = directory_.starts_with('/') ? directory_
-                  : directory_.empty()        ? current_directory()
-                                              : current_directory() + "/" + directory_;
+    if (directory_.empty())
+        context.cwd = current_directory();
     std::vector<std::string> own;
     for (char** variable = environ; *variable; ++variable)
         own.emplace_back(*variable);
-    exports.apply(own, context);
-    if (!directory_.empty())
-        for (std::string& variable : context.environment)
-            if (variable.starts_with("PWD="))
-                variable = "PWD=" + context.cwd;
+    set_folder_and_environment(own);
 
     context.umask = umask(0);
     umask(context.umask);
