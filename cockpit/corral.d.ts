@@ -42,6 +42,9 @@ interface Job {
     memory_limit_bytes?: Maybe<number>;
     memory_reserved_bytes?: Maybe<number>;
     gpu_memory_limit_bytes?: Maybe<number>;
+    gpu_memory_total_bytes?: Maybe<number>;
+    gpu_share?: Maybe<number>;
+    asked?: Maybe<{ gpu_memory_bytes?: Maybe<number> }>;
 
     cpu_user_usec?: Maybe<number>;
     cpu_system_usec?: Maybe<number>;
@@ -49,6 +52,8 @@ interface Job {
     memory_anon_peak_bytes?: Maybe<number>;
     gpu_percent?: Maybe<number>;
     gpu_memory_bytes?: Maybe<number>;
+    gpu_use?: { gpu: string; percent?: Maybe<number>; memory_bytes?: Maybe<number> }[];
+    gpu_idle_usec?: Maybe<number>;
     gpu_busy_percent?: Maybe<number>;
     gpu_memory_peak_bytes?: Maybe<number>;
     energy_joules?: Maybe<number>;
@@ -95,6 +100,8 @@ interface Holder {
     cpus: string;
     gpus: string[];
     memory_bytes: Maybe<number>;
+    /** With it, `gpus` names a card once for each share of that size. */
+    gpu_memory_bytes: Maybe<number>;
 }
 
 /** The answer of GetNode. */

@@ -83,7 +83,9 @@ export function submitButton() {
         field("CPUs", "cpus-per-task", { type: "number", min: 1 }),
         field("Memory", "mem", { placeholder: "16G" }),
         field("GPUs", "gpus"),
+        field("Or a share of one GPU", "gpu-mem", { placeholder: "10G" }),
         field("Array", "array", { placeholder: "1-100" }),
+        field("Account", "account"),
     ];
     /** @param {Record<string, string>} values */
     const submit = async ({ folder, file, text, ...flags }) => {

@@ -34,13 +34,14 @@ export function amountsOf(job) {
         cpus: job.requested_cpus ?? job.allocated_cpus ?? 0,
         gpus: job.requested_gpus ?? job.gpus?.length ?? 0,
         memory: job.requested_memory_bytes ?? job.memory_limit_bytes ?? job.memory_reserved_bytes,
+        /** The memory of its share of a GPU. */
+        share: job.gpu_memory_limit_bytes ?? job.asked?.gpu_memory_bytes,
     };
 }
 
 /** @param {Job} job */
 export function describeAmounts(job) {
-    const { cpus, gpus, memory } = amountsOf(job);
-    const share = job.gpu_memory_limit_bytes;
+    const { cpus, gpus, memory, share } = amountsOf(job);
     return [cpus > 0 && count(cpus, "CPU"), memory && size(memory),
             share ? `${size(share)} of a GPU` : gpus > 0 && count(gpus, "GPU")]
         .filter(Boolean).join(", ");

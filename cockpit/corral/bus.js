@@ -116,13 +116,14 @@ export async function getJob(id) {
  * several; the result says how many.
  * @param {CallOptions} options Those of QueryHistory.
  * @param {number} limit
+ * @param {AbortSignal} signal Once nobody wants the rest.
  */
-export async function getRecords(options, limit) {
+export async function getRecords(options, limit, signal) {
     /** @type {Job[]} */
     const records = [];
     let cursor = String(options.cursor ?? "");
     let calls = 0;
-    for (let more = true; more && records.length < limit; ++calls) {
+    for (let more = true; more && records.length < limit && !signal.aborted; ++calls) {
         const asked = asVariants({ ...options, cursor, limit: limit - records.length });
         const answer = await call(daemon, "QueryHistory", "a{sv}", asked);
         records.push(...JSON.parse(answer[0]));

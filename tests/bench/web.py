@@ -86,6 +86,13 @@ def main():
             console = Console(browser, user)
             missed += sum(measure(console, *view) for view in views)
             assert console.errors == []
+            console.go("/")
+            console.get("frame.contentWindow.cockpit.jump('/users')")
+            console.wait("frame.contentWindow.cockpit.hidden")
+            console.sent.clear()
+            time.sleep(LEAST_SECONDS / 3)
+            assert console.get("true") and not any("org.corral" in each for each in console.sent), \
+                "a hidden page has called the daemon"
             console.close()
         print(f"\nTargets missed, of 1% of a CPU: {missed}")
 

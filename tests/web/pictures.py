@@ -6,8 +6,9 @@ python3 -m testbed.web --pictures FOLDER BUILD env -C /opt/corral/tests python3 
 import math
 from pathlib import Path
 
+from harness.gpus import NVIDIA_USE
 from harness.node import await_state, batch, configure, corral, record
-from harness.users import root, run
+from harness.users import root
 
 from .chromium import Chromium
 from .console import ADMINISTRATOR, Console, open_cockpit
@@ -16,8 +17,10 @@ from .server import gpu_server, set_power
 
 CPUS = 32
 VIEWS = {"now": "/", "queue": "/queue", "ended": "/queue?show=ended", "use": "/use"}
-TRAINING = """#!/bin/bash
+TRAINING = f"""#!/bin/bash
 for epoch in $(seq 999); do
+    [[ $CUDA_VISIBLE_DEVICES ]] &&
+        echo $((2400 + RANDOM % 400)) $((45 + RANDOM % 30)) >{NVIDIA_USE}/$$
     echo "epoch $epoch: loss $((900 / (epoch + 3))).$((RANDOM % 90 + 10))"
     timeout 2 sh -c 'while :; do :; done'; sleep 0.3
 done
@@ -42,8 +45,12 @@ def tour(console, prefix, views, **size):
 
 
 def sbatch(user, name, *flags, script="#!/bin/sh\nsleep 1d\n"):
-    return run("/usr/libexec/corral/slurm/sbatch", "--parsable", "-J", name, *flags, input=script,
-               user=user).stdout.strip()
+    """From #SBATCH lines, memory is reserved even where it cannot be enforced."""
+    first, rest = script.split("\n", 1)
+    lines = [first, *(f"#SBATCH {flag}" for flag in flags if flag.startswith("--mem")), rest]
+    Path(f"/home/{user}/{name}.sh").write_text("\n".join(lines))
+    return corral("submit", "-J", name, *(flag for flag in flags if not flag.startswith("--mem")),
+                  f"{name}.sh", user=user).stdout.strip()
 
 
 def watch(console, readings):
@@ -57,12 +64,12 @@ def watch(console, readings):
 def normal(alice):
     add_to_history(random_jobs(["alice", "bob", "operator1"], 900, 40, CPUS))
     failed = sbatch("alice", "fit-model", "-c2", "-t10", script=TRAINING.replace("999", "4")
-                    + "corral run -J check true; echo 'ValueError: no column \"age\"' >&2; exit 1\n")
+                    + "corral run -J check true; echo 'KeyError: age' >&2; exit 1\n")
     done = sbatch("alice", "prepare", "-c2", "-G1", "-t60", script=TRAINING.replace("999", "4"))
     record(failed), record(done)
-    running = sbatch("alice", "train-resnet", "-c2", "-G1", "--mem=96G", "-t8:00:00",
+    running = sbatch("alice", "train-resnet", "-c2", "--gpu-mem=3G", "--mem=96G", "-t8:00:00",
                      script=TRAINING)
-    sbatch("bob", "assemble", "-c12", "--mem=180G", "-t3:00:00", script=TRAINING)
+    sbatch("bob", "assemble", "-c12", "--gpu-mem=3G", "--mem=180G", "-t3:00:00", script=TRAINING)
     sbatch("operator1", "notebook", "-c4", "-G1", "--mem=32G", "-t5:00:00")
     array = sbatch("alice", "align", "-c2", "--mem=16G", "-t1:30:00", "--array=1-40%3",
                    script="#!/bin/bash\n((SLURM_ARRAY_TASK_ID > 4)) && sleep 1d\n"
@@ -113,6 +120,7 @@ def main():
     with Chromium() as browser:
         with gpu_server(CPUS):
             configure()
+            Path("/run/gpu-idle").touch()
             alice = Console(browser, "alice")
             tour(alice, "empty", {**VIEWS, "job": "/job/7"})
             normal(alice)

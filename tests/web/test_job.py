@@ -28,6 +28,7 @@ def test_a_job_is_followed_from_its_wait_to_its_end(alice):
     alice.see("started\n99%", "#log")
     alice.wait("all('#log').every(log => log.scrollHeight - log.scrollTop - log.clientHeight < 8)")
     alice.until(lambda: all(map(plots(alice).get, ("CPUs", "GPU", "GPU memory", "Power"))))
+    assert "75% now" in plots(alice)["GPU"] and "3 GiB now" in plots(alice)["GPU memory"]
     assert "asked for 2 CPUs" in plots(alice)["CPUs"]
     alice.see_rows("Steps", "State", ["Running", "Completed"])
 
@@ -36,7 +37,7 @@ def test_a_job_is_followed_from_its_wait_to_its_end(alice):
     alice.see("Completed", ".title")
     advice = query("report", job)["suggested_flags"]
     assert advice and advice in alice.text("[data-key='Next time, ask for']")
-    assert all(map(plots(alice).get, ("CPUs", "Power")))
+    assert all(map(plots(alice).get, ("CPUs", "GPU", "GPU memory", "Power")))
     alice.click(f"{job}.1")
     alice.see(f"Step {job}.1 warm-up", "h2")
 

@@ -58,7 +58,7 @@ def test_no_view_is_wider_than_a_phone(administrator):
     await_state(job, "running")
     administrator.resize(360, 740)
     widest = """Math.max(page.documentElement.scrollWidth,
-        ...all("td, button, input, dialog, .card").map(each => each.getBoundingClientRect().right))"""
+        ...all("td, button, input, dialog, .card").map(it => it.getBoundingClientRect().right))"""
     for view in ("/", "/queue", "/queue?show=ended", "/use?by=account", f"/job/{job}"):
         administrator.go(view)
         assert 300 < administrator.get(widest) <= 360, view

@@ -1,6 +1,9 @@
 """The view of the machine, and the states that every view has."""
 
-from harness.node import await_state, batch, configure, corral
+import pytest
+
+from harness.gpus import NVIDIA_USE
+from harness.node import await_state, batch, configure, status
 from harness.users import root, run
 from web.server import set_power
 
@@ -39,6 +42,21 @@ def test_it_draws_who_holds_the_machine_and_follows_by_itself(alice):
     assert "Free" in alice.text("[data-key=nvidia1]")
 
 
+def test_the_shares_of_a_card_are_drawn_with_what_each_uses(alice):
+    jobs = [batch(f"--gpu-mem={held}G", user=who,
+                  wrap=f"echo {used} 10 >{NVIDIA_USE}/$$; sleep 600; :")
+            for who, held, used in (("alice", 1, 512), ("bob", 2, 1536))]
+    for job in jobs:
+        await_state(job, "running")
+    alice.go("/")
+    card = f"[data-key={status(jobs[0])['gpus'][0]}]"
+    widths = f"all('{card} .bar:last-child rect').map(each => each.width.baseVal.value)"
+    alice.until(lambda: len(alice.get(widths)) == 4 and all(alice.get(widths)))
+    first, *others = alice.get(widths)
+    assert [each / first for each in others] == pytest.approx([0.5, 2, 1.5], rel=0.01)
+    assert all(f"job {job}" in alice.text(card) for job in jobs)
+
+
 def test_a_fault_is_shown(alice):
     configure("ExcludeGPUs=nvidia9")
     try:
@@ -58,4 +76,3 @@ def test_a_stopped_daemon_is_shown_and_left_stopped_until_the_user_starts_it(ali
     assert run("systemctl", "is-active", "corrald", status=3).stdout == "inactive\n"
     alice.click("Start it")
     alice.see_rows("Jobs", "Job", [job])
-    corral("cancel", job)

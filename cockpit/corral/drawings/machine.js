@@ -102,16 +102,19 @@ export function memoryBar(holdings, whole) {
  * @param {Maybe<Meter>} meter
  */
 export function gpuBars(gpu, holdings, meter) {
-    const isShared = holdings.some(each => each.job.gpu_memory_limit_bytes);
     const colour = holdings.length === 1 ? holdings[0].colour : "colour-other";
-    const own = holdings.length === 1 && holdings[0].gpus.length === 1
-        ? latestOf(holdings[0].job) : {};
-    const busy = meter?.gpu_busy_percent ?? own.gpu;
-    const used = meter?.gpu_memory_bytes ?? own.gpuMemory;
+    const uses = holdings.map(({ job }) => job.gpu_use?.find(use => use.gpu === gpu.name));
+    /** @param {Maybe<number>[]} figures */
+    const ofJobs = figures => figures.some(each => each != null) ? sum(figures) : null;
+    const busy = meter?.gpu_busy_percent ?? ofJobs(uses.map(use => use?.percent));
+    const used = meter?.gpu_memory_bytes ?? ofJobs(uses.map(use => use?.memory_bytes));
     const whole = gpu.memory_bytes ?? used ?? 1;
-    const memory = isShared
-        ? holdings.map(each => ({ ...each, held: each.job.gpu_memory_limit_bytes ?? 0,
-                                  used: each.job.gpu_memory_bytes ?? 0, title: titleOf(each.job) }))
+    const memory = holdings.some(each => each.gpu_memory_bytes)
+        ? holdings.map((each, place) => ({
+            ...each,
+            held: (each.gpu_memory_bytes ?? 0) * each.gpus.filter(name => name === gpu.name).length,
+            used: uses[place]?.memory_bytes ?? 0,
+            title: titleOf(each.job) }))
         : [{ held: holdings.length ? whole : 0, used: used ?? 0, colour }];
     const busyText = percent(busy == null ? null : busy / 100);
     const memoryText = `${used == null ? "" : `${size(used)} of `}${size(gpu.memory_bytes)}`;

@@ -126,9 +126,12 @@ export function timeline(node, jobs, hours, palette) {
         // The shares of a card are drawn as parts of its lane.
         const parts = kind === "gpus" ? 8 : 1;
         const card = Math.max(1, ...node.gpus.map(gpu => gpu.memory_bytes ?? 0));
-        const lanesOf = (/** @type {Job} */ job) => kind === "gpus" && job.gpu_memory_limit_bytes
-            ? Math.max(Math.floor(parts * job.gpu_memory_limit_bytes / card), 1)
-            : parts * amountsOf(job)[kind];
+        /** @param {Job} job */
+        const lanesOf = job => {
+            const { share, [kind]: whole } = amountsOf(job);
+            return kind === "gpus" && share
+                ? Math.max(Math.floor(parts * (job.gpu_share ?? share / card)), 1) : parts * whole;
+        };
         return lanes > 0 && band(
             `${lanes} ${unit}${lanes === 1 ? "" : "s"}`, lanes * lane,
             pack(stays, lanes * parts, lanesOf).map(({ job, ...each }) => svg(

@@ -16,10 +16,11 @@ import { me } from "../rights.js";
 import {
     address, blank, card, choose, loading, notice, pager, table, toggles,
 } from "../widgets.js";
-import { duration, energy, messageOf, moment, percent, sentence, size } from "../words.js";
+import { duration, energy, messageOf, moment, percent, second, sentence, size } from "../words.js";
 import { plotsCard } from "./job_plots.js";
 
 const partsInPage = 25;
+const longIdleness = 300 * second;
 /** @type {Record<string, string>} */
 const refusals = {
     "org.corral.Error.AccessDenied": "You may not see this job",
@@ -55,7 +56,10 @@ function verdict(job) {
         : job.exit_code ? `Its exit code was ${job.exit_code}.` : "";
     if (failures.includes(job.state))
         return notice("danger", reason || "It failed", !/code|signal/.test(reason) && exit);
-    return reason && notice("info", reason);
+    const idle = job.gpu_idle_usec ?? 0;
+    return [reason && notice("info", reason),
+            idle > longIdleness && notice("warning", "Its GPUs are idle",
+                                          `It has not used them for ${duration(idle)}.`)];
 }
 
 /** @param {Job} job */
@@ -82,7 +86,7 @@ function facts(job) {
         ["CPU time", cpuTime != null &&
             duration(cpuTime) + (held ? `, ${percent(cpuTime / held)} of what it held` : "")],
         ["Memory peak", job.memory_anon_peak_bytes != null && size(job.memory_anon_peak_bytes)],
-        ["GPUs", job.gpus?.join(", ")],
+        ["GPUs", [...new Set(job.gpus)].join(", ")],
         ["Energy", job.energy_joules != null && energy(job.energy_joules)],
         ["Earlier runs", Boolean(job.restarts) && String(job.restarts)],
         ["Account", job.account],
@@ -158,7 +162,8 @@ export function jobView(id, options) {
         const [page, report] = await Promise.all([
             hasParts(job) ? getRecords({ ids: [job.id], jobs_only: Boolean(job.array),
                                          states: options.only ? failures : null,
-                                         cursor: options.after ?? `i${job.id}` }, partsInPage)
+                                         cursor: options.after ?? `i${job.id}` },
+                                       partsInPage, closing.signal)
                 : { records: [], next: "", calls: 1 },
             hasReport ? corral(["report", "--json", job.id],
                                { asRoot: me.isAdministrator, signal: closing.signal })

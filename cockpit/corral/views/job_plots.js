@@ -40,7 +40,7 @@ export function plotsCard(job, parts, node) {
     const cpuTime = cpuTimeOf(job);
     const cards = sum(node.gpus.filter(gpu => job.gpus?.includes(gpu.name))
         .map(gpu => gpu.memory_bytes));
-    const gpuMemory = job.gpu_memory_limit_bytes ?? cards;
+    const gpuMemory = job.gpu_memory_limit_bytes ?? job.gpu_memory_total_bytes ?? cards;
 
     /**
      * @param {string} title
@@ -67,10 +67,10 @@ export function plotsCard(job, parts, node) {
             { limit: asked.memory, limitLabel: `asked for ${size(asked.memory)}`, base: 1024 }),
         one("GPU", "gpu", value => `${Math.round(value)}%`,
             job.gpu_busy_percent != null && `${Math.round(job.gpu_busy_percent)}% on average`,
-            { limit: 100, limitLabel: `all of ${count(asked.gpus || 1, "GPU")}` }),
+            { limit: 100, limitLabel: "fully busy" }),
         one("GPU memory", "gpuMemory", size,
             job.gpu_memory_peak_bytes != null && `${size(job.gpu_memory_peak_bytes)} at its peak`,
-            { limit: gpuMemory, limitLabel: `has ${size(gpuMemory)}`, base: 1024 }),
+            { limit: gpuMemory, limitLabel: `asked for ${size(gpuMemory)}`, base: 1024 }),
         one("Power", "watts", watts => figure(watts, "W"),
             job.energy_joules != null && `${energy(job.energy_joules)} in all`),
     ].filter(Boolean);

@@ -97,8 +97,9 @@ function runningJobs(node, jobs, palette) {
     const gpus = job => {
         const busy = latestOf(job).gpu;
         const share = job.gpu_memory_limit_bytes;
-        const held = share ? `a share of ${size(share)}` : job.gpus?.length;
-        return !held ? "" : busy == null ? `${held} held` : `${percent(busy / 100)} of ${held}`;
+        const held = share ? "a share" : job.gpus?.length;
+        return !held ? "" : busy == null ? `${held} held`
+            : `${percent(busy / 100)} ${share ? "on" : "of"} ${held}`;
     };
     return table([
         ["Job", linkTo],

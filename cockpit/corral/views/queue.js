@@ -44,11 +44,14 @@ async function currentPage(options, running) {
              next: waiting.length > rowsInPage ? waiting[rowsInPage - 1].id : "", calls: 1 };
 }
 
-/** @param {Options} options */
-async function endedPage({ search, mine, after }) {
+/**
+ * @param {Options} options
+ * @param {AbortSignal} signal
+ */
+async function endedPage({ search, mine, after }, signal) {
     const { records, ...rest } = await getRecords(
         { newest_first: true, jobs_only: true, search, cursor: after,
-          users: mine ? [String(me.uid)] : null }, rowsInPage);
+          users: mine ? [String(me.uid)] : null }, rowsInPage, signal);
     return { rows: records, ...rest };
 }
 
@@ -106,6 +109,7 @@ export function queueView(options) {
     const showsEnded = options.show === "ended";
     /** @type {Maybe<{running: Job[], planned: Job[], rows: Job[], next: string}>} */
     let known;
+    const closing = new AbortController();
     let typing = 0;
     /** @param {string} search */
     const onTyping = search => {
@@ -135,7 +139,8 @@ export function queueView(options) {
                 listJobs({ running: false, limit: mostPlanned,
                            starts_by_usec: now() + hours * hour }),
             ]);
-            const page = await (showsEnded ? endedPage(options) : currentPage(options, running));
+            const page = showsEnded ? await endedPage(options, closing.signal)
+                : await currentPage(options, running);
             known = { running, planned, ...page };
             const passes = options.search && !showsEnded ? 2 : 1;
             return pauseAfter({ running: running.length, searched: passes * node.pending_jobs,
@@ -158,6 +163,9 @@ export function queueView(options) {
                          : loading()),
             ];
         },
-        close: () => clearTimeout(typing),
+        close() {
+            clearTimeout(typing);
+            closing.abort();
+        },
     };
 }
