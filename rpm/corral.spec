@@ -90,8 +90,8 @@ Group:          System/Daemons
 BuildArch:      noarch
 Requires:       corral = %{version}-%{release}
 Requires:       cockpit-bridge >= 264
-Recommends:     cockpit-system
-Recommends:     cockpit-ws
+Suggests:       cockpit-system
+Suggests:       cockpit-ws
 
 %description -n cockpit-corral
 With this page, users see the machine, the queue, their jobs and past use in a

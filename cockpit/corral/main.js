@@ -144,6 +144,8 @@ function navigate() {
     if (shownPath !== path.join("/")) {
         const hadFocus = document.querySelector("main")?.contains(document.activeElement);
         shownPath = path.join("/");
+        isStopped = false;
+        failure = null;
         outcome = outcome?.job && outcome.job === path[1] ? outcome : null;
         draw();
         window.scrollTo(0, 0);

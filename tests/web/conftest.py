@@ -34,11 +34,16 @@ def empty_node(server):
 
 
 @pytest.fixture(scope="session")
-def consoles(server):
+def browser(server):
+    with Chromium() as chromium:
+        yield chromium
+
+
+@pytest.fixture(scope="session")
+def consoles(browser):
     """Gives a user's, who logs in the first time."""
     opened = {}
-    with Chromium() as browser:
-        yield lambda user: opened.get(user) or opened.setdefault(user, Console(browser, user))
+    return lambda user: opened.get(user) or opened.setdefault(user, Console(browser, user))
 
 
 def console_of(user):

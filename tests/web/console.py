@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 import tempfile
 import time
 from pathlib import Path
@@ -10,7 +11,7 @@ from harness.users import PATIENCE, root
 
 from .chromium import ProtocolError
 
-ADDRESS = "http://localhost:9090"
+ADDRESS = "http://localhost:9090/corral"
 PASSWORD = "only-in-this-testbed"
 ADMINISTRATOR = "admin1"
 KEYS = {"Enter": 13, "Tab": 9, "Escape": 27, "Backspace": 8}
@@ -46,18 +47,27 @@ const aimAt = target => {
 """
 
 
+def manual_block(word):
+    """The commands of docs/web.md that have this word."""
+    page = Path("/usr/share/doc/corral/docs/web.md").read_text()
+    blocks = re.findall(r"^```sh\n(.*?)^```", page, re.M | re.S)
+    (block,) = (each for each in blocks if word in each)
+    return block
+
+
 def open_cockpit():
-    """Gives the test users a password, and adds one who has sudo."""
+    """On the loopback address. Gives the test users a password, and adds one who has sudo."""
     root("useradd", "--create-home", "--shell", "/bin/bash", "--groups", "sudo", ADMINISTRATOR)
     root("chpasswd", "--crypt-method", "SHA256", input="".join(
         f"{user}:{PASSWORD}\n" for user in ("alice", "bob", "operator1", ADMINISTRATOR)))
     # Cockpit would load its other pages too, which then hear of every job's units.
     Path("/etc/cockpit/systemd.override.json").write_text('{"preload": []}')
+    root("sh", "-ec", manual_block("ListenStream"))
     root("systemctl", "start", "systemd-user-sessions", "cockpit.socket", "corrald")
 
 
 class Console:
-    def __init__(self, browser, user):
+    def __init__(self, browser, user, address=ADDRESS):
         self.user = user
         # What the page has thrown or logged as an error, and what has passed over its socket.
         self.errors = []
@@ -74,7 +84,7 @@ class Console:
             self.call(f"{domain}.enable")
         self.call("Emulation.setFocusEmulationEnabled", enabled=True)
         self.resize(1400, 1000)
-        self._log_in()
+        self._log_in(address)
 
     def _note(self, event, details):
         if event == "Network.webSocketFrameReceived":
@@ -86,8 +96,8 @@ class Console:
                 and "/corral/" in json.dumps(details):
             self.errors.append(details)
 
-    def _log_in(self):
-        self.call("Page.navigate", url=f"{ADDRESS}/corral")
+    def _log_in(self, address):
+        self.call("Page.navigate", url=address)
         self.wait("control('login-user-input')?.offsetParent")
         # As Cockpit remembers that administrative access was turned on.
         access = "any" if self.user == ADMINISTRATOR else "none"

@@ -22,6 +22,18 @@ def past_job(user, start_usec, hours, cpus, busy=0.5, wait_hours=0, **more):
             "cpu_user_usec": int(elapsed * cpus * busy), "energy_joules": None, **more}
 
 
+def out_of_memory(user):
+    """With the figures of a memory controller, which a container may lack."""
+    limit, points = 16 << 30, 40
+    return past_job(
+        user, time.time_ns() // 1000 - 3 * HOUR, 2, 4, busy=0.9, name="greedy",
+        state="out-of-memory", reason="it ran out of memory", exit_code=None, signal=9,
+        memory_limit_bytes=limit, memory_anon_peak_bytes=limit,
+        samples={"interval_usec": 2 * HOUR // points, "millicpus": [3600] * points,
+                 "memory_bytes": [limit * (point + 1) // points for point in range(points)],
+                 "milliwatts": [None] * points})
+
+
 def random_jobs(users, count, days, cpus):
     """Together they hold about half of that many CPUs."""
     dice, now = random.Random(1), time.time_ns() // 1000

@@ -12,7 +12,7 @@ from harness.users import root
 
 from .chromium import Chromium
 from .console import ADMINISTRATOR, Console, open_cockpit
-from .past import add_to_history, random_jobs
+from .past import add_to_history, out_of_memory, random_jobs
 from .server import gpu_server, set_power
 
 CPUS = 32
@@ -20,7 +20,7 @@ VIEWS = {"now": "/", "queue": "/queue", "ended": "/queue?show=ended", "use": "/u
 TRAINING = f"""#!/bin/bash
 for epoch in $(seq 999); do
     [[ $CUDA_VISIBLE_DEVICES ]] &&
-        echo $((2400 + RANDOM % 400)) $((45 + RANDOM % 30)) >{NVIDIA_USE}/$$
+        echo $((2400 + RANDOM % 400)) $((30 + RANDOM % 20)) >{NVIDIA_USE}/$$
     echo "epoch $epoch: loss $((900 / (epoch + 3))).$((RANDOM % 90 + 10))"
     timeout 2 sh -c 'while :; do :; done'; sleep 0.3
 done
@@ -63,6 +63,7 @@ def watch(console, readings):
 
 def normal(alice):
     add_to_history(random_jobs(["alice", "bob", "operator1"], 900, 40, CPUS))
+    greedy = add_to_history([out_of_memory("alice")])
     failed = sbatch("alice", "fit-model", "-c2", "-t10", script=TRAINING.replace("999", "4")
                     + "corral run -J check true; echo 'KeyError: age' >&2; exit 1\n")
     done = sbatch("alice", "prepare", "-c2", "-G1", "-t60", script=TRAINING.replace("999", "4"))
@@ -82,10 +83,11 @@ def normal(alice):
            user="root")
     watch(alice, 8)
     views = {**VIEWS, "running": f"/job/{running}", "waiting": f"/job/{waiting}",
-             "failed": f"/job/{failed}", "done": f"/job/{done}", "array": f"/job/{array}"}
+             "failed": f"/job/{failed}", "done": f"/job/{done}", "array": f"/job/{array}",
+             "memory": f"/job/{greedy}"}
     tour(alice, "normal", views)
     alice.go("/queue")
-    alice.resize(1280, 860)
+    alice.resize(1280, 1000)
     Path("/pictures/readme.png").write_bytes(alice.picture())
     tour(alice, "phone", views, width=390)
     alice.emulate(scheme="dark")

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from harness.node import await_state, batch, corral, query, record, submit
 from harness.users import run
+from web.past import add_to_history, out_of_memory
 
 HOME = Path("/home/alice")
 
@@ -17,22 +18,22 @@ def plots(console):
 def test_a_job_is_followed_from_its_wait_to_its_end(alice):
     run("mkfifo", "gate")
     job = batch("--hold", "-J", "training", "-c2", "--gpus=a100:1", "-t", "1h", "-o", "train.log",
-                "--wrap", "corral run -J warm-up true; seq 100000; echo started; "
+                "--wrap", "corral run -J warm-up true; seq 100; echo started; "
                           r"read line <gate; printf '10%%\r\033[1m99%%\033[0m\n'; read line <gate")
     alice.go(f"/job/{job}")
     assert "Waiting for its release" in alice.text(".notice")
     corral("release", job)
-    alice.see("100000\nstarted", "#log")
-    assert sum(map(len, alice.received)) < 300_000 < (HOME / "train.log").stat().st_size
+    alice.see("100\nstarted", "#log")
     (HOME / "gate").write_text("\n")
     alice.see("started\n99%", "#log")
     alice.wait("all('#log').every(log => log.scrollHeight - log.scrollTop - log.clientHeight < 8)")
     alice.until(lambda: all(map(plots(alice).get, ("CPUs", "GPU", "GPU memory", "Power"))))
-    assert "75% now" in plots(alice)["GPU"] and "3 GiB now" in plots(alice)["GPU memory"]
+    alice.see("75% now", "[data-key=GPU]")
+    alice.see("3 GiB now", "[data-key='GPU memory']")
     assert "asked for 2 CPUs" in plots(alice)["CPUs"]
     alice.see_rows("Steps", "State", ["Running", "Completed"])
 
-    alice.wait("/^([3-9]|\\d\\d) s|min/.test(text('[data-key=Time] dd'))")  # For its samples.
+    alice.wait("/^([5-9]|\\d\\d) s|min/.test(text('[data-key=Time] dd'))")  # For its samples.
     (HOME / "gate").write_text("\n")
     alice.see("Completed", ".title")
     advice = query("report", job)["suggested_flags"]
@@ -42,11 +43,21 @@ def test_a_job_is_followed_from_its_wait_to_its_end(alice):
     alice.see(f"Step {job}.1 warm-up", "h2")
 
 
-def test_a_failed_job_says_why(alice):
-    record(job := batch("-o", "failed.log", "--wrap", "echo no such column >&2; exit 3"))
+def test_a_failed_job_says_why_and_only_the_end_of_its_log_is_fetched(alice):
+    record(job := batch("-o", "failed.log", "--wrap", "seq 200000; echo no such column; exit 3"))
     alice.go(f"/job/{job}")
     assert "exited with code 3" in alice.text("[role=alert]")
     alice.see("no such column", "#log")
+    assert sum(map(len, alice.received)) < 300_000 < (HOME / "failed.log").stat().st_size
+
+
+def test_memory_is_plotted_against_its_limit(alice):
+    alice.go(f"/job/{add_to_history([out_of_memory('alice')])}")
+    assert "ran out of memory" in alice.text("[role=alert]")
+    assert list(plots(alice)) == ["CPUs", "Memory"]
+    assert "asked for 16 GiB" in plots(alice)["Memory"]
+    # In hundredths of the plot, from its top: the line rises from a fortieth to the limit.
+    assert alice.get("(box => [box.y, box.height])(all('.line')[1].getBBox())") == [0, 97.5]
 
 
 def test_output_in_the_journal_is_shown(alice):

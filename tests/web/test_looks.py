@@ -57,6 +57,7 @@ def test_no_view_is_wider_than_a_phone(administrator):
     job = batch("-J", "n" * 200, "--gpus=1", "-o", "f" * 100, "--wrap", "seq -s '' 999; sleep 600")
     await_state(job, "running")
     administrator.resize(360, 740)
+    administrator.wait("page.defaultView.innerWidth <= 360")
     widest = """Math.max(page.documentElement.scrollWidth,
         ...all("td, button, input, dialog, .card").map(it => it.getBoundingClientRect().right))"""
     for view in ("/", "/queue", "/queue?show=ended", "/use?by=account", f"/job/{job}"):

@@ -73,7 +73,7 @@ def test_on_paper_it_is_light_has_no_controls_and_fits(alice):
     alice.go(PERIOD)
     alice.emulate("print", "dark")
     alice.resize(700, 1000)
-    alice.wait("page.documentElement.classList.contains('dark') && innerWidth == 700")
+    alice.wait("all('html.dark').length && page.defaultView.innerWidth <= 700")
     assert "Use by user, 2020-03-01 to 2020-03-10" in alice.text()
     assert not alice.get("all('button, select, input, a').some(each => each.offsetParent)")
     assert alice.get("getComputedStyle(page.body).color") == "rgb(21, 21, 21)"

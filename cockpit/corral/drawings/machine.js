@@ -116,10 +116,13 @@ export function gpuBars(gpu, holdings, meter) {
             used: uses[place]?.memory_bytes ?? 0,
             title: titleOf(each.job) }))
         : [{ held: holdings.length ? whole : 0, used: used ?? 0, colour }];
+    const work = holdings.length > 1 && uses.every(use => use?.percent != null)
+        ? holdings.map((each, place) => ({ ...each, held: 0, used: uses[place]?.percent ?? 0,
+                                           title: titleOf(each.job) }))
+        : [{ held: holdings.length ? 100 : 0, used: busy ?? 0, colour }];
     const busyText = percent(busy == null ? null : busy / 100);
     const memoryText = `${used == null ? "" : `${size(used)} of `}${size(gpu.memory_bytes)}`;
     return h("div", { class: "gauges" },
-             h("span", {}, "Busy"), h("span", {}, busyText),
-             bar([{ held: holdings.length ? 100 : 0, used: busy ?? 0, colour }], 100, busyText),
+             h("span", {}, "Busy"), h("span", {}, busyText), bar(work, 100, busyText),
              h("span", {}, "Memory"), h("span", {}, memoryText), bar(memory, whole, memoryText));
 }

@@ -20,13 +20,13 @@ function lookOf(job) {
 /** @param {Job} job */
 function stayOf(job) {
     const from = job.estimated_start_usec ?? job.start_usec ?? now();
-    const left = (job.time_limit_usec || Infinity) - (job.array ? 0 : job.elapsed_usec ?? 0);
-    return { job, from, to: Math.max(from, now()) + left };
+    const length = (job.time_limit_usec || Infinity) + (job.suspended_usec ?? 0);
+    return { job, from, to: Math.max(from + length, now()) };
 }
 
 /**
  * Gives each job as many lanes as it has CPUs or GPUs, side by side if they are free.
- * @param {Stay[]} stays In the order of their starts.
+ * @param {Stay[]} stays Those that run, and then the others in the order of their starts.
  * @param {number} lanes
  * @param {(job: Job) => number} lanesOf
  */
@@ -84,8 +84,9 @@ export function timeline(node, jobs, hours, palette) {
     /** @param {number} time */
     const place = time => Math.min(Math.max((time - from) / (to - from), 0), 1);
     const ticks = ticksBetween(from, to);
-    const stays = jobs.map(stayOf).sort((a, b) =>
-        Math.max(a.from, from) - Math.max(b.from, from) || b.to - a.to || 0);
+    // Those that run longest lie on top, so that what becomes free is in one piece.
+    const turnOf = (/** @type {Stay} */ stay) => lookOf(stay.job) === "begun" ? 0 : stay.from;
+    const stays = jobs.map(stayOf).sort((a, b) => turnOf(a) - turnOf(b) || b.to - a.to || 0);
 
     /**
      * @param {{from: number, to: number}} span

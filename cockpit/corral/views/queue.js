@@ -148,7 +148,8 @@ export function queueView(options) {
         },
         draw(node) {
             const drawn = [...known?.running ?? [], ...known?.planned ?? []]
-                .filter(job => job.start_usec || job.estimated_start_usec);
+                .filter(job => job.array || job.state === "pending" ? job.estimated_start_usec
+                    : job.start_usec);
             const palette = paletteOf([...drawn.map(job => job.user).sort(),
                                        ...known?.rows.map(job => job.user) ?? []]);
             const remark = showsEnded && !may("read-all") ? "Only your own, the latest first"
