@@ -16,6 +16,10 @@ void make_room_for(const Flags& flags, Request& request) {
         request.notes.ntasks_per_node.reset();
     if (flags.given("ntasks-per-node"))
         request.resources.ntasks.reset();
+    if (flags.given("gpus") || flags.given("gres") || flags.given("gpus-per-task"))
+        request.resources.gpu_memory.reset();
+    if (flags.given("gpu-mem"))
+        request.resources.gpus.reset();
     if (flags.given("gpus-per-task")) {
         request.resources.gpus.reset();
         request.resources.gpu_bind.clear();

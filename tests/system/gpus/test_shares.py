@@ -133,6 +133,13 @@ def test_slurms_shards_are_gibibytes(nvidia, folder):
     assert "gres/shard=3" in run(SLURM / "sacct", "-nXP", "-j", job, "-o", "AllocTRES").stdout
 
 
+def test_a_job_is_run_again_with_its_share_or_with_a_whole_card(nvidia):
+    job = batch("--gpu-mem", "2G", wrap="true")
+    record(job)
+    assert [record(corral("rerun", job, *flags).stdout.strip())["gpu_memory_limit_bytes"]
+            for flags in ([], ["--gpu-mem", "3G"], ["--gpus", "1"])] == [2 * GIB, 3 * GIB, None]
+
+
 def test_a_cap_goes_by_the_share_and_a_share_outlasts_the_daemon(nvidia):
     configure("MaxGPUsPerUser=1")
     jobs = [batch("-O", "--gpu-mem", "3G", wrap="sleep 600") for _ in range(3)]

@@ -1,6 +1,6 @@
 """corral rerun, and the bus's Rerun."""
 
-from harness.node import MANAGER, batch, configure, corral, job_of, record, status, submit
+from harness.node import MANAGER, batch, configure, corral, job_of, record, status, submit, until
 from harness.users import root, run
 
 FAILS_IF_EVEN = "[ $((CORRAL_ARRAY_INDEX % 2)) = 1 ] || [ $MENDED ]"
