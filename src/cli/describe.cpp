@@ -99,7 +99,7 @@ std::string show_roughly(const std::optional<Usec>& duration) {
 }
 
 std::string show_gpus(double count) {
-    return format("{:g}", count > 0 ? std::max(std::round(count * 100), 1.0) / 100 : 0);
+    return format("{:g}", count > 0 ? std::max(std::floor(count * 100 + 0.5), 1.0) / 100 : 0);
 }
 
 std::string user_name(uid_t uid) {

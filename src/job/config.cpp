@@ -11,7 +11,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <charconv>
 #include <climits>
 
 namespace corral {
@@ -104,10 +103,9 @@ std::vector<std::string> parse_names(const std::string& text) {
 }
 
 double parse_weight(const std::string& text) {
-    double weight = 0;
-    const char* const end = text.data() + text.size();
-    if (std::from_chars(text.data(), end, weight).ptr != end ||
-        !(weight >= 0.001 && weight <= 1000))
+    std::string_view rest = text;
+    const double weight = take_decimal(rest).value_or(0);
+    if (!rest.empty() || weight < 0.001 || weight > 1000)
         fail_invalid("\"{}\" is not a number from 0.001 to 1000", text);
     return weight;
 }

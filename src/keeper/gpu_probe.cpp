@@ -10,7 +10,8 @@
 namespace corral {
 
 std::optional<double> GpuTally::Span::mean() const {
-    return samples > 0 ? std::optional(std::round(10 * percent_sum / samples) / 10) : std::nullopt;
+    return samples > 0 ? std::optional(std::floor(10 * percent_sum / samples + 0.5) / 10)
+                       : std::nullopt;
 }
 
 void GpuTally::add(const std::vector<GpuUse>& uses) {

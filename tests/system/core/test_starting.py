@@ -142,3 +142,9 @@ def test_attaching_during_the_prolog_waits_for_the_terminal(folder):
         finish(held.client)
         terminal.type("it\n")
         terminal.expect("got-it")
+
+
+def test_the_programs_of_a_launch_load_only_libc():
+    for program in ("bin/corral", "libexec/corral/corral-keeper", "libexec/corral/corral-helper"):
+        assert [line.split()[0] for line in run("ldd", f"/usr/{program}").stdout.splitlines()
+                if "=>" in line] == ["libc.so.6"], program
