@@ -766,7 +766,9 @@ take some records.
 	Totals by *user*, *account*, *partition*, *name*, *state*, *day*, *month* or *job*,
 	or by several, like account,month. A job that crosses the end of a day, a month
 	or the span is shared out by time. With *-a*, anyone gets this node's totals of
-	all users by user, day and month.
+	all users by user, day and month. With *--json*, totals also have unused_cpu_hours,
+	memory_gib_hours, unused_memory_gib_hours, unused_gpu_hours, started_jobs, wait_hours
+	and longest_wait_hours. A job's wait counts where it started.
 
 *--unused* _WHAT_
 	Rank jobs, or the groups of *--group-by*, by the hours of *cpus*, *memory* or

@@ -67,8 +67,12 @@ method *RegisterSlurmStep*(aay _command_, a{sv} _options_) -> (s _id_, h _socket
 
 method *List*(a{sv} _options_) -> (s _statuses_)
 	An array of what runs or waits, each job followed by its steps. Options: job_id
-	(s) for one job, mine (b), and waiting (b), which is false to leave out the
-	queue. Beyond 10,000 entries, ask in pages: limit (i) is the most jobs of one,
+	(s) for one job, and mine (b) or uid (u) for one user's. waiting (b), running (b) and
+	steps (b) are false to leave those out. search (s) is a job's id or, in any case, a
+	part of its user or of a name that the caller may read. With starts_by_usec (t), a
+	waiting job is listed only if it is expected to start by then.
+
+	Beyond 10,000 entries, ask in pages: limit (i) is the most jobs of one,
 	and after (s) the last job of the page before. With brief (b), a field may be
 	left out if it is null, false, 0 or empty, and ntasks if it is 1.
 
@@ -448,7 +452,7 @@ no #SBATCH lines: *corral submit* turns those into options.
 
 *usage_only* (b)
 	Everyone's jobs, for any caller, with only the fields that say who held and used
-	how much. It does not go with names or states.
+	how much. It does not go with names, states or search.
 
 *others_usage* (b)
 	A caller who may not read others' records gets that much of their jobs, beside
@@ -457,6 +461,15 @@ no #SBATCH lines: *corral submit* turns those into options.
 *by_arrival* (b)
 	In the order of arrival instead of by id, so that the last cursor stays good
 	for later records.
+
+*search* (s)
+	As for *List*.
+
+*newest_first* (b)
+	Those that ended last come first. It does not go with by_arrival.
+
+*limit* (i)
+	A page ends once it has that many records.
 
 *cursor* (s)
 	From the page before.
