@@ -43,6 +43,8 @@ Requires:       dbus
 Requires:       polkit
 Requires:       systemd >= 247
 Recommends:     corral-energyd
+Suggests:       cockpit-corral
+Suggests:       openssh-server
 
 %description
 corral is the node side of a compute cluster. It gives each job its CPUs,
