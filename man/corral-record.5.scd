@@ -135,6 +135,8 @@ unmet_dependency, held, held_by_admin, nice, first, requested_cpus, requested_gp
 requested_memory_bytes. A running sweep or array has time_to_go_usec, and a sweep
 running_commands.
 
+A running step has its samples so far when it is asked for alone, and not in a listing.
+
 One that runs on GPUs has gpu_percent and gpu_memory_bytes as they are now, and in gpu_use the
 gpu, percent and memory_bytes of each. An idle job has gpu_idle_usec.
 

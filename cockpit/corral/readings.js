@@ -1,5 +1,4 @@
-// Remembers what running jobs and the node have used while the page was open. A job's own samples
-// come only with its record.
+// Remembers what running jobs and the node have used while the page was open.
 
 import { cpuTimeOf, sum } from "./amounts.js";
 import { now, second } from "./words.js";

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "corrald/node.h"
 #include "job/imposed_limits.h"
+#include "job/live_samples.h"
 #include "jobs/endings.h"
 #include "scheduler/cpu_choice.h"
 #include "spool/command_log.h"
@@ -251,6 +252,9 @@ Alive look_at(Shown&& shown, const std::string& cgroup_root, Access access) {
         hide_private_fields(alive.record);
     if (!alive.waiting)
         measure(status, cgroup_root, in_full && id.is_step(), alive);
+    if (shown.with_samples && id.is_step() && !id.is_command() && !status.is_slurms())
+        if (const auto tasks = counted_cgroup(status, cgroup_root))
+            alive.record.samples = read_live_samples(*tasks);
     if (const auto& tally = alive.record.tally)
         alive.live.time_to_go =
             tally->time_to_go(status.progress.stopwatch.elapsed(monotonic_now()));

@@ -17,6 +17,8 @@ struct Shown {
     std::optional<WaitingFields> waiting = {};
     /// The part that the daemon has at hand.
     LiveFields live = {};
+    /// Of a running step. They would swell a listing.
+    bool with_samples = false;
 };
 
 /// Nothing if it has ended, or its keeper has not answered.

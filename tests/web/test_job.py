@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from harness.node import await_state, batch, corral, query, record, submit
+from harness.node import await_state, batch, corral, query, record, status, submit
 from harness.users import run
 from web.past import add_to_history, out_of_memory
 
@@ -41,6 +41,16 @@ def test_a_job_is_followed_from_its_wait_to_its_end(alice):
     assert all(map(plots(alice).get, ("CPUs", "GPU", "GPU memory", "Power")))
     alice.click(f"{job}.1")
     alice.see(f"Step {job}.1 warm-up", "h2")
+
+
+def test_a_running_job_is_plotted_from_its_start_and_not_from_the_pages(alice):
+    job = batch("--wrap", "timeout 3 sh -c 'while :; do :; done'; sleep 600")
+    alice.until(lambda: len((status(f"{job}.0").get("samples") or {}).get("millicpus", [])) > 5)
+    alice.go(f"/job/{job}")
+    alice.until(lambda: plots(alice).get("CPUs"))
+    # In hundredths of the plot: the line begins early, and falls from busy to idle.
+    left, height = alice.get("(box => [box.x, box.height])(all('.line')[0].getBBox())")
+    assert left < 20 and height > 10
 
 
 def test_a_failed_job_says_why_and_only_the_end_of_its_log_is_fetched(alice):

@@ -17,7 +17,7 @@ import {
     address, blank, card, choose, loading, notice, pager, table, toggles,
 } from "../widgets.js";
 import { duration, energy, messageOf, moment, percent, second, sentence, size } from "../words.js";
-import { plotsCard } from "./job_plots.js";
+import { busiestFirst, plotsCard } from "./job_plots.js";
 
 const partsInPage = 25;
 const longIdleness = 300 * second;
@@ -134,7 +134,7 @@ function partsCard(job, parts, next, options) {
  * @returns {View}
  */
 export function jobView(id, options) {
-    /** @type {Maybe<{job: Job, alive: Job[]}>} */
+    /** @type {Maybe<{job: Job, alive: Job[], sampled: Job[]}>} */
     let known;
     /** @type {Maybe<CockpitError>} */
     let refusal;
@@ -201,7 +201,11 @@ export function jobView(id, options) {
                 noteReadings(runs && !job.array ? [job] : [], node, power);
                 const historyCalls = await loadPast(job, alive);
                 followLog(job, [...past.records, ...alive]);
-                known = { job, alive };
+                // A listing has no samples.
+                const steps = isReadable(job) && !job.array
+                    ? busiestFirst(alive.filter(each => each.start_usec)) : [];
+                const sampled = await Promise.all(steps.slice(0, 1).map(each => getJob(each.id)));
+                known = { job, alive, sampled };
                 refusal = null;
                 return pauseAfter({ running: alive.length, historyCalls });
             } catch (error) {
@@ -230,7 +234,8 @@ export function jobView(id, options) {
                 advice && notice("info", "Next time, ask for", h("code", {}, advice)),
                 card("Details", !isReadable(job) && "Its name, command and output are private",
                      facts(job)),
-                Boolean(job.start_usec) && !job.array && plotsCard(job, past.records, node),
+                Boolean(job.start_usec) && !job.array &&
+                    plotsCard(job, [...known.sampled, ...past.records], node),
                 log && card("Output", h("code", {}, log.files.join(", ")), log.draw()),
                 partsCard(job, [...alive, ...past.records], past.next, options),
             ];

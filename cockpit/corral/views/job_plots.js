@@ -4,7 +4,7 @@ import { amountsOf, cpuTimeOf, sum } from "../amounts.js";
 import { h } from "../dom.js";
 import { plot } from "../drawings/plot.js";
 import { hasEnded, labelOf } from "../jobs.js";
-import { readingsOf } from "../readings.js";
+import { latestOf, readingsOf } from "../readings.js";
 import { card } from "../widgets.js";
 import { count, duration, energy, figure, second, size } from "../words.js";
 
@@ -24,18 +24,37 @@ function samplesOf({ samples }) {
     }));
 }
 
+/** @param {Job[]} steps */
+export function busiestFirst(steps) {
+    return [...steps].sort((a, b) => (cpuTimeOf(b) ?? 0) - (cpuTimeOf(a) ?? 0));
+}
+
 /**
- * Only steps have samples, so a job that has ended is shown by its busiest.
+ * What the page has seen of a running job, after what the step had measured before.
+ * @param {Job} job
+ * @param {Job} step
+ */
+function runSoFar(job, step) {
+    const late = (step.start_usec ?? 0) - (job.start_usec ?? 0);
+    const samples = samplesOf(step).map(each => ({ ...each, usec: each.usec + late }));
+    // The first reading is a mean of the whole run.
+    const seen = readingsOf(job).slice(samples.length > 0 ? 1 : 0);
+    return [...samples.filter(each => each.usec < (seen[0]?.usec ?? Infinity)), ...seen];
+}
+
+/**
+ * Only steps have samples, so a job is shown by its busiest.
  * @param {Job} job
  * @param {Job[]} parts
  * @param {NodeReport} node
  */
 export function plotsCard(job, parts, node) {
     const ended = hasEnded(job);
-    const sampled = [job, ...parts].filter(each => each.samples && each.restarts === job.restarts)
-        .sort((a, b) => (cpuTimeOf(b) ?? 0) - (cpuTimeOf(a) ?? 0));
-    const readings = ended ? samplesOf(sampled[0] ?? job) : readingsOf(job);
-    const from = ended || readings.length === 0 ? 0 : Math.max(readings[0].usec - 3 * second, 0);
+    const sampled = busiestFirst(
+        [job, ...parts].filter(each => each.samples && each.restarts === job.restarts));
+    const readings = ended ? samplesOf(sampled[0] ?? job) : runSoFar(job, sampled[0] ?? job);
+    const from = sampled.length > 0 || readings.length === 0
+        ? 0 : Math.max(readings[0].usec - 3 * second, 0);
     const asked = amountsOf(job);
     const cpuTime = cpuTimeOf(job);
     const cards = sum(node.gpus.filter(gpu => job.gpus?.includes(gpu.name))
@@ -50,7 +69,7 @@ export function plotsCard(job, parts, node) {
      * @param {{limit?: Maybe<number>, limitLabel?: string, base?: number}} more
      */
     const one = (title, key, describeValue, overall, more = {}) => {
-        const latest = ended ? null : readings[readings.length - 1]?.[key];
+        const latest = ended ? null : latestOf(job)[key];
         return readings.some(each => each[key] != null) && plot({
             title, from, describeValue, describeTime: duration, ...more,
             summary: [latest != null && `${describeValue(latest)} now`, overall]
@@ -74,8 +93,10 @@ export function plotsCard(job, parts, node) {
         one("Power", "watts", watts => figure(watts, "W"),
             job.energy_joules != null && `${energy(job.energy_joules)} in all`),
     ].filter(Boolean);
-    const remark = !ended ? "Since this page was opened. The whole run is shown at its end."
-        : sampled.length > 1 && `In its busiest step, ${labelOf(sampled[0])}`;
+    const remark = sampled.length > 1
+        ? `${ended ? "In" : "Until this page was opened, in"} its busiest step, ` +
+            labelOf(sampled[0])
+        : !ended && sampled.length === 0 && "Since this page was opened";
     return card("Use", remark,
                 plots.length > 0 ? h("div", { class: "plots" }, plots)
                     : h("p", { class: "faint" },

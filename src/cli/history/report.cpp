@@ -217,6 +217,8 @@ Subject own_subject(NodeClient& node, const Id& id) {
             subject.inside.add(each);
     });
     std::ranges::stable_sort(subject.runs, {}, [](const View& run) { return run.record.restarts; });
+    if (auto& busiest = subject.inside.busiest; busiest && busiest->start && !busiest->end)
+        busiest->samples = node.status(busiest->id).record.samples;
     subject.view.record.samples = subject.detail().samples;
     subject.advice = advise(node, subject.view);
     return subject;

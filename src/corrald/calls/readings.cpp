@@ -38,6 +38,7 @@ void Readings::list(const bus::Call& call, std::shared_ptr<Lister> lister, RowWr
 void Readings::show(const bus::Call& call, Shown shown, RowWriter write, Sink<std::string> sink) {
     const auto rows = std::make_shared<Rows>(
         Rows{call, nullptr, std::move(write), std::move(sink), Access::Owner});
+    shown.with_samples = true;
     const auto part = std::make_shared<Part>(Part{{}, {std::move(shown)}});
     in_turn(row_turns_, call,
             [=, this](FairQueue::Turn turn) { write_rows(rows, part, std::move(turn)); });

@@ -2,6 +2,7 @@
 
 #include "base/format.h"
 #include "job/imposed_limits.h"
+#include "job/live_samples.h"
 
 #include <algorithm>
 #include <csignal>
@@ -69,8 +70,18 @@ void UsageProbe::sample() {
         reading.memory = memory->anonymous;
     if (gpus_)
         std::tie(reading.gpu_percent, reading.gpu_memory) = gpus_->tally().take_mean_and_peak();
+    const size_t points = series_.samples().millicpus.size();
     series_.add(reading);
+    if (shows_samples_ && series_.samples().millicpus.size() != points)
+        write_live_samples(cgroup_, samples());
     timer_ = loop_.after(series_.period(), [this] { sample(); });
+}
+
+Samples UsageProbe::samples() const {
+    Samples all = series_.samples();
+    if (!gpus_)
+        all.gpu_percent = all.gpu_memory_bytes = {};
+    return all;
 }
 
 void UsageProbe::finish(Record& record) {
@@ -82,11 +93,8 @@ void UsageProbe::finish(Record& record) {
             std::max(series_.memory_peak(), estimate_anonymous_peak(record, *at_end));
     if (gpus_)
         gpus_->finish(record);
-    if (series_.samples().millicpus.empty())
-        return;
-    record.samples = series_.samples();
-    if (!gpus_)
-        record.samples->gpu_percent = record.samples->gpu_memory_bytes = {};
+    if (!series_.samples().millicpus.empty())
+        record.samples = samples();
 }
 
 std::vector<std::string> limits_imposed_on(const Status& ended, const std::string& cgroup_root) {

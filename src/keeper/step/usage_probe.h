@@ -23,11 +23,14 @@ public:
     void follow_slots(const Grant& sweep, const SlotUse& use) {
         follow_open_slots(sweep, use, account_, gpus_);
     }
+    /// Lets the daemon read the samples so far. It is not for a cgroup that is Slurm's.
+    void show_samples() { shows_samples_ = true; }
     /// Once the cgroup is empty. The record's tasks and max_task_rss must be filled in already.
     void finish(Record& record);
 
 private:
     void sample();
+    Samples samples() const;
 
     EventLoop& loop_;
     const Cgroup& cgroup_;
@@ -35,6 +38,7 @@ private:
     Usec started_ = monotonic_now();
     std::optional<GpuProbe> gpus_;
     UsageSeries series_;
+    bool shows_samples_ = false;
     Watch timer_;
 };
 

@@ -23,6 +23,7 @@ Workload::Workload(EventLoop& loop, Reaper& reaper, StepBrief& brief, const mess
     probe_.emplace(loop, tasks,
                    open_energy_account(brief.paths, record, go.grant, tasks.files().path()),
                    go.grant, has_own_share ? handlers_.failed : nullptr);
+    probe_->show_samples();
     mpi_.emplace(loop, reaper, brief.paths, cgroups_, step, go, handlers_.mpi_failed);
     ranks_.emplace(spawner_, reaper, tasks, step, go,
                    [this](int rank, int status) { on_rank_exit(rank, status); });

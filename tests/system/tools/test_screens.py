@@ -7,7 +7,7 @@ import pytest
 from harness.node import (attached, await_state, batch, configure, corral, hold_the_node, job_of,
                           query, record, status, submit, until)
 from harness.terminal import Terminal
-from harness.users import run, start
+from harness.users import root, run, start
 from system.manual.pages import commands
 from system.tools.screens import row, screen, width
 
@@ -76,6 +76,16 @@ def test_the_report_of_an_idle_job_has_no_high_bar():
     step = submit("sleep", "3.5")
     record(step)
     assert re.search(r"CPU: ▁+  up to 0.0 CPUs", corral("report", step).stdout)
+
+
+def test_the_report_of_a_running_job_has_its_use_so_far_also_from_a_new_daemon():
+    step = submit("sh", "-c", "timeout 2 sh -c 'while :; do :; done'; sleep 600")
+    corral("run", "-O", "sleep", "4.5")
+    root("systemctl", "restart", "corrald")
+    points = until(lambda: status(step).get("samples"))["millicpus"]
+    assert points[0] > 50 > points[3]
+    assert re.search(r"CPU: [▂-█].*▁  up to ", corral("report", job_of(step)).stdout)
+    assert not any(each.get("samples") for each in query("list"))
 
 
 def test_list_filters_by_user_state_and_id():
