@@ -176,8 +176,8 @@ def test_preemption_and_a_nodes_failure_have_slurms_words(site):
     job = site.sbatch("sleep 6000", "-w n2 --no-requeue")
     site.await_start(job, "batch", site.nodes[1])
     running = site.login.run(["corral", "report", f"slurm:{job}"], user="alice")
-    site.head.sh("scontrol update NodeName=n2 State=DOWN Reason=test; "
-                 "scontrol update NodeName=n2 State=RESUME")
+    site.head.sh("scontrol update NodeName=n2 State=DOWN Reason=test")
+    # With ReturnToService=2 the node is back once it registers, and Slurm then refuses a RESUME.
     site.nodes[1].sh("systemctl restart slurmd")
     eventually(lambda: "Slurm: NODE_FAIL, exit code" in
                site.login.run(["corral", "report", f"slurm:{job}"], user="alice").stdout)
