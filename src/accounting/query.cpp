@@ -24,7 +24,8 @@ bool has_part(std::string_view text, std::string_view part) {
     const auto lower = [](char letter) {
         return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
     };
-    return !std::ranges::search(text, part, {}, lower, lower).empty();
+    const auto same = [&](char a, char b) { return lower(a) == lower(b); };
+    return std::search(text.begin(), text.end(), part.begin(), part.end(), same) != text.end();
 }
 
 } // namespace
