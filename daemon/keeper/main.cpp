@@ -3,6 +3,7 @@
 #include "base/program.h"
 #include "keeper/custody.h"
 #include "keeper/job/job_keeper.h"
+#include "keeper/process/timed_child.h"
 
 #include <sys/resource.h>
 #include <unistd.h>
@@ -11,6 +12,8 @@
 
 int main(int argc, char** argv) {
     using namespace corral;
+    // A keeper blocks signals and ignores none, since a task would have to undo that one by one.
+    reset_signals();
     return run_main(argc, argv, [](std::vector<std::string> arguments) {
         const Paths paths(std::erase(arguments, "--session") ? Mode::Session : Mode::System);
         const bool clean_up = std::erase(arguments, "--clean-up") > 0;
@@ -18,7 +21,7 @@ int main(int argc, char** argv) {
             fail_invalid("only corrald starts this program");
         const std::string& name = arguments[0];
 
-        std::signal(SIGPIPE, SIG_IGN);
+        mask_signals(SIG_BLOCK, {SIGPIPE});
         for (const int signal : {SIGQUIT, SIGXCPU, SIGXFSZ})
             report_crash_on(signal);
         for (const int resource : {RLIMIT_NOFILE, RLIMIT_CORE})

@@ -66,12 +66,25 @@ int run_main(int argc, char** argv, const std::function<int(std::vector<std::str
     }
 }
 
-void ignore_users_signals() {
-    for (const int signal : {SIGHUP, SIGINT, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGVTALRM, SIGPROF,
-                             SIGXCPU, SIGIO, SIGPWR})
-        std::signal(signal, SIG_IGN);
+std::vector<int> users_signals() {
+    std::vector signals{SIGHUP,    SIGINT,  SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM,
+                        SIGVTALRM, SIGPROF, SIGXCPU, SIGIO,   SIGPWR};
     for (int signal = SIGRTMIN; signal <= SIGRTMAX; ++signal)
+        signals.push_back(signal);
+    return signals;
+}
+
+void ignore_users_signals() {
+    for (const int signal : users_signals())
         std::signal(signal, SIG_IGN);
+}
+
+void mask_signals(int how, const std::vector<int>& signals) {
+    sigset_t set;
+    sigemptyset(&set);
+    for (const int signal : signals)
+        sigaddset(&set, signal);
+    pthread_sigmask(how, &set, nullptr);
 }
 
 void set_process_title(std::string_view title) {

@@ -18,13 +18,17 @@ int run_main(int argc, char** argv, const std::function<int(std::vector<std::str
 /// Treats one more signal as a crash.
 void report_crash_on(int signal);
 
-/// Raises an RLIMIT_* to its hard limit.
-/// For a process that shares a unit with a user's tasks: "systemctl kill" signals them all.
+/// Those that a process must outlast if it shares a unit with a user's tasks: "systemctl kill"
+/// signals them all.
+std::vector<int> users_signals();
 void ignore_users_signals();
+/// `how` is SIG_BLOCK or SIG_UNBLOCK.
+void mask_signals(int how, const std::vector<int>& signals);
 
 /// What ps and systemd-cgls show in place of the arguments, as far as it fits there.
 void set_process_title(std::string_view title);
 
+/// Raises an RLIMIT_* to its hard limit.
 void raise_soft_limit(int resource);
 
 /// Prints "PROGRAM: message" on stderr, made printable.

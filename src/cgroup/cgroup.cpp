@@ -68,7 +68,6 @@ Cgroup Cgroup::make_task(const std::string& name, uid_t user) const {
     Cgroup task = make_child(name);
     if (user == geteuid())
         return task;
-    task.files().write("cgroup.max.descendants", "0");
     check(fchown(task.files().fd(), user, static_cast<gid_t>(-1)), "cannot give away {}",
           task.files().path());
     return task;

@@ -18,10 +18,7 @@ namespace {
 /// For a command that may end the job that it runs in. That job's SIGTERM can overtake the answer,
 /// and whoever waits for the command would take its death for a failure.
 void outlast_own_job() {
-    sigset_t terminate;
-    sigemptyset(&terminate);
-    sigaddset(&terminate, SIGTERM);
-    sigprocmask(SIG_BLOCK, &terminate, nullptr);
+    mask_signals(SIG_BLOCK, {SIGTERM});
 }
 
 Value options_of_listing(const NodeClient::Filter& filter) {

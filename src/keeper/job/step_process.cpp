@@ -13,13 +13,6 @@
 namespace corral {
 namespace {
 
-void mask_termination(int how) {
-    sigset_t signals;
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGTERM);
-    sigprocmask(how, &signals, nullptr);
-}
-
 /// A forked process takes a fault for each page that it first touches. A spare has time for those.
 void rehearse() {
     message::Brief brief;
@@ -32,7 +25,7 @@ void rehearse() {
 
 void keep(const Paths& paths, Fd parent, Record& subject) {
     std::optional<CgroupTree> cgroups;
-    mask_termination(SIG_UNBLOCK); // While it is blank it has nothing to put in order.
+    mask_signals(SIG_UNBLOCK, {SIGTERM}); // While it is blank it has nothing to put in order.
     while (auto packet = await_packet(parent.get(), largest_message_packet)) {
         Message message = unseal(std::move(*packet));
         if (const auto enter = message.as<message::Enter>(); enter && !cgroups) {
@@ -40,7 +33,7 @@ void keep(const Paths& paths, Fd parent, Record& subject) {
             cgroups.emplace(enter->id.cgroup(enter->cgroup_root));
             rehearse();
         } else if (auto given = message.as<message::Brief>()) {
-            mask_termination(SIG_BLOCK);
+            mask_signals(SIG_BLOCK, {SIGTERM});
             subject = given->step.status.record;
             StepBrief brief{paths, given->policy, given->cgroup_root, std::move(given->step),
                             std::move(cgroups)};
@@ -56,7 +49,7 @@ void keep(const Paths& paths, Fd parent, Record& subject) {
     Record subject;
     try {
         prctl(PR_SET_NAME, "corral-step");
-        ignore_users_signals();
+        mask_signals(SIG_BLOCK, users_signals());
         close_fds_except(parent.get());
         keep(paths, std::move(parent), subject);
         _exit(0);

@@ -5,7 +5,6 @@
 #include "job/limit_names.h"
 
 #include <sched.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -17,14 +16,16 @@ std::string not_passed_on(std::string_view what) {
     return format("corral: cannot pass on your {}: {}\n", what, describe_errno(errno));
 }
 
-std::string raise_hard_limits(const std::vector<int64_t>& wanted) {
+std::string raise_hard_limits(const std::vector<int64_t>& wanted, Rlimits& limits) {
     std::string notices;
-    for (size_t resource = 0; 2 * resource < wanted.size(); ++resource) {
-        rlimit own{};
-        getrlimit(static_cast<int>(resource), &own);
+    for (size_t resource = 0; resource < std::min(wanted.size() / 2, limits.size()); ++resource) {
+        rlimit& own = limits[resource];
         const rlimit raised{own.rlim_cur, static_cast<rlim_t>(wanted[2 * resource + 1])};
-        if (raised.rlim_max > own.rlim_max && setrlimit(static_cast<int>(resource), &raised) < 0 &&
-            static_cast<rlim_t>(wanted[2 * resource]) > own.rlim_max)
+        if (raised.rlim_max <= own.rlim_max)
+            continue;
+        if (setrlimit(static_cast<int>(resource), &raised) == 0)
+            own = raised;
+        else if (static_cast<rlim_t>(wanted[2 * resource]) > own.rlim_max)
             notices += not_passed_on(
                 format("{} limit, which stays at {}", limit_names.at(resource), own.rlim_max));
     }
@@ -50,6 +51,13 @@ std::string take_priorities(const Caller& caller) {
 
 } // namespace
 
+Rlimits own_rlimits() {
+    Rlimits limits{};
+    for (size_t resource = 0; resource < limits.size(); ++resource)
+        getrlimit(static_cast<int>(resource), &limits[resource]);
+    return limits;
+}
+
 gid_t group_for(const Identity& user, const Context& context) {
     const auto& caller = context.caller;
     const bool allowed =
@@ -57,10 +65,11 @@ gid_t group_for(const Identity& user, const Context& context) {
     return allowed ? caller->group : user.gid;
 }
 
-std::string inherit_as_root(const Identity& user, const Context& context) {
+std::string inherit_as_root(const Identity& user, const Context& context, Rlimits& own) {
     if (!context.caller)
         return {};
-    std::string notices = raise_hard_limits(context.rlimits) + take_priorities(*context.caller);
+    std::string notices =
+        raise_hard_limits(context.rlimits, own) + take_priorities(*context.caller);
     if (const gid_t given = geteuid() == 0 ? group_for(user, context) : getgid();
         given != context.caller->group)
         notices += format(
@@ -71,11 +80,10 @@ std::string inherit_as_root(const Identity& user, const Context& context) {
 }
 
 /// None goes above the hard limit that the process has by now.
-void set_rlimits(const std::vector<int64_t>& wanted) {
+void set_rlimits(const std::vector<int64_t>& wanted, const Rlimits& own) {
     for (size_t resource = 0; resource < RLIM_NLIMITS; ++resource) {
-        rlimit limit{};
-        getrlimit(static_cast<int>(resource), &limit);
-        const rlimit before = limit;
+        const rlimit& before = own[resource];
+        rlimit limit = before;
         if (2 * resource < wanted.size()) {
             limit.rlim_max =
                 std::min(limit.rlim_max, static_cast<rlim_t>(wanted[2 * resource + 1]));

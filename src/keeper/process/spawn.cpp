@@ -5,8 +5,6 @@
 #include "base/text.h"
 #include "job/program_search.h"
 #include "keeper/process/identity.h"
-#include "keeper/process/inheritance.h"
-#include "keeper/process/timed_child.h"
 
 #include <fcntl.h>
 #include <linux/mempolicy.h>
@@ -88,14 +86,16 @@ int oom_score_for(const Grant& job) {
     return -static_cast<int>(std::min<int64_t>(limit / (all / 1000) + 1, 999));
 }
 
-[[noreturn]] void run_child(const Process& process, const ChildPlan& plan, int oom_score) {
+[[noreturn]] void run_child(const Process& process, const ChildPlan& plan, int oom_score,
+                            Rlimits limits) {
     Failure failure{exit_corral_failed, {}};
     try {
         check(setsid(), "cannot start a session");
-        reset_signals();
+        const sigset_t none{};
+        sigprocmask(SIG_SETMASK, &none, nullptr);
         place_descriptors(plan);
         bind_to(process.binding, process.prefer_numa_nodes);
-        const std::string notices = inherit_as_root(process.identity, process.context);
+        const std::string notices = inherit_as_root(process.identity, process.context, limits);
         become(process.identity, group_for(process.identity, process.context), oom_score);
         if (process.takes_terminal)
             check(ioctl(STDIN_FILENO, TIOCSCTTY, 0), "cannot take the terminal");
@@ -107,11 +107,13 @@ int oom_score_for(const Grant& job) {
         environ = const_cast<char**>(process.environment.data());
         if (process.pid_variable)
             setenv(process.pid_variable, std::to_string(getpid()).c_str(), 1);
-        if (const auto fault = script_fault(process.command[0], plan.search_path)) {
+        if (const auto fault = process.may_be_script
+                                   ? script_fault(process.command[0], plan.search_path)
+                                   : std::nullopt) {
             failure.status = exit_status_for_exec(ENOEXEC);
             fail(ErrorKind::Failed, "{}", *fault);
         }
-        set_rlimits(process.context.rlimits);
+        set_rlimits(process.context.rlimits, limits);
         execvp(plan.argv[0], plan.argv.data());
         const int cause = errno;
         failure.status = exit_status_for_exec(cause);
@@ -139,18 +141,12 @@ Spawner::Spawner(EventLoop& loop, const Grant& job, std::function<void(Cause)> f
 pid_t Spawner::spawn(const Process& process) {
     const ChildPlan plan(process, failures_.write.get());
     clone_args arguments{};
-    arguments.flags = CLONE_INTO_CGROUP;
+    arguments.flags = CLONE_INTO_CGROUP | CLONE_CLEAR_SIGHAND;
     arguments.exit_signal = SIGCHLD;
     arguments.cgroup = static_cast<uint64_t>(process.cgroup.files().fd());
-    // A signal waits until the child has dropped what the keeper ignores and catches.
-    sigset_t all;
-    sigset_t usual;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &usual);
     const auto pid = static_cast<pid_t>(syscall(SYS_clone3, &arguments, sizeof arguments));
     if (pid == 0)
-        run_child(process, plan, oom_score_);
-    pthread_sigmask(SIG_SETMASK, &usual, nullptr);
+        run_child(process, plan, oom_score_, limits_);
     return check(pid, "cannot start a process in {}", process.cgroup.files().path());
 }
 

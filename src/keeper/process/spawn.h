@@ -4,6 +4,7 @@
 #include "base/event_loop.h"
 #include "base/fd.h"
 #include "cgroup/cgroup.h"
+#include "keeper/process/inheritance.h"
 #include "protocol/messages.h"
 
 namespace corral {
@@ -25,6 +26,8 @@ struct Process {
     std::string banner = {};
     /// If it is set, the process finds its own id in the variable of that name.
     const char* pid_variable = nullptr;
+    /// A script that was saved in a form that cannot run is then refused with the cause.
+    bool may_be_script = false;
     /// The tasks say what could not be inherited, so a helper need not.
     bool is_helper = false;
 };
@@ -38,7 +41,7 @@ public:
     /// `failed` gets the reason that a process could not start, with 125, 126 or 127 as outcome.
     Spawner(EventLoop& loop, const Grant& job, std::function<void(Cause)> failed);
 
-    /// The process leads a session of its own.
+    /// The process leads a session of its own. The caller must ignore no signal.
     pid_t spawn(const Process& process);
     /// Spawns no more, and calls back once each process has reached its exec or failed.
     void close(EventLoop::Callback all_started);
@@ -47,6 +50,7 @@ public:
 
 private:
     int oom_score_;
+    Rlimits limits_ = own_rlimits();
     std::function<void(Cause)> failed_;
     EventLoop::Callback all_started_;
     Pipe failures_;

@@ -33,7 +33,7 @@ private:
     Watch deadline_;
 };
 
-/// For a new child: unblocks every signal and restores its default action.
+/// For a new process: unblocks every signal and restores its default action.
 void reset_signals();
 
 } // namespace corral

@@ -45,8 +45,11 @@ CgroupTree::CgroupTree(const std::string& scope_path)
     tasks_.delegate({"memory"});
 }
 
-void CgroupTree::confine(const Grant& step, const Grant& job) {
+void CgroupTree::confine(const Grant& step, const Grant& job, uid_t user) {
     apply_limits(tasks_, step);
+    // The user gets the directory of each task's cgroup, and is to make no cgroup in it.
+    if (user != geteuid())
+        tasks_.files().write("cgroup.max.depth", "1");
     has_cpuset_ = tasks_.files().has("cpuset.cpus");
     if (has_cpuset_)
         tasks_.files().write("cpuset.cpus", step.cpus.text());

@@ -16,7 +16,7 @@ public:
     explicit CgroupTree(const std::string& scope_path);
 
     /// Limits tasks/. Throws if a limit that was asked for cannot be enforced.
-    void confine(const Grant& step, const Grant& job);
+    void confine(const Grant& step, const Grant& job, uid_t user);
 
     const Cgroup& tasks() const { return tasks_; }
     Cgroup helper() const { return scope_.make_child("helper"); }

@@ -66,7 +66,8 @@ void Ranks::start_next(const std::vector<int>& fds, std::vector<std::string> var
                         .prefer_numa_nodes = binding_.mem_bind.prefer,
                         .takes_terminal = step_.request.streams.pty && rank == 0,
                         .banner = banner(rank),
-                        .pid_variable = environment_.pid_variable()});
+                        .pid_variable = environment_.pid_variable(),
+                        .may_be_script = true});
     tasks_.push_back({pid, {}});
     ++running_;
     reaper_.expect(pid, Reaper::Kind::Task,

@@ -13,7 +13,7 @@ Workload::Workload(EventLoop& loop, Reaper& reaper, StepBrief& brief, const mess
     message::AddStep& step = brief.step;
     Record& record = step.status.record;
     const Cgroup& tasks = cgroups_.tasks();
-    cgroups_.confine(go.grant, go.job_grant);
+    cgroups_.confine(go.grant, go.job_grant, go.identity.uid);
     record.cpu_confinement = cgroups_.has_cpuset() ? "cpuset" : "affinity";
     population_.emplace(loop, tasks, "cgroup.events", handlers_.processes_changed);
     memory_events_.emplace(loop, tasks, "memory.events", handlers_.memory_changed);
