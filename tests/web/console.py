@@ -104,7 +104,7 @@ class Console:
         self.get(f"localStorage.setItem('superuser:{self.user}', '{access}')")
         self.fill({"login-user-input": self.user, "login-password-input": PASSWORD})
         self.press("Enter")
-        # Until Cockpit has marked the frame as ready, it takes back a change of the frame's address.
+        # Until Cockpit has marked the frame as ready, it undoes a change of the frame's address.
         self.wait("frame?.dataset.ready && text('h1').startsWith('Jobs on')")
 
     def close(self):
