@@ -1,6 +1,7 @@
 #include "corrald/view.h"
 
 #include "base/text.h"
+#include "corrald/keepers/live_usage.h"
 #include "corrald/node.h"
 #include "job/imposed_limits.h"
 #include "job/live_samples.h"
@@ -74,32 +75,6 @@ Record as_element(Record array, int index) {
     return array;
 }
 
-/// Gives the memory that they have now.
-std::optional<MemoryUse> add_running_steps(Record& job, const std::vector<std::string>& cgroups) {
-    std::optional<MemoryUse> all;
-    for (const std::string& path : cgroups) {
-        const auto cgroup = Cgroup::open(path);
-        if (!cgroup)
-            continue;
-        Record step;
-        step.usage = read_usage(*cgroup);
-        job.add_step(step);
-        if (const auto memory = read_memory(*cgroup))
-            all = all ? MemoryUse{all->anonymous + memory->anonymous, all->other + memory->other}
-                      : memory;
-    }
-    return all;
-}
-
-/// Where a job's or step's usage is read. What has not started has none.
-std::optional<Cgroup> counted_cgroup(const Status& status, const std::string& root) {
-    if (!status.progress.start)
-        return std::nullopt;
-    if (!status.progress.cgroup.empty())
-        return Cgroup::open(status.progress.cgroup);
-    return Cgroup::open(status.id().cgroup(root) + (status.id().is_step() ? "/tasks" : ""));
-}
-
 SweepFields commands_of(const Status& sweep) {
     SweepFields all;
     for (const RunningCommand& command : sweep.progress.commands)
@@ -137,19 +112,12 @@ std::vector<TaskRecord> tasks_of(const Id& step, const Grant& grant, const std::
 void measure(const Status& status, const std::string& root, bool with_pids, Alive& alive) {
     const Id& id = status.id();
     Record& record = alive.record;
-    std::optional<MemoryUse> memory;
-    if (status.is_slurms() && !id.is_step()) {
-        memory = add_running_steps(record, status.progress.parts);
-    } else if (const auto cgroup = counted_cgroup(status, root)) {
-        record.usage = read_usage(*cgroup);
-        memory = read_memory(*cgroup);
-        if (with_pids) {
-            auto& pids = alive.live.pids.emplace(cgroup->processes());
-            pids.resize(std::min(pids.size(), most_pids_shown));
-        }
-    }
-    if (memory)
+    if (const auto memory = add_live_usage(record, status, root))
         alive.live.memory_anonymous = memory->anonymous;
+    if (const auto cgroup = with_pids ? counted_cgroup(status, root) : std::nullopt) {
+        auto& pids = alive.live.pids.emplace(cgroup->processes());
+        pids.resize(std::min(pids.size(), most_pids_shown));
+    }
     if (const auto unit = record.start && status.grant && !status.is_slurms() && !id.is_command()
                               ? Cgroup::open(id.cgroup(root))
                               : std::nullopt)

@@ -1,6 +1,7 @@
 #include "corrald/keepers/gpu_watch.h"
 
 #include "base/text.h"
+#include "corrald/keepers/live_usage.h"
 #include "job/events.h"
 #include "spool/slurm_outbox.h"
 
@@ -49,22 +50,6 @@ void GpuWatch::describe(const Status& status, LiveFields& live) const {
         live.gpus_idle = watched->second.idleness.time();
 }
 
-/// Slurm's tasks may be in cgroups of Slurm's.
-Usage GpuWatch::usage_of(const Status& job) const {
-    Record sum;
-    if (job.is_slurms())
-        sum.usage = job.record.usage;
-    for (const std::string& path :
-         job.is_slurms() ? job.progress.parts
-                         : std::vector{job.id().cgroup(services_.machine.cgroup_root())}) {
-        Record part;
-        if (const auto cgroup = Cgroup::open(path))
-            part.usage = read_usage(*cgroup);
-        sum.add_step(part);
-    }
-    return sum.usage;
-}
-
 void GpuWatch::look() {
     const Usec before = std::exchange(looked_, monotonic_now());
     sample_ = GpuSample::read();
@@ -99,8 +84,11 @@ void GpuWatch::watch(Job& job, Usec since_last_look) {
         idleness.note_work();
     else if (is_seen && window)
         idleness.note_rest(since_last_look);
-    if (window && idleness.is_due(*window))
-        idleness.judge(usage_of(status), *window);
+    if (window && idleness.is_due(*window)) {
+        Record so_far = status.record;
+        add_live_usage(so_far, status, services_.machine.cgroup_root());
+        idleness.judge(so_far.usage, *window);
+    }
 
     // Slurm's queue is not known here, nor what a job does on its other nodes.
     const IdleAction action = known ? known->idle_gpu_action.value() : IdleAction::Warn;

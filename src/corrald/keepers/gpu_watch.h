@@ -33,7 +33,6 @@ private:
     void look();
     void watch(Job& job, Usec since_last_look);
     std::vector<GpuUse> use_of(const Status& status) const;
-    Usage usage_of(const Status& job) const;
     void warn(Job& job, Watched& watched, std::optional<Usec> reprieve);
 
     const JobServices& services_;
