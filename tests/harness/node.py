@@ -173,6 +173,15 @@ def until(condition):
     return result
 
 
+def poll(condition):
+    """Like until(), for what nothing announces."""
+    deadline = time.monotonic() + PATIENCE
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it did not happen"
+        time.sleep(0.05)
+    return result
+
+
 def await_state(id, state):
     until(lambda: status(id)["state"] == state)
 

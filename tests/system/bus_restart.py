@@ -3,11 +3,10 @@ cluster/core/test_bus_restart.py runs these."""
 
 import json
 import signal
-import time
 
-from harness.node import (await_spare_job, clean_node, corral, job_of, kill,  # noqa: F401
-                          main_pid, pids_named, query, read_line, submit)
-from harness.users import PATIENCE, finish, root, start
+from harness.node import (await_spare_job, clean_node, corral, job_of, kill, main_pid,  # noqa: F401
+                          pids_named, poll, query, read_line, submit)
+from harness.users import finish, root, start
 from harness.waiting import check_that_waits_outlast
 
 
@@ -37,10 +36,8 @@ def test_steps_whose_scopes_were_asked_for_outlast_the_bus():
     bus, keepers = main_pid("dbus"), set(pids_named("corral-step"))
     kill(bus, signal.SIGSTOP)
     clients = [start("corral", "run", "--jobid", job, "echo", "once") for _ in range(8)]
-    deadline = time.monotonic() + PATIENCE
     # With the bus stopped, no event tells of a step. One of them may find its scope ready.
-    while len(set(pids_named("corral-step")) - keepers) < len(clients) - 1:
-        assert time.monotonic() < deadline
+    poll(lambda: len(set(pids_named("corral-step")) - keepers) >= len(clients) - 1)
     kill(bus)
     restart_the_bus()
     assert [finish(client).stdout for client in clients] == ["once\n"] * len(clients)

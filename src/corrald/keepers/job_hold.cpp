@@ -137,20 +137,19 @@ void Job::connect(Fd socket) {
 void Job::hang_up() {
     parting_keeper_ = std::move(keeper_);
     unlink(socket_path(services_.paths, id_.text()).c_str());
+    // Already now, since the next element may start before systemd has answered for this one.
+    if (parting_keeper_ && reusable_)
+        services_.idle_keepers.add(status_.record.array_job.value(), keeper_name_, policy_);
+    else if (parting_keeper_ && has_array_keeper())
+        services_.idle_keepers.forget(keeper_name_);
     if (calls_under_way_ == 0)
         let_go();
 }
 
 void Job::let_go() {
-    const auto keeper = std::move(parting_keeper_);
     // Any other keeper takes the slice with it.
-    if (!keeper || !has_array_keeper())
-        return;
-    services_.systemd.stop(id_.unit(), [](const Error*) {});
-    if (reusable_)
-        services_.idle_keepers.add(status_.record.array_job.value(), keeper_name_, policy_);
-    else
-        services_.idle_keepers.forget(keeper_name_);
+    if (const auto keeper = std::move(parting_keeper_); keeper && has_array_keeper())
+        services_.systemd.stop(id_.unit(), [](const Error*) {});
 }
 
 systemd::Manager::Done Job::while_alive(systemd::Manager::Done done) {

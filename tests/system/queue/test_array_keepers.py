@@ -1,12 +1,13 @@
 """An array's elements take turns in a few keepers, and are as separate as any jobs."""
 
+import signal
 from pathlib import Path
 
 import pytest
 
 from harness.node import (CPUS, await_state, batch, configure, corral, job_keeper, keeper_unit,
-                          kill, main_pid, pids_named, query, record, script, status, until)
-from harness.users import root
+                          kill, main_pid, pids_named, poll, query, record, script, status, until)
+from harness.users import finish, root, run, start
 
 # Its keeper's pid, and its own cgroup.
 NOTE = "echo $(ps -o ppid= $PPID) $(cat /proc/self/cgroup) >>notes"
@@ -24,7 +25,7 @@ def keepers_noted(folder):
 
 def running_element(array, index):
     await_state(f"{array}_{index}", "running")
-    until(lambda: len(pids_named("stubborn")) == 2)
+    poll(lambda: len(pids_named("stubborn")) == 2)
     return status(f"{array}_{index}")["id"]
 
 
@@ -45,6 +46,29 @@ def test_no_other_array_gets_that_keeper(folder):
         record(batch("-a", "1-2%1", cwd=folder, wrap=NOTE))
     first, second, third, fourth = keepers_noted(folder)
     assert first == second != third == fourth
+
+
+def test_the_next_element_gets_it_though_systemd_has_yet_to_answer_for_the_last(folder):
+    run("mkfifo", folder / "gate")
+    array = batch("-a", "1-2%1", cwd=folder,
+                  wrap=f"{NOTE}; [ $SLURM_ARRAY_TASK_ID = 2 ] || read line <gate")
+    with open(folder / "gate", "w") as gate:
+        job = status(f"{array}_1")["id"]
+        kill(bus := main_pid("dbus"), signal.SIGSTOP)
+        try:
+            # Two, since one may find its scope ready.
+            steps = [start("corral", "run", "--jobid", job, "--overlap", "true", user="root")
+                     for _ in range(2)]
+            poll(lambda: len(pids_named("corral-step")) >= 3)
+            gate.close()
+            poll(Path(f"/run/corral/keepers/{int(job) + 1}").is_symlink)
+        finally:
+            kill(bus, signal.SIGCONT)
+    for step in steps:
+        finish(step, None)
+    record(array)
+    first, second = keepers_noted(folder)
+    assert first == second
 
 
 def test_what_a_prolog_leaves_does_not_outlive_its_element(folder):

@@ -6,8 +6,8 @@ import time
 
 import pytest
 
-from harness.node import (STATE, await_state, configure, corral, kill, main_pid, query, record,
-                          status, until)
+from harness.node import (STATE, await_state, configure, corral, kill, main_pid, poll, query,
+                          record, status, until)
 from harness.sides import COMMANDS
 from harness.users import PATIENCE, root, run
 
@@ -58,11 +58,8 @@ def test_a_user_has_only_so_much_room_and_the_oldest_go_first():
         record(job)
     configure()
     with contextlib.closing(sqlite3.connect(STATE / "queue.db")) as queue:
-        deadline = time.monotonic() + PATIENCE
         total = "SELECT sum(size) FROM ended WHERE uid = 2001"
-        while queue.execute(total).fetchone()[0] > 256 << 20:
-            assert time.monotonic() < deadline
-            time.sleep(0.2)
+        poll(lambda: queue.execute(total).fetchone()[0] <= 256 << 20)
     slurm("scontrol", "requeue", jobs[0], status=1)
     slurm("scontrol", "requeue", jobs[-1])
     slurm("scontrol", "requeue", others, user="bob")

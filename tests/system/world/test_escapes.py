@@ -1,21 +1,17 @@
 """Programs that ask their user's systemd for a scope, as tmux and snaps do."""
 
 import os
-import time
 from pathlib import Path
 
-from harness.node import attached, cgroup_of, corral, job_of, read_line, record
-from harness.users import PATIENCE, finish, root, run
+from harness.node import attached, cgroup_of, corral, job_of, poll, read_line, record
+from harness.users import finish, root, run
 
 SCOPE = "XDG_RUNTIME_DIR=/run/user/$(id -u) systemd-run --quiet --user --scope"
 
 
 def await_cgroup(pid, part):
     """The kernel tells nobody when a process is moved."""
-    deadline = time.monotonic() + PATIENCE
-    while part not in Path(f"/proc/{pid}/cgroup").read_text():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
+    poll(lambda: part in Path(f"/proc/{pid}/cgroup").read_text())
 
 
 def in_a_scope(script):
