@@ -199,7 +199,8 @@ property s *DrainReason*
 
 At /org/corral/Node1/job/42, until the job ends. The methods are the Manager's,
 without the id. Anyone can read the properties. At most 128 waiting jobs have an
-object; the Manager reaches all.
+object; the Manager reaches all. For a job or step that ends within 0.1 s,
+*StateChanged* may be the only signal.
 
 method *GetStatus*() -> (s _status_)++
 method *Wait*() -> (s _record_)++

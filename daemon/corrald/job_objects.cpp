@@ -12,16 +12,16 @@ namespace {
 using sdbus::Result;
 
 constexpr size_t most_waiting_objects = 128;
+constexpr Usec object_delay = 100ms;
 
 /// What the Job and Step interfaces have in common.
 template <class Interface>
 class Object : public JobObject, public sdbus::AdaptorInterfaces<Interface> {
 public:
-    Object(const ObjectServices& services, const Status& status)
+    Object(const ObjectServices& services, const corral::Id& id, ObjectFacts facts)
         : sdbus::AdaptorInterfaces<Interface>(services.bus.objects(),
-                                              sdbus::ObjectPath(object_path(status.id()))),
-          services_(services), id_(status.id()), uid_(status.record.uid) {
-        take(status);
+                                              sdbus::ObjectPath(object_path(id))),
+          services_(services), id_(id), facts_(std::move(facts)) {
         this->registerAdaptor();
     }
     ~Object() override {
@@ -29,9 +29,9 @@ public:
         this->unregisterAdaptor();
     }
 
-    bool update(const Status& status) override {
-        const bool changed = status.progress.phase != phase_;
-        take(status);
+    bool update(ObjectFacts facts) override {
+        const bool changed = facts.phase != facts_.phase;
+        facts_ = std::move(facts);
         if (changed)
             services_.bus.announce_changes(object_path(id_), Interface::INTERFACE_NAME,
                                            {"State", "CPUs"});
@@ -55,11 +55,6 @@ protected:
     }
 
 private:
-    void take(const Status& status) {
-        phase_ = status.progress.phase;
-        cpus_ = status.grant ? status.grant->cpus.text() : "";
-    }
-
     void GetStatus(Result<std::string>&& result) override {
         accept(std::move(result), std::mem_fn(&JobCalls::get_status));
     }
@@ -79,14 +74,14 @@ private:
     }
 
     std::string Id() override { return id_.text(); }
-    uint32_t Uid() override { return uid_; }
+    uint32_t Uid() override { return facts_.uid; }
     std::string Unit() override { return id_.unit(); }
-    std::string State() override { return name_of(phase_); }
-    std::string CPUs() override { return cpus_; }
+    std::string State() override { return name_of(facts_.phase); }
+    std::string CPUs() override { return facts_.cpus; }
     std::string Name() override { return private_text("name"); }
     std::string User() override { return text("user"); }
     std::string Reason() override {
-        return phase_ == Phase::Pending ? text("reason") : private_text("reason");
+        return facts_.phase == Phase::Pending ? text("reason") : private_text("reason");
     }
     uint64_t CPUUsageUSec() override {
         const uint64_t user = number("cpu_user_usec");
@@ -119,14 +114,12 @@ private:
         return value.is_null() ? "" : printable(value.string());
     }
     std::string private_text(const char* key) const {
-        return services_.gate.is_read_by_root_or(uid_) ? text(key) : "";
+        return services_.gate.is_read_by_root_or(facts_.uid) ? text(key) : "";
     }
 
     const ObjectServices& services_;
     corral::Id id_;
-    uid_t uid_;
-    Phase phase_ = Phase::Pending;
-    std::string cpus_;
+    ObjectFacts facts_;
 };
 
 class WholeJobObject final : public Object<org::corral::Node1::Job_adaptor> {
@@ -150,9 +143,10 @@ private:
 };
 
 template <class Kind>
-std::unique_ptr<JobObject> publish_as(const ObjectServices& services, const Status& status) {
-    auto object = std::make_unique<Kind>(services, status);
-    services.bus.announce(object_path(status.id()), Kind::INTERFACE_NAME);
+std::unique_ptr<JobObject> publish_as(const ObjectServices& services, const Id& id,
+                                      ObjectFacts facts) {
+    auto object = std::make_unique<Kind>(services, id, std::move(facts));
+    services.bus.announce(object_path(id), Kind::INTERFACE_NAME);
     return object;
 }
 
@@ -170,12 +164,26 @@ JobObjects::JobObjects(const ObjectServices& services, const Queue& queue)
 
 bool JobObjects::publish(const Status& status) {
     waiting_.erase(status.id());
-    auto& object = objects_[status.id()];
-    if (object)
-        return object->update(status);
-    object = status.id().is_step() ? publish_as<StepObject>(services_, status)
-                                   : publish_as<WholeJobObject>(services_, status);
-    return true;
+    ObjectFacts facts{status.record.uid, status.progress.phase,
+                      status.grant ? status.grant->cpus.text() : ""};
+    if (const auto object = objects_.find(status.id()); object != objects_.end())
+        return object->second->update(std::move(facts));
+    const auto [young, is_new] = young_.try_emplace(status.id());
+    if (is_new)
+        young->second.timer =
+            services_.bus.loop().after(object_delay, [this, id = status.id()] { come_of_age(id); });
+    const Phase before = std::exchange(young->second.facts, std::move(facts)).phase;
+    return is_new || before != status.progress.phase;
+}
+
+void JobObjects::make_object(const Id& id, ObjectFacts facts) {
+    objects_.emplace(id, id.is_step()
+                             ? publish_as<StepObject>(services_, id, std::move(facts))
+                             : publish_as<WholeJobObject>(services_, id, std::move(facts)));
+}
+
+void JobObjects::come_of_age(Id id) {
+    make_object(id, std::move(young_.extract(id).mapped().facts));
 }
 
 void JobObjects::offer_waiting(const Entry& entry) {
@@ -191,18 +199,22 @@ void JobObjects::offer_first_waiting() {
 }
 
 void JobObjects::publish_waiting(const Entry& entry) {
-    Status status;
-    status.record.uid = entry.uid;
-    if (entry.kind != Entry::Kind::Batch) {
-        status.record.id = entry.id.step(0);
-        publish(status);
-    }
-    status.record.id = entry.id;
-    publish(status);
+    const auto show = [&](const Id& id) {
+        young_.erase(id);
+        if (const auto object = objects_.find(id); object != objects_.end())
+            object->second->update({entry.uid});
+        else
+            make_object(id, {entry.uid});
+    };
+    if (entry.kind != Entry::Kind::Batch)
+        show(entry.id.step(0));
+    show(entry.id);
     waiting_.insert(entry.id);
 }
 
 void JobObjects::on_call(std::string_view path) {
+    while (!young_.empty())
+        come_of_age(young_.begin()->first);
     const std::string prefix = format("{}/job/", manager_path);
     const auto job = path.starts_with(prefix)
                          ? Id::try_parse(cut(path.substr(prefix.size()), '/').first)
@@ -220,7 +232,7 @@ void JobObjects::on_call(std::string_view path) {
 
 bool JobObjects::withdraw(const Id& id) {
     waiting_.erase(id);
-    return objects_.erase(id) > 0;
+    return objects_.erase(id) + young_.erase(id) > 0;
 }
 
 } // namespace corral

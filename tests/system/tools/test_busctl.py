@@ -53,6 +53,26 @@ def test_the_announcement_of_a_job_does_not_have_its_name():
     finish(monitor, None)
 
 
+def test_a_step_is_announced_and_withdrawn_though_nobody_calls():
+    monitor = start("busctl", "monitor", "--json=short",
+                    "--match=interface='org.freedesktop.DBus.ObjectManager',"
+                    "path='/org/corral/Node1'", user="root")
+    monitor.stderr.readline()
+    client = attached()
+
+    def next_signal():
+        path = f"/org/corral/Node1/job/{job_of(client.step)}/step/0"
+        while (signal := json.loads(read_line(monitor)))["payload"]["data"][0] != path:
+            pass
+        return signal["member"]
+
+    assert next_signal() == "InterfacesAdded"
+    client.kill()
+    assert next_signal() == "InterfacesRemoved"
+    monitor.kill()
+    finish(monitor, None)
+
+
 def test_lists_and_the_history_come_typed():
     step = submit("-J", "模型\n", "-t", "1h", "sleep", "600")
     rows = {user: list(map(plain, call(*MANAGER, "ListJobs", "a{sv}", 0, user=user)[0]))
