@@ -59,14 +59,17 @@ class Bench:
 
         self.compare("200 steps, 4 at a time", burst(*self.step), "srun",
                      burst(*self.srun, "-n1", "--exact"), 0.3, burst("floor-client 1 1"),
-                     {"`systemd-run --scope`": burst(*SCOPE[:-1])}, 5)
+                     {"`systemd-run --scope`": burst(*SCOPE[:-1])}, 11)
 
     def sweep(self):
         on_both("for n in 10000 100000; do { yes true || :; } | head -n $n >$n; done")
-        self.compare("`map` of 10,000 `true`, 4 at a time", "corral map -O -j4 10000 2>/dev/null",
+        ours = "corral map -O -j4 10000 2>/dev/null"
+        self.compare("`map` of 10,000 `true`, 4 at a time", ours,
                      "`xargs -P`", "xargs -P4 -d '\\n' -n1 sh -c <10000", 1.4,
-                     "floor-client 10000 4 /bin/sh -c true",
-                     {"GNU parallel": "parallel -j4 <10000"}, 3)
+                     "floor-client 10000 4 /bin/sh -c true", {}, 7)
+        # Apart, since it is too slow for as many turns.
+        times, parallel = race(ours, "parallel -j4 <10000", rounds=1)
+        self.table.add("", times, "GNU parallel", parallel, None)
         large, small = (self.sweep_memory(count) for count in (100_000, 10_000))
         self.table.add("Peak memory of `map` at 100,000", [large], "itself at 10,000", [small], 1.1,
                        "MiB")
