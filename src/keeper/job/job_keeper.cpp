@@ -143,12 +143,16 @@ void JobKeeper::follow_slurm(const message::AddStep& first) {
 
 void JobKeeper::add_step(message::AddStep step, Fd client) {
     const Id id = step.status.id();
+    const Identity* user = id.is_leader() ? nullptr : identities_.known(step.status.record.uid);
+    if (user)
+        step.status.record.user = user->name;
     try {
         keep_step(std::move(step), std::move(client), false);
     } catch (const Error& error) {
         return daemon_.send(message::Added{id, 0, error.what()});
     }
-    look_up_user_of(id);
+    if (!user)
+        look_up_user_of(id);
 }
 
 /// Throws if the step is refused, and then leaves nothing of it.

@@ -10,7 +10,7 @@ namespace {
 
 Cgroup enter_scope(const std::string& path) {
     Cgroup scope{Directory(path)};
-    if (scope.processes() != std::vector{getpid()})
+    if (scope.files().read("cgroup.procs") != format("{}\n", getpid()))
         fail(ErrorKind::Failed, "systemd did not put the step keeper in {}", path);
     scope.make_child("keeper").files().write("cgroup.procs", "0");
     scope.delegate({"cpuset", "io", "memory", "pids"});
