@@ -63,6 +63,17 @@ Asked with_size(Asked asked, const Resources& resources) {
     return asked;
 }
 
+/// A listing wants it for each row, and would spend a tenth of its time on the system call.
+const std::string& recent_host_name() {
+    static std::string name;
+    static Usec stale_at{};
+    if (const Usec now = monotonic_now(); now >= stale_at) {
+        name = host_name();
+        stale_at = now + 100ms;
+    }
+    return name;
+}
+
 Status describe(const Id& id, const Submission& submission, const Resources& resources,
                 std::optional<Usec> time_limit) {
     const Request& request = submission.request;
@@ -319,7 +330,7 @@ Status describe_waiting(const Entry& entry, const Entry& origin) {
     Status status{entry.described(origin), entry.demand->resources, {}, {}};
     Record& record = status.record;
     record.id = entry.id;
-    record.node = host_name();
+    record.node = recent_host_name();
     record.name = entry.name;
     record.uid = entry.uid;
     record.user = std::to_string(entry.uid);

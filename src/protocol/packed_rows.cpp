@@ -7,12 +7,7 @@
 namespace corral {
 namespace {
 
-struct Appender {
-    void write(const char* bytes, size_t size) { text.append(bytes, size); }
-
-    std::string& text;
-};
-using Packer = msgpack::packer<Appender>;
+using Packer = msgpack::packer<msgpack::sbuffer>;
 
 template <class T>
 bool is_empty(const T& field) {
@@ -94,9 +89,11 @@ void unpack(const msgpack::object& packed, T& result) {
 } // namespace
 
 void append_row(std::string& rows, const Alive& row) {
-    Appender appender{rows};
-    Packer out(appender);
+    // Not straight into the string, whose every append is a call.
+    msgpack::sbuffer packed(1024);
+    Packer out(packed);
     pack(out, row);
+    rows.append(packed.data(), packed.size());
 }
 
 void read_rows(std::string_view rows, const std::function<void(Alive&&)>& each) {
