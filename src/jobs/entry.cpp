@@ -16,12 +16,14 @@ Usec Entry::latest_start() const {
 Record Entry::described(const Entry& origin) const {
     Record rest =
         from_value<Record>(parse_cbor(description.empty() ? origin.description : description));
-    rest.asked = std::move(rest.asked).value_or(Asked());
+    if (!rest.asked)
+        rest.asked.emplace();
     return rest;
 }
 
 void Entry::describe(Record rest) {
-    const Asked asked = std::exchange(rest.asked, std::nullopt).value_or(Asked());
+    // In its own place among the fields, so that one pass over them reads it all.
+    const Asked& asked = rest.asked ? *rest.asked : rest.asked.emplace();
     description = to_cbor(changed_from_default(rest).set("asked", changed_from_default(asked)));
     description.shrink_to_fit();
 }

@@ -88,7 +88,7 @@ void unpack(const msgpack::object& packed, T& result) {
 
 } // namespace
 
-void append_row(std::string& rows, const Alive& row) {
+[[gnu::flatten]] void append_row(std::string& rows, const Alive& row) {
     // Not straight into the string, whose every append is a call.
     msgpack::sbuffer packed(1024);
     Packer out(packed);
