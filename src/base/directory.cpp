@@ -17,6 +17,11 @@ namespace {
 constexpr int directory_flags = O_RDONLY | O_DIRECTORY | O_CLOEXEC;
 constexpr size_t largest_small_file = 64 << 20;
 
+/// The last two are for a cgroup and a process that have just gone.
+bool is_absence(int error) {
+    return error == ENOENT || error == ENOTDIR || error == ENODEV || error == ESRCH;
+}
+
 std::optional<std::string> read_at(int directory, const std::string& name) {
     const Fd file(openat(directory, name.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY));
     if (!file)
@@ -43,8 +48,14 @@ std::string fact_in(const std::string& path, std::string_view prefix) {
 }
 
 std::vector<std::string> names_in(const std::string& directory, std::string_view prefix) {
-    const auto opened = Directory::open_if_exists(directory);
-    std::vector<std::string> names = opened ? opened->list() : std::vector<std::string>();
+    std::vector<std::string> names;
+    try {
+        if (const auto opened = Directory::open_if_exists(directory))
+            names = opened->list();
+    } catch (const Error& error) {
+        if (!is_absence(error.error_number()))
+            throw;
+    }
     std::erase_if(names, [&](const std::string& name) { return !name.starts_with(prefix); });
     return names;
 }
@@ -69,7 +80,7 @@ std::optional<Directory> Directory::child(const std::string& name) const {
 std::optional<Directory> Directory::open_at(int parent, const std::string& name,
                                             const std::string& path) {
     Fd fd(openat(parent, name.c_str(), directory_flags));
-    if (!fd && (errno == ENOENT || errno == ENOTDIR || errno == ENODEV))
+    if (!fd && is_absence(errno))
         return std::nullopt;
     check(fd.get(), "cannot open {}", path);
     return Directory(std::move(fd), path);

@@ -18,7 +18,7 @@ std::optional<std::string> read_file(const std::string& path);
 std::string text_in(const std::string& path);
 /// fact_among() the lines of a file.
 std::string fact_in(const std::string& path, std::string_view prefix);
-/// Sorted; none if the directory is missing.
+/// Sorted; none if the directory is missing, or goes meanwhile.
 std::vector<std::string> names_in(const std::string& directory, std::string_view prefix = {});
 
 /// Directory::replace() for a path.

@@ -28,9 +28,9 @@ bool may_have_output(pid_t pid) {
 
 std::vector<pid_t> children_of_process(pid_t pid) {
     std::vector<pid_t> children;
-    const auto threads = Directory::open_if_exists(format("/proc/{}/task", pid));
-    for (const std::string& thread : threads ? threads->list() : std::vector<std::string>())
-        for (const std::string& word : words(threads->read(thread + "/children").value_or("")))
+    const std::string threads = format("/proc/{}/task/", pid);
+    for (const std::string& thread : names_in(threads))
+        for (const std::string& word : words(text_in(threads + thread + "/children")))
             if (const auto child = to_integer<pid_t>(word))
                 children.push_back(*child);
     return children;
