@@ -17,10 +17,18 @@ bool is_empty(const T& field) {
         return is_null(field);
 }
 
+/// The rest is inlined into append_row(). With this too, that would take a minute to compile.
+template <class T>
+[[gnu::noinline, gnu::flatten]] void pack_plain(Packer& out, T source) {
+    out.pack(source);
+}
+
 template <class T>
 void pack(Packer& out, const T& source) {
-    if constexpr (std::is_arithmetic_v<T> || std::is_convertible_v<T, std::string_view>) {
-        out.pack(source);
+    if constexpr (std::is_arithmetic_v<T>) {
+        pack_plain(out, source);
+    } else if constexpr (std::is_convertible_v<T, std::string_view>) {
+        pack_plain<std::string_view>(out, source);
     } else if constexpr (is_optional<T>) {
         source ? pack(out, *source) : void(out.pack_nil());
     } else if constexpr (is_vector<T>) {
@@ -28,18 +36,20 @@ void pack(Packer& out, const T& source) {
         for (const auto& element : source)
             pack(out, element);
     } else if constexpr (NamedEnum<T>) {
-        out.pack(names_of(source).at(static_cast<size_t>(source)));
+        pack(out, names_of(source).at(static_cast<size_t>(source)));
     } else if constexpr (Quantity<T>) {
-        out.pack(source.count());
+        pack(out, source.count());
     } else if constexpr (HasText<T>) {
-        out.pack(source.text());
+        pack(out, source.text());
     } else {
         uint32_t count = 0;
         T::fields(source, [&](const char*, const auto& field) { count += !is_empty(field); });
         out.pack_map(count);
         T::fields(source, [&](std::string_view key, const auto& field) {
-            if (!is_empty(field))
-                pack(out.pack(key), field);
+            if (is_empty(field))
+                return;
+            pack(out, key);
+            pack(out, field);
         });
     }
 }
