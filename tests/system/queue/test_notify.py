@@ -4,6 +4,7 @@ import fcntl
 import json
 import os
 import select
+import time
 
 import pytest
 
@@ -60,10 +61,10 @@ def test_an_array_notifies_once_unless_each_element_is_asked_to(folder, news):
 
 
 def test_a_users_commands_come_one_a_second_after_a_burst(folder, news):
+    began = time.time()  # Not the first command's time, which can be late.
     batch("--array=1-22", "--mail-type=ARRAY_TASKS", "-O", "--notify", "date +%s.%N >news",
           wrap="true", cwd=folder, user="operator1")
-    times = [float(line) for line in news(22)]
-    assert times[-1] - times[0] > 1.5
+    assert max(map(float, news(22))) - began > 1.9
 
 
 def test_a_directive_and_the_bus_ask_for_it_too(folder, news):
