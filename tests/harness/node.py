@@ -173,12 +173,12 @@ def until(condition):
     return result
 
 
-def poll(condition):
+def poll(condition, pause=0.05):
     """Like until(), for what nothing announces."""
     deadline = time.monotonic() + PATIENCE
     while not (result := condition()):
         assert time.monotonic() < deadline, "it did not happen"
-        time.sleep(0.05)
+        time.sleep(pause)
     return result
 
 

@@ -8,7 +8,6 @@ fails one that has only some.
 import json
 import os
 import stat
-import time
 from pathlib import Path
 
 import pytest
@@ -17,7 +16,7 @@ from testbed.here import Here
 from testbed.slurm import CORRALS_COMMANDS, start_slurm
 
 from . import node
-from .users import PATIENCE, root
+from .users import root
 
 SIDE = os.environ.get("CORRAL_TEST_PEER", "corral")
 assert SIDE in ("corral", "slurm"), "CORRAL_TEST_PEER is slurm, or not set"
@@ -73,11 +72,7 @@ def side():
 
 def _poll(condition):
     """Slurm tells nobody of a change."""
-    deadline = time.monotonic() + PATIENCE
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "it did not happen"
-        time.sleep(0.2)
-    return result
+    return node.poll(condition, pause=0.2)
 
 
 @pytest.fixture(autouse=True)
