@@ -9,8 +9,8 @@ if pmix.found() and import('fs').is_dir(pmix_home)
 endif
 pmi_server_lib = static_library(
   'pmi-server',
-  'connection.cpp', 'mpich_segments.cpp', 'server.cpp', 'shared_folder.cpp',
+  'connection.cpp', 'leftovers.cpp', 'server.cpp', 'shared_folder.cpp',
   pmix.found() ? 'pmix_host.cpp' : 'pmix_absent.cpp',
-  dependencies: [pmi1_dep, pmix],
+  dependencies: [pmi1_dep, cgroup_dep, pmix],
 )
-pmi_server_dep = declare_dependency(link_with: pmi_server_lib, dependencies: pmi1_dep)
+pmi_server_dep = declare_dependency(link_with: pmi_server_lib, dependencies: [pmi1_dep, cgroup_dep])

@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "base/socket.h"
-#include "helper/mpi/mpich_segments.h"
 #include "helper/mpi/pmix_greeting.h"
 #include "helper/mpi/pmix_host.h"
 #include "protocol/mpi_loopback.h"
@@ -13,14 +12,16 @@ namespace corral::pmi {
 
 Server::Server(Fd keeper, Fd listener, Plan plan)
     : keeper_(std::move(keeper)), listener_(std::move(listener)), plan_(std::move(plan)),
-      tell_([this](const Word& word) { await_send(keeper_.get(), word.encode()); }),
+      tell_([this](const Word& word) {
+          leftovers_.note(word);
+          await_send(keeper_.get(), word.encode());
+      }),
       pmi1_(
           plan_.size,
           [this](Pmi1::Peer peer, std::string_view bytes) { clients_.at(peer).task->send(bytes); },
           tell_) {}
 
 void Server::run() {
-    const std::time_t start = std::time(nullptr);
     try {
         const Watch keeper = loop_.on_io(keeper_.get(), EPOLLIN, [this] { loop_.stop(); });
         const Watch listener = loop_.on_io(listener_.get(), EPOLLIN, [this] { accept(); });
@@ -31,7 +32,7 @@ void Server::run() {
         await_packet(keeper_.get(), Word::largest);
     }
     folder_.reset();
-    remove_abandoned_mpich_segments(start);
+    leftovers_.remove();
 }
 
 void Server::accept() {

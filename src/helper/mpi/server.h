@@ -5,6 +5,7 @@
 #pragma once
 
 #include "helper/mpi/connection.h"
+#include "helper/mpi/leftovers.h"
 #include "helper/mpi/pmi1.h"
 #include "helper/mpi/shared_folder.h"
 
@@ -36,6 +37,7 @@ private:
     Fd keeper_;
     Fd listener_;
     Plan plan_;
+    Leftovers leftovers_;
     Tell tell_;
     EventLoop loop_;
     Pmi1 pmi1_;

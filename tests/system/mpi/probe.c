@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/shm.h>
 #include <unistd.h>
 
 static int does(int argc, char** argv, const char* deed, int rank) {
@@ -46,6 +47,11 @@ int main(int argc, char** argv) {
         MPI_Abort(MPI_COMM_WORLD, code);
     if (does(argc, argv, "share", rank))
         share_memory(rank);
+    if (does(argc, argv, "segments", rank)) {
+        printf("%d %d\n", shmget(IPC_PRIVATE, 1, 0600), shmget(getpid(), 1, IPC_CREAT | 0600));
+        if (code != 0)
+            raise(code);
+    }
     if (does(argc, argv, "hold", rank)) {
         dprintf(STDOUT_FILENO, "ready\n"); // In one write: MPICH turns stdout's buffer off.
         pause();

@@ -1,13 +1,14 @@
 """A rank that fails ends its step and is named. conftest.py checks that nothing is left."""
 
+import re
 import signal
 from pathlib import Path
 from subprocess import PIPE
 
 import pytest
 
-from harness.node import (attached, await_state, corral, job_keeper, kill, pids_named, read_line,
-                          record, recorded, step_keeper)
+from harness.node import (attached, await_state, corral, job_keeper, kill, pids_named, poll,
+                          read_line, record, recorded, step_keeper)
 from harness.users import finish, run, start
 
 
@@ -89,6 +90,23 @@ def test_mpichs_segment_goes_if_a_rank_dies_before_attaching_and_one_in_use_stay
         finish(client, status=1, input="\n")
     assert (abandoned.exists(), in_use.exists()) == (False, True)
     in_use.unlink()
+
+
+@pytest.mark.parametrize("signal_number", [signal.SIGKILL, 0], ids=["killed", "finalized"])
+def test_only_a_killed_ranks_keyless_system_v_segment_goes(probe, signal_number):
+    # As UCX has one for a moment in MPI_Init. The third is of a process that is no part of a rank.
+    script = f"""[ $CORRAL_PROCID = 0 ] && exec {probe} segments 0 {signal_number:d}
+        exec {probe}"""
+    client = start("corral", "run", "-O", "-n", 2, "-i", 0, "sh", "-c",
+                   f'[ $CORRAL_PROCID = 0 ] && echo ready && read _; {script}', stdin=PIPE)
+    assert read_line(client) == "ready"
+    poll(lambda: pids_named("corral-pmi"))
+    others = run("perl", "-e", "print 0 + shmget(0, 1, 0600)").stdout
+    said = finish(client, status=signal_number and 128 + signal_number, input="\n").stdout
+    keyless, keyed = re.search(r"^(\d+) (\d+)$", said, re.M).groups()
+    left = {line.split()[1] for line in Path("/proc/sysvipc/shm").read_text().splitlines()[1:]}
+    run("ipcrm", *(f"-m{each}" for each in left))
+    assert left == ({keyed, others} if signal_number else {keyless, keyed, others})
 
 
 @pytest.mark.parametrize("victim", ["server", "step keeper", "job keeper"])
