@@ -16,15 +16,15 @@ def plots(console):
 
 
 def test_a_job_is_followed_from_its_wait_to_its_end(alice):
-    run("mkfifo", "gate")
+    run("mkfifo", "first", "second")
     job = batch("--hold", "-J", "training", "-c2", "--gpus=a100:1", "-t", "1h", "-o", "train.log",
                 "--wrap", "corral run -J warm-up true; seq 100; echo started; "
-                          r"read line <gate; printf '10%%\r\033[1m99%%\033[0m\n'; read line <gate")
+                          r"read _ <first; printf '10%%\r\033[1m99%%\033[0m\n'; read _ <second")
     alice.go(f"/job/{job}")
     assert "Waiting for its release" in alice.text(".notice")
     corral("release", job)
     alice.see("100\nstarted", "#log")
-    (HOME / "gate").write_text("\n")
+    (HOME / "first").write_text("\n")
     alice.see("started\n99%", "#log")
     alice.wait("all('#log').every(log => log.scrollHeight - log.scrollTop - log.clientHeight < 8)")
     alice.until(lambda: all(map(plots(alice).get, ("CPUs", "GPU", "GPU memory", "Power"))))
@@ -34,7 +34,7 @@ def test_a_job_is_followed_from_its_wait_to_its_end(alice):
     alice.see_rows("Steps", "State", ["Running", "Completed"])
 
     alice.wait("/^([5-9]|\\d\\d) s|min/.test(text('[data-key=Time] dd'))")  # For its samples.
-    (HOME / "gate").write_text("\n")
+    (HOME / "second").write_text("\n")
     alice.see("Completed", ".title")
     advice = query("report", job)["suggested_flags"]
     assert advice and advice in alice.text("[data-key='Next time, ask for']")
