@@ -207,7 +207,7 @@ def leftovers():
 
 def await_clean():
     try:
-        until(lambda: not leftovers())
+        poll(lambda: not leftovers(), pause=0.02)
     except AssertionError:
         left = leftovers()
         _reported.update(left)

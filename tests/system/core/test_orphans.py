@@ -7,8 +7,8 @@ import pytest
 
 from harness import journal
 from harness.node import (Deaths, attached, cgroup_of, configure, corral, job_keeper, job_of, kill,
-                          main_pid, pids_named, query, read_line, record, recorded, scope_of,
-                          script, step_keeper, submit, until)
+                          main_pid, pids_named, poll, query, read_line, record, recorded, scope_of,
+                          script, step_keeper, submit)
 from harness.users import PATIENCE, finish, root, start
 
 FOUR = ("-O", "-n", "4")
@@ -141,13 +141,13 @@ def test_a_change_that_comes_after_a_keepers_death_leaves_no_cgroup():
     kill(daemon, signal.SIGSTOP)
     try:
         kill(job_keeper(client.step))
-        until(lambda: not cgroup.exists())
+        poll(lambda: not cgroup.exists())
         root("systemctl", "set-property", "--runtime", cgroup.name, "CPUWeight=1")
         assert cgroup.exists()
     finally:
         kill(daemon, signal.SIGCONT)
     finish(client, 125)
-    until(lambda: not cgroup.exists())
+    poll(lambda: not cgroup.exists())
 
 
 def test_a_step_ends_though_its_cgroup_is_removed_before_the_kernel_says_it_is_empty():

@@ -8,8 +8,8 @@ import signal
 import pytest
 
 from harness import journal
-from harness.node import (attached, corral, job_of, leftovers, query, read_line, record, recorded,
-                          submit, until)
+from harness.node import (attached, corral, job_of, leftovers, poll, query, read_line, record,
+                          recorded, submit, until)
 from harness.users import finish, root, run, start
 
 
@@ -189,7 +189,7 @@ def test_a_mistake_is_named_and_leaves_nothing(folder, arguments, status, messag
     result = corral("run", *arguments, status=status, cwd=folder)
     assert message in result.stderr and result.stdout == ""
     assert not list(folder.iterdir())
-    until(lambda: not leftovers())
+    poll(lambda: not leftovers())
 
 
 def test_an_output_file_that_is_the_input_is_not_destroyed(folder):

@@ -5,7 +5,8 @@ import signal
 import pytest
 
 from harness.node import (CGROUP, Deaths, attached, await_spare_job, cgroup_of, configure, corral,
-                          job_keeper, job_of, kill, members, query, record, recorded, submit, until)
+                          job_keeper, job_of, kill, members, poll, query, record, recorded, submit,
+                          until)
 from harness.users import finish, root, start
 
 
@@ -20,7 +21,7 @@ def test_the_next_job_takes_the_spare_which_until_then_is_no_job():
 def test_a_spare_that_dies_fails_no_launch_and_leaves_no_record(victim):
     step = await_spare_job()
     kill(victim(step))
-    until(lambda: not (CGROUP / f"corral-{job_of(step)}.slice").exists())
+    poll(lambda: not (CGROUP / f"corral-{job_of(step)}.slice").exists())
     assert recorded("true").record["id"] != step
     corral("status", job_of(step), status=125)
 
@@ -42,7 +43,7 @@ def test_a_spare_exits_with_its_daemon():
     keepers = Deaths([job_keeper(step), *members(step)])
     root("systemctl", "stop", "corrald")
     keepers.wait()
-    until(lambda: all("session" in path.name for path in CGROUP.glob("corral-*")))
+    poll(lambda: all("session" in path.name for path in CGROUP.glob("corral-*")))
 
 
 def test_a_slice_goes_with_its_keeper_while_a_unit_waits_to_start_in_it():
@@ -56,7 +57,7 @@ def test_a_slice_goes_with_its_keeper_while_a_unit_waits_to_start_in_it():
     root("systemctl", "stop", "corrald")
     until(lambda: root("systemctl", "is-active", keeper, status=None) == "inactive")
     root("systemctl", "stop", "hindrance")
-    until(lambda: not (CGROUP / f"corral-{job}.slice").exists())
+    poll(lambda: not (CGROUP / f"corral-{job}.slice").exists())
 
 
 def test_a_spare_is_replaced_when_its_settings_change():
@@ -74,5 +75,5 @@ def test_an_allocations_spare_step_is_used_after_a_restart_and_skipped_if_it_die
     root("systemctl", "restart", "corrald")
     assert recorded("--jobid", job, "true").record["id"] == f"{job}.1"
     kill(until(lambda: members(f"{job}.2"))[0])
-    until(lambda: not cgroup_of(f"{job}.2").exists())
+    poll(lambda: not cgroup_of(f"{job}.2").exists())
     assert recorded("--jobid", job, "true").record["id"] == f"{job}.3"

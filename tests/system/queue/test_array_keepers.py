@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from harness.node import (CPUS, await_state, batch, configure, corral, job_keeper, keeper_unit,
-                          kill, main_pid, pids_named, poll, query, record, script, status, until)
+                          kill, main_pid, pids_named, poll, query, record, script, status)
 from harness.users import finish, root, run, start
 
 # Its keeper's pid, and its own cgroup.
@@ -76,7 +76,7 @@ def test_what_a_prolog_leaves_does_not_outlive_its_element(folder):
     array = batch("-a", "1-3%1", cwd=folder, wrap=NOTE)
     assert [each["state"] for each in elements_of(array).values()] == ["completed"] * 3
     assert len(set(keepers_noted(folder))) == 3
-    until(lambda: not pids_named("stubborn"))
+    poll(lambda: not pids_named("stubborn"))
 
 
 @pytest.mark.parametrize("end", [
@@ -108,7 +108,7 @@ def test_a_new_daemon_finds_the_element_in_a_used_keeper(disturb):
     corral("cancel", job)
     assert [each["state"] for each in elements_of(array).values()] == [
         "completed", "cancelled", "completed"]
-    until(lambda: not Path(f"/proc/{keeper}").exists())
+    poll(lambda: not Path(f"/proc/{keeper}").exists())
 
 
 @pytest.mark.parametrize("victims", [["corral-keeper"], ["corrald", "corral-keeper"]], ids="+".join)
@@ -116,4 +116,4 @@ def test_a_keeper_that_is_killed_between_elements_leaves_no_socket(victims):
     array = batch("-a", "1-2%1", wrap="true")
     record(array)
     root("kill", "-KILL", *(pid for name in victims for pid in pids_named(name)), status=None)
-    until(lambda: not list(Path("/run/corral/keepers").glob(f"{array}-*")))
+    poll(lambda: not list(Path("/run/corral/keepers").glob(f"{array}-*")))

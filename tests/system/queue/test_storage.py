@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from harness.node import (MANAGER, STATE, await_clean, await_state, batch, corral, hold_the_node,
-                          job_keeper, job_of, kill, main_pid, pids_named, query, record, status,
-                          submit, until)
+                          job_keeper, job_of, kill, main_pid, pids_named, poll, query, record,
+                          status, submit, until)
 from harness.users import finish, root, run, start
 
 
@@ -115,7 +115,7 @@ def test_asking_a_new_daemon_again_makes_no_second_job():
 
     first = ask()
     root("systemctl", "kill", "--signal=KILL", "corrald")
-    until(lambda: corral("node", status=None).returncode == 0)
+    poll(lambda: corral("node", status=None).returncode == 0)
     assert ask() == first and len(query("list")) == 1
 
 

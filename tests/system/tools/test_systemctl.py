@@ -9,7 +9,7 @@ import pytest
 
 from harness import journal
 from harness.node import (MANAGER, attached, await_spare_job, await_state, batch, corral, job_of,
-                          read_line, record, scope_of, status, submit, until)
+                          poll, read_line, record, scope_of, status, submit, until)
 from harness.users import finish, root, run, start
 
 
@@ -132,8 +132,8 @@ def test_terminate_user_leaves_jobs_that_have_no_client_and_cancel_ends_them_all
     bobs = submit("-O", "sleep", "600", user="bob")
     await_state(running, "running")
     root("loginctl", "terminate-user", "alice")
-    until(lambda: root("loginctl", "show-user", "-P", "State", "alice", status=None)
-          in ("online", "active"))
+    poll(lambda: root("loginctl", "show-user", "-P", "State", "alice", status=None)
+         in ("online", "active"))
     assert [status(id)["state"] for id in (running, waiting)] == ["running", "pending"]
     corral("cancel", "-u", "alice", user="root")
     assert [record(id)["cancelled_by"] for id in (running, waiting)] == ["root", "root"]

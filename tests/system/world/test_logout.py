@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.node import corral, hold_the_node, record, status, until
+from harness.node import corral, hold_the_node, poll, record, status
 from harness.users import root, run
 
 RUNTIME = Path("/run/user/2001")
@@ -24,7 +24,7 @@ def sshd():
 
 def log_in_and_out(command):
     output = run("ssh", "localhost", command).stdout.strip()
-    until(lambda: "sshd" not in sessions())
+    poll(lambda: "sshd" not in sessions())
     return output
 
 
@@ -48,7 +48,7 @@ def test_a_jobs_files_outlast_a_logout_and_a_new_daemon_and_go_after_its_users_l
     log_in_and_out("true")
     assert (sessions(), kept()) == (["corral"], [True] * 3)
     corral("cancel", "--me")
-    until(lambda: kept() == [False] * 3)
+    poll(lambda: kept() == [False] * 3)
 
 
 def test_a_job_that_starts_after_the_logout_finds_its_runtime_folder(folder):
@@ -57,7 +57,7 @@ def test_a_job_that_starts_after_the_logout_finds_its_runtime_folder(folder):
     blocker = hold_the_node(user="bob")
     job = log_in_and_out(f"corral submit -o {folder}/seen --wrap "
                          "'touch $XDG_RUNTIME_DIR/kept; systemd-run --user -qP echo fine'")
-    until(lambda: not RUNTIME.exists())
+    poll(lambda: not RUNTIME.exists())
     assert status(job)["state"] == "pending" and sessions() == []
     corral("cancel", blocker, user="bob")
     assert record(job)["state"] == "completed"
@@ -70,6 +70,6 @@ def test_the_session_comes_back_if_its_user_kills_it():
     def holder():
         return int(root("systemctl", "show", "-P", "MainPID", "corral-session-2001.service"))
 
-    first = until(lambda: sessions() and holder())
+    first = poll(lambda: sessions() and holder())
     run("kill", first)
-    until(lambda: holder() not in (0, first) and "corral" in sessions())
+    poll(lambda: holder() not in (0, first) and "corral" in sessions())
