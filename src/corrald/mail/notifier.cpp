@@ -57,7 +57,7 @@ std::string complaint_in(const Fd& pipe) {
 
 } // namespace
 
-Notifier::Lane::Lane() : turns(1, most_notify_commands_waiting) {}
+Notifier::Lane::Lane() : turns(1, most_notify_commands_waiting), pace(notify_pace, notify_burst) {}
 
 Notifier::Notifier(const NodeServices& services)
     : services_(services), turns_(notify_commands_at_once, 1) {}
@@ -66,9 +66,7 @@ void Notifier::line_up(const units::Mail& news, int64_t serial, EventLoop::Callb
     Lane& lane = lanes_[news.owner];
     const Order order{news, serial, std::move(begun)};
     lane.turns.submit(news.owner, [this, order, &lane](const FairQueue::Turn& of_user) {
-        const Usec now = monotonic_now();
-        lane.paced_until = std::max(lane.paced_until, now) + notify_pace;
-        const Usec delay = std::max(lane.paced_until - now - notify_pace * notify_burst, 0us);
+        const Usec delay = lane.pace.delay(monotonic_now());
         // The timer outlives its call, and must not keep the turn.
         lane.pause = services_.loop.after(delay, [this, order, held = of_user]() mutable {
             turns_.submit(order.news.owner,

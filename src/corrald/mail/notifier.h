@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/fair_queue.h"
+#include "base/pace.h"
 #include "corrald/services.h"
 #include "corrald/units/units.h"
 
@@ -31,8 +32,7 @@ private:
         Lane();
 
         FairQueue turns;
-        /// When the commands so far would all have started, had there been no burst.
-        Usec paced_until{};
+        Pace pace;
         Watch pause;
     };
 
