@@ -48,14 +48,8 @@ std::string fact_in(const std::string& path, std::string_view prefix) {
 }
 
 std::vector<std::string> names_in(const std::string& directory, std::string_view prefix) {
-    std::vector<std::string> names;
-    try {
-        if (const auto opened = Directory::open_if_exists(directory))
-            names = opened->list();
-    } catch (const Error& error) {
-        if (!is_absence(error.error_number()))
-            throw;
-    }
+    const auto opened = Directory::open_if_exists(directory);
+    std::vector<std::string> names = opened ? opened->list() : std::vector<std::string>();
     std::erase_if(names, [&](const std::string& name) { return !name.starts_with(prefix); });
     return names;
 }
@@ -115,8 +109,10 @@ std::vector<std::string> Directory::list(Kind kind) const {
     struct Close {
         void operator()(DIR* stream) const { closedir(stream); }
     };
-    Fd own = open(".", directory_flags);
-    const std::unique_ptr<DIR, Close> stream(fdopendir(own.get()));
+    Fd own(openat(fd(), ".", directory_flags));
+    const std::unique_ptr<DIR, Close> stream(own ? fdopendir(own.get()) : nullptr);
+    if (!stream && is_absence(errno))
+        return {};
     check(stream ? own.release() : -1, "cannot list {}", path_);
     std::vector<std::string> names;
     while (const dirent* entry = readdir(stream.get())) {

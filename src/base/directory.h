@@ -39,8 +39,8 @@ public:
     std::optional<Directory> child(const std::string& name) const;
     Directory make_child(const std::string& name, mode_t mode) const;
     bool has(const std::string& name) const;
-    /// Sorted names, without "." and "..".
     enum class Kind { Any, Folder };
+    /// Sorted names, without "." and "..". None if the directory has gone.
     std::vector<std::string> list(Kind kind = Kind::Any) const;
 
     std::optional<std::string> read(const std::string& name) const;

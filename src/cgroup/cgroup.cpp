@@ -111,7 +111,7 @@ std::vector<pid_t> Cgroup::processes() const {
                 for (const pid_t pid : below->processes())
                     pids.push_back(pid);
     } catch (const Error& error) {
-        if (!has_gone(error) && error.error_number() != EACCES)
+        if (error.error_number() != EACCES)
             throw;
     }
     return pids;

@@ -149,8 +149,7 @@ bool is_shown(const Entry* entry) {
 }
 
 Shown show_stored(Node& node, const Entry& entry, std::optional<int> index) {
-    Shown shown{
-        describe_waiting(entry, entry.is_element() ? *node.queue().find(entry.origin()) : entry)};
+    Shown shown{describe_waiting(entry, node.queue().origin_of(entry))};
     Progress& progress = shown.status.progress;
     shown.status.record.user = node.users().name_of(entry.uid);
     if (index)

@@ -159,7 +159,7 @@ void Queue::refresh_array(Entry& entry) {
 }
 
 bool Queue::is_throttled(const Entry& entry) const {
-    const Array* array = (entry.is_element() ? entries_.at(entry.origin()) : entry).array.get();
+    const Array* array = origin_of(entry).array.get();
     if (!array || !array->most_at_once || lines_.find(entry.id))
         return false;
     return entry.is_element() ||

@@ -215,7 +215,7 @@ void Dispatcher::pass(const std::set<uid_t>& left_alone) {
 void Dispatcher::start(const Plan::Start& chosen) {
     const Entry& entry = *queue_.find(chosen.job);
     // The lines can be behind, for a moment after an array's limit has been lowered.
-    if (const auto& array = queue_.find(entry.origin())->array; array && array->room() == 0)
+    if (const auto& array = queue_.origin_of(entry).array; array && array->room() == 0)
         return;
     if (!entry.array)
         return claim(entry.id, chosen.running);
@@ -344,7 +344,7 @@ Reason Dispatcher::reason_of(const Entry& entry, std::optional<int> index) {
         return {Wait::Turn, "its last run to be cleared away"};
     if (queue_.is_throttled(entry))
         return {Wait::ArrayLimit, format("its array's limit of {} at once",
-                                         queue_.find(entry.origin())->array->most_at_once.value())};
+                                         queue_.origin_of(entry).array->most_at_once.value())};
     return explain(seen().situation, plan_, entry.id);
 }
 

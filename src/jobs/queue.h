@@ -29,6 +29,10 @@ public:
 
     const std::map<Id, Entry>& entries() const { return entries_; }
     const Entry* find(const Id& job) const;
+    /// An element's array, or else the entry itself.
+    const Entry& origin_of(const Entry& entry) const {
+        return entry.is_element() ? entries_.at(entry.origin()) : entry;
+    }
     /// The first entry behind that id; with a user, of that user's, at no cost for the others'.
     std::optional<Id> next_after(const Id& id, std::optional<uid_t> user) const;
     /// For an element of an array that has a job: that job, or its step. Any other id as it is.

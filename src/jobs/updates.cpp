@@ -70,7 +70,7 @@ Demand Deeds::updated_demand(const Control& control, const Entry& entry) {
         fail_invalid("a sweep's resources cannot be changed; cancel it, and start it again");
     validate_resources(demand.resources);
     if (moves) {
-        Record described = entry.described(*queue_.find(entry.origin()));
+        Record described = entry.described(queue_.origin_of(entry));
         changes.amendments.apply(described);
         take_labels(demand, described.labels, node_.config());
     }

@@ -1,6 +1,7 @@
 #include "cli/run/caught_signals.h"
 
 #include "base/error.h"
+#include "base/program.h"
 
 #include <unistd.h>
 
@@ -17,10 +18,8 @@ bool is_ignored(int signal) {
 
 /// All that one process sends to another. The rest report this process's own faults.
 sigset_t signals_for_tasks(bool pty) {
-    std::vector<int> wanted{SIGHUP,    SIGINT,  SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM,
-                            SIGVTALRM, SIGPROF, SIGXCPU, SIGIO,   SIGPWR,  SIGURG,  SIGTSTP};
-    for (int signal = SIGRTMIN; signal <= SIGRTMAX; ++signal)
-        wanted.push_back(signal);
+    std::vector<int> wanted = users_signals();
+    wanted.insert(wanted.end(), {SIGTERM, SIGURG, SIGTSTP});
     if (!pty)
         wanted.insert(wanted.end(), {SIGWINCH, SIGTTIN, SIGTTOU});
     sigset_t set;

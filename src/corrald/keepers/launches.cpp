@@ -59,7 +59,7 @@ void Launches::perform(const jobs::Launch& order) {
 
 void Launches::start_stored(const jobs::Launch& order, LaunchPapers& papers) {
     const Entry& entry = *core_.queue().find(order.job);
-    const Entry& origin = *core_.queue().find(entry.origin());
+    const Entry& origin = core_.queue().origin_of(entry);
     Status job = describe_waiting(entry, origin);
     if (order.grant)
         job.grant = *order.grant;

@@ -121,7 +121,7 @@ void Records::file(const std::vector<Id>& jobs) {
     for (const Id& job : jobs) {
         const Entry& entry = *queue.find(job);
         Record record = closing_record(
-            entry, describe_waiting(entry, *queue.find(entry.origin())).record,
+            entry, describe_waiting(entry, queue.origin_of(entry)).record,
             [this](uid_t uid) { return users_.name_of(uid); }, wall_now());
         if (!entry.array)
             records->emplace_back(record).id = job.step(0);

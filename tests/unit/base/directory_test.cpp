@@ -1,5 +1,4 @@
 #include "base/directory.h"
-#include "base/error.h"
 #include "base/format.h"
 
 #include <gtest/gtest.h>
@@ -18,7 +17,7 @@ TEST(Directories, OfAProcessThatHasJustGoneAreEmpty) {
     const std::string path = format("/proc/self/fd/{}", threads.fd());
     EXPECT_EQ(names_in(path), std::vector{std::to_string(pid)});
     ASSERT_EQ(waitpid(pid, nullptr, 0), pid);
-    EXPECT_THROW(threads.list(), Error);
+    EXPECT_TRUE(threads.list().empty());
     EXPECT_TRUE(names_in(path).empty());
 }
 
