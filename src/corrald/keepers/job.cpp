@@ -195,9 +195,12 @@ void Job::make_scope(const Id& id, pid_t keeper) {
     std::vector<systemd::Unit> companions;
     if (id.is_leader() && has_array_keeper())
         companions.push_back(slice());
+    systemd::Unit scope = units::scope(id, subject, keeper, policy_, services_.systemd.version());
+    // Once the first step has ended, the keeper waits for the others by itself. Slurm's have none.
+    if (id.is_leader() || status_.is_slurms())
+        units::tie_to_keeper(scope, keeper_name_);
     services_.systemd.start(
-        units::scope(id, subject, keeper_name_, keeper, policy_, services_.systemd.version()),
-        std::move(companions), holding_keeper([this, id](const Error* error) {
+        std::move(scope), std::move(companions), holding_keeper([this, id](const Error* error) {
             if (const auto found = steps_.find(id); found != steps_.end()) {
                 if (error)
                     return end(id, refused_by_systemd(*error));

@@ -73,7 +73,7 @@ systemd::Unit any_keeper(const std::string& name, const std::string& kept, const
     unit.properties.command("ExecStopPost", command)
         .descriptor("StandardInputFileDescriptor", std::move(listener))
         .text("Slice", "corral.slice")
-        // The usual ones, less Requires=sysinit.target: for every scope that is bound to the
+        // The usual ones, less Requires=sysinit.target: for every scope that is tied to the
         // keeper, systemd would go through all that the boot wants.
         .flag("DefaultDependencies", false)
         .texts("Conflicts", {"shutdown.target"})
@@ -125,15 +125,13 @@ systemd::Unit array_keeper(const Id& array, const std::string& name, const JobPo
     return any_keeper(name, format("array {}", array), policy, mode, std::move(listener));
 }
 
-systemd::Unit scope(const Id& id, const std::string& subject, const std::string& keeper,
-                    pid_t step_keeper, const JobPolicy& policy, int systemd_version) {
+systemd::Unit scope(const Id& id, const std::string& subject, pid_t step_keeper,
+                    const JobPolicy& policy, int systemd_version) {
     systemd::Unit unit = transient(id.unit(), "corral " + subject);
     unit.properties.pid(step_keeper)
         .text("Slice", id.job().unit())
         .texts("DelegateControllers", {"cpuset", "io", "memory", "pids"})
-        .texts("BindsTo", {keeper_unit(keeper)})
-        .texts("After", {keeper_unit(keeper)})
-        // It stops with its keeper, so systemd need not look at shutdown.target for every step.
+        // It stops with its slice, so systemd need not look at shutdown.target for every step.
         .flag("DefaultDependencies", false)
         .uint64("TasksMax", UINT64_MAX)
         // Later than the keeper's own SIGKILL, so that it has time to write the record.
@@ -143,6 +141,10 @@ systemd::Unit scope(const Id& id, const std::string& subject, const std::string&
     if (systemd_version >= 252)
         unit.properties.text("OOMPolicy", "continue");
     return unit;
+}
+
+void tie_to_keeper(systemd::Unit& scope, const std::string& keeper) {
+    scope.properties.texts("BindsTo", {keeper_unit(keeper)}).texts("After", {keeper_unit(keeper)});
 }
 
 systemd::Unit description(const Id& id, const std::string& subject) {

@@ -33,8 +33,12 @@ systemd::Unit slice_limits(const Id& job, const Grant& grant, const Hardware& ha
 systemd::Unit keeper(const Id& job, const JobPolicy& policy, Mode mode, Fd listener);
 systemd::Unit array_keeper(const Id& array, const std::string& name, const JobPolicy& policy,
                            Mode mode, Fd listener);
-systemd::Unit scope(const Id& id, const std::string& subject, const std::string& keeper,
-                    pid_t step_keeper, const JobPolicy& policy, int systemd_version);
+/// It stops with its slice, and so with the job's keeper.
+systemd::Unit scope(const Id& id, const std::string& subject, pid_t step_keeper,
+                    const JobPolicy& policy, int systemd_version);
+/// Has the scope stop before that keeper does. Each such tie makes systemd signal the keeper's
+/// whole state on the bus.
+void tie_to_keeper(systemd::Unit& scope, const std::string& keeper);
 /// The change that gives a job's slice, or a step's scope, another subject.
 systemd::Unit description(const Id& id, const std::string& subject);
 systemd::Unit empty_slice(const Id& job);

@@ -8,7 +8,7 @@ import pytest
 from harness import journal
 from harness.node import (Deaths, attached, cgroup_of, configure, corral, job_keeper, job_of, kill,
                           main_pid, pids_named, poll, query, read_line, record, recorded, scope_of,
-                          script, step_keeper, submit)
+                          script, status, step_keeper, submit)
 from harness.users import PATIENCE, finish, root, start
 
 FOUR = ("-O", "-n", "4")
@@ -36,6 +36,24 @@ def test_ending_it_from_outside_leaves_nothing(how, by):
     assert not pids_named("stubborn")
     for id in (client.step, job_of(client.step)):
         assert (record(id)["state"], record(id)["cancelled_by"]) == ("cancelled", by)
+
+
+@pytest.mark.parametrize("unit", ["corral-{}.slice", "corral-keeper-{}.service"])
+def test_systemctl_stop_waits_for_a_later_step_that_outlasts_the_first(unit):
+    configure(kill_wait=PATIENCE)
+    job = job_of(submit("sleep", "600", command="alloc"))
+    saves = ("import signal as s; s.pthread_sigmask(s.SIG_BLOCK, [s.SIGTERM]); print('ready'); "
+             "s.sigwait([s.SIGTERM]); print('warned'); input(); exit(7)")
+    later = attached("--jobid", job, stdin=-1, script=f'exec python3 -u -c "{saves}"')
+    stop = start("systemctl", "stop", unit.format(job), user="root")
+    assert read_line(later) == "warned"
+    record(f"{job}.0")
+    assert stop.poll() is None and status(job)["state"] == "completing"
+    finish(later, status=None, input="\n")
+    finish(stop)
+    ended = record(later.step)
+    assert (ended["state"], ended["exit_code"]) == ("cancelled", 7)
+    assert record(job)["cancelled_by"] == "systemd"
 
 
 def test_a_time_limit_leaves_nothing():
@@ -168,15 +186,18 @@ def test_a_step_ends_though_its_cgroup_is_removed_before_the_kernel_says_it_is_e
 
 
 def test_the_death_of_every_corral_process_leaves_nothing_after_the_grace():
-    client = attached(*FOUR, ready=4)
+    first = attached(*FOUR, ready=4)
+    clients = [first, attached("--jobid", job_of(first.step), "--overlap")]
     tasks = Deaths(pids_named("stubborn"))
-    victims = [client.pid, main_pid("corrald"), job_keeper(client.step), step_keeper(client.step)]
+    victims = [main_pid("corrald"), job_keeper(first.step),
+               *(pid for client in clients for pid in (client.pid, step_keeper(client.step)))]
     for number in (signal.SIGSTOP, signal.SIGKILL):
         for pid in victims:
             kill(pid, number)
     tasks.wait()
-    finish(client, None)
-    assert record(client.step)["state"] == "lost"
+    for client in clients:
+        finish(client, None)
+        assert record(client.step)["state"] == "lost"
 
 
 def test_one_lost_step_spares_the_others_of_its_job():
