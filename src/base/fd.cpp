@@ -88,10 +88,12 @@ Fd make_memory_file(std::string_view content) {
     return file;
 }
 
-void close_fds_except(std::optional<int> keep, int first) {
-    if (keep > first)
-        close_range(static_cast<unsigned>(first), static_cast<unsigned>(*keep - 1), 0);
-    first = std::max(first, keep.value_or(0) + 1);
+void close_fds_except(std::initializer_list<int> keep, int first) {
+    for (const int kept : keep) {
+        if (kept > first)
+            close_range(static_cast<unsigned>(first), static_cast<unsigned>(kept - 1), 0);
+        first = std::max(first, kept + 1);
+    }
     check(close_range(static_cast<unsigned>(first), ~0U, 0), "cannot close descriptors");
 }
 

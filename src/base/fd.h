@@ -56,7 +56,8 @@ std::string read_all(int fd, size_t limit);
 /// A sealed in-memory file, positioned at its start.
 Fd make_memory_file(std::string_view content);
 
-/// For a forked child: closes everything above stderr that is not listed.
-void close_fds_except(std::optional<int> keep, int first = 3);
+/// For a forked child: closes everything above stderr that is not listed. The list is in order,
+/// and may hold -1.
+void close_fds_except(std::initializer_list<int> keep, int first = 3);
 
 } // namespace corral

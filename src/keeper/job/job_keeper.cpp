@@ -165,14 +165,21 @@ void JobKeeper::keep_step(message::AddStep step, Fd client, bool durably) {
         hastening_ = hasten_moves(loop_, reaper_, cgroup_root_ + "/" + keeper_unit(name_));
         slurm_->describe(step);
     }
-    StepProcess keeper = keepers_.take(id);
+    std::optional<StepProcess> spare = keepers_.take_spare(id);
     const Spool spool(paths_);
     spool.mark(step.status.record);
     if (durably)
         spool.secure({job_.id(), id});
+    message::Brief brief{policy_, cgroup_root_, std::move(step)};
+    StepProcess keeper{};
+    try {
+        keeper = brief_step_keeper(paths_, std::move(spare), brief, client);
+    } catch (const Error&) {
+        spool.unmark(id);
+        throw;
+    }
     const auto added = steps_.try_emplace(
-        id, loop_, reaper_, paths_, std::move(keeper),
-        message::Brief{policy_, cgroup_root_, std::move(step)}, std::move(client),
+        id, loop_, reaper_, paths_, std::move(keeper), brief, std::move(client),
         KeptStep::Handlers{[this, id] { on_step_progress(id); },
                            [this, id] { daemon_.send(message::CommandsEnded{id}); },
                            [this] { end_with_first_step(); },

@@ -6,7 +6,7 @@ void KeeperSupply::make_spare(const Id& id) {
     if (spare_ || id.step_number() < steps_made_)
         return;
     try {
-        const pid_t pid = spare_.emplace(id, fork_step_keeper(paths_)).second.pid;
+        const pid_t pid = spare_.emplace(id, fork_spare_keeper(paths_)).second.pid;
         reaper_.expect(pid, Reaper::Kind::Own, [this, id](const Exit&) { on_exit(id); });
         news_({id, pid});
     } catch (const Error&) { // The step will fork its own, or say why it cannot.
@@ -38,9 +38,9 @@ void KeeperSupply::spend_number(const Id& id) {
     steps_made_ = id.step_number() + 1;
 }
 
-StepProcess KeeperSupply::take(const Id& id) {
+std::optional<StepProcess> KeeperSupply::take_spare(const Id& id) {
     auto spare = std::exchange(spare_, std::nullopt);
-    return spare && spare->first == id ? std::move(spare->second) : fork_step_keeper(paths_);
+    return spare && spare->first == id ? std::optional(std::move(spare->second)) : std::nullopt;
 }
 
 } // namespace corral

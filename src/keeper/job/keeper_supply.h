@@ -1,4 +1,4 @@
-// Gives each step of a job its keeper: the spare that was forked ahead for it, or a new one.
+// Holds the spare keeper that was forked ahead for a job's next step, and counts the steps.
 #pragma once
 
 #include "keeper/job/step_process.h"
@@ -21,7 +21,8 @@ public:
 
     /// Counts the step as made, whatever becomes of it. Throws if its number is spent already.
     void spend_number(const Id& id);
-    StepProcess take(const Id& id);
+    /// A spare for another step is dismissed.
+    std::optional<StepProcess> take_spare(const Id& id);
     int steps_made() const { return steps_made_; }
 
 private:

@@ -17,6 +17,8 @@ namespace {
 
 /// Beyond the grace, for the step's keeper to kill the tasks itself.
 constexpr Usec keepers_turn = 2s;
+/// A step that ends within this time is spared the watch on its scope.
+constexpr Usec too_short_to_watch = 20ms;
 
 /// A keeper has this long to answer, and then as long to die.
 Usec patience_with_keeper(Usec unkillable_timeout) {
@@ -40,7 +42,6 @@ KeptStep::KeptStep(EventLoop& loop, Reaper& reaper, const Paths& paths, StepProc
     // A step of Slurm's comes with a grant, but only Admit says that its scope has been made.
     status.grant.reset();
     status.keeper_pid = keeper.pid;
-    keeper_.send(brief, client_ ? Fd::duplicate(client_.get()) : Fd());
     reaper.expect(keeper.pid, Reaper::Kind::Own,
                   [this](const Exit& exit) { on_keeper_exit(exit); });
 }
@@ -119,9 +120,17 @@ void KeptStep::on_message(Message message) {
 
 void KeptStep::on_progress(Progress progress) {
     status.progress = std::move(progress);
-    if (!unit_ && status.progress.start && !status.is_slurms() && (unit_ = Cgroup::open(scope_)))
-        unit_events_.emplace(loop_, *unit_, "cgroup.events", [this] { look_for_freeze(); });
+    if (!youth_ && status.progress.start && !status.is_slurms())
+        youth_ = loop_.after(too_short_to_watch, [this] { watch_for_freeze(); });
     handlers_.progressed();
+}
+
+void KeptStep::watch_for_freeze() {
+    unit_ = Cgroup::open(scope_);
+    if (!unit_)
+        return;
+    unit_events_.emplace(loop_, *unit_, "cgroup.events", [this] { look_for_freeze(); });
+    look_for_freeze();
 }
 
 /// The step's keeper is frozen too, so this one speaks for it until it does so again itself.

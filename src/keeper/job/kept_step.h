@@ -30,7 +30,7 @@ public:
         const JobSite& site;
     };
 
-    /// Sends the brief. The step must have its marker.
+    /// The keeper has had that brief.
     KeptStep(EventLoop& loop, Reaper& reaper, const Paths& paths, StepProcess keeper,
              const message::Brief& brief, Fd client, Handlers handlers);
     KeptStep(const KeptStep&) = delete;
@@ -69,6 +69,7 @@ private:
     void raise_and_report(Event event);
     void on_message(Message message);
     void on_progress(Progress progress);
+    void watch_for_freeze();
     void look_for_freeze();
     void on_keeper_exit(const Exit& exit);
 
@@ -91,6 +92,7 @@ private:
     Channel keeper_;
     message::Ended ended_;
     Watch deadline_;
+    Watch youth_;
     std::optional<Cgroup> unit_;
     std::optional<CgroupWatch> unit_events_;
     bool ending_ = false;

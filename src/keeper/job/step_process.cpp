@@ -23,7 +23,23 @@ void rehearse() {
     event::about(record, event::fault, record.title());
 }
 
-void keep(const Paths& paths, Fd parent, Record& subject) {
+/// Destroying the keeper would only copy pages that this process shares with the job keeper.
+template <class Keeper>
+[[noreturn]] void run_and_exit(Keeper&& keeper) {
+    keeper.run();
+    _exit(0);
+}
+
+[[noreturn]] void keep(const Paths& paths, message::Brief& given, std::optional<CgroupTree> cgroups,
+                       Fd parent, Fd client) {
+    StepBrief brief{paths, given.policy, given.cgroup_root, std::move(given.step),
+                    std::move(cgroups)};
+    if (brief.step.status.is_slurms())
+        run_and_exit(SlurmKeeper(std::move(brief), std::move(parent), std::move(client)));
+    run_and_exit(StepKeeper(std::move(brief), std::move(parent), std::move(client)));
+}
+
+void await_brief(const Paths& paths, Fd parent, Record& subject) {
     std::optional<CgroupTree> cgroups;
     mask_signals(SIG_UNBLOCK, {SIGTERM}); // While it is blank it has nothing to put in order.
     while (auto packet = await_packet(parent.get(), largest_message_packet)) {
@@ -35,23 +51,24 @@ void keep(const Paths& paths, Fd parent, Record& subject) {
         } else if (auto given = message.as<message::Brief>()) {
             mask_signals(SIG_BLOCK, {SIGTERM});
             subject = given->step.status.record;
-            StepBrief brief{paths, given->policy, given->cgroup_root, std::move(given->step),
-                            std::move(cgroups)};
-            if (brief.step.status.is_slurms())
-                return SlurmKeeper(std::move(brief), std::move(parent), message.take_fd()).run();
-            return StepKeeper(std::move(brief), std::move(parent), message.take_fd()).run();
+            keep(paths, *given, std::move(cgroups), std::move(parent), message.take_fd());
         }
     }
 }
 
 /// Never returns, so that nothing of the job keeper's runs in this process, destructors included.
-[[noreturn]] void run_step_keeper(const Paths& paths, Fd parent) {
+[[noreturn]] void run_step_keeper(const Paths& paths, Fd parent, message::Brief* brief, Fd client) {
     Record subject;
     try {
         prctl(PR_SET_NAME, "corral-step");
         mask_signals(SIG_BLOCK, users_signals());
-        close_fds_except(parent.get());
-        keep(paths, std::move(parent), subject);
+        close_fds_except(
+            {std::min(parent.get(), client.get()), std::max(parent.get(), client.get())});
+        if (brief) {
+            subject = brief->step.status.record;
+            keep(paths, *brief, std::nullopt, std::move(parent), std::move(client));
+        }
+        await_brief(paths, std::move(parent), subject);
         _exit(0);
     } catch (const std::exception& error) {
         event::about(subject, event::fault,
@@ -61,14 +78,27 @@ void keep(const Paths& paths, Fd parent, Record& subject) {
     }
 }
 
-} // namespace
-
-StepProcess fork_step_keeper(const Paths& paths) {
+StepProcess fork_step_keeper(const Paths& paths, message::Brief* brief, int client) {
     auto [ours, theirs] = make_socket_pair();
     const pid_t pid = check(fork(), "cannot fork a step keeper");
     if (pid == 0)
-        run_step_keeper(paths, std::move(theirs));
+        run_step_keeper(paths, std::move(theirs), brief, Fd(client));
     return {pid, std::move(ours)};
+}
+
+} // namespace
+
+StepProcess fork_spare_keeper(const Paths& paths) {
+    return fork_step_keeper(paths, nullptr, -1);
+}
+
+StepProcess brief_step_keeper(const Paths& paths, std::optional<StepProcess> spare,
+                              message::Brief& brief, const Fd& client) {
+    if (!spare)
+        return fork_step_keeper(paths, &brief, client.get());
+    send_or_drop(spare->socket.get(),
+                 Message::of(brief, client ? Fd::duplicate(client.get()) : Fd()));
+    return std::move(*spare);
 }
 
 } // namespace corral

@@ -1,8 +1,9 @@
-// Forks a step keeper, which is blank until it gets its brief.
+// Forks a step keeper: a spare, which is blank until it is sent its brief, or one that inherits it.
 #pragma once
 
 #include "base/fd.h"
 #include "base/paths.h"
+#include "protocol/messages.h"
 
 #include <sys/types.h>
 
@@ -14,6 +15,10 @@ struct StepProcess {
     Fd socket;
 };
 
-StepProcess fork_step_keeper(const Paths& paths);
+StepProcess fork_spare_keeper(const Paths& paths);
+/// Gives the step, which must have its marker, to the spare or else to a new keeper. That one takes
+/// its own copy of the brief apart; the caller's stays whole.
+StepProcess brief_step_keeper(const Paths& paths, std::optional<StepProcess> spare,
+                              message::Brief& brief, const Fd& client);
 
 } // namespace corral

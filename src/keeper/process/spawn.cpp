@@ -63,7 +63,7 @@ void place_descriptors(const ChildPlan& plan) {
         ++target;
     }
     // Now and not at the exec, so that a child stuck on NFS hides no keeper's death.
-    close_fds_except(plan.failures, target);
+    close_fds_except({plan.failures}, target);
 }
 
 void bind_to(const TaskBinding& binding, bool prefer) {
