@@ -50,6 +50,8 @@ def ways():
         root("truncate", "--size=0", "/etc/slurm/plugstack.conf")
         found["srun"] = outcomes("srun")
         root("scancel", "--user=alice")
+        # It would wait for the steps that never end, until systemd gives up on it.
+        root("systemctl", "kill", "--signal=KILL", "slurmd")
     return found
 
 
