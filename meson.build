@@ -17,6 +17,8 @@ add_project_arguments(
     '-Wconversion', '-Wshadow=local', '-Wnon-virtual-dtor', '-fstack-protector-strong',
     # So that a program gets only what it uses of a library.
     '-ffunction-sections', '-fdata-sections',
+    # One page fewer to map in each forked process.
+    '-fno-plt',
     # Rounding is then done in place, and the programs that start often need not load libm.
     '-fno-math-errno', '-fno-trapping-math',
     # A unity build makes every source file look like a header.

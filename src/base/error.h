@@ -70,13 +70,18 @@ std::string describe_errno(int error_number);
 
 [[noreturn]] void fail_with_errno(int error_number, const std::string& what);
 
+/// Apart from check(), which is then small enough to be inlined.
+template <class... Args>
+[[noreturn, gnu::cold, gnu::noinline]] void fail_call(FormatString<Args...> what, Args&&... args) {
+    const int error_number = errno;
+    fail_with_errno(error_number, format(what, std::forward<Args>(args)...));
+}
+
 /// Passes a system call's result through, or throws "WHAT: No such file or directory".
 template <class Result, class... Args>
 Result check(Result result, FormatString<Args...> what, Args&&... args) {
-    if (result < 0) {
-        const int error_number = errno;
-        fail_with_errno(error_number, format(what, std::forward<Args>(args)...));
-    }
+    if (result < 0)
+        fail_call(what, std::forward<Args>(args)...);
     return result;
 }
 

@@ -92,7 +92,8 @@ int oom_score_for(const Grant& job) {
     try {
         check(setsid(), "cannot start a session");
         const sigset_t none{};
-        sigprocmask(SIG_SETMASK, &none, nullptr);
+        // Not sigprocmask(), nor execvp() if it can be helped: each is another page to map.
+        syscall(SYS_rt_sigprocmask, SIG_SETMASK, &none, nullptr, NSIG / 8);
         place_descriptors(plan);
         bind_to(process.binding, process.prefer_numa_nodes);
         const std::string notices = inherit_as_root(process.identity, process.context, limits);
@@ -114,6 +115,8 @@ int oom_score_for(const Grant& job) {
             fail(ErrorKind::Failed, "{}", *fault);
         }
         set_rlimits(process.context.rlimits, limits);
+        if (plan.argv[0][0] == '/')
+            execve(plan.argv[0], plan.argv.data(), environ);
         execvp(plan.argv[0], plan.argv.data());
         const int cause = errno;
         failure.status = exit_status_for_exec(cause);
