@@ -27,11 +27,6 @@ std::optional<Cgroup> as_cgroup(Open open) {
     }
 }
 
-std::optional<int64_t> to_counter(std::string_view text) {
-    const auto value = to_integer<int64_t>(trim(text));
-    return value >= 0 ? value : std::nullopt;
-}
-
 bool has_gone(const Error& error) {
     return error.error_number() == ENOENT || error.error_number() == ENODEV;
 }
@@ -44,6 +39,11 @@ std::string cgroup_mount() {
             return path;
     fail(ErrorKind::Unsupported,
          "cgroup v2 is not mounted (boot with systemd.unified_cgroup_hierarchy=1)");
+}
+
+std::optional<int64_t> to_counter(std::string_view text) {
+    const auto value = to_integer<int64_t>(trim(text));
+    return value >= 0 ? value : std::nullopt;
 }
 
 std::optional<int64_t> find_number(std::string_view lines, std::string_view key) {

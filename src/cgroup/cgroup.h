@@ -43,6 +43,8 @@ private:
     Directory directory_;
 };
 
+/// Null unless the text is a number, and none below 0.
+std::optional<int64_t> to_counter(std::string_view text);
 std::optional<int64_t> find_number(std::string_view lines, std::string_view key);
 
 /// Calls back when an events file may have changed, at times needlessly.

@@ -13,15 +13,18 @@ std::optional<Unit> in(std::optional<int64_t> count) {
 
 /// The number in a line's "key=number".
 std::optional<int64_t> assigned(std::string_view line, std::string_view key) {
-    for (const std::string& word : words(line))
+    while (!line.empty()) {
+        const auto [word, rest] = cut(line, ' ');
         if (const auto [name, value] = cut(word, '='); name == key)
             return to_integer<int64_t>(value);
+        line = rest;
+    }
     return std::nullopt;
 }
 
 /// Time in which some task waited for the resource: the first line of its pressure file.
-std::optional<Usec> read_stall(const Cgroup& cgroup, const std::string& file) {
-    return in<Usec>(assigned(cut(cgroup.files().read(file).value_or(""), '\n').first, "total"));
+std::optional<Usec> stall_in(const std::optional<std::string>& pressure) {
+    return pressure ? in<Usec>(assigned(cut(*pressure, '\n').first, "total")) : std::nullopt;
 }
 
 /// LVM, RAID and their like pass each request down, where it is counted again.
@@ -31,8 +34,7 @@ bool is_stacked(std::string_view device) {
     return below && !below->list().empty();
 }
 
-void read_io(const Cgroup& cgroup, Usage& usage) {
-    const auto content = cgroup.files().read("io.stat");
+void take_io(const std::optional<std::string>& content, Usage& usage) {
     if (!content)
         return;
     Bytes read;
@@ -51,26 +53,47 @@ void read_io(const Cgroup& cgroup, Usage& usage) {
     usage.io_write = written;
 }
 
-} // namespace
-
-Usage read_task_usage(const Cgroup& cgroup) {
+Usage task_usage_from(auto read) {
     Usage usage;
-    const std::string cpu = cgroup.files().read("cpu.stat").value_or("");
+    const std::string cpu = read("cpu.stat").value_or("");
     usage.cpu_user = in<Usec>(find_number(cpu, "user_usec"));
     usage.cpu_system = in<Usec>(find_number(cpu, "system_usec"));
-    usage.memory_peak = in<Bytes>(cgroup.number("memory.peak"));
-    usage.oom_kills = cgroup.number("memory.events", "oom_kill");
+    usage.memory_peak = in<Bytes>(to_counter(read("memory.peak").value_or("")));
+    usage.oom_kills = find_number(read("memory.events").value_or(""), "oom_kill");
     return usage;
 }
 
-Usage read_usage(const Cgroup& cgroup) {
-    Usage usage = read_task_usage(cgroup);
-    read_io(cgroup, usage);
-    usage.pids_peak = cgroup.number("pids.peak");
-    usage.cpu_stall = read_stall(cgroup, "cpu.pressure");
-    usage.memory_stall = read_stall(cgroup, "memory.pressure");
-    usage.io_stall = read_stall(cgroup, "io.pressure");
+Usage usage_from(auto read) {
+    Usage usage = task_usage_from(read);
+    take_io(read("io.stat"), usage);
+    usage.pids_peak = to_counter(read("pids.peak").value_or(""));
+    usage.cpu_stall = stall_in(read("cpu.pressure"));
+    usage.memory_stall = stall_in(read("memory.pressure"));
+    usage.io_stall = stall_in(read("io.pressure"));
     return usage;
+}
+
+} // namespace
+
+Usage read_task_usage(const Cgroup& cgroup) {
+    return task_usage_from([&](const std::string& file) { return cgroup.files().read(file); });
+}
+
+Usage read_usage(const Cgroup& cgroup) {
+    return usage_from([&](const std::string& file) { return cgroup.files().read(file); });
+}
+
+Usage SiblingsUsage::read(const Cgroup& cgroup) {
+    const Directory& files = cgroup.files();
+    return usage_from([&](const std::string& file) -> std::optional<std::string> {
+        if (missing_.contains(file))
+            return std::nullopt;
+        auto content = files.read(file);
+        // A cgroup that has been removed lacks all, and says nothing of the others.
+        if (!content && !files.has(file) && files.has("cgroup.procs"))
+            missing_.insert(file);
+        return content;
+    });
 }
 
 std::optional<Bytes> read_resident_memory(const Cgroup& cgroup) {

@@ -5,6 +5,8 @@
 #include "base/duration.h"
 
 #include <optional>
+#include <set>
+#include <string>
 
 namespace corral {
 
@@ -43,6 +45,15 @@ struct Usage {
 Usage read_usage(const Cgroup& cgroup);
 /// Only CPU time, the memory peak and OOM kills: what is kept for each task.
 Usage read_task_usage(const Cgroup& cgroup);
+
+/// As read_usage(), for many cgroups of one parent: what one lacks is not looked for in the next.
+class SiblingsUsage {
+public:
+    Usage read(const Cgroup& cgroup);
+
+private:
+    std::set<std::string> missing_;
+};
 
 /// Memory charged now, apart from what the kernel can drop at will.
 struct MemoryUse {

@@ -219,6 +219,7 @@ void Sweep::start(size_t slot) {
         slots_[slot]->attempt->exit = exit;
         settle(slot);
     });
+    remove_spent_cgroups();
 }
 
 void Sweep::stop_command(Command& command, Cause cause) {
@@ -268,11 +269,11 @@ void Sweep::purge(size_t slot) {
 }
 
 /// Ends its attempt, and adds that to its record.
-void Sweep::measure(Command& command) const {
+void Sweep::measure(Command& command) {
     Record& record = command.record;
     const auto attempt = std::move(command.attempt);
     Record used;
-    used.usage = read_usage(attempt->cgroup);
+    used.usage = usage_.read(attempt->cgroup);
     const int status = attempt->exit ? attempt->exit->status : SIGKILL;
     if (attempt->exit)
         used.max_task_rss = attempt->exit->max_rss;
@@ -292,7 +293,13 @@ void Sweep::measure(Command& command) const {
         record.take_cause(out_of_memory(attempt->cgroup, record.memory_limit, std::nullopt));
     else if (attempt->cause || stopped_)
         record.take_cause(attempt->cause ? *attempt->cause : *stopped_);
-    rmdir(attempt->cgroup.files().path().c_str());
+    spent_cgroups_.push_back(attempt->cgroup.files().path());
+}
+
+/// This is slow, so it waits until the next command has been started, or else for a rotation.
+void Sweep::remove_spent_cgroups() {
+    for (const std::string& path : std::exchange(spent_cgroups_, {}))
+        rmdir(path.c_str());
 }
 
 void Sweep::conclude(size_t slot) {
@@ -302,8 +309,8 @@ void Sweep::conclude(size_t slot) {
     if (record.state != State::Completed && record.state != State::Cancelled && !stopped_ &&
         record.attempts <= brief_.step.request.each_command.retries)
         return start(slot);
-    command.output.clear();
     answer({command.order.index, record.state, record.exit_status(), record.reason.value_or("")});
+    command.output.clear(); // Only now, or the end of each pipe would wake the feeder too.
 }
 
 void Sweep::answer(const sweep::Result& result) {
@@ -376,6 +383,7 @@ void Sweep::spool(const std::function<void()>& write) {
 
 void Sweep::rotate() {
     rotation_.reset();
+    remove_spent_cgroups();
     if (log_.unfiled() > 0)
         spool([this] { log_.rotate(); });
     handlers_.spooled();

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cgroup/purge.h"
+#include "cgroup/usage.h"
 #include "job/index_set.h"
 #include "keeper/countdown.h"
 #include "keeper/gpu_probe.h"
@@ -86,7 +87,8 @@ private:
     void kill_command(Command& command);
     void settle(size_t slot);
     void purge(size_t slot);
-    void measure(Command& command) const;
+    void measure(Command& command);
+    void remove_spent_cgroups();
     void conclude(size_t slot);
     void answer(const sweep::Result& result);
     void file(size_t slot);
@@ -104,6 +106,7 @@ private:
     Spawner spawner_;
     CommandLog log_;
     CommandSync sync_;
+    SiblingsUsage usage_;
     Environment environment_;
     std::vector<std::string> shell_;
     Fd null_ = open_null();
@@ -116,6 +119,7 @@ private:
     Watch failure_;
     std::vector<std::unique_ptr<Command>> slots_;
     SlotBook book_;
+    std::vector<std::string> spent_cgroups_;
     /// The orders for which no slot is open.
     std::deque<Command> waiting_;
     /// The feeder has had a signal that makes it order no more.

@@ -38,6 +38,14 @@ def test_each_command_has_its_own_cgroup_index_and_record_but_no_unit():
     assert "burn 1 300" in corral("status", f"{job_of(result.step)}_2").stdout
 
 
+def test_no_cgroup_of_an_ended_command_stays():
+    last = ("cd /sys/fs/cgroup$(sed -n 's/^0:://p' /proc/self/cgroup)/..; "
+            "until [ $(ls -d c*/ | wc -l) = 1 ]; do sleep 0.05; done; ls -d c*/")
+    # The other slot's last command has no successor. The feeder's cgroup is "0".
+    result = sweep("true\n" * 20 + f"{last}\nsleep 0.2\n", "-O", "-j", "2", "--time", "20s")
+    assert result.stdout == "c20-1/\n"
+
+
 def test_output_of_different_commands_does_not_mix():
     commands = "".join(f"seq 30000 | sed s/.*/{n}/\n" for n in range(8))
     lines = sweep(commands, "-O", "-j", "4").stdout.split()

@@ -93,6 +93,25 @@ TEST(Usage, IsNullWhereAFileIsMissingOrOdd) {
     EXPECT_FALSE(Cgroup::open(tree.path() + "/gone"));
 }
 
+TEST(Usage, OfSiblingsIsNotLookedForWhereTheFirstLackedIt) {
+    const TemporaryTree tree;
+    tree.write("removed/child/cgroup.procs", "");
+    for (const std::string name : {"first", "second"}) {
+        tree.write(name + "/cgroup.procs", "");
+        tree.write(name + "/memory.peak", "4096\n");
+    }
+    tree.write("second/pids.peak", "3\n");
+    SiblingsUsage siblings;
+    const auto usage_of = [&](const std::string& name) {
+        return siblings.read(Cgroup::open(tree.path() + "/" + name).value());
+    };
+    EXPECT_FALSE(usage_of("removed").memory_peak);
+    EXPECT_EQ(usage_of("first").memory_peak, Bytes(4096));
+    const Usage second = usage_of("second");
+    EXPECT_EQ(second.memory_peak, Bytes(4096));
+    EXPECT_FALSE(second.pids_peak);
+}
+
 struct SpoolTest : testing::Test {
     SpoolTest() {
         record.id = Id(7, 0);
