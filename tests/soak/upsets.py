@@ -19,9 +19,9 @@ RESTARTS = [
 
 
 def upset_until(over, this):
-    """One every few seconds. Whether systemctl hears its answer does not matter."""
+    """About one a second. Whether systemctl hears its answer does not matter."""
     dice = random.Random(this.number)
-    while not over.wait(dice.uniform(1, 6)):
+    while not over.wait(dice.uniform(0.2, 2)):
         command = dice.choice(RELOADS + RESTARTS * this.stormy)
         this.upsets.append(command)
         root(*command.split(), status=None)
