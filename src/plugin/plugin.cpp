@@ -11,6 +11,10 @@
 
 #include <cstring>
 
+// corral doctor loads this file too, without Slurm, and a hardened build binds each name at once.
+#pragma weak spank_get_item
+#pragma weak spank_remote
+
 namespace {
 
 void* callbacks = nullptr;

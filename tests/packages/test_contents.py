@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 from testbed import rootfs
+from testbed.workstation import CLONE
 
 PACKAGES = ["corral", "corral-energyd", "corral-slurm"]
 
@@ -79,6 +80,13 @@ def test_the_plugins_need_the_very_slurm_that_they_were_built_for(built, from_de
     assert f"slurm-wlm-basic-plugins (= {version})" in output("dpkg-deb", "--field", deb, "Depends")
     for rpm in built.glob("corral-slurm-[0-9]*.rpm"):
         assert f"slurm = {version.partition('-')[0]}\n" in output("rpm", "-qp", "--requires", rpm)
+
+
+@pytest.mark.parametrize("plugin", ["spank-corral.so", "acct_gather_energy_corral.so"])
+def test_a_hardened_plugin_loads_without_slurm_as_the_doctor_loads_it(from_debs, plugin):
+    bound = from_debs.sh(f"""dpkg-deb --extract {CLONE}/build-packages/corral-slurm_*.deb /tmp/slurm
+        ldd --function-relocs "$(find /tmp/slurm -name {plugin})" 2>&1""")
+    assert "libc.so" in bound and "undefined symbol" not in bound
 
 
 def test_the_packages_and_the_command_have_the_sources_version(built, from_debs):
