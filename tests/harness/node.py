@@ -1,5 +1,6 @@
 """Drives corral inside a testbed, and looks at what it has left there."""
 
+import collections
 import json
 import os
 import re
@@ -214,6 +215,14 @@ def await_clean():
         pytest.fail(f"left over: {left}")
     query("acct", "-S", "now")  # Answered only after all that has ended is filed.
     assert not list((STATE / "spool").iterdir())
+
+
+def descriptors_at_rest():
+    """The daemon's, by kind. The spare job takes one, and more while it is being made."""
+    await_spare_job()
+    await_clean()
+    return collections.Counter(re.sub(r":\[\d+\]", "", os.readlink(path))
+                               for path in Path(f"/proc/{main_pid('corrald')}/fd").iterdir())
 
 
 def configure(*lines, kill_wait=KILL_WAIT):

@@ -1,28 +1,18 @@
 """Launches, queues, preempts, cancels, kills and restarts at once, and looks for what is left."""
 
-import collections
 import os
 import re
-from pathlib import Path
 
 import pytest
 
 from harness import journal
 from harness.chaos import Chaos
-from harness.node import await_clean, await_spare_job, configure, main_pid, pids_named
+from harness.node import await_clean, configure, descriptors_at_rest, pids_named
 from harness.users import root
 
 STEPS = int(os.environ.get("CORRAL_CHAOS_STEPS", 1100))
 STEPS_WITH_RESTARTS = STEPS - 100  # One daemon serves the rest, so that what it leaks adds up.
 SEED = int(os.environ.get("CORRAL_SEED", "1"))
-
-
-def descriptors_at_rest():
-    """The daemon's, by kind. The spare job takes one, and more while it is being made."""
-    await_spare_job()
-    await_clean()
-    return collections.Counter(re.sub(r":\[\d+\]", "", os.readlink(path))
-                               for path in Path(f"/proc/{main_pid('corrald')}/fd").iterdir())
 
 
 @pytest.mark.scale

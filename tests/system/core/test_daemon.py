@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 from harness import journal
-from harness.node import (CONFIG, attached, await_clean, await_state, batch, configure, corral,
-                          job_keeper, job_of, kill, main_pid, pids_named, query, record, status,
-                          submit, until)
+from harness.node import (CONFIG, attached, await_state, batch, configure, corral,
+                          descriptors_at_rest, job_keeper, job_of, kill, main_pid, pids_named,
+                          query, record, status, submit, until)
 from harness.users import finish, root, run, start
 from testbed.slurm import CORRALS_COMMANDS
 
@@ -113,10 +113,9 @@ def test_its_status_line_is_live():
 
 
 def footprint():
-    await_clean()
-    process = Path(f"/proc/{main_pid('corrald')}")
-    memory = int((process / "status").read_text().split("RssAnon:")[1].split()[0])
-    return len(list((process / "fd").iterdir())), memory
+    descriptors = sum(descriptors_at_rest().values())
+    figures = Path(f"/proc/{main_pid('corrald')}/status").read_text()
+    return descriptors, int(figures.split("RssAnon:")[1].split()[0])
 
 
 @pytest.mark.scale
