@@ -126,7 +126,8 @@ tasks
 
 samples
 	Under 64 points of millicpus, memory_bytes and milliwatts, each interval_usec long.
-	With GPUs, also gpu_percent and gpu_memory_bytes.
+	With GPUs, also gpu_percent and gpu_memory_bytes, which are null while the driver
+	does not answer.
 
 # BEFORE IT ENDS
 

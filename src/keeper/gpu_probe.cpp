@@ -16,7 +16,8 @@ std::optional<double> GpuTally::Span::mean() const {
 
 void GpuTally::add(const std::vector<GpuUse>& uses) {
     const std::optional<double> percent = mean_percent(uses);
-    for (Span* span : {&whole_, &lately_}) {
+    latest_ = {};
+    for (Span* span : {&whole_, &lately_, &latest_}) {
         span->percent_sum += percent.value_or(0);
         span->samples += percent ? 1 : 0;
         span->peak = std::max(span->peak, total_memory(uses));
@@ -28,7 +29,7 @@ void GpuTally::add(const std::vector<GpuUse>& uses) {
 
 std::pair<std::optional<double>, std::optional<Bytes>> GpuTally::take_mean_and_peak() {
     const Span span = std::exchange(lately_, {});
-    return {span.mean(), span.peak};
+    return {span.samples > 0 ? span.mean() : latest_.mean(), span.peak ? span.peak : latest_.peak};
 }
 
 void GpuTally::fill_in(GpuFigures& figures) const {
@@ -45,6 +46,8 @@ GpuProbe::GpuProbe(EventLoop& loop, const Grant& grant, std::string cgroup, Over
 
 void GpuProbe::look() {
     const GpuSample sample = GpuSample::read();
+    if (sample.cards.empty())
+        tally_.note_silence();
     if (sample.time <= seen_)
         return;
     seen_ = sample.time;

@@ -13,7 +13,9 @@ namespace corral {
 class GpuTally {
 public:
     void add(const std::vector<GpuUse>& uses);
-    /// Since the last call.
+    /// The last sample has become too old to stand for the present.
+    void note_silence() { latest_ = {}; }
+    /// Since the last call. Samples come at their own pace, so if none is new, the last counts.
     std::pair<std::optional<double>, std::optional<Bytes>> take_mean_and_peak();
     void fill_in(GpuFigures& figures) const;
 
@@ -27,6 +29,7 @@ private:
     };
     Span whole_;
     Span lately_;
+    Span latest_;
     std::set<std::string> used_;
 };
 

@@ -78,6 +78,21 @@ def test_a_driver_that_hangs_ends_no_job_and_calls_none_idle(nvidia):
     assert record(waiter)["state"] == "completed"
 
 
+def test_the_series_has_a_gap_while_the_driver_hangs(nvidia):
+    busy = sharer(nvidia, "4G", 1024, 30)
+
+    def await_point(percent):
+        await_figures(busy.step, lambda seen: (
+            seen.get("samples") and seen["samples"]["gpu_percent"][-1] == percent))
+
+    await_point(30)
+    Path("/run/gpu-hang").touch()
+    await_point(None)
+    Path("/run/gpu-hang").unlink()
+    await_point(30)
+    finish(busy, input="")
+
+
 def test_use_is_in_sight_while_it_runs_and_in_its_record(nvidia):
     busy, other = sharer(nvidia, "4G", 1024, 30), sharer(nvidia, "2G", 512, 60, user="bob")
     job = job_of(busy.step)
