@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from cluster.slurm.slurm_site import eventually
 from testbed import rootfs
 from testbed.container import Container
 from testbed.slurm import admit_everyone, set_plugin, start_slurm
@@ -49,9 +50,10 @@ def node():
         set_plugin(machine, True, "timeout=100")
         booted = Node(machine)
         yield booted
-        for client in booted.clients:
-            client.kill()
-            client.communicate()
+    # Only now, since what they started in the container holds their pipes.
+    for client in booted.clients:
+        client.kill()
+        client.communicate()
 
 
 def test_an_upgrade_disturbs_no_job_and_the_old_ones_take_new_steps(node, tmp_path):
@@ -85,6 +87,8 @@ def test_an_upgrade_disturbs_no_job_and_the_old_ones_take_new_steps(node, tmp_pa
     alice(f"corral suspend {between[1]}; corral cancel {between[1]}")
     assert alice(f"corral wait {between[1]} || echo $?") == "143"
 
+    # Nothing starts until the waiting client has found the new daemon.
+    eventually(lambda: node.status(waiting)["waits_for"] != "node")
     assert node.status(waiting)["waits_for"] == "resources"
     later = alice(f"corral submit --dependency afterok:{holder} --wrap 'echo batch'")
     assert alice(f"corral run --jobid {allocation} -l -n 2 echo step | sort") == "0: step\n1: step"
