@@ -74,6 +74,6 @@ ON_A_TERMINAL = {
     "a password prompt": "$RUN bash -c 'read -r answer </dev/tty; echo got $answer' 2>/dev/null",
     "a password prompt, with --pty":
         "$RUN $PTY bash -c 'read -r answer </dev/tty; echo got $answer'",
-    "the window's size": "stty rows 31 cols 99; $RUN $PTY stty size",
+    "the window's size": "stty rows 31 cols 99; $RUN $PTY sh -c 'read -r _; stty size'",
     "curses": "$RUN $PTY python3 -c 'import curses; print(curses.wrapper(lambda w: w.getkey()))'",
 }
